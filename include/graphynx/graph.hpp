@@ -1,0 +1,148 @@
+#pragma once
+
+#include <filesystem>
+#include <graphynx/types.hpp>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace graphynx {
+
+namespace detail {
+struct BuilderState;
+struct GraphState;
+}  // namespace detail
+
+/// Pairs whose order matters: `{{"total", "price * qty"}, ...}`.
+using NamedList = std::vector<std::pair<std::string, std::string>>;
+
+struct ReadOptions {
+  /// A declared type is checked in every row, whether or not the column is used.
+  std::vector<std::pair<std::string, DType>> types = {};
+  /// Where bad rows go. Without it, the first one stops the run.
+  std::filesystem::path rejects = {};
+  /// Found from the first lines unless given.
+  std::optional<char> delimiter = {};
+  /// Cells that are null in every column. They replace the defaults, which hold outside text columns only.
+  std::optional<std::vector<std::string>> nulls = {};
+  /// A quote that stays open for longer than this makes its line a bad row.
+  std::size_t max_record_bytes = std::size_t{16} << 20;
+};
+
+struct WriteOptions {
+  char delimiter = ',';
+  bool header = true;
+};
+
+enum class JoinKind : std::uint8_t { inner, left };
+
+struct JoinOptions {
+  /// Columns that both sides have. A null key matches nothing.
+  std::vector<std::string> key;
+  JoinKind how = JoinKind::inner;
+  /// Added to right-hand names that clash. Without it a clash is an error.
+  std::string suffix = {};
+  /// Stop the run if a key appears twice on the right.
+  bool many_to_one = false;
+};
+
+/// One entry of a tensor step: an expression, a selector such as `* exclude (id)`, or a `one_hot`.
+struct TensorValue {
+  TensorValue(std::string text) : expression(std::move(text)) {}
+  TensorValue(const char* text) : expression(text) {}
+
+  std::string expression;
+  std::optional<std::vector<std::string>> categories;
+};
+
+/// One element per category: 1 where the expression equals it, else 0. Any other value gives all zeros.
+GRAPHYNX_API TensorValue one_hot(std::string expression, std::vector<std::string> categories);
+
+struct TensorOptions {
+  DType dtype = DType::f32;
+  /// A null becomes NaN (all zeros in a one-hot), not a bad row.
+  bool nulls_as_nan = false;
+};
+
+struct ModelOptions {
+  /// The model's input name, then the column. An input left out takes the column of its own name.
+  NamedList inputs = {};
+  /// The model's output name, then the new column. If empty, every output is added under its own name.
+  NamedList outputs = {};
+};
+
+/// A table in a graph that is being built. Each call adds a step and returns the table after it.
+/// Expressions are SQL. Nothing is checked until `GraphBuilder::build`.
+class GRAPHYNX_API Flow {
+ public:
+  /// Expressions, each optionally `as name`, or selectors: `*`, `* exclude (a, b)`, `columns('regex')`.
+  Flow select(std::vector<std::string> expressions) const;
+  /// Adds or replaces columns, in order: each sees those before it.
+  Flow derive(NamedList columns) const;
+  Flow derive(std::string name, std::string expression) const;
+  Flow filter(std::string condition) const;
+  Flow join(const Flow& right, JoinOptions options) const;
+  /// Joins with the flow of that name, which may be defined later.
+  Flow join(std::string right, JoinOptions options) const;
+  /// `by` is as for `select`. `values` are expressions over count, sum, avg, min and max.
+  Flow aggregate(std::vector<std::string> by, NamedList values) const;
+  /// Expressions, each optionally `desc` and `nulls first`. Equal rows keep their order.
+  Flow sort(std::vector<std::string> keys) const;
+  /// Packs values into one `[rows, n]` column.
+  Flow tensor(std::string name, std::vector<TensorValue> values, TensorOptions options = {}) const;
+  /// Imports an ONNX model into the graph and adds its outputs as columns.
+  Flow model(std::filesystem::path path, ModelOptions options = {}) const;
+  /// Writes CSV, compressed if the path ends in `.gz` or `.zst`. `-` is standard output.
+  Flow write(std::filesystem::path path, WriteOptions options = {}) const;
+
+  /// Names this flow, for `from`, `join` and messages. Its steps become `name.1`, `name.2`, ...
+  Flow as(std::string name) const;
+  /// Pins the last step to a device, such as "cpu" or "cuda:0".
+  Flow on(std::string device) const;
+  /// Says where the last step was written, such as "job.yaml:12", for messages.
+  Flow at(std::string location) const;
+
+ private:
+  friend class GraphBuilder;
+  Flow(std::shared_ptr<detail::BuilderState> builder, std::size_t step);
+
+  std::shared_ptr<detail::BuilderState> builder_;
+  std::size_t step_;
+};
+
+/// A checked, typed, immutable graph. Copies are cheap, and threads may share one.
+class GRAPHYNX_API Graph {
+ public:
+  /// The columns at the end of a named flow.
+  Schema schema(std::string_view flow) const;
+
+  explicit Graph(std::shared_ptr<const detail::GraphState> state) : state_(std::move(state)) {}
+  const std::shared_ptr<const detail::GraphState>& state() const { return state_; }
+
+ private:
+  std::shared_ptr<const detail::GraphState> state_;
+};
+
+class GRAPHYNX_API GraphBuilder {
+ public:
+  GraphBuilder();
+
+  /// Reads CSV, plain, gzip or zstd. The path may be a glob.
+  Flow read(std::filesystem::path path, ReadOptions options = {});
+  /// Reads several files that have the same header, one after another.
+  Flow read_all(std::vector<std::filesystem::path> paths, ReadOptions options = {});
+  /// Continues the flow of that name, which may be defined later.
+  Flow from(std::string flow);
+
+  /// Samples the inputs, loads the models and checks every step. Throws PipelineError, naming the step.
+  Graph build() const;
+  /// Builds one flow and what it needs. If that flow writes nothing, it goes to standard output.
+  Graph build(std::string_view flow) const;
+
+ private:
+  std::shared_ptr<detail::BuilderState> state_;
+};
+
+}  // namespace graphynx

@@ -1,0 +1,104 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <graphynx/graph.hpp>
+#include <memory>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+namespace graphynx {
+
+struct Progress {
+  /// Bytes of the input files as stored, so compressed ones count as compressed.
+  std::uint64_t bytes_done = 0;
+  std::uint64_t bytes_total = 0;
+  std::uint64_t rows_read = 0;
+  std::uint64_t rows_rejected = 0;
+};
+
+struct RunOptions {
+  /// "auto", "cpu", or a back end and an index, such as "cuda:0".
+  std::string device = "auto";
+  /// A step that its device declines is an error, and is not moved to the CPU.
+  bool strict = false;
+  /// 0 is one per core. With 1, everything runs on the calling thread.
+  unsigned threads = 0;
+  /// Bytes of input per batch; 0 lets the device choose. Results never depend on it.
+  std::size_t batch_bytes = 0;
+  /// Bounds batches in flight and buffered flows, in bytes; 0 is the default budget.
+  std::size_t memory_limit = 0;
+  /// Switches off the passes that only make a run faster.
+  bool optimize = true;
+  /// If set, a Chrome trace of the run is written here.
+  std::filesystem::path trace = {};
+  /// Called as batches finish, from any of the run's threads, one call at a time.
+  std::function<void(const Progress&)> on_progress = {};
+  /// A stop request ends the run with `Cancelled` and leaves no output.
+  std::stop_token stop = {};
+};
+
+struct StepReport {
+  std::string name;
+  /// "read", "join", ...
+  std::string kind;
+  std::string device;
+  std::uint64_t rows_in = 0;
+  std::uint64_t rows_out = 0;
+  /// Bad rows that left the flow at this step.
+  std::uint64_t rows_rejected = 0;
+};
+
+struct OutputReport {
+  std::filesystem::path path;
+  std::uint64_t rows = 0;
+};
+
+struct Report {
+  /// The device that was asked for, or that "auto" chose.
+  std::string device;
+  unsigned threads = 0;
+  double seconds = 0;
+  /// Records of all inputs, bad ones included.
+  std::uint64_t rows_read = 0;
+  std::uint64_t rows_rejected = 0;
+  std::uint64_t rows_written = 0;
+  /// Records that the fast path handed to the careful reader.
+  std::uint64_t rows_on_slow_path = 0;
+  /// Blank lines.
+  std::uint64_t lines_skipped = 0;
+  /// After decompression.
+  std::uint64_t bytes_read = 0;
+  std::uint64_t bytes_to_device = 0;
+  std::uint64_t bytes_from_device = 0;
+  /// Every step as it was written, fused or not.
+  std::vector<StepReport> steps;
+  std::vector<OutputReport> outputs;
+  /// The rejects files.
+  std::vector<OutputReport> rejects;
+  /// What the user should know, such as a column whose type was widened.
+  std::vector<std::string> notes;
+};
+
+enum class ExplainFormat : std::uint8_t { text, dot, html };
+
+/// A graph that is optimised, placed and fused. It is immutable, and each run owns its state.
+class GRAPHYNX_API Plan {
+ public:
+  explicit Plan(const Graph& graph, RunOptions options = {});
+
+  /// Outputs appear together, and only if the run succeeds.
+  Report run() const;
+  /// Types, fusion, placement with reasons, and transfers.
+  std::string explain(ExplainFormat format = ExplainFormat::text) const;
+
+ private:
+  struct State;
+  std::shared_ptr<const State> state_;
+};
+
+/// Plans and runs.
+GRAPHYNX_API Report run(const Graph& graph, RunOptions options = {});
+
+}  // namespace graphynx

@@ -1,0 +1,150 @@
+#pragma once
+
+#include <cstdint>
+#include <graphynx/export.hpp>
+#include <initializer_list>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace graphynx {
+
+/// The type of one element. `DType::i32` and its siblings convert to it.
+class GRAPHYNX_API DType {
+ public:
+  /// A date is days since 1970-01-01 (32 bits); a timestamp is microseconds since then, in UTC (64 bits).
+  enum Id : std::uint8_t {
+    boolean, u8, u16, u32, u64, i8, i16, i32, i64, f16, bf16, f32, f64, text, date, timestamp, custom
+  };
+
+  DType(Id id = boolean);
+
+  /// An opaque element of `bytes` bytes. Two are the same type when name and size agree.
+  static DType make_custom(std::string name, std::size_t bytes);
+  /// Reads our names (`i32`) and SQL's (`integer`, `double`, `varchar`), in any case.
+  static DType parse(std::string_view name);
+
+  Id id() const { return id_; }
+  std::string name() const;
+  /// Bytes per element; 0 for text, whose elements vary.
+  std::size_t size() const;
+
+  bool is_unsigned() const { return id_ >= u8 && id_ <= u64; }
+  bool is_signed() const { return id_ >= i8 && id_ <= i64; }
+  bool is_integer() const { return is_unsigned() || is_signed(); }
+  bool is_float() const { return id_ >= f16 && id_ <= f64; }
+  bool is_number() const { return is_integer() || is_float(); }
+  bool is_temporal() const { return id_ == date || id_ == timestamp; }
+
+  bool operator==(const DType& other) const;
+  bool operator==(Id id) const { return id_ == id; }
+
+ private:
+  // What a type takes beyond its id. Decimals and lists will keep theirs here too.
+  struct Parameters;
+
+  Id id_;
+  std::shared_ptr<const Parameters> parameters_;
+};
+
+/// One extent of a shape: a number, unknown until run time, or a symbol that is equal wherever it appears.
+class GRAPHYNX_API Dim {
+ public:
+  Dim(std::int64_t size);
+  static Dim dynamic();
+  static Dim symbol(std::string name);
+  /// The first dim of every column.
+  static Dim rows() { return symbol("rows"); }
+
+  /// The same extent with a label, such as "channels". Labels take no part in comparisons.
+  Dim named(std::string label) const;
+
+  bool is_fixed() const { return size_ >= 0; }
+  bool is_symbolic() const { return !symbol_.empty(); }
+  bool is_dynamic() const { return !is_fixed() && !is_symbolic(); }
+  /// Throws unless the dim is fixed.
+  std::int64_t size() const;
+  const std::string& symbol_name() const { return symbol_; }
+  const std::string& label() const { return label_; }
+  /// `32`, `rows` or `?`, after `label=` if there is one.
+  std::string to_string() const;
+
+  /// Whether the two may be equal at run time. Different symbols, or a symbol and a number, are not.
+  bool compatible_with(const Dim& other) const;
+  bool operator==(const Dim& other) const { return size_ == other.size_ && symbol_ == other.symbol_; }
+
+ private:
+  Dim() = default;
+
+  std::int64_t size_ = -1;
+  std::string symbol_;
+  std::string label_;
+};
+
+/// How elements lie in memory. `nchw` and `nhwc` both describe a shape whose dims are N, C, H, W in that order.
+enum class Layout : std::uint8_t { row_major, column_major, nchw, nhwc, any };
+
+GRAPHYNX_API std::string_view to_string(Layout layout);
+
+/// A list of dims. Operations that do not apply throw PipelineError.
+class GRAPHYNX_API Shape {
+ public:
+  Shape() = default;
+  Shape(std::initializer_list<Dim> dims) : dims_(dims) {}
+  explicit Shape(std::vector<Dim> dims) : dims_(std::move(dims)) {}
+
+  std::size_t rank() const { return dims_.size(); }
+  const std::vector<Dim>& dims() const { return dims_; }
+  const Dim& operator[](std::size_t axis) const { return dims_.at(axis); }
+
+  /// Empty unless every dim is fixed.
+  std::optional<std::int64_t> element_count() const;
+  /// In elements. A stride that depends on a dim which is not fixed is empty.
+  std::vector<std::optional<std::int64_t>> strides(Layout layout = Layout::row_major) const;
+  /// NumPy's rule. A symbol broadcasts with itself, with 1 and with a dynamic dim.
+  Shape broadcast_with(const Shape& other) const;
+  /// Checks that `target` holds the same elements and returns it, with one dynamic dim worked out if it can be.
+  Shape reshaped(const Shape& target) const;
+
+  bool compatible_with(const Shape& other) const;
+  /// `[rows, 32]`
+  std::string to_string() const;
+  bool operator==(const Shape&) const = default;
+
+ private:
+  std::vector<Dim> dims_;
+};
+
+/// The type of a tensor, and so of a column: a column is a tensor whose first dim is `rows`.
+struct GRAPHYNX_API TensorType {
+  DType dtype;
+  Shape shape;
+  Layout layout = Layout::row_major;
+
+  /// `dtype[rows]`
+  static TensorType column(DType dtype);
+  /// `dtype[rows, width]`
+  static TensorType column(DType dtype, std::int64_t width);
+
+  /// The product of all dims but the first, which must be fixed.
+  std::size_t row_width() const;
+  /// Whether a value of type `given` may stand where this type is wanted.
+  bool accepts(const TensorType& given) const;
+  /// `f32[rows, 32]`, then the layout unless it is row-major. A plain column is just its dtype.
+  std::string to_string() const;
+  bool operator==(const TensorType&) const = default;
+};
+
+struct Field {
+  std::string name;
+  TensorType type;
+  bool nullable = true;
+
+  bool operator==(const Field&) const = default;
+};
+
+using Schema = std::vector<Field>;
+
+}  // namespace graphynx

@@ -1,0 +1,96 @@
+#pragma once
+
+#include <cstdint>
+#include <graphynx/devices.hpp>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+// All that the GPU operators need of an API. Failures throw DeviceError. Any thread may call a Driver, a
+// Module or a Memory; a Queue has one user at a time, though not always on the same thread.
+namespace graphynx::gpu {
+
+// Every launch uses work groups of this many threads.
+inline constexpr unsigned group_size = 128;
+
+// The spellings that turn the common C subset into one API's language.
+struct Dialect {
+  std::string_view name;
+  // Source text that defines the names listed in library/README.md. It comes before all other code.
+  std::string_view prelude;
+};
+
+class Memory {
+ public:
+  virtual ~Memory() = default;
+  virtual std::size_t size() const = 0;
+};
+
+// Page-locked host memory, aligned to at least 64 bytes.
+class PinnedMemory {
+ public:
+  virtual ~PinnedMemory() = default;
+  virtual std::span<char> bytes() = 0;
+};
+
+// A kernel parameter: `GX_GLOBAL u8*` if `memory` is set, else a `u64`.
+struct Argument {
+  Argument(const Memory& buffer) : memory(&buffer) {}
+  Argument(std::uint64_t number) : value(number) {}
+
+  const Memory* memory = nullptr;
+  std::uint64_t value = 0;
+};
+
+class Kernel {
+ public:
+  virtual ~Kernel() = default;
+};
+
+class Module {
+ public:
+  virtual ~Module() = default;
+  // Lives as long as the module. Several queues may launch it at once.
+  virtual const Kernel& kernel(const std::string& name) = 0;
+};
+
+// Commands run in order and return at once. Host memory, pinned or not, must stay as it is until `wait`.
+class Queue {
+ public:
+  virtual ~Queue() = default;
+  virtual void upload(const Memory& to, std::size_t offset, const void* from, std::size_t bytes) = 0;
+  virtual void download(void* to, const Memory& from, std::size_t offset, std::size_t bytes) = 0;
+  virtual void copy(const Memory& to, std::size_t to_offset, const Memory& from, std::size_t from_offset,
+                    std::size_t bytes) = 0;
+  // Offset and size are multiples of 8.
+  virtual void zero(const Memory& memory, std::size_t offset, std::size_t bytes) = 0;
+  // Rounds `threads` up to whole groups. Like the copies, it does nothing for a count of 0.
+  virtual void launch(const Kernel& kernel, std::size_t threads, std::initializer_list<Argument> arguments) = 0;
+  virtual void wait() = 0;
+};
+
+// One open device. It outlives all that it makes.
+class Driver {
+ public:
+  virtual ~Driver() = default;
+  virtual const Dialect& dialect() const = 0;
+  // Free a Memory only when no queue has work pending on it.
+  virtual std::unique_ptr<Memory> allocate(std::size_t bytes) = 0;
+  virtual std::unique_ptr<PinnedMemory> allocate_pinned(std::size_t bytes) = 0;
+  virtual std::unique_ptr<Queue> make_queue() = 0;
+  // `source` starts with the prelude. Arithmetic is IEEE: no contraction into fma, no flush to zero, and
+  // correctly rounded division and square root. Binaries are cached on disk.
+  virtual std::unique_ptr<Module> compile(const std::string& source) = 0;
+};
+
+// One GPU API, loaded at run time.
+struct Api {
+  std::string_view name;
+  // One entry per device, or a single unusable one that says why there is none. Never throws.
+  std::vector<DeviceInfo> (*list)();
+  std::unique_ptr<Driver> (*open)(unsigned index);
+};
+
+}  // namespace graphynx::gpu

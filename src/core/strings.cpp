@@ -1,0 +1,66 @@
+#include "core/strings.hpp"
+
+#include <fmt/format.h>
+#include <utf8proc.h>
+
+#include <cstdint>
+#include <cstring>
+
+namespace graphynx {
+namespace {
+
+std::size_t valid_prefix(std::string_view text) {
+  std::size_t at = 0;
+  while (at < text.size()) {
+    std::uint64_t word = 0x80;
+    if (at + sizeof word <= text.size()) std::memcpy(&word, text.data() + at, sizeof word);
+    if ((word & 0x8080808080808080) == 0) {
+      at += sizeof word;
+      continue;
+    }
+    utf8proc_int32_t code = 0;
+    const auto size = utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data() + at),
+                                       static_cast<utf8proc_ssize_t>(text.size() - at), &code);
+    if (size <= 0) break;
+    at += static_cast<std::size_t>(size);
+  }
+  return at;
+}
+
+}  // namespace
+
+std::string to_lower(std::string_view text) {
+  std::string lower(text);
+  for (char& c : lower) {
+    if (c >= 'A' && c <= 'Z') c = static_cast<char>(c - 'A' + 'a');
+  }
+  return lower;
+}
+
+std::string join(const std::vector<std::string>& parts, std::string_view separator) {
+  std::string joined;
+  for (std::size_t i = 0; i < parts.size(); ++i) joined.append(i == 0 ? "" : separator).append(parts[i]);
+  return joined;
+}
+
+std::string_view strip_blanks(std::string_view text) {
+  const auto blank = [](char c) { return c == ' ' || c == '\t'; };
+  while (!text.empty() && blank(text.front())) text.remove_prefix(1);
+  while (!text.empty() && blank(text.back())) text.remove_suffix(1);
+  return text;
+}
+
+bool is_utf8(std::string_view text) { return valid_prefix(text) == text.size(); }
+
+std::string repair_utf8(std::string_view text) {
+  std::string repaired;
+  for (;;) {
+    const std::size_t valid = valid_prefix(text);
+    repaired += text.substr(0, valid);
+    if (valid == text.size()) return repaired;
+    repaired += fmt::format("\\x{:02x}", static_cast<unsigned char>(text[valid]));
+    text.remove_prefix(valid + 1);
+  }
+}
+
+}  // namespace graphynx
