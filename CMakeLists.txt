@@ -1,0 +1,68 @@
+cmake_minimum_required(VERSION 3.25)
+
+# CMake's own default is -O3, which only the kernels repay in compile time and size.
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG" CACHE STRING "Flags of a release build")
+
+project(graphynx VERSION 0.1.0 DESCRIPTION "From dirty data to GPU execution, in one graph" LANGUAGES CXX)
+
+option(GRAPHYNX_TESTS "Build the tests" OFF)
+set(GRAPHYNX_SANITIZE "" CACHE STRING "Sanitizers to build with, as -fsanitize takes them")
+
+include(cmake/toolchain.cmake)
+include(cmake/dependencies.cmake)
+
+# The library. Its objects stand apart so that unit tests can reach what the shared library hides.
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
+file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS src/backends/cpu/*.cpp src/formats/csv/*.cpp)
+file(GLOB device_sources CONFIGURE_DEPENDS src/core/portable/*.h src/backends/gpu/library/*.h)
+
+set(embedded "${PROJECT_BINARY_DIR}/generated/embedded.cpp")
+add_custom_command(
+  OUTPUT "${embedded}"
+  COMMAND "${CMAKE_COMMAND}" "-DFILES=${device_sources}" "-DOUTPUT=${embedded}"
+          -P "${PROJECT_SOURCE_DIR}/cmake/embed.cmake"
+  DEPENDS ${device_sources} cmake/embed.cmake
+  COMMENT "Embedding the device library"
+  VERBATIM)
+# Apart from the other objects, which would otherwise all wait for the generated file.
+add_library(graphynx_embedded OBJECT "${embedded}")
+target_include_directories(graphynx_embedded PRIVATE include src)
+
+add_library(graphynx_objects OBJECT ${sources})
+target_include_directories(graphynx_objects PUBLIC include src)
+target_compile_definitions(graphynx_objects PRIVATE GRAPHYNX_VERSION="${PROJECT_VERSION}")
+target_link_libraries(graphynx_objects
+  PUBLIC hwy::hwy FastFloat::fast_float fmt::fmt yaml-cpp::yaml-cpp nlohmann_json::nlohmann_json zstd::libzstd
+         zlib-ng::zlib utf8proc::utf8proc ONNX::onnx_proto protobuf::libprotobuf OpenCL::Headers Threads::Threads
+         ${CMAKE_DL_LIBS})
+set_source_files_properties(${kernel_sources} PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release>:-O3>;-fno-trapping-math")
+
+add_library(graphynx SHARED)
+add_library(graphynx::graphynx ALIAS graphynx)
+target_include_directories(graphynx PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>")
+target_compile_features(graphynx PUBLIC cxx_std_20)
+target_link_libraries(graphynx PRIVATE graphynx_objects graphynx_embedded)
+target_link_options(graphynx PRIVATE LINKER:--no-undefined LINKER:-Bsymbolic-functions)
+set_target_properties(graphynx PROPERTIES SOVERSION "${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}")
+
+# Programs, which see the public API only.
+
+file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
+if(cli_sources)
+  add_executable(graphynx_cli ${cli_sources})
+  target_link_libraries(graphynx_cli PRIVATE graphynx CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json Threads::Threads)
+  set_target_properties(graphynx_cli PROPERTIES OUTPUT_NAME graphynx)
+endif()
+
+file(GLOB examples CONFIGURE_DEPENDS examples/*/*.cpp)
+foreach(example IN LISTS examples)
+  cmake_path(GET example STEM name)
+  add_executable(${name} "${example}")
+  target_link_libraries(${name} PRIVATE graphynx)
+endforeach()
+
+if(GRAPHYNX_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,66 @@
+# A thin front: the build is in CMakeLists.txt and the scripts are in tools/.
+
+PRESET ?= release
+BUILD ?= $(if $(filter release,$(PRESET)),build,build/$(PRESET))
+JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
+
+ENV := $(CURDIR)/.env
+PYTHON := "$(ENV)/bin/python"
+CMAKE := "$(ENV)/bin/cmake"
+CONFIGURE := $(CMAKE) --preset $(PRESET) -B $(BUILD) --log-level=WARNING \
+	-DCMAKE_CXX_COMPILER="$(ENV)/bin/g++" -DCMAKE_PREFIX_PATH="$(ENV)"
+COMPILE := $(CMAKE) --build $(BUILD) --parallel $(JOBS)
+export PATH := $(ENV)/bin:$(PATH)
+
+.PHONY: all example test lint format package package-tests bench configure configure-tests clean
+.NOTPARALLEL:
+
+all: configure
+	$(COMPILE) --target graphynx_cli
+
+example: all
+	tools/example.sh $(BUILD)/bin/graphynx
+
+test: configure-tests
+	$(COMPILE)
+	$(PYTHON) tools/lint.py --build $(BUILD) --jobs $(JOBS)
+	"$(ENV)/bin/ctest" --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error
+
+lint: configure-tests
+	$(PYTHON) tools/lint.py --build $(BUILD) --jobs $(JOBS)
+
+format: .env/test.stamp
+	$(PYTHON) tools/lint.py --format
+
+package: .env/test.stamp all
+	$(PYTHON) tools/package.py --build $(BUILD)
+
+# The package with the conformance suite in it, to test the devices of another machine.
+package-tests: configure-tests
+	$(COMPILE) --target graphynx_cli conformance_tests
+	$(PYTHON) tools/package.py --build $(BUILD) --with-tests
+
+bench: .env/bench.stamp all
+	$(PYTHON) bench/run.py $(BENCH_ARGS)
+
+configure: .env/build.stamp
+	$(CONFIGURE)
+
+configure-tests: .env/test.stamp
+	$(CONFIGURE) -DGRAPHYNX_TESTS=ON
+
+clean:
+	rm -rf build dist out
+
+.env/build.stamp: environment/build.yml
+	tools/setup.sh "$(ENV)" environment/build.yml
+	@touch $@
+
+.env/test.stamp: environment/test.yml environment/requirements.txt .env/build.stamp
+	tools/setup.sh "$(ENV)" environment/build.yml environment/test.yml
+	$(PYTHON) -m pip install --quiet --requirement environment/requirements.txt
+	@touch $@
+
+.env/bench.stamp: bench/requirements.txt .env/test.stamp
+	$(PYTHON) -m pip install --quiet --requirement bench/requirements.txt
+	@touch $@

@@ -1,0 +1,17 @@
+# GPU drivers and their compilers are absent from this list: they are loaded at run time.
+
+find_package(Threads REQUIRED)
+foreach(package hwy FastFloat fmt CLI11 yaml-cpp nlohmann_json zstd zlib-ng Protobuf ONNX OpenCLHeaders)
+  find_package(${package} CONFIG REQUIRED)
+endforeach()
+
+# Not every distribution ships utf8proc's CMake files.
+find_path(UTF8PROC_INCLUDE_DIR utf8proc.h REQUIRED)
+find_library(UTF8PROC_LIBRARY utf8proc REQUIRED)
+add_library(utf8proc::utf8proc UNKNOWN IMPORTED)
+set_target_properties(utf8proc::utf8proc PROPERTIES
+  IMPORTED_LOCATION "${UTF8PROC_LIBRARY}"
+  INTERFACE_INCLUDE_DIRECTORIES "${UTF8PROC_INCLUDE_DIR}")
+
+# Where the dependencies live. An OpenCL runtime or NVRTC installed beside them is found at run time.
+cmake_path(GET UTF8PROC_INCLUDE_DIR PARENT_PATH GRAPHYNX_DEPENDENCY_PREFIX)

@@ -1,0 +1,23 @@
+# What `make` and `make example` need.
+name: graphynx
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - cxx-compiler=2.0.0
+  - gxx=15.3.0
+  - cmake=4.4.4
+  - ninja=1.13.2
+  - ccache=4.14
+  - libhwy=1.4.0
+  - fast_float=8.1.0
+  - fmt=12.2.0
+  - cli11=2.7.2
+  - yaml-cpp=0.8.0
+  - nlohmann_json=3.12.0
+  - zstd=1.5.7
+  - zlib-ng=2.3.3
+  - libutf8proc=2.11.3
+  - libonnx=1.22.0
+  - libprotobuf=7.35.1
+  - opencl-headers=2025.06.13

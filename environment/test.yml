@@ -1,0 +1,15 @@
+# What `make test` adds to build.yml, in the same prefix. Python packages are in requirements.txt.
+name: graphynx
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - gtest=1.18.0
+  - clang=22.1
+  - clang-tools=22.1.0
+  - pocl-cpu=7.1
+  - ocl-icd=2.3.4
+  - cuda-nvrtc=13.0.88
+  - patchelf=0.19.2
+  - python=3.12
+  - pip

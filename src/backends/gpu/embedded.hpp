@@ -1,0 +1,10 @@
+#pragma once
+
+#include <string_view>
+
+namespace graphynx::gpu {
+
+// The text of a file of `core/portable` or `backends/gpu/library`, by its bare name. The build generates this.
+std::string_view embedded_source(std::string_view file_name);
+
+}  // namespace graphynx::gpu
