@@ -56,7 +56,8 @@ class Module {
   virtual const Kernel& kernel(const std::string& name) = 0;
 };
 
-// Commands run in order and return at once. Host memory, pinned or not, must stay as it is until `wait`.
+// Commands run in order and return at once, except that a copy of unpinned memory may block. Host memory, pinned
+// or not, must stay as it is until `wait`. Destroying a queue waits for it.
 class Queue {
  public:
   virtual ~Queue() = default;

@@ -1,0 +1,38 @@
+#include "core/shared_library.hpp"
+
+#include <dlfcn.h>
+#include <link.h>
+#include <zstd.h>
+
+#include <graphynx/error.hpp>
+
+namespace graphynx {
+
+std::optional<SharedLibrary> SharedLibrary::open(const std::string& name, std::string* reason) {
+  if (void* handle = dlopen(name.c_str(), RTLD_LAZY | RTLD_LOCAL | RTLD_NODELETE)) return SharedLibrary(handle);
+  const char* error = dlerror();
+  if (reason != nullptr) *reason = error != nullptr ? error : name + " cannot be loaded";
+  return std::nullopt;
+}
+
+std::filesystem::path SharedLibrary::path() const {
+  const link_map* map = nullptr;
+  return dlinfo(handle_.get(), RTLD_DI_LINKMAP, static_cast<void*>(&map)) == 0 ? map->l_name : "";
+}
+
+void SharedLibrary::Close::operator()(void* handle) const { dlclose(handle); }
+
+void* SharedLibrary::address_of(const char* symbol) const { return dlsym(handle_.get(), symbol); }
+
+void SharedLibrary::fail_for_lack_of(const char* symbol) const {
+  throw DeviceError(path().string() + " has no function " + symbol, "install a newer version of that library");
+}
+
+std::filesystem::path dependency_prefix() {
+  // Asking the loader about any one dependency keeps the paths of the build machine out of the binary.
+  Dl_info library{};
+  if (dladdr(reinterpret_cast<void*>(&ZSTD_versionNumber), &library) == 0) return "/usr";
+  return std::filesystem::path(library.dli_fname).lexically_normal().parent_path().parent_path();
+}
+
+}  // namespace graphynx
