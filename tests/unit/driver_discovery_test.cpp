@@ -1,6 +1,5 @@
 #include <gmock/gmock.h>
 
-#include <fstream>
 #include <graphynx/error.hpp>
 
 #include "backends/cuda/nvrtc_search.hpp"
@@ -29,19 +28,13 @@ TEST(SharedLibraryTest, BindsFunctionsAndNamesWhatIsMissing) {
   EXPECT_THAT(reason, HasSubstr("libgraphynx_absent.so"));
 }
 
-class DiscoveryTest : public test::Sandbox {
- protected:
-  std::string make_file(const std::string& name, const std::string& text = "") const {
-    std::filesystem::create_directories((folder / name).parent_path());
-    std::ofstream(folder / name) << text;
-    return folder / name;
-  }
-};
+using DiscoveryTest = test::Sandbox;
 
 TEST_F(DiscoveryTest, FindsNvrtcInToolkitsAndWheels) {
-  const std::string toolkit = make_file("cuda/lib64/libnvrtc.so.13");
-  const std::string wheel_13 = make_file("venv/lib/python3.12/site-packages/nvidia/cu13/lib/libnvrtc.so.13");
-  const std::string wheel_12 = make_file("venv/lib/python3.12/site-packages/nvidia/cuda_nvrtc/lib/libnvrtc.so.12");
+  const std::string toolkit = scratch.write("cuda/lib64/libnvrtc.so.13", "");
+  const std::string wheel_13 = scratch.write("venv/lib/python3.12/site-packages/nvidia/cu13/lib/libnvrtc.so.13", "");
+  const std::string wheel_12 =
+      scratch.write("venv/lib/python3.12/site-packages/nvidia/cuda_nvrtc/lib/libnvrtc.so.12", "");
   set_variable("GRAPHYNX_NVRTC", "");
   set_variable("CUDA_HOME", folder / "cuda");
   set_variable("VIRTUAL_ENV", folder / "venv");
@@ -50,7 +43,7 @@ TEST_F(DiscoveryTest, FindsNvrtcInToolkitsAndWheels) {
 }
 
 TEST_F(DiscoveryTest, AChosenNvrtcReplacesTheSearch) {
-  const std::string file = make_file("libnvrtc.so.13");
+  const std::string file = scratch.write("libnvrtc.so.13", "");
   set_variable("GRAPHYNX_NVRTC", file);
   EXPECT_THAT(cuda::nvrtc_candidates(13), ElementsAre(file));
   set_variable("GRAPHYNX_NVRTC", folder);
@@ -58,10 +51,10 @@ TEST_F(DiscoveryTest, AChosenNvrtcReplacesTheSearch) {
 }
 
 TEST_F(DiscoveryTest, ReportsOpenClDriversThatAreRegisteredButBroken) {
-  make_file("a.icd", "libgraphynx_absent.so\n");
-  make_file("b.icd", "libm.so.6\n");
-  make_file("empty.icd", "\n");
-  make_file("notes.txt", "libgraphynx_ignored.so\n");
+  scratch.write("a.icd", "libgraphynx_absent.so\n");
+  scratch.write("b.icd", "libm.so.6\n");
+  scratch.write("empty.icd", "\n");
+  scratch.write("notes.txt", "libgraphynx_ignored.so\n");
   set_variable("OCL_ICD_FILENAMES", "libgraphynx_listed.so:");
   set_variable("OCL_ICD_VENDORS", folder);
   const opencl::Platforms platforms = opencl::load_platforms();

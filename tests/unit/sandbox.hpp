@@ -8,21 +8,17 @@
 #include <optional>
 #include <string>
 
+#include "unit/scratch_folder.hpp"
+
 namespace graphynx::test {
 
 // A fixture with an empty folder, and environment variables that go back to what they were.
 class Sandbox : public testing::Test {
  protected:
-  void SetUp() override {
-    std::string name = testing::TempDir() + "graphynx-XXXXXX";
-    ASSERT_NE(mkdtemp(name.data()), nullptr);
-    folder = name;
-  }
-
   void TearDown() override {
-    for (const auto& [name, value] : originals_)
+    for (const auto& [name, value] : originals_) {
       value ? setenv(name.c_str(), value->c_str(), 1) : unsetenv(name.c_str());
-    std::filesystem::remove_all(folder);
+    }
   }
 
   void set_variable(const std::string& name, const std::string& value) {
@@ -31,7 +27,8 @@ class Sandbox : public testing::Test {
     setenv(name.c_str(), value.c_str(), 1);
   }
 
-  std::filesystem::path folder;
+  ScratchFolder scratch;
+  std::filesystem::path folder = scratch.path();
 
  private:
   std::map<std::string, std::optional<std::string>> originals_;
