@@ -42,18 +42,16 @@ add_library(graphynx SHARED)
 add_library(graphynx::graphynx ALIAS graphynx)
 target_include_directories(graphynx PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>")
 target_compile_features(graphynx PUBLIC cxx_std_20)
-target_link_libraries(graphynx PRIVATE graphynx_objects graphynx_embedded)
+target_link_libraries(graphynx PRIVATE $<BUILD_INTERFACE:graphynx_objects> $<BUILD_INTERFACE:graphynx_embedded>)
 target_link_options(graphynx PRIVATE LINKER:--no-undefined LINKER:-Bsymbolic-functions)
 set_target_properties(graphynx PROPERTIES SOVERSION "${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}")
 
 # Programs, which see the public API only.
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
-if(cli_sources)
-  add_executable(graphynx_cli ${cli_sources})
-  target_link_libraries(graphynx_cli PRIVATE graphynx CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json Threads::Threads)
-  set_target_properties(graphynx_cli PROPERTIES OUTPUT_NAME graphynx)
-endif()
+add_executable(graphynx_cli ${cli_sources})
+target_link_libraries(graphynx_cli PRIVATE graphynx CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json Threads::Threads)
+set_target_properties(graphynx_cli PROPERTIES OUTPUT_NAME graphynx)
 
 file(GLOB examples CONFIGURE_DEPENDS examples/*/*.cpp)
 foreach(example IN LISTS examples)
@@ -61,6 +59,8 @@ foreach(example IN LISTS examples)
   add_executable(${name} "${example}")
   target_link_libraries(${name} PRIVATE graphynx)
 endforeach()
+
+include(cmake/install.cmake)
 
 if(GRAPHYNX_TESTS)
   enable_testing()

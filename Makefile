@@ -6,6 +6,7 @@ JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 
 ENV := $(CURDIR)/.env
 PYTHON := "$(ENV)/bin/python"
+PIP_INSTALL := $(PYTHON) -m pip install --quiet --root-user-action=ignore
 CMAKE := "$(ENV)/bin/cmake"
 CONFIGURE := $(CMAKE) --preset $(PRESET) -B $(BUILD) --log-level=WARNING \
 	-DCMAKE_CXX_COMPILER="$(ENV)/bin/g++" -DCMAKE_PREFIX_PATH="$(ENV)"
@@ -35,9 +36,9 @@ format: .env/test.stamp
 package: .env/test.stamp all
 	$(PYTHON) tools/package.py --build $(BUILD)
 
-# The package with the conformance suite in it, to test the devices of another machine.
+# The package with the test programs in it, to test the devices of another machine.
 package-tests: configure-tests
-	$(COMPILE) --target graphynx_cli conformance_tests
+	$(COMPILE) --target graphynx_cli unit_tests conformance_tests
 	$(PYTHON) tools/package.py --build $(BUILD) --with-tests
 
 bench: .env/bench.stamp all
@@ -58,9 +59,9 @@ clean:
 
 .env/test.stamp: environment/test.yml environment/requirements.txt .env/build.stamp
 	tools/setup.sh "$(ENV)" environment/build.yml environment/test.yml
-	$(PYTHON) -m pip install --quiet --requirement environment/requirements.txt
+	$(PIP_INSTALL) --requirement environment/requirements.txt
 	@touch $@
 
 .env/bench.stamp: bench/requirements.txt .env/test.stamp
-	$(PYTHON) -m pip install --quiet --requirement bench/requirements.txt
+	$(PIP_INSTALL) --requirement bench/requirements.txt
 	@touch $@

@@ -5,8 +5,9 @@ channels:
   - nodefaults
 dependencies:
   - gtest=1.18.0
-  - clang=22.1
   - clang-tools=22.1.0
+  # For clang-tidy's built-in headers. The package `clang` adds configuration files that break PoCL's link step.
+  - clang-22=22.1
   - pocl-cpu=7.1
   - ocl-icd=2.3.4
   - cuda-nvrtc=13.0.88

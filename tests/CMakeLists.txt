@@ -3,7 +3,6 @@ find_package(Python3 REQUIRED COMPONENTS Interpreter)
 
 # Tests spend their time in the library, so optimising them only slows the build.
 add_compile_options(-O0)
-add_compile_definitions(GRAPHYNX_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 include_directories(.)
 
 file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
@@ -24,6 +23,7 @@ if(EXISTS "${GRAPHYNX_DEPENDENCY_PREFIX}/lib/libnvrtc.so.13")
   list(APPEND test_environment GRAPHYNX_REQUIRE_NVRTC=1)
 endif()
 
+# Every suite runs in the root of the source tree.
 function(add_suite name)
   add_test(NAME ${name} COMMAND ${ARGN} WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "${test_environment}" TIMEOUT 1800)
@@ -47,17 +47,16 @@ if(support_sources)
   list(PREPEND test_libraries test_support)
 endif()
 
-if(unit_sources)
-  add_executable(unit_tests ${unit_sources})
-  target_link_libraries(unit_tests PRIVATE graphynx_objects graphynx_embedded ${test_libraries})
-  add_sharded_suite(unit_tests 1)
-endif()
+add_executable(unit_tests ${unit_sources})
+target_link_libraries(unit_tests PRIVATE graphynx_objects graphynx_embedded ${test_libraries})
+add_suite(unit_tests unit_tests --gtest_brief=1)
+install(TARGETS unit_tests RUNTIME DESTINATION bin COMPONENT tests EXCLUDE_FROM_ALL)
 
 if(conformance_sources)
   add_executable(conformance_tests ${conformance_sources})
   target_link_libraries(conformance_tests PRIVATE ${test_libraries} graphynx)
   add_sharded_suite(conformance_tests 2)
-  install(TARGETS conformance_tests COMPONENT tests EXCLUDE_FROM_ALL)
+  install(TARGETS conformance_tests RUNTIME DESTINATION bin COMPONENT tests EXCLUDE_FROM_ALL)
 endif()
 
 foreach(file IN LISTS python_tests)
