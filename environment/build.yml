@@ -18,6 +18,4 @@ dependencies:
   - zstd=1.5.7
   - zlib-ng=2.3.3
   - libutf8proc=2.11.3
-  - libonnx=1.22.0
-  - libprotobuf=7.35.1
   - opencl-headers=2025.06.13
