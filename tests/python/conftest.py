@@ -1,0 +1,34 @@
+"""Fixtures that run the command line as a user would."""
+
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+
+@pytest.fixture(scope="session")
+def program():
+    return Path(os.environ["GRAPHYNX"]).resolve()
+
+
+@pytest.fixture(scope="session")
+def graphynx(program):
+    """Runs the program, checks its exit status and returns the finished process."""
+
+    def run(*arguments, status=0, cwd=None, stdin=""):
+        command = [program, *map(str, arguments)]
+        result = subprocess.run(command, cwd=cwd, input=stdin, capture_output=True, text=True, timeout=600)
+        assert result.returncode == status, result.stderr
+        return result
+
+    return run
+
+
+@pytest.fixture(scope="session", params=["cpu", "opencl:0"])
+def device(request, graphynx):
+    listed = [line.split()[:2] for line in graphynx("devices").stdout.splitlines()]
+    if [request.param, "usable"] not in listed:
+        assert "GRAPHYNX_REQUIRE_OPENCL" not in os.environ, f"{request.param} is required, but not usable"
+        pytest.skip(f"{request.param} is not usable here")
+    return request.param
