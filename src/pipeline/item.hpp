@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <graphynx/error.hpp>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace graphynx::pipeline {
+
+// One value of a pipeline file. Asking for what it is not throws PipelineError with its file and line.
+struct Item {
+  enum class Kind : std::uint8_t { empty, scalar, list, map };
+
+  Kind kind = Kind::empty;
+  // Its key in a map. The entries of a list share the list's.
+  std::string key;
+  // "job.yaml:12"
+  std::string location;
+  std::string scalar;
+  std::vector<Item> children;
+  // The scalar begins with a value that the caller gave, so as a path it is relative to the working directory.
+  bool from_caller = false;
+
+  const std::string& text() const;
+  bool flag() const;
+  std::size_t count() const;
+  // The text, which must be one of `choices`.
+  const std::string& choice(const std::vector<std::string>& choices) const;
+
+  // A value that is not a list stands for a list of one.
+  std::span<const Item> list() const;
+  std::vector<std::string> texts() const;
+
+  std::span<const Item> entries() const;
+  std::vector<std::string> keys() const;
+  void allow_keys(const std::vector<std::string>& known) const;
+  // Null unless this is a map with that key.
+  const Item* find(std::string_view name) const;
+  const Item& at(std::string_view name) const;
+
+  PipelineError error(std::string_view message, const std::string& hint = {}) const;
+};
+
+}  // namespace graphynx::pipeline

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <graphynx/graph.hpp>
+
+#include "pipeline/item.hpp"
+
+namespace graphynx::pipeline {
+
+// What a step needs to know of the file that it stands in.
+struct StepContext {
+  GraphBuilder* builder = nullptr;
+  std::filesystem::path folder;
+  // The builder's name for the flow that an item refers to.
+  std::function<std::string(const Item&)> flow_name;
+};
+
+// `path`, as written in `item`, as a path from the working directory.
+std::filesystem::path resolve_path(const std::filesystem::path& path, const Item& item,
+                                   const std::filesystem::path& folder);
+
+// Adds a list of steps to the builder, and returns the table after the last.
+Flow add_steps(const Item& flow, const StepContext& context);
+
+}  // namespace graphynx::pipeline

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <filesystem>
+
+#include "pipeline/item.hpp"
+
+namespace graphynx::pipeline {
+
+// Every scalar stays text, `null` and `007` too. Throws PipelineError for bad syntax or a duplicate key.
+Item read_yaml(const std::filesystem::path& file);
+
+}  // namespace graphynx::pipeline
