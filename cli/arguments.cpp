@@ -1,0 +1,131 @@
+#include "arguments.hpp"
+
+#include <CLI/CLI.hpp>
+#include <graphynx/devices.hpp>
+#include <graphynx/error.hpp>
+
+#include "units.hpp"
+
+namespace graphynx::cli {
+namespace {
+
+void add_size(CLI::App& command, const std::string& name, std::size_t& bytes, const std::string& help) {
+  const auto store = [name, &bytes](const std::string& text) {
+    const std::optional<std::size_t> size = parse_size(text);
+    if (!size) throw PipelineError(name + ": \"" + text + "\" is not a size", "write it like 4096, 64KiB or 1.5GB");
+    bytes = *size;
+  };
+  command.add_option_function<std::string>(name, store, help)->type_name("SIZE");
+}
+
+void add_pipeline_options(CLI::App& command, Arguments& arguments) {
+  const auto set = [&arguments](const std::vector<std::string>& assignments) {
+    for (const std::string& assignment : assignments) {
+      const std::size_t equals = assignment.find('=');
+      if (equals == 0 || equals == std::string::npos) {
+        throw PipelineError("--set: \"" + assignment + "\" is not NAME=VALUE", "for example: --set input=orders.csv");
+      }
+      arguments.pipeline_options.params[assignment.substr(0, equals)] = assignment.substr(equals + 1);
+    }
+  };
+  command.add_option("PIPELINE", arguments.pipeline, "The pipeline file")->required()->type_name("");
+  command.add_option_function<std::vector<std::string>>("--set", set, "Give a value to one of the file's params")
+      ->type_name("NAME=VALUE")
+      ->allow_extra_args(false)
+      ->take_all();
+  command
+      .add_option("--flow", arguments.pipeline_options.flow, "Only this flow; to standard output if it has no write")
+      ->type_name("NAME");
+}
+
+void add_plan_options(CLI::App& command, RunOptions& options) {
+  command.add_option("--device", options.device, "auto (the default), cpu, cuda:N, opencl:N; see `graphynx devices`")
+      ->type_name("NAME");
+  command.add_flag("--strict", options.strict, "Fail if the device declines a step, rather than run it on the CPU");
+  command.add_option("--threads", options.threads, "Worker threads (default: one per core)")
+      ->check(CLI::Range(0, 4096).description(""))
+      ->type_name("N");
+  add_size(command, "--memory-limit", options.memory_limit,
+           "Bound on batches in flight and buffered flows, such as 2GB");
+  add_size(command, "--batch-bytes", options.batch_bytes, "Input per batch; results never depend on it");
+  command.add_flag_callback(
+      "--no-optimize", [&options] { options.optimize = false; }, "Skip the passes that only make a run faster");
+}
+
+void add_run_options(CLI::App& command, Arguments& arguments) {
+  add_plan_options(command, arguments.run_options);
+  command.add_option("--repeat", arguments.repeat, "Run the whole job N times in one process")
+      ->check(CLI::Range(1, 1'000'000).description(""))
+      ->type_name("N");
+  command.add_option("--report", arguments.report, "Write times and row counts as JSON")->type_name("FILE");
+  command.add_option("--trace", arguments.run_options.trace, "Write a Chrome trace")->type_name("FILE");
+  command.add_flag("-q,--quiet", arguments.quiet, "Show no progress and no summary");
+}
+
+void add_explain_options(CLI::App& command, Arguments& arguments) {
+  const std::map<std::string, ExplainFormat> formats{
+      {"text", ExplainFormat::text}, {"dot", ExplainFormat::dot}, {"html", ExplainFormat::html}};
+  const auto store = [formats, &arguments](const std::string& name) { arguments.format = formats.at(name); };
+  command.add_option_function<std::string>("--format", store, "text (the default), dot or html")
+      ->check(CLI::IsMember(formats).description(""))
+      ->type_name("NAME");
+  add_plan_options(command, arguments.run_options);
+}
+
+void add_convert_options(CLI::App& command, Arguments& arguments) {
+  command.add_option("IN", arguments.input, "The file to read; - is standard input")->required()->type_name("");
+  command.add_option("OUT", arguments.output, "The file to write; - is standard output")->required()->type_name("");
+  command.add_flag("--text", arguments.read_options.all_text, "Read every cell as text");
+  command.add_option("--rejects", arguments.read_options.rejects, "Put bad rows here, rather than stop at the first")
+      ->type_name("FILE");
+}
+
+void add_commands(CLI::App& app, Arguments& arguments) {
+  const auto add = [&](Command command, const std::string& name, const std::string& help) -> CLI::App& {
+    return *app.add_subcommand(name, help)->callback([command, &arguments] { arguments.command = command; });
+  };
+
+  CLI::App& run = add(Command::run, "run", "Run a pipeline file");
+  add_pipeline_options(run, arguments);
+  add_run_options(run, arguments);
+
+  CLI::App& explain = add(Command::explain, "explain", "Show a pipeline's types, fusion, placement and transfers");
+  add_pipeline_options(explain, arguments);
+  add_explain_options(explain, arguments);
+
+  CLI::App& convert = add(Command::convert, "convert", "Read one file and write it as another");
+  add_convert_options(convert, arguments);
+  add_run_options(convert, arguments);
+
+  add(Command::devices, "devices", "List each back end: usable, or why not");
+}
+
+}  // namespace
+
+Arguments parse_arguments(int argc, const char* const* argv) {
+  Arguments arguments;
+  CLI::App app("graphynx: from dirty data to GPU execution, in one graph", "graphynx");
+  app.option_defaults()->take_last();
+  app.set_version_flag("--version", "graphynx " + version(), "Show the version");
+  app.require_subcommand(0, 1);
+  add_commands(app, arguments);
+  app.footer("Exit status: 0 done, 1 bad data or a failed run, 2 a bad command or pipeline.");
+
+  const std::string commands = "the commands are run, explain, convert and devices; see `graphynx --help`";
+  try {
+    app.parse(argc, argv);
+    if (app.get_subcommands().empty()) throw PipelineError("no command was given", commands);
+  } catch (const CLI::CallForHelp&) {
+    arguments.text = app.help();
+  } catch (const CLI::CallForVersion&) {
+    arguments.text = app.version() + "\n";
+  } catch (const CLI::ParseError& error) {
+    const std::vector<CLI::App*> chosen = app.get_subcommands();
+    throw PipelineError(error.what(),
+                        chosen.empty() ? commands : "see `graphynx " + chosen.front()->get_name() + " --help`");
+  }
+  if (!arguments.text.empty()) arguments.command = Command::print;
+  return arguments;
+}
+
+}  // namespace graphynx::cli

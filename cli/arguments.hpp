@@ -1,0 +1,34 @@
+#pragma once
+
+#include <filesystem>
+#include <graphynx/pipeline.hpp>
+#include <graphynx/run.hpp>
+
+namespace graphynx::cli {
+
+enum class Command : std::uint8_t { print, run, explain, convert, devices };
+
+struct Arguments {
+  Command command = Command::print;
+  // For `print`: the help, or the version.
+  std::string text;
+
+  std::filesystem::path pipeline;
+  PipelineOptions pipeline_options;
+  ExplainFormat format = ExplainFormat::text;
+
+  // For `convert`.
+  std::filesystem::path input;
+  std::filesystem::path output;
+  ReadOptions read_options;
+
+  RunOptions run_options;
+  unsigned repeat = 1;
+  std::filesystem::path report;
+  bool quiet = false;
+};
+
+// Throws PipelineError for a bad command line.
+Arguments parse_arguments(int argc, const char* const* argv);
+
+}  // namespace graphynx::cli

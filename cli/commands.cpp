@@ -1,0 +1,93 @@
+#include "commands.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <chrono>
+#include <graphynx/graphynx.hpp>
+
+#include "console.hpp"
+#include "progress_bar.hpp"
+#include "report_file.hpp"
+#include "signals.hpp"
+#include "summary.hpp"
+
+namespace graphynx::cli {
+namespace {
+
+void print(std::string_view text) {
+  if (Console(stdout).write(text)) return;
+  throw IoError("cannot write to standard output: " + std::generic_category().message(errno));
+}
+
+Graph build_graph(const Arguments& arguments) {
+  if (arguments.command != Command::convert) return load_pipeline(arguments.pipeline, arguments.pipeline_options);
+  GraphBuilder builder;
+  builder.read(arguments.input, arguments.read_options).write(arguments.output).as("convert");
+  return builder.build();
+}
+
+bool wants_progress(const Arguments& arguments, const Console& console) {
+  // Rows that go to the same terminal would be mixed with the bar.
+  const bool may_print_rows = arguments.output == "-" || !arguments.pipeline_options.flow.empty();
+  return !arguments.quiet && console.is_terminal() && !(may_print_rows && Console(stdout).is_terminal());
+}
+
+struct Outcome {
+  Report last;
+  std::vector<double> seconds;
+};
+
+Outcome run_repeatedly(const Arguments& arguments, const Console& console) {
+  const SignalWatcher signals;
+  ProgressBar bar(console);
+  RunOptions options = arguments.run_options;
+  options.stop = signals.token();
+  if (wants_progress(arguments, console)) options.on_progress = [&](const Progress& now) { bar.update(now); };
+
+  Outcome outcome;
+  for (unsigned i = 0; i < arguments.repeat; ++i) {
+    bar.start_run();
+    const auto start = std::chrono::steady_clock::now();
+    outcome.last = run(build_graph(arguments), options);
+    outcome.seconds.push_back(std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+    if (options.stop.stop_requested()) throw Cancelled("the run was stopped");
+  }
+  return outcome;
+}
+
+void run_job(const Arguments& arguments) {
+  const Console console(stderr);
+  const Outcome outcome = run_repeatedly(arguments, console);
+  if (!arguments.report.empty()) write_report(arguments.report, outcome.last, outcome.seconds);
+  if (!arguments.quiet) console.write(summarize(outcome.last, outcome.seconds, console));
+}
+
+std::string device_table() {
+  const Console console(stdout);
+  const std::vector<DeviceInfo> all = devices();
+  std::size_t width = 0;
+  for (const DeviceInfo& device : all) width = std::max(width, device.name.size());
+  std::string table;
+  for (const DeviceInfo& device : all) {
+    const std::string state =
+        device.usable ? console.paint(Style::green, "usable     ") : console.paint(Style::dim, "unavailable");
+    table += fmt::format("{:<{}}  {}  {}\n", device.name, width, state, device.description);
+  }
+  return table;
+}
+
+}  // namespace
+
+void execute(const Arguments& arguments) {
+  switch (arguments.command) {
+    case Command::print: print(arguments.text); break;
+    case Command::run:
+    case Command::convert: run_job(arguments); break;
+    case Command::explain: print(Plan(build_graph(arguments), arguments.run_options).explain(arguments.format)); break;
+    case Command::devices: print(device_table()); break;
+  }
+}
+
+}  // namespace graphynx::cli

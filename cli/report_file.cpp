@@ -1,0 +1,65 @@
+#include "report_file.hpp"
+
+#include <cerrno>
+#include <fstream>
+#include <graphynx/error.hpp>
+#include <nlohmann/json.hpp>
+
+namespace graphynx::cli {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+Json describe(const std::vector<StepReport>& steps) {
+  Json list = Json::array();
+  for (const StepReport& step : steps) {
+    list.push_back({{"name", step.name},
+                    {"kind", step.kind},
+                    {"device", step.device},
+                    {"rows_in", step.rows_in},
+                    {"rows_out", step.rows_out},
+                    {"rows_rejected", step.rows_rejected}});
+  }
+  return list;
+}
+
+Json describe(const std::vector<OutputReport>& outputs) {
+  Json list = Json::array();
+  for (const OutputReport& output : outputs) list.push_back({{"path", output.path.string()}, {"rows", output.rows}});
+  return list;
+}
+
+}  // namespace
+
+void write_report(const std::filesystem::path& path, const Report& report, const std::vector<double>& seconds) {
+  const Json json{
+      {"device", report.device},
+      {"threads", report.threads},
+      {"seconds", seconds},
+      {"rows_read", report.rows_read},
+      {"rows_rejected", report.rows_rejected},
+      {"rows_written", report.rows_written},
+      {"rows_on_slow_path", report.rows_on_slow_path},
+      {"lines_skipped", report.lines_skipped},
+      {"bytes_read", report.bytes_read},
+      {"bytes_to_device", report.bytes_to_device},
+      {"bytes_from_device", report.bytes_from_device},
+      {"steps", describe(report.steps)},
+      {"outputs", describe(report.outputs)},
+      {"rejects", describe(report.rejects)},
+      {"notes", report.notes},
+  };
+
+  // If the folder cannot be made, opening the file says why.
+  std::error_code ignored;
+  std::filesystem::create_directories(path.parent_path(), ignored);
+  std::ofstream file(path);
+  // A path need not be UTF-8, but JSON must.
+  file << json.dump(2, ' ', false, Json::error_handler_t::replace) << '\n' << std::flush;
+  if (!file) {
+    throw IoError("cannot write the report " + path.string() + ": " + std::generic_category().message(errno),
+                  "the run's own outputs are complete; check the path given to --report");
+  }
+}
+
+}  // namespace graphynx::cli

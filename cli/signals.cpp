@@ -1,0 +1,65 @@
+#include "signals.hpp"
+
+#include <semaphore.h>
+
+#include <atomic>
+#include <cerrno>
+#include <csignal>
+
+namespace graphynx::cli {
+namespace {
+
+// A handler may not take the locks that a stop request takes, so it wakes a thread that does.
+sem_t wake_watcher;
+std::atomic<int> interruption{0};
+std::atomic<bool> pipe_closed{false};
+
+void die_of(int signal) {
+  (void)std::signal(signal, SIG_DFL);
+  (void)std::raise(signal);
+}
+
+void on_interruption(int signal) {
+  if (interruption.exchange(signal) != 0) die_of(signal);
+  sem_post(&wake_watcher);
+}
+
+void on_closed_pipe(int /*signal*/) { pipe_closed = true; }
+
+// A signal that the parent had us ignore, as a shell does for a background job, stays ignored.
+void set_handler(int signal, void (*handler)(int)) {
+  struct sigaction action{};
+  sigaction(signal, nullptr, &action);
+  if (action.sa_handler == SIG_IGN) return;
+  action = {};
+  action.sa_handler = handler;
+  action.sa_flags = SA_RESTART;
+  sigaction(signal, &action, nullptr);
+}
+
+}  // namespace
+
+SignalWatcher::SignalWatcher() {
+  sem_init(&wake_watcher, 0, 0);
+  watcher_ = std::thread([this] {
+    while (sem_wait(&wake_watcher) != 0 && errno == EINTR) {
+    }
+    if (interruption != 0) stop_.request_stop();
+  });
+  set_handler(SIGINT, on_interruption);
+  set_handler(SIGTERM, on_interruption);
+  set_handler(SIGPIPE, on_closed_pipe);
+}
+
+SignalWatcher::~SignalWatcher() {
+  for (const int signal : {SIGINT, SIGTERM, SIGPIPE}) set_handler(signal, SIG_DFL);
+  sem_post(&wake_watcher);
+  watcher_.join();
+}
+
+void end_by_caught_signal() {
+  if (interruption != 0) die_of(interruption);
+  if (pipe_closed) die_of(SIGPIPE);
+}
+
+}  // namespace graphynx::cli

@@ -1,0 +1,52 @@
+#include "summary.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "units.hpp"
+
+namespace graphynx::cli {
+namespace {
+
+std::string destination(const OutputReport& output) {
+  return output.path == "-" ? "to standard output" : "to " + output.path.string();
+}
+
+std::string timing(const Report& report, std::span<const double> seconds) {
+  const double best = std::ranges::min(seconds);
+  std::string text = fmt::format("in {} on {} with {} thread{}", format_duration(best), report.device, report.threads,
+                                 report.threads == 1 ? "" : "s");
+  // The rate of a tiny job measures only its start-up.
+  if (report.bytes_read >= 1'000'000) {
+    text += fmt::format(", at {}/s", format_bytes(static_cast<double>(report.bytes_read) / best));
+  }
+  if (seconds.size() > 1) {
+    text += fmt::format(" (best of {}; the first took {})", seconds.size(), format_duration(seconds.front()));
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string summarize(const Report& report, std::span<const double> seconds, const Console& console) {
+  std::string text;
+  const auto line = [&](Style style, std::string_view label, const std::string& rest) {
+    text += fmt::format("{} {}\n", console.paint(style, fmt::format("{:>8}", label)), rest);
+  };
+  const std::size_t width = format_count(std::max(report.rows_read, report.rows_written)).size();
+  const auto rows = [&](std::uint64_t count, const std::string& rest) {
+    return fmt::format("{:>{}} {} {}", format_count(count), width, count == 1 ? "row " : "rows", rest);
+  };
+
+  line(Style::bold, "Read", rows(report.rows_read, "in " + format_bytes(static_cast<double>(report.bytes_read))));
+  for (const OutputReport& rejects : report.rejects) {
+    line(rejects.rows > 0 ? Style::yellow : Style::bold, "Rejected", rows(rejects.rows, destination(rejects)));
+  }
+  for (const OutputReport& output : report.outputs) line(Style::bold, "Wrote", rows(output.rows, destination(output)));
+  for (const std::string& note : report.notes) line(Style::cyan, "Note", note);
+  line(Style::green, "Done", timing(report, seconds));
+  return text;
+}
+
+}  // namespace graphynx::cli
