@@ -1,0 +1,71 @@
+"""The flights job, end to end, against a float64 reference."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+BENCH = ROOT / "bench" / "flights"
+PIPELINE = ROOT / "examples" / "flights" / "pipeline.yaml"
+FLIGHTS, PLANES, WEATHER = 336_776, 3_322, 26_115
+DIRT = 0.05
+
+sys.path.insert(0, str(BENCH))
+import check  # noqa: E402
+import dataset  # noqa: E402
+
+
+def make_input(path, *options):
+    subprocess.run([sys.executable, BENCH / "make_input.py", path, *options], check=True)
+    return path
+
+
+@pytest.fixture(scope="module")
+def dirty_file(tmp_path_factory):
+    return make_input(tmp_path_factory.mktemp("input") / "flights.csv", "--dirt", str(DIRT))
+
+
+@pytest.fixture(scope="module")
+def reference(dirty_file):
+    return check.load(dirty_file)
+
+
+@pytest.fixture(scope="module")
+def out(graphynx, device, dirty_file, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("out")
+    params = ["--set", f"input={dirty_file}", "--set", f"out={folder}"]
+    graphynx("run", PIPELINE, *params, "--device", device, "--report", folder / "report.json")
+    return folder
+
+
+def test_outputs_match_the_reference(out, reference):
+    check.check(reference, out)
+
+
+def test_the_big_file_stays_on_the_device(out, device, reference):
+    report = json.loads((out / "report.json").read_text())
+    heavy = [
+        (step["kind"], step["device"])
+        for step in report["steps"]
+        if step["name"].startswith(("scored.", "by_carrier."))
+        and step["kind"] in {"read", "join", "model", "aggregate"}
+    ]
+    assert sorted(heavy) == [(kind, device) for kind in ["aggregate", "join", "join", "model", "read"]]
+    assert report["rows_on_slow_path"] <= round(DIRT * FLIGHTS)
+    assert report["rows_read"] == FLIGHTS + PLANES + WEATHER
+    assert report["rows_rejected"] == len(reference.rejected_lines)
+
+
+def test_the_cpp_builder_gives_the_same_files(program, out, device, dirty_file, tmp_path):
+    subprocess.run([program.with_name("flights"), dirty_file, tmp_path, device], check=True)
+    for name in ["at_risk.csv", "by_carrier.csv", "rejects.csv"]:
+        same = (tmp_path / name).read_bytes() == (out / name).read_bytes()
+        assert same, f"{name} differs"
+
+
+def test_the_example_holds_what_make_input_writes(tmp_path):
+    same = make_input(tmp_path / "flights.csv").read_bytes() == dataset.unpack("flights")
+    assert same
