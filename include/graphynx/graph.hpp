@@ -29,6 +29,8 @@ struct ReadOptions {
   std::optional<std::vector<std::string>> nulls = {};
   /// A quote that stays open for longer than this makes its line a bad row.
   std::size_t max_record_bytes = std::size_t{16} << 20;
+  /// Reads every column without a declared type as text, in place of inferring its type.
+  bool all_text = false;
 };
 
 struct WriteOptions {
