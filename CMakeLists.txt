@@ -58,6 +58,7 @@ foreach(example IN LISTS examples)
   add_executable(${name} "${example}")
   target_link_libraries(${name} PRIVATE graphynx)
 endforeach()
+target_compile_definitions(flights PRIVATE FLIGHTS_DIR="${PROJECT_SOURCE_DIR}/examples/flights")
 
 include(cmake/install.cmake)
 
