@@ -11,12 +11,11 @@ namespace graphynx::cli {
 
 std::optional<std::size_t> parse_size(std::string_view text) {
   double size = 0;
-  const char* const end = text.data() + text.size();
-  const auto [stop, failure] = std::from_chars(text.data(), end, size);
+  const auto [stop, failure] = std::from_chars(text.data(), text.data() + text.size(), size);
   if (failure != std::errc{}) return std::nullopt;
 
   std::string unit;
-  for (const char c : std::string_view(stop, end)) {
+  for (const char c : text.substr(static_cast<std::size_t>(stop - text.data()))) {
     if (c != ' ') unit += static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
   }
   if (unit.ends_with('b')) unit.pop_back();

@@ -85,6 +85,7 @@ constexpr auto sql_names = std::to_array<Alias>({
 // A near miss of any name is pointed out, but a wild guess is shown only our own short list.
 std::string hint_for(std::string_view unknown) {
   std::vector<std::string> names;
+  names.reserve(built_in.size() + sql_names.size());
   for (const Facts& facts : built_in) names.emplace_back(facts.name);
   const std::string own_names = suggest(unknown, names, "types");
   for (const Alias& alias : sql_names) names.emplace_back(alias.name);

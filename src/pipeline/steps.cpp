@@ -14,8 +14,8 @@ std::filesystem::path path_of(const Item& item, const StepContext& context) {
   return resolve_path(item.text(), item, context.folder);
 }
 
-// `read` and `write` take their path alone, or among options.
-const Item& path_item(const Item& step) { return step.kind == Item::Kind::map ? step.at("path") : step; }
+// A step takes its path alone, or among options.
+Item path_item(const Item& step) { return step.kind == Item::Kind::map ? step.at("path") : step; }
 
 NamedList pairs_of(const Item& map) {
   NamedList pairs;
@@ -51,7 +51,8 @@ Flow read(const Item& step, const StepContext& context) {
   if (const Item* all_text = step.find("all_text")) options.all_text = all_text->flag();
 
   std::vector<std::filesystem::path> paths;
-  for (const Item& path : path_item(step).list()) paths.push_back(path_of(path, context));
+  const Item listed = path_item(step);
+  for (const Item& path : listed.list()) paths.push_back(path_of(path, context));
   if (paths.empty()) throw step.error("the list of files to read is empty");
   if (paths.size() == 1) return context.builder->read(paths.front(), std::move(options));
   return context.builder->read_all(std::move(paths), std::move(options));

@@ -34,7 +34,10 @@ std::uint64_t take_varint(std::string_view& rest) {
 
 template <typename Number>
 void append_fixed(std::string_view bytes, std::vector<Number>& values) {
-  while (!bytes.empty()) std::memcpy(&values.emplace_back(), take_bytes(bytes, sizeof(Number)).data(), sizeof(Number));
+  while (!bytes.empty()) {
+    const std::string_view element = take_bytes(bytes, sizeof(Number));
+    std::memcpy(&values.emplace_back(), element.data(), element.size());
+  }
 }
 
 }  // namespace
