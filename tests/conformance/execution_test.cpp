@@ -1,0 +1,127 @@
+// Plans and runs as a calling program sees them.
+
+#include <fmt/format.h>
+
+#include <thread>
+
+#include "conformance/job.hpp"
+#include "conformance/suite.hpp"
+
+namespace graphynx::test {
+namespace {
+
+CONFORMANCE_SUITE(Execution);
+
+constexpr int rows = 5'000;
+
+// Returns what the job must write.
+std::string keep_even_rows(Job& job) {
+  std::string csv = "id,word\n";
+  std::string expected = csv;
+  for (int i = 0; i < rows; ++i) {
+    csv += fmt::format("{},w{}\n", i, i);
+    if (i % 2 == 0) expected += fmt::format("{},W{}\n", i, i);
+  }
+  job.read(csv).filter("id % 2 = 0").derive("word", "upper(word)").write(job.output()).as("main");
+  job.options.batch_bytes = 1'024;
+  job.options.threads = 3;
+  return expected;
+}
+
+TEST_P(Execution, TheReportListsEachStepAsItWasWritten) {
+  Job job(GetParam());
+  const std::string expected = keep_even_rows(job);
+  const Outcome outcome = job.run();
+  EXPECT_TRUE(same(outcome.text(), expected));
+  Names steps;
+  for (const StepReport& step : outcome.report.steps)
+    steps.push_back(fmt::format("{} {} {} {}", step.name, step.kind, step.rows_in, step.rows_out));
+  EXPECT_EQ(steps, (Names{"main.1 read 5000 5000", "main.2 filter 5000 2500", "main.3 derive 2500 2500",
+                          "main.4 write 2500 2500"}));
+}
+
+TEST_P(Execution, ProgressOnlyGrowsAndReachesTheEnd) {
+  Job job(GetParam());
+  keep_even_rows(job);
+  Progress last;
+  job.options.on_progress = [&](const Progress& now) {
+    EXPECT_GE(now.bytes_done, last.bytes_done);
+    EXPECT_GE(now.rows_read, last.rows_read);
+    last = now;
+  };
+  const Report report = run(job.builder.build(), job.options);
+  EXPECT_EQ(last.rows_read, std::uint64_t{rows});
+  EXPECT_EQ(last.bytes_total, report.bytes_read);
+  EXPECT_EQ(last.bytes_done, last.bytes_total);
+}
+
+TEST_P(Execution, ACancelledRunStopsEarlyLeavesNothingAndSpoilsNoLaterRun) {
+  for (const unsigned threads : {1, 3}) {
+    SCOPED_TRACE(threads);
+    Job job(GetParam());
+    const std::string expected = keep_even_rows(job);
+    std::stop_source source;
+    std::uint64_t rows_read = 0;
+    RunOptions options = job.options;
+    options.threads = threads;
+    options.stop = source.get_token();
+    options.on_progress = [&](const Progress& progress) {
+      rows_read = progress.rows_read;
+      source.request_stop();
+    };
+    EXPECT_THROW(run(job.builder.build(), options), Cancelled);
+    EXPECT_LT(rows_read, std::uint64_t{rows});
+    EXPECT_EQ(job.outputs(), Files{});
+
+    run(job.builder.build(), job.options);
+    EXPECT_TRUE(same(job.outputs().at("out.csv"), expected));
+  }
+}
+
+TEST_P(Execution, OnePlanRunsFromTwoThreadsAtOnce) {
+  Job job(GetParam());
+  const std::string expected = keep_even_rows(job);
+  const Plan plan(job.builder.build(), job.options);
+  const auto run_repeatedly = [&] {
+    for (int i = 0; i < 5; ++i) {
+      Report report;
+      ASSERT_NO_THROW(report = plan.run());
+      expect_counts_add_up(report, true);
+      expect_placement(report, GetParam(), {});
+      EXPECT_EQ(report.rows_read, std::uint64_t{rows});
+    }
+  };
+  std::thread other(run_repeatedly);
+  run_repeatedly();
+  other.join();
+  EXPECT_EQ(job.outputs().size(), 1U);
+  EXPECT_TRUE(same(job.outputs().at("out.csv"), expected));
+}
+
+TEST_P(Execution, ADeclinedStepRunsOnTheCpuUnlessStrict) {
+  Job job(GetParam());
+  job.read("id,word\n1,a\n2,b\n").select({"word || cast(id / 4 as text) as label"}).write(job.output()).as("main");
+  EXPECT_EQ(job.run({.on_cpu = {"main.2"}}).text(), "label\na0.25\nb0.5\n");
+
+  job.options.strict = true;
+  std::string refusal;
+  try {
+    run(job.builder.build(), job.options);
+  } catch (const PipelineError& error) {
+    refusal = error.what();
+  }
+  EXPECT_TRUE(GetParam() == "cpu" ? same(refusal, "") : mentions(refusal, {"main.2", GetParam()}));
+}
+
+TEST_P(Execution, NamesAndLiteralsAreDataWhateverTheyHold) {
+  const std::string awkward = "\"); } /* \\ %s\n#error";
+  Job job(GetParam());
+  job.read("id,*/ #error \\\n1,a\n")
+      .derive(awkward, "\"*/ #error \\\" || '" + awkward + "'")
+      .select({"columns('^\"')"})
+      .write(job.output());
+  EXPECT_TRUE(same(job.run().text(), Sheet{{awkward}, {{"a" + awkward}}}));
+}
+
+}  // namespace
+}  // namespace graphynx::test

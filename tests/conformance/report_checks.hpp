@@ -1,0 +1,19 @@
+#pragma once
+
+#include <graphynx/run.hpp>
+#include <string>
+#include <vector>
+
+namespace graphynx::test {
+
+// Each entry names a flow or one step. Writes run on the CPU and sorts anywhere. All other steps must run on the
+// device under test.
+struct Placement {
+  std::vector<std::string> on_cpu = {};
+  std::vector<std::string> anywhere = {};
+};
+
+void expect_placement(const Report& report, const std::string& device, const Placement& placement);
+void expect_counts_add_up(const Report& report, bool is_optimized);
+
+}  // namespace graphynx::test
