@@ -1,0 +1,386 @@
+"""Expressions and table operators against DuckDB.
+
+A kernel takes seconds to compile, so many expressions share a pipeline. Each input row is meant for one of them, and
+the others stand in `case` branches that it does not take. A row on which DuckDB raises must be one of our rejects.
+"""
+
+import csv
+import itertools
+import json
+import math
+import random
+import re
+from dataclasses import dataclass
+from datetime import date, datetime
+from enum import Enum
+from pathlib import Path
+
+import duckdb
+import numpy as np
+import pytest
+from edge_values import DTYPES, FLOATS, NUMBERS, SIGNED, SQL_TYPES, UNSIGNED, VALUES
+
+CATALOG = Path(__file__).parents[2] / "src" / "expr" / "functions"
+INTEGERS = UNSIGNED + SIGNED
+FAULT = Enum("Outcome", "FAULT").FAULT
+
+
+@dataclass(frozen=True)
+class Case:
+    """An expression over `a`, `b` and `c`, which take every combination of the named sets of values, and null."""
+
+    operands: str
+    ours: str
+    # Where we depart from DuckDB on purpose: what we mean, in DuckDB's terms.
+    theirs: str | None = None
+    # Relative. Libraries round transcendental functions differently.
+    tolerance: float = 0
+
+    def columns(self):
+        return [f"{letter}_{values}" for letter, values in zip("abc", self.operands.split(), strict=False)]
+
+    def rows(self):
+        return itertools.product(*([*VALUES[values], None] for values in self.operands.split()))
+
+    def over_columns(self, expression):
+        names = dict(zip("abc", self.columns(), strict=False))
+        return re.sub(r"'[^']*'|\b[abc]\b", lambda word: names.get(word[0], word[0]), expression)
+
+
+def each(operands, *expressions, tolerance=0):
+    return [Case(operands, expression, tolerance=tolerance) for expression in expressions]
+
+
+def integer_arithmetic():
+    for dtype in INTEGERS:
+        yield from each(f"{dtype} {dtype}", "a + b", "a - b", "a * b", "a // b")
+        # DuckDB raises on the lowest value % -1, whose remainder is 0.
+        yield Case(f"{dtype} {dtype}", "a % b", "case when b = -1 then a - a else a % b end")
+        yield from each(dtype, "abs(a)")
+        # An unsigned value has no negative; DuckDB wraps around.
+        yield Case(dtype, "-a", "-a" if dtype in SIGNED else "0 - a")
+
+
+def mixed_arithmetic():
+    for operands in ["i8 i32", "u8 i16", "u16 u64", "u32 i32", "u8 i8", "i32 f32", "i64 f64", "u64 f64", "f32 f64"]:
+        yield from each(operands, "a + b", "a * b")
+    yield from each("i64 i64", "a / b")
+    yield from each("u64 i8", "a / b")
+    yield from each("i8", "a + 1", "a * 1000", "a // 0", "a % 3", "a / 2")
+    yield from each("f32", "a * 2", "a + 0.1")
+    # u64 with a signed type computes in i64; DuckDB has 128 bits for that.
+    yield Case("u64 i8", "a + b", "a::bigint + b")
+    # Arithmetic among literals is exact.
+    yield Case("i64", "a + (2147483647 + 1)", "a + 2147483648")
+    yield Case("f64", "a * (0.1 + 0.2 + 1 / 3 * 3)", "a * 1.3::double")
+    yield from each("i32 i8", "a - b - 1", "-a + b * 2", "a // 2 * b", "a % 5 + b > 0", "not a = b")
+
+
+def float_arithmetic():
+    for dtype in FLOATS:
+        yield from each(f"{dtype} {dtype}", "a + b", "a - b", "a * b", "a / b", "a // b", "a % b")
+        yield from each(dtype, "-a", "abs(a)")
+
+
+def rounding():
+    for dtype in [*FLOATS, "i64", "u8"]:
+        yield from each(dtype, "floor(a)", "ceil(a)", "round(a)", "trunc(a)", "sign(a)", "round(a, 2)", "trunc(a, 1)")
+    for dtype in FLOATS:
+        yield from each(dtype, "round(a, -2)", "isnan(a)", "isinf(a)", "isfinite(a)")
+    # Rounding an integer to tens gives f64, which cannot overflow.
+    yield Case("i32", "round(a, -1)", "round(a::double, -1)")
+
+
+def transcendentals():
+    for name in ["sqrt", "exp", "ln", "log2", "log10", "sin", "cos", "tan", "atan", "tanh"]:
+        yield from each("f64", f"{name}(a)", tolerance=0 if name == "sqrt" else 2e-15)
+    yield from each("f64 f64", "pow(a, b)", tolerance=4e-15)
+    yield from each("i8", "ln(a)", "a ^ 2", "-a ** 2", "a * pi()", tolerance=4e-15)
+
+
+def comparisons():
+    for operands in ["bool bool", "i64 i64", "u64 u64", "u32 i8", "text text", "date timestamp"]:
+        yield from each(operands, "a = b", "a <> b", "a < b", "a <= b", "a > b", "a >= b")
+    for operands, operator in itertools.product(["f32 f32", "f64 f64"], ["=", "<>", "<", "<=", ">", ">="]):
+        # As in IEEE 754, NaN is unequal to everything. To DuckDB it is the largest value.
+        with_nan = f"case when a + b is not null then {operator == '<>'} end"
+        yield Case(operands, f"a {operator} b", f"if(isnan(a) or isnan(b), {with_nan}, a {operator} b)")
+    yield from each("text", "a = '1234567'", "a = '12345678'", "a = ''")
+    yield from each("date", "a < '2000-02-29'", "a = date '1970-01-01'", "a > timestamp '1969-12-31 12:00:00'")
+
+
+def logic():
+    yield from each("bool bool", "a and b", "a or b", "not a", "a is true", "a is not false", "a or b and not a")
+    yield from each("i8 i8 i8", "a between b and c", "a not in (b, c)", "coalesce(a, b, c)", "greatest(a, b, c)")
+    yield from each("i32 i32", "case when a < 0 then b when a < b then a end", "case a when b then 1 else 0 end")
+    yield from each("i32", "a in (1, 2, null)", "a not between -1 and 2", "case when a > 0 then ln(a) < 1 end")
+    yield from each("text", "a in ('a', '12345678')", "a between 'A' and 'ab'", "a is not null")
+    for dtype in ["bool", "u64", "i64", "f64", "text", "date"]:
+        yield from each(f"{dtype} {dtype}", "a is distinct from b", "least(a, b)", "greatest(a, b)", "coalesce(a, b)")
+    for dtype in ["i64", "text"]:
+        yield from each(f"{dtype} {dtype}", "a is null", "nullif(a, b)")
+
+
+def text():
+    yield from each("text", "upper(a)", "lower(a)", "trim(a)", "ltrim(a)", "rtrim(a)", "length(a)")
+    yield from each(
+        "text text", "starts_with(a, b)", "ends_with(a, b)", "contains(a, b)", "a || b", "concat(a, '-', b)"
+    )
+    yield from each("text position position", "substring(a, b, c)")
+    yield from each("text position", "substring(a, b)")
+
+
+def dates():
+    parts = ["year", "quarter", "month", "day", "dayofyear", "isodow", "dayofweek", "hour", "minute", "second", "epoch"]
+    for dtype in ["date", "timestamp"]:
+        yield from each(dtype, *(f"{part}(a)" for part in parts), "extract(month from a)")
+    yield from each("date date", "a - b")
+    yield from each("date", "a::timestamp")
+    yield from each("timestamp", "a::date")
+    for ours in ["a + abs(b)", "abs(b) + a"]:
+        # Dates end with the year 9999.
+        later = "a + abs(b)::integer"
+        yield Case("date position", ours, f"if(year({later}) > 9999, (a || '?')::date, {later})")
+    yield Case("date", "greatest(a, date '0002-01-01') - 365")
+
+
+def constants():
+    """The planner works these out, with an evaluator of its own."""
+    yield from each(
+        "", "-7 // 2", "-7 % 2", "7 / 2", "1 // 0", "9223372036854775807::bigint + 1", "300::utinyint", "ln(0)"
+    )
+    yield from each(
+        "", "null and false", "null or false", "1 in (2, null)", "coalesce(null, 2)", "2.5::double::integer"
+    )
+    yield from each(
+        "", "upper('é') || 'it''s'", "substring('größe', 3, 2)", "dayofyear(date '2024-12-31')", "'x'::date"
+    )
+
+
+def casts_from(sources):
+    for source, target in itertools.product(sources, ["bool", *NUMBERS]):
+        if source != target:
+            yield Case(source, f"a::{SQL_TYPES[target]}")
+
+
+def try_casts():
+    for source, target in [
+        ("i64", "u8"),
+        ("u64", "i64"),
+        ("f64", "i32"),
+        ("f64", "f32"),
+        ("whole", "i16"),
+        ("moment", "date"),
+    ]:
+        yield Case(source, f"try_cast(a as {SQL_TYPES[target]})")
+
+
+def casts_from_text():
+    yield from each("whole", *(f"cast(a as {SQL_TYPES[target]})" for target in INTEGERS))
+    yield from each("truth", "a::boolean")
+    yield from each("moment", "a::date", "a::timestamp")
+    # Text with a fraction is not rounded in silence.
+    yield Case("i8", "(case when a > 0 then '2.5' end)::integer", "(case when a > 0 then 'fault' end)::integer")
+
+
+def casts_on_the_host():
+    yield from each("real", "a::float", "a::double", "try_cast(a as double)")
+    for dtype in ["bool", "i8", "i64", "u64", "date"]:
+        yield from each(dtype, "a::varchar", "'#' || a")
+    # Floats and timestamps are spelt as in our CSV: in a form that reads back the same, and as ISO 8601.
+    yield from each("f64", "a::varchar::double")
+    yield from each("f32", "a::varchar::float")
+    yield Case("timestamp", "a::varchar", "replace(a::varchar, ' ', 'T') || 'Z'")
+
+
+GROUPS = {
+    "integer_arithmetic": [*integer_arithmetic()],
+    "other_arithmetic": [*mixed_arithmetic(), *float_arithmetic()],
+    "math": [*rounding(), *transcendentals(), *constants()],
+    "comparisons": [*comparisons()],
+    "logic": [*logic()],
+    "text_and_dates": [*text(), *dates()],
+    "casts_from_unsigned": [*casts_from(["bool", *UNSIGNED])],
+    "casts_from_signed": [*casts_from(SIGNED)],
+    "casts_from_floats_and_text": [*casts_from(FLOATS), *casts_from_text(), *try_casts()],
+    "casts_on_the_host": [*casts_on_the_host()],
+}
+
+
+@dataclass
+class Table:
+    dtypes: dict
+    rows: list
+
+    def save(self, path):
+        with path.open("w", newline="", encoding="utf-8") as file:
+            csv.writer(file, quoting=csv.QUOTE_NOTNULL, lineterminator="\n").writerows([self.dtypes, *self.rows])
+        return {"path": str(path), "types": self.dtypes}
+
+    def load_into(self, database, name):
+        """Sends the cells as JSON, so that no CSV reader stands between the values and the oracle."""
+        cells = json.dumps([[None if cell is None else str(cell) for cell in row] for row in self.rows])
+        columns = (
+            f"r[{i}]::{SQL_TYPES[dtype]} as {column}" for i, (column, dtype) in enumerate(self.dtypes.items(), 1)
+        )
+        rows = "select unnest(from_json(?, '[[\"varchar\"]]')) as r"
+        database.execute(f"create or replace table {name} as select {', '.join(columns)} from ({rows})", [cells])
+
+
+def read_csv(path):
+    """The rows after the header. Null is None, which the csv module cannot tell from the empty string."""
+    rows = [[]]
+    for quoted, plain, end in re.findall(r'(?:("(?:[^"]|"")*")|([^,\n]*))([,\n])', path.read_text(encoding="utf-8")):
+        rows[-1].append(quoted[1:-1].replace('""', '"') if quoted else plain or None)
+        if end == "\n":
+            rows.append([])
+    return rows[1:-1]
+
+
+def agree(cell, expected, sql_type, tolerance=0):
+    if cell is FAULT or expected is FAULT or cell is None or expected is None:
+        return cell is expected
+    match expected:
+        case bool():
+            return cell == str(expected).lower()
+        case datetime():
+            return cell.endswith("Z") and datetime.fromisoformat(cell[:-1]) == expected
+        case int() | str() | date():
+            return cell == str(expected)
+    value = float(np.float32(cell) if sql_type == "FLOAT" else cell)
+    is_close = tolerance > 0 and math.isclose(value, expected, rel_tol=tolerance)
+    return not cell.lstrip("-").isdigit() and (repr(value) == repr(expected) or is_close)
+
+
+@pytest.fixture
+def database():
+    with duckdb.connect(config={"threads": 1}) as connection:
+        yield connection
+
+
+@pytest.fixture
+def run_flows(graphynx, device, tmp_path):
+    """Returns the rows of the flow `main`. Under --strict no step can fall back to the CPU."""
+
+    def run(flows, strict=True):
+        flows["main"].append({"write": "out.csv"})
+        (tmp_path / "job.yaml").write_text(json.dumps({"graphynx": 1, "flows": flows}))
+        graphynx("run", tmp_path / "job.yaml", "--device", device, *(["--strict"] if strict else []))
+        return read_csv(tmp_path / "out.csv")
+
+    return run
+
+
+def dtypes_of(cases):
+    values = {column: column[2:] for case in cases for column in case.columns()}
+    return {column: DTYPES.get(name, name) for column, name in values.items()}
+
+
+def ask_duckdb(database, case):
+    """The result's type, and its value or FAULT for each row."""
+    Table({"id": "i32", **dtypes_of([case])}, [[0, *row] for row in case.rows()]).load_into(database, "t")
+    expression = case.over_columns(case.theirs or case.ours)
+    # The list tells an error, which makes all of it null, from a null result.
+    result = database.sql(f"select try([{expression}]) from t")
+    return str(result.types[0]).removesuffix("[]"), [FAULT if row is None else row[0] for (row,) in result.fetchall()]
+
+
+def ask_graphynx(run_flows, folder, cases, strict):
+    """For each case, its cell or FAULT for each row."""
+    dtypes = dtypes_of(cases)
+    rows = []
+    for which, case in enumerate(cases):
+        for values in case.rows():
+            cells = dict(zip(case.columns(), values, strict=True))
+            rows.append([len(rows), which, *map(cells.get, dtypes)])
+    read = Table({"id": "i32", "which": "i32", **dtypes}, rows).save(folder / "in.csv") | {"rejects": "rejects.csv"}
+    branches = [f"case when which = {i} then {case.over_columns(case.ours)} end" for i, case in enumerate(cases)]
+    written = run_flows({"main": [{"read": read}, {"select": ["id", *branches]}]}, strict)
+
+    rejects = read_csv(folder / "rejects.csv")
+    assert {step for _, _, _, step, *_ in rejects} <= {"main.2"}
+    assert len(written) + len(rejects) == len(rows)
+    results = {int(row[0]): row[1:] for row in written}
+    answers = [[] for _ in cases]
+    for number, which, *_ in rows:
+        answers[which].append(results[number][which] if number in results else FAULT)
+    return answers
+
+
+@pytest.mark.parametrize("group", GROUPS)
+def test_expressions(group, database, run_flows, tmp_path):
+    cases = GROUPS[group]
+    answers = ask_graphynx(run_flows, tmp_path, cases, strict=group != "casts_on_the_host")
+    differences = []
+    for case, cells in zip(cases, answers, strict=True):
+        sql_type, values = ask_duckdb(database, case)
+        differing = [
+            f"{case.ours} of {case.operands} {operands}: {cell!r}, but DuckDB gives {value!r}"
+            for operands, cell, value in zip(case.rows(), cells, values, strict=True)
+            if not agree(cell, value, sql_type, case.tolerance)
+        ]
+        differences += differing[:4]
+    assert not differences, "\n".join(differences)
+
+
+def test_every_function_of_the_catalog_has_a_case():
+    sources = "".join(path.read_text() for path in CATALOG.glob("*.cpp"))
+    catalog = set(re.findall(r'^    (?:\{|infix\()"([^"]+)",', sources, re.MULTILINE))
+    expressions = " ".join(case.ours for cases in GROUPS.values() for case in cases).replace("-a", "negate(a)")
+    assert len(catalog) > 50
+    assert {name for name in catalog if f"{name}(" not in expressions and f"{name} " not in expressions} == set()
+
+
+def random_table(seed, rows, **columns):
+    generator = random.Random(seed)
+    dtypes = {"id": "i64"} | {column: DTYPES.get(values, values) for column, values in columns.items()}
+    choices = [[*VALUES[values], None] for values in columns.values()]
+    return Table(dtypes, [[i, *map(generator.choice, choices)] for i in range(rows)])
+
+
+MEASURES = [
+    "count(*)",
+    "count(k)",
+    "sum(n)",
+    "avg(n)",
+    "mean(n)",
+    "sum(flag)",
+    "sum(n / 8)",
+    "min(n)",
+    "max(u)",
+    "min(day)",
+]
+JOINED = "select l.*, r.id, r.flag from l {} join r on l.k = r.k and l.day = r.day order by l.id, r.id"
+
+# Our steps after reading `l`, and the same in SQL, with the order that we promise spelt out.
+QUERIES = {
+    "inner_join": ({"join": {"with": "r", "key": ["k", "day"], "suffix": "_r"}}, JOINED.format("inner")),
+    "left_join": ({"join": {"with": "r", "key": ["k", "day"], "suffix": "_r", "how": "left"}}, JOINED.format("left")),
+    "aggregate": (
+        {"aggregate": {"by": ["k", "x + 0.0 as key"], "values": {measure: measure for measure in MEASURES}}},
+        f"select k, x + 0.0 as key, {', '.join(MEASURES)} from l group by all order by min(id)",
+    ),
+    "sort": (
+        {"sort": ["flag desc nulls first", "x desc", "k", "u"]},
+        "select * from l order by flag desc nulls first, x desc, k, u, id",
+    ),
+}
+
+
+@pytest.mark.parametrize("query", QUERIES)
+def test_table_operators(query, database, run_flows, tmp_path):
+    step, sql = QUERIES[query]
+    left = random_table(1, 2000, k="text", day="date", flag="bool", n="i32", u="u64", x="f64")
+    right = random_table(2, 200, k="text", day="date", flag="bool")
+    left.load_into(database, "l")
+    right.load_into(database, "r")
+    flows = {"main": [{"read": left.save(tmp_path / "l.csv")}, step]}
+    if "join" in step:
+        flows["r"] = [{"read": right.save(tmp_path / "r.csv")}]
+
+    result = database.sql(sql)
+    expected = result.fetchall()
+    assert len(expected) > 100
+    for row, values in zip(run_flows(flows), expected, strict=True):
+        columns = zip(row, values, map(str, result.types), strict=True)
+        assert all(agree(*column) for column in columns), f"{row}, but DuckDB gives {values}"
