@@ -34,7 +34,8 @@ struct ReadOptions {
 };
 
 struct WriteOptions {
-  char delimiter = ',';
+  /// A tab if the path ends in `.tsv`, and otherwise a comma, unless given.
+  std::optional<char> delimiter = {};
   bool header = true;
 };
 

@@ -24,6 +24,7 @@ typedef float4 f32x4;
 #define GX_OUTLINE_FN static __device__ __noinline__
 #define GX_GLOBAL
 #define GX_SHARED __shared__
+#define GX_LOCAL
 #define GX_RESTRICT __restrict__
 #define GX_UNROLL _Pragma("unroll")
 

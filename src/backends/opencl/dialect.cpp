@@ -29,6 +29,7 @@ typedef float4 f32x4;
 #define GX_OUTLINE_FN static __attribute__((noinline))
 #define GX_GLOBAL __global
 #define GX_SHARED __local
+#define GX_LOCAL __local
 #define GX_RESTRICT restrict
 #define GX_UNROLL _Pragma("unroll")
 

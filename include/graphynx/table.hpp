@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <graphynx/types.hpp>
+#include <span>
+#include <string_view>
+#include <vector>
+
+namespace graphynx {
+
+/// The values of one column, in host memory.
+struct GRAPHYNX_API Column {
+  explicit Column(DType type, std::size_t elements_per_row = 1);
+
+  DType dtype;
+  /// Elements per row: more than 1 for a tensor.
+  std::size_t width;
+  /// One byte per row: 0 for null, else 1.
+  std::vector<std::uint8_t> valid;
+  /// The elements, row by row, a bool taking one byte. For text, the UTF-8 of all rows.
+  std::vector<char> data;
+  /// For text: row `i` is `data[offsets[i], offsets[i + 1])`.
+  std::vector<std::uint64_t> offsets;
+
+  std::size_t size() const { return valid.size(); }
+  /// New rows are valid, and zero or empty.
+  void resize(std::size_t rows);
+  void append_text(std::string_view text, bool is_valid = true);
+
+  template <class T>
+  std::span<const T> values() const {
+    return {reinterpret_cast<const T*>(data.data()), data.size() / sizeof(T)};
+  }
+  template <class T>
+  std::span<T> values() {
+    return {reinterpret_cast<T*>(data.data()), data.size() / sizeof(T)};
+  }
+  std::string_view text(std::size_t row) const {
+    return {data.data() + offsets[row], offsets[row + 1] - offsets[row]};
+  }
+};
+
+/// Columns of equal length. It may have rows and no columns.
+struct Table {
+  std::vector<Column> columns;
+  std::size_t rows = 0;
+};
+
+}  // namespace graphynx

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <stop_token>
+
+#include "graph/binder.hpp"
+
+namespace graphynx::detail {
+
+// The script is kept so that the graph can be typed again, when a sample has misled.
+struct GraphState {
+  Script script;
+  BoundGraph bound;
+};
+
+// The same graph, with types that are guessed from every row of each file that can be read again.
+std::shared_ptr<const GraphState> with_settled_types(Script script, unsigned threads, const std::stop_token& stop);
+
+}  // namespace graphynx::detail

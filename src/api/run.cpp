@@ -1,0 +1,135 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <chrono>
+
+#include "api/graph_state.hpp"
+#include "api/registry.hpp"
+#include "formats/csv/side_road.hpp"
+#include "runtime/executor.hpp"
+#include "runtime/run_state.hpp"
+
+namespace graphynx {
+namespace {
+
+// A GPU takes about a second to start. With less input than this for each thread, the CPU is done first.
+constexpr u64 bytes_per_thread_for_a_gpu = u64{1} << 30;
+
+std::vector<const Read*> reads_of(const TypedGraph& graph) {
+  std::vector<const Read*> reads;
+  for (const Node& node : graph.nodes) {
+    if (const auto* read = node.as<Read>()) reads.push_back(read);
+  }
+  return reads;
+}
+
+void choose_automatically(const TypedGraph& graph, unsigned threads, DeviceSet& set) {
+  // Decompression is serial, and would keep a GPU waiting.
+  u64 bytes = 0;
+  for (const Read* read : reads_of(graph)) {
+    for (const SourceFile& file : read->source->files) bytes += file.is_compressed ? 0 : file.stored_bytes;
+  }
+  const bool is_large = bytes > bytes_per_thread_for_a_gpu * threads;
+  const std::optional<std::string> gpu = is_large ? first_gpu() : std::nullopt;
+  set.preferred = gpu.value_or(set.host);
+  set.why_preferred = gpu ? "the input is large enough to repay starting it" : (is_large ? "there is no GPU" : "the input is too small to repay starting a GPU");
+}
+
+std::unique_ptr<const PhysicalPlan> plan_graph(TypedGraph graph, const RunOptions& options) {
+  DeviceSet set{std::string(host_device), {}, {}, {}};
+  if (options.device == "auto") {
+    choose_automatically(graph, thread_count(options), set);
+  } else {
+    set.preferred = full_device_name(options.device);
+  }
+  set.devices = {{set.host, nullptr}, {set.preferred, nullptr}};
+  for (Node& node : graph.nodes) {
+    if (node.device == "auto") node.device.clear();
+    if (!node.device.empty()) in_step(node.label, [&] { set.devices[node.device = full_device_name(node.device)]; });
+  }
+  for (auto& [name, device] : set.devices) device = open_device(name);
+  std::unique_ptr<const PhysicalPlan> plan = make_plan(std::move(graph), std::move(set), options);
+  check_paths(plan->graph);
+  return plan;
+}
+
+bool may_misfit(const Read& read) {
+  return !read.source->is_settled && std::ranges::any_of(read.fields, [&](const Read::Field& field) {
+    const SourceColumn& column = read.source->columns[field.position];
+    return column.latitude != Latitude::declared && column.type != DType::text;
+  });
+}
+
+// Whether a run could start over without anyone noticing.
+bool can_restart(const TypedGraph& graph) {
+  return std::ranges::none_of(graph.nodes, [](const Node& node) {
+    return (node.as<Write>() != nullptr && OutputFile::is_direct(node.as<Write>()->path)) ||
+           (node.as<Read>() != nullptr && !node.as<Read>()->source->can_reread());
+  });
+}
+
+std::vector<std::string> changed_types(const TypedGraph& before, const TypedGraph& after) {
+  std::map<std::size_t, const Source*> sampled;
+  for (const Node& node : before.nodes) {
+    if (const auto* read = node.as<Read>()) sampled[node.step] = read->source.get();
+  }
+  std::vector<std::string> notes;
+  for (const Node& node : after.nodes) {
+    const auto* read = node.as<Read>();
+    for (std::size_t i = 0; read != nullptr && i < read->fields.size(); ++i) {
+      const SourceColumn& old = sampled.at(node.step)->columns[read->fields[i].position];
+      const DType& type = read->source->columns[read->fields[i].position].type;
+      if (old.type == type) continue;
+      notes.push_back(fmt::format("{0} in {1} looked like {2} at first but is {3}, so the run started over; `types: {{{0}: {3}}}` saves that",
+                                  old.name, read->source->files[0].name(), old.type.name(), type.name()));
+    }
+  }
+  return notes;
+}
+
+}  // namespace
+
+struct Plan::State {
+  std::shared_ptr<const detail::GraphState> graph;
+  RunOptions options;
+  std::unique_ptr<const PhysicalPlan> physical;
+
+  std::unique_ptr<const PhysicalPlan> plan_with_settled_types() const {
+    return plan_graph(detail::with_settled_types(graph->script, thread_count(options), options.stop)->bound.graph, options);
+  }
+
+  Report run() const {
+    if (!can_restart(physical->graph)) {
+      const bool must_scan = std::ranges::any_of(reads_of(physical->graph), [](const Read* read) { return may_misfit(*read) && read->source->can_reread(); });
+      return must_scan ? execute(*plan_with_settled_types(), options) : execute(*physical, options);
+    }
+    try {
+      return execute(*physical, options);
+    } catch (const csv::Misfit&) {
+      const std::unique_ptr<const PhysicalPlan> settled = plan_with_settled_types();
+      Report report = execute(*settled, options);
+      report.notes = changed_types(graph->bound.graph, settled->graph);
+      return report;
+    }
+  }
+};
+
+Plan::Plan(const Graph& graph, RunOptions options) {
+  if (options.batch_bytes > std::size_t{1} << 30) throw PipelineError("a batch can hold at most 1 GiB");
+  if (options.threads > 4096) throw PipelineError("a run can have at most 4096 threads");
+  std::unique_ptr<const PhysicalPlan> physical = plan_graph(graph.state()->bound.graph, options);
+  state_ = std::make_shared<State>(graph.state(), std::move(options), std::move(physical));
+}
+
+Report Plan::run() const {
+  const auto start = std::chrono::steady_clock::now();
+  Report report = state_->run();
+  report.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  return report;
+}
+
+std::string Plan::explain(ExplainFormat format) const { return graphynx::explain(*state_->physical, format); }
+
+Report run(const Graph& graph, RunOptions options) { return Plan(graph, std::move(options)).run(); }
+
+}  // namespace graphynx

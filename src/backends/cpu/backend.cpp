@@ -1,0 +1,107 @@
+#include "backends/cpu/backend.hpp"
+
+#include <fmt/format.h>
+#include <hwy/per_target.h>
+#include <hwy/targets.h>
+
+#include <algorithm>
+
+#include "backends/cpu/csv_parser.hpp"
+#include "backends/cpu/interpreter.hpp"
+#include "backends/cpu/sorter.hpp"
+#include "core/threads.hpp"
+#include "device/group_collector.hpp"
+
+namespace graphynx::cpu {
+namespace {
+
+class CpuStage final : public RunningStage {
+ public:
+  CpuStage(const Stage& stage, const StageSetup& setup) : schedule(lower_stage(stage, setup)), threads_(setup.threads) {
+    for (std::size_t output = 0; output < stage.outputs.size(); ++output) {
+      if (stage.node(stage.outputs[output].node).as<Sort>() != nullptr) sorters[output];
+    }
+  }
+
+  std::unique_ptr<Worker> make_worker() override;
+
+  void finish(Results& results) override {
+    groups.emit(schedule.program, threads_, results);
+    for (auto& [output, sorter] : sorters) results.emit(output, sorter.finish(*schedule.program.stage, output, threads_));
+  }
+
+  const Schedule schedule;
+  GroupCollector groups;
+  std::map<std::size_t, Sorter> sorters;
+
+ private:
+  unsigned threads_;
+};
+
+class CpuWorker final : public Worker {
+ public:
+  explicit CpuWorker(CpuStage& shared) : shared_(shared), interpreter_(shared.schedule) {
+    const Stage& stage = *shared.schedule.program.stage;
+    if (stage.read() != nullptr) parser_.emplace(*stage.read(), stage.nodes[0]);
+  }
+
+  std::span<char> staging(std::size_t bytes) override { return {staging_.reserve(bytes), bytes}; }
+
+  void process(const Batch& batch, Results& results) override {
+    interpreter_.start_batch(batch.sequence, results, [&](std::size_t output, Table rows) {
+      const auto sorter = shared_.sorters.find(output);
+      if (sorter == shared_.sorters.end()) return results.emit(output, std::move(rows));
+      sorter->second.add(batch.sequence, std::move(rows));
+    });
+    if (parser_) parser_->start(*batch.records);
+    const std::size_t total = parser_ ? batch.records->rows : batch.table->rows;
+    for (std::size_t first = 0; first < total; first += block_rows) {
+      const std::size_t rows = std::min(block_rows, total - first);
+      std::fill_n(interpreter_.alive(), rows, 1);
+      if (parser_) {
+        parser_->parse(first, rows, interpreter_.inputs(), interpreter_.alive(), interpreter_.arena());
+      } else {
+        interpreter_.load(*batch.table, first, rows);
+      }
+      interpreter_.run(rows);
+    }
+    interpreter_.end_batch();
+  }
+
+  void finish(Results& /*results*/) override {
+    for (auto& [output, aggregator] : interpreter_.aggregators()) shared_.groups.add(output, std::move(aggregator).finish());
+  }
+
+ private:
+  CpuStage& shared_;
+  Interpreter interpreter_;
+  std::optional<CsvParser> parser_;
+  Buffer<char> staging_;
+};
+
+std::unique_ptr<Worker> CpuStage::make_worker() { return std::make_unique<CpuWorker>(*this); }
+
+class CpuDevice final : public Device {
+ public:
+  Support supports(const StepView& /*step*/) const override { return Support::yes(); }
+  // The bytes and the offsets of their fields should stay in the core's own cache.
+  std::size_t batch_bytes() const override { return std::size_t{256} << 10; }
+  std::unique_ptr<RunningStage> start(const StageView& stage, const StageSetup& setup) override {
+    return std::make_unique<CpuStage>(stage.stage(), setup);
+  }
+};
+
+class CpuBackend final : public Backend {
+ public:
+  std::string name() const override { return "cpu"; }
+  std::vector<DeviceInfo> devices() override {
+    return {{name(), true, false, fmt::format("{} cores, {}", usable_cores(), hwy::TargetName(hwy::DispatchedTarget()))}};
+  }
+  std::shared_ptr<Device> open(unsigned /*index*/) override { return std::make_shared<CpuDevice>(); }
+};
+
+}  // namespace
+
+std::shared_ptr<Backend> make_backend() { return std::make_shared<CpuBackend>(); }
+
+}  // namespace graphynx::cpu

@@ -1,0 +1,287 @@
+#include "backends/cpu/interpreter.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "backends/cpu/columns.hpp"
+#include "core/errors.hpp"
+#include "core/tables.hpp"
+
+namespace graphynx::cpu {
+namespace {
+
+constexpr std::size_t largest_output_bytes = std::size_t{2} << 20;
+
+}  // namespace
+
+Interpreter::Interpreter(const Schedule& schedule)
+    : schedule_(schedule), program_(schedule.program), code_(program_.code), memory_(schedule.memory_bytes) {
+  std::fill_n(memory_.data(), memory_.size(), 0);
+  char* const spare = &memory_[schedule.spare_offset];
+  inputs_.assign(program_.stage->inputs.size(), {reinterpret_cast<u8*>(spare + array_bytes(Kind::text)), spare});
+  for (Value at = 0; at < code_.size(); ++at) {
+    if (schedule.steps[at].is_fixed) fill_fixed(at);
+    if (code_[at].code == Code::load) inputs_[high_of(code_[at].detail)].values = array(at);
+    if (code_[at].code == Code::load_valid) inputs_[code_[at].detail].valid = array<u8>(at);
+  }
+  for (const Stage::Output& output : program_.stage->outputs) outputs_.push_back(program_.stage->empty_table(output.columns));
+  for (const auto& [output, layout] : program_.groups) aggregators_.emplace(output, layout);
+}
+
+void Interpreter::fill_fixed(Value value) {
+  const Instruction& instruction = code_[value];
+  for (std::size_t element = 0; element < instruction.width; ++element) {
+    const u64 word = instruction.code == Code::weights ? gx_f32_bits(program_.weights[instruction.detail][element]) : instruction.constant.word;
+    for (std::size_t row = 0; row < array_rows; ++row) {
+      set_element(instruction.kind, array(value, element), row, word, as_text(instruction.constant.text));
+    }
+  }
+}
+
+void Interpreter::load(const Table& table, std::size_t first, std::size_t rows) {
+  for (Value at = 0; at < code_.size(); ++at) {
+    const u64 detail = code_[at].detail;
+    if (code_[at].code == Code::load) load_array(table.columns[high_of(detail)], low_of(detail), first, rows, array(at));
+    if (code_[at].code == Code::load_valid) std::copy_n(&table.columns[detail].valid[first], rows, array<u8>(at));
+  }
+}
+
+void Interpreter::start_batch(u64 sequence, Results& results, Flush flush) {
+  sequence_ = sequence;
+  results_ = &results;
+  flush_ = std::move(flush);
+}
+
+void Interpreter::run(std::size_t rows) {
+  rows_ = rows;
+  alive_count_ = count_set(alive_.data(), rows);
+  run_steps(0, static_cast<Value>(code_.size()));
+  arena_.clear();
+}
+
+void Interpreter::end_batch() {
+  for (std::size_t output = 0; output < outputs_.size(); ++output) flush_output(output);
+}
+
+void Interpreter::flush_output(std::size_t output) {
+  if (outputs_[output].rows == 0) return;
+  flush_(output, std::exchange(outputs_[output], program_.stage->empty_table(program_.stage->outputs[output].columns)));
+}
+
+std::span<const void* const> Interpreter::arrays_of(std::span<const Value> values) {
+  arrays_.clear();
+  for (const Value value : values) arrays_.push_back(array(value));
+  return arrays_;
+}
+
+const KeyBlock& Interpreter::keys_of(const Instruction& instruction, KeyShape shape) {
+  keys_.words.clear();
+  keys_.texts.clear();
+  for (u32 i = 0; i < shape.words; ++i) keys_.words.push_back(array<u64>(instruction.arguments[i]));
+  for (u32 i = 0; i < shape.texts; ++i) keys_.texts.push_back(array<GxText>(instruction.arguments[shape.words + i]));
+  return keys_;
+}
+
+std::span<const u16> Interpreter::alive_rows() {
+  std::size_t count = 0;
+  for (std::size_t row = 0; row < rows_; ++row) {
+    selection_[count] = static_cast<u16>(row);
+    count += alive_[row];
+  }
+  return std::span(selection_).first(count);
+}
+
+void Interpreter::run_steps(Value from, Value to) {
+  for (Value at = from; at < to && alive_count_ != 0; ++at) {
+    const Instruction& instruction = code_[at];
+    switch (instruction.code) {
+      case Code::keep: keep(at); break;
+      case Code::check: check(instruction); break;
+      case Code::count: results_->count_rows(static_cast<u32>(instruction.detail), alive_count_); break;
+      case Code::expand: return expand(at);
+      case Code::begin_branch:
+        branch(at);
+        at = schedule_.steps[at].end;
+        break;
+      case Code::emit: emit(instruction); break;
+      case Code::aggregate: aggregate(instruction); break;
+      default: compute(at);
+    }
+  }
+}
+
+void Interpreter::compute(Value at) {
+  const Instruction& instruction = code_[at];
+  const std::size_t bytes = rows_ * element_size(instruction.kind);
+  switch (instruction.code) {
+    case Code::primitive: return primitive(at);
+    case Code::reduce: return reduce(at);
+    case Code::field: return field(at);
+    case Code::dense: return dense(at);
+    case Code::probe: {
+      const LookupTable& table = program_.tables[instruction.detail];
+      return table.probe(keys_of(instruction, table.index().shape()), rows_, array<u64>(at));
+    }
+    case Code::element: std::copy_n(array(instruction.arguments[0], instruction.detail), bytes, array(at)); return;
+    case Code::copy:
+    case Code::pack:
+      for (std::size_t filled = 0; const Value part : instruction.arguments) {
+        for (u32 element = 0; element < code_[part].width; ++element) std::copy_n(array(part, element), bytes, array(at, filled++));
+      }
+      return;
+    default: return;  // Constants and inputs are in place already.
+  }
+}
+
+void Interpreter::primitive(Value at) {
+  const Instruction& instruction = code_[at];
+  for (u32 element = 0; element < instruction.width; ++element) {
+    Operands operands{array(at, element), {}, {}};
+    for (std::size_t i = 0; i < 3; ++i) {
+      const Value argument = instruction.arguments[i < instruction.arguments.size() ? i : 0];
+      operands.arguments[i] = array(argument, code_[argument].width == 1 ? 0 : element);
+      operands.row_masks[i] = schedule_.steps[argument].is_fixed ? 0 : ~std::size_t{0};
+    }
+    schedule_.steps[at].kernel(operands, rows_, arena_);
+  }
+}
+
+void Interpreter::reduce(Value at) {
+  constexpr std::size_t every_row = ~std::size_t{0};
+  const Value vector = code_[at].arguments[0];
+  const u32 width = code_[vector].width;
+  // A kernel may not write over its argument, so the running total moves between two arrays.
+  char* const totals[] = {array(at), &memory_[schedule_.spare_offset]};
+  const char* total = array(vector);
+  for (u32 element = 1; element < width; ++element) {
+    char* const next = totals[(width - 1 - element) % 2];
+    schedule_.steps[at].kernel({next, {total, array(vector, element), total}, {every_row, every_row, 0}}, rows_, arena_);
+    total = next;
+  }
+}
+
+void Interpreter::field(Value at) {
+  const Instruction& instruction = code_[at];
+  const LookupTable& table = program_.tables[high_of(instruction.detail)];
+  const u64* words = table.rows().data() + low_of(instruction.detail);
+  const u64* matches = array<u64>(instruction.arguments[0]);
+  const u8* bytes = table.index().bytes().data();
+  const std::size_t stride = table.row_words();
+  const std::size_t rows = rows_;
+  with_element(instruction.kind, [&]<class T>(T*) {
+    T* values = array<T>(at);
+#pragma GCC unroll 4
+    for (std::size_t row = 0; row < rows; ++row) {
+      if constexpr (std::is_same_v<T, GxText>) {
+        values[row] = gx_text_at(bytes, words[matches[row] * stride]);
+      } else {
+        values[row] = static_cast<T>(words[matches[row] * stride]);
+      }
+    }
+  });
+}
+
+void Interpreter::dense(Value at) {
+  const Instruction& instruction = code_[at];
+  const PackedLayer& layer = schedule_.layers[instruction.detail];
+  const std::size_t rows = rows_;
+  layer_inputs_.clear();
+  layer_categories_.clear();
+  categories_.resize(std::max(categories_.size(), layer.lookups.size() * array_rows));
+  for (const Value argument : instruction.arguments) {
+    if (code_[argument].kind == Kind::f32) {
+      for (u32 element = 0; element < code_[argument].width; ++element) layer_inputs_.push_back(array<f32>(argument, element));
+      continue;
+    }
+    i32* narrow = &categories_[layer_categories_.size() * array_rows];
+    const u64* numbers = array<u64>(argument);
+    for (std::size_t row = 0; row < rows; ++row) narrow[row] = static_cast<i32>(numbers[row]) - 1;
+    std::fill(narrow + rows, narrow + array_rows, -1);
+    layer_categories_.push_back(narrow);
+  }
+  run_layer(layer, layer_inputs_.data(), layer_categories_.data(), array<f32>(at), rows);
+}
+
+void Interpreter::keep(Value at) {
+  alive_count_ = keep_set(alive_.data(), array<u8>(code_[at].arguments[0]), rows_);
+  if (8 * alive_count_ > 7 * rows_) return;
+  const std::span<const u16> survivors = alive_rows();
+  for (const Value value : schedule_.steps[at].carried) {
+    for (u32 element = 0; element < code_[value].width; ++element) {
+      gather(code_[value].kind, array(value, element), array(value, element), survivors);
+    }
+  }
+  rows_ = alive_count_;
+  alive_.fill(1);
+}
+
+void Interpreter::check(const Instruction& instruction) {
+  const u8* is_bad = array<u8>(instruction.arguments[0]);
+  if (!any_both(is_bad, alive_.data(), rows_)) return;
+  for (std::size_t row = 0; row < rows_; ++row) {
+    if ((is_bad[row] & alive_[row]) == 0) continue;
+    alive_[row] = 0;
+    --alive_count_;
+    std::vector<Scalar> shown;
+    for (const Value value : std::span(instruction.arguments).subspan(2)) shown.push_back(scalar_at(code_[value].kind, array(value), row));
+    results_->reject(program_.faults[instruction.detail].bad_row(array<u64>(instruction.arguments[1])[row], shown));
+  }
+}
+
+void Interpreter::branch(Value at) {
+  const auto before = std::tuple(rows_, alive_count_, alive_);
+  run_steps(at + 1, schedule_.steps[at].end);
+  std::tie(rows_, alive_count_, alive_) = before;
+}
+
+// Sets the carried values aside, then runs the rest of the branch on one block of repeats after another.
+void Interpreter::expand(Value at) {
+  const Schedule::Step& step = schedule_.steps[at];
+  std::vector<std::pair<Kind, char*>> carried;
+  for (const Value value : step.carried) {
+    for (u32 element = 0; element < code_[value].width; ++element) carried.emplace_back(code_[value].kind, array(value, element));
+  }
+  constexpr std::size_t room = array_bytes(Kind::text);
+  char* const stash = stashes_[at].reserve(carried.size() * room);
+  for (std::size_t i = 0; i < carried.size(); ++i) std::copy_n(carried[i].second, rows_ * element_size(carried[i].first), stash + i * room);
+  std::vector<u64> repeats(rows_);
+  for (std::size_t row = 0; row < rows_; ++row) repeats[row] = alive_[row] != 0 ? array<u64>(code_[at].arguments[0])[row] : 0;
+
+  u64 repeat = 0;
+  for (std::size_t row = 0; row < repeats.size();) {
+    std::size_t count = 0;
+    while (row < repeats.size() && count < block_rows) {
+      if (repeat == repeats[row]) {
+        ++row;
+        repeat = 0;
+        continue;
+      }
+      selection_[count] = static_cast<u16>(row);
+      array<u64>(at)[count++] = repeat++;
+    }
+    for (std::size_t i = 0; i < carried.size(); ++i) gather(carried[i].first, carried[i].second, stash + i * room, std::span(selection_).first(count));
+    rows_ = alive_count_ = count;
+    alive_.fill(1);
+    run_steps(at + 1, step.end);
+  }
+}
+
+void Interpreter::emit(const Instruction& instruction) {
+  Table& table = outputs_[instruction.detail];
+  const std::span<const u16> rows = alive_rows();
+  std::span<const void* const> arrays = arrays_of(instruction.arguments);
+  for (Column& column : table.columns) {
+    append_selected(column, arrays, rows);
+    arrays = arrays.subspan(1 + column.width);
+  }
+  table.rows += rows.size();
+  if (size_in_bytes(table) + table.rows > largest_output_bytes) flush_output(instruction.detail);
+}
+
+void Interpreter::aggregate(const Instruction& instruction) {
+  const KeyShape shape = program_.groups.at(instruction.detail).shape;
+  const auto arrays = arrays_of(std::span(instruction.arguments).subspan(shape.words + shape.texts));
+  aggregators_.at(instruction.detail).add(keys_of(instruction, shape), arrays, alive_.data(), rows_, sequence_);
+}
+
+}  // namespace graphynx::cpu

@@ -1,0 +1,81 @@
+#pragma once
+
+#include "backends/cpu/aggregator.hpp"
+#include "backends/cpu/schedule.hpp"
+#include "core/buffer.hpp"
+
+namespace graphynx::cpu {
+
+// Runs a schedule over one block of rows at a time. Rows that are filtered out or bad stay in the block, marked dead,
+// until so many have gone that moving the rest together pays.
+class Interpreter {
+ public:
+  // Takes the rows that have gathered for an output.
+  using Flush = std::function<void(std::size_t output, Table rows)>;
+
+  explicit Interpreter(const Schedule& schedule);
+
+  // To be filled before `run`, along with `alive()`.
+  std::span<const InputArrays> inputs() const { return inputs_; }
+  void load(const Table& table, std::size_t first, std::size_t rows);
+  u8* alive() { return alive_.data(); }
+  Arena& arena() { return arena_; }
+
+  void start_batch(u64 sequence, Results& results, Flush flush);
+  void run(std::size_t rows);
+  void end_batch();
+
+  std::map<std::size_t, Aggregator>& aggregators() { return aggregators_; }
+
+ private:
+  template <class T = char>
+  T* array(Value value, std::size_t element = 0) const {
+    return reinterpret_cast<T*>(&memory_[schedule_.steps[value].offset + element * array_bytes(code_[value].kind)]);
+  }
+  void fill_fixed(Value value);
+  std::span<const void* const> arrays_of(std::span<const Value> values);
+  const KeyBlock& keys_of(const Instruction& instruction, KeyShape shape);
+  std::span<const u16> alive_rows();
+
+  void run_steps(Value from, Value to);
+  void compute(Value at);
+  void primitive(Value at);
+  void reduce(Value at);
+  void field(Value at);
+  void dense(Value at);
+  void keep(Value at);
+  void check(const Instruction& instruction);
+  void branch(Value at);
+  void expand(Value at);
+  void emit(const Instruction& instruction);
+  void aggregate(const Instruction& instruction);
+  void flush_output(std::size_t output);
+
+  const Schedule& schedule_;
+  const Program& program_;
+  const std::vector<Instruction>& code_;
+  Buffer<char> memory_;
+  std::vector<InputArrays> inputs_;
+  Arena arena_;
+
+  std::size_t rows_ = 0;
+  std::size_t alive_count_ = 0;
+  std::array<u8, block_rows> alive_{};
+  std::array<u16, block_rows> selection_{};
+
+  u64 sequence_ = 0;
+  Results* results_ = nullptr;
+  Flush flush_;
+  std::vector<Table> outputs_;
+  std::map<std::size_t, Aggregator> aggregators_;
+
+  // Scratch that keeps its room from block to block.
+  std::vector<const void*> arrays_;
+  KeyBlock keys_;
+  std::vector<const f32*> layer_inputs_;
+  std::vector<const i32*> layer_categories_;
+  std::vector<i32> categories_;
+  std::map<Value, Buffer<char>> stashes_;
+};
+
+}  // namespace graphynx::cpu

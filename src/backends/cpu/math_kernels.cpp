@@ -1,0 +1,102 @@
+#include "backends/cpu/math_kernels.hpp"
+
+#include <limits>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "backends/cpu/math_kernels.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+// After highway.h.
+#include <hwy/contrib/math/math-inl.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace graphynx::cpu::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+template <class T>
+constexpr T domain_of(Op op) {
+  if (op == Op::sin || op == Op::cos) return 39000;
+  if (op == Op::exp) return sizeof(T) == 4 ? 87 : 700;
+  return std::numeric_limits<T>::max();
+}
+
+template <Op op, class D, class V>
+HWY_INLINE V in_vectors(D d, V x) {
+  using T = hn::TFromD<D>;
+  const V one = hn::Set(d, 1);
+  if constexpr (op == Op::log) {
+    // Nulls are often 0, so these cases must not be slow.
+    const V undefined = hn::IfThenElse(hn::Eq(x, hn::Zero(d)), hn::Neg(hn::Inf(d)), hn::NaN(d));
+    return hn::IfThenElse(hn::Gt(x, hn::Zero(d)), hn::Log(d, x), undefined);
+  } else if constexpr (op == Op::sin) {
+    return hn::Sin(d, x);
+  } else if constexpr (op == Op::cos) {
+    return hn::Cos(d, x);
+  } else if constexpr (op == Op::exp) {
+    return hn::Exp(d, x);
+  } else if constexpr (op == Op::tanh) {
+    return hn::Tanh(d, hn::Clamp(x, hn::Set(d, T{-20}), hn::Set(d, T{20})));
+  } else {
+    const V small = hn::Exp(d, hn::Neg(hn::Abs(x)));
+    return hn::Div(hn::IfThenElse(hn::Lt(x, hn::Zero(d)), small, one), hn::Add(one, small));
+  }
+}
+
+template <Op op, class T>
+T in_libm(T x) {
+  if (op == Op::log) return log(x);
+  if (op == Op::sin) return sin(x);
+  if (op == Op::cos) return cos(x);
+  if (op == Op::exp) return exp(x);
+  return op == Op::tanh ? tanh(x) : 1 / (1 + exp(-x));
+}
+
+// Only the rows outside the vector code's domain go to libm, so a row's result never depends on its neighbours.
+template <Op op, class T>
+void run_math(const Operands& operands, std::size_t rows, Arena& /*arena*/) {
+  const hn::CappedTag<T, 16> d;
+  constexpr T domain = domain_of<T>(op);
+  const auto* in = static_cast<const T*>(operands.arguments[0]);
+  auto* out = static_cast<T*>(operands.result);
+  auto is_inside = hn::Not(hn::MaskFalse(d));
+  for (std::size_t row = 0; row < rows; row += hn::Lanes(d)) {
+    const auto x = hn::LoadU(d, in + row);
+    is_inside = hn::And(is_inside, hn::Le(hn::Abs(x), hn::Set(d, domain)));
+    hn::StoreU(in_vectors<op>(d, x), d, out + row);
+  }
+  if (hn::AllTrue(d, is_inside)) return;
+  for (std::size_t row = 0; row < rows; ++row) {
+    if (!(fabs(in[row]) <= domain)) out[row] = in_libm<op>(in[row]);
+  }
+}
+
+PrimitiveKernel find_math_kernel(Op op, bool is_f32) {
+  switch (op) {
+    case Op::log: return is_f32 ? run_math<Op::log, f32> : run_math<Op::log, f64>;
+    case Op::exp: return is_f32 ? run_math<Op::exp, f32> : run_math<Op::exp, f64>;
+    case Op::tanh: return is_f32 ? run_math<Op::tanh, f32> : run_math<Op::tanh, f64>;
+    case Op::sin: return run_math<Op::sin, f64>;
+    case Op::cos: return run_math<Op::cos, f64>;
+    case Op::sigmoid: return run_math<Op::sigmoid, f32>;
+    default: return nullptr;
+  }
+}
+
+}  // namespace
+}  // namespace graphynx::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace graphynx::cpu {
+namespace {
+HWY_EXPORT(find_math_kernel);
+}
+
+PrimitiveKernel math_kernel(const Primitive& primitive) {
+  return HWY_DYNAMIC_DISPATCH(find_math_kernel)(primitive.op, primitive.result == Kind::f32);
+}
+
+}  // namespace graphynx::cpu
+#endif

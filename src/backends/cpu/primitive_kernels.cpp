@@ -1,0 +1,94 @@
+#include "backends/cpu/primitive_kernels.hpp"
+
+#include "backends/cpu/math_kernels.hpp"
+#include "expr/host_primitives.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "backends/cpu/primitive_kernels.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace graphynx::cpu::HWY_NAMESPACE {
+namespace {
+
+// A fixed length lets the compiler turn the body into vector code with no remainder loop.
+template <class Body, class R, class A, class B, class C>
+HWY_INLINE void run_strip(R* HWY_RESTRICT result, const A* HWY_RESTRICT a, const B* HWY_RESTRICT b, const C* HWY_RESTRICT c) {
+#pragma GCC unroll 1
+  for (std::size_t row = 0; row < strip_rows; ++row) result[row] = Body{}(nullptr, a[row], b[row], c[row]);
+}
+
+template <class R, class A, class B, class C, class Body>
+void run_primitive(const Operands& operands, std::size_t rows, Arena& arena) {
+  auto* result = static_cast<R*>(operands.result);
+  const auto* a = static_cast<const A*>(operands.arguments[0]);
+  const auto* b = static_cast<const B*>(operands.arguments[1]);
+  const auto* c = static_cast<const C*>(operands.arguments[2]);
+  const auto [mask_a, mask_b, mask_c] = operands.row_masks;
+  if constexpr (std::is_same_v<A, GxText> || std::is_same_v<R, GxText>) {
+    // Stale text may point anywhere.
+    for (std::size_t row = 0; row < rows; ++row) result[row] = Body{}(&arena, a[row], b[row], c[row]);
+  } else {
+    for (std::size_t row = 0; row < rows; row += strip_rows) {
+      run_strip<Body>(result + row, a + (row & mask_a), b + (row & mask_b), c + (row & mask_c));
+    }
+  }
+}
+
+template <class R, class A, class B, class C, class Body>
+constexpr PrimitiveKernel kernel_of(Body /*body*/) {
+  return run_primitive<R, A, B, C, Body>;
+}
+
+PrimitiveKernel plain_kernel(u32 primitive) {
+  static constexpr PrimitiveKernel kernels[] = {
+#define GX_TOO(name, result, a, b, c, ...) \
+  kernel_of<host::result, host::a, host::b, host::c>(GX_PRIMITIVE_BODY(result, a, b, c, __VA_ARGS__)),
+#define GX_OP GX_TOO
+#include "expr/primitives.def"
+  };
+  return kernels[primitive];
+}
+
+std::size_t count_set(const u8* flags, std::size_t rows) {
+  u16 count = 0;
+  for (std::size_t row = 0; row < rows; ++row) count += flags[row];
+  return count;
+}
+
+std::size_t keep_set(u8* HWY_RESTRICT flags, const u8* HWY_RESTRICT other, std::size_t rows) {
+  for (std::size_t row = 0; row < rows; ++row) flags[row] &= other[row];
+  return count_set(flags, rows);
+}
+
+bool any_both(const u8* a, const u8* b, std::size_t rows) {
+  u8 any = 0;
+  for (std::size_t row = 0; row < rows; ++row) any |= a[row] & b[row];
+  return any != 0;
+}
+
+}  // namespace
+}  // namespace graphynx::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace graphynx::cpu {
+namespace {
+HWY_EXPORT(plain_kernel);
+HWY_EXPORT(count_set);
+HWY_EXPORT(keep_set);
+HWY_EXPORT(any_both);
+}  // namespace
+
+PrimitiveKernel primitive_kernel(u32 primitive) {
+  const PrimitiveKernel vectorised = math_kernel(primitives()[primitive]);
+  return vectorised != nullptr ? vectorised : HWY_DYNAMIC_DISPATCH(plain_kernel)(primitive);
+}
+
+std::size_t count_set(const u8* flags, std::size_t rows) { return HWY_DYNAMIC_DISPATCH(count_set)(flags, rows); }
+std::size_t keep_set(u8* flags, const u8* other, std::size_t rows) { return HWY_DYNAMIC_DISPATCH(keep_set)(flags, other, rows); }
+bool any_both(const u8* a, const u8* b, std::size_t rows) { return HWY_DYNAMIC_DISPATCH(any_both)(a, b, rows); }
+
+}  // namespace graphynx::cpu
+#endif

@@ -1,0 +1,47 @@
+#include "backends/cpu/schedule.hpp"
+
+#include <set>
+
+namespace graphynx::cpu {
+
+Schedule::Schedule(Program lowered) : program(std::move(lowered)), steps(program.code.size()) {
+  const std::vector<Instruction>& code = program.code;
+  for (const Layer& layer : program.layers) layers.emplace_back(layer);
+  const std::vector<Value> last_use = last_uses(code);
+  const std::vector<Value> branch_end = branch_ends(code);
+  const auto bytes_of = [&](Value value) { return code[value].width * array_bytes(code[value].kind); };
+  const auto fresh = [&](std::size_t bytes) { return (memory_bytes += bytes) - bytes; };
+  spare_offset = fresh(array_bytes(Kind::text) + array_bytes(Kind::flag));
+
+  std::map<std::size_t, std::vector<std::size_t>> free_places;
+  std::set<Value> live;
+  for (Value at = 0; at < code.size(); ++at) {
+    const Instruction& instruction = code[at];
+    Step& step = steps[at];
+    step.is_fixed = instruction.code == Code::constant || instruction.code == Code::weights;
+    step.end = branch_end[at];
+    if (instruction.code == Code::primitive || instruction.code == Code::reduce) {
+      step.kernel = primitive_kernel(static_cast<u32>(instruction.detail));
+    }
+    if (instruction.code == Code::keep || instruction.code == Code::expand) {
+      for (const Value value : live) {
+        if (last_use[value] > at && last_use[value] < step.end) step.carried.push_back(value);
+      }
+    }
+
+    // The result is placed before the arguments are freed, so a kernel never writes over what it reads.
+    std::vector<std::size_t>& places = free_places[bytes_of(at)];
+    if (step.is_fixed || places.empty()) {
+      step.offset = fresh(bytes_of(at));
+    } else {
+      step.offset = places.back();
+      places.pop_back();
+    }
+    if (instruction.kind != Kind::none && !step.is_fixed) live.insert(at);
+    for (const Value argument : instruction.arguments) {
+      if (last_use[argument] == at && live.erase(argument) != 0) free_places[bytes_of(argument)].push_back(steps[argument].offset);
+    }
+  }
+}
+
+}  // namespace graphynx::cpu

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "backends/cpu/dense.hpp"
+#include "backends/cpu/primitive_kernels.hpp"
+
+namespace graphynx::cpu {
+
+// A program with a place in memory for each value, and the kernels that compute them. A place is used again as soon
+// as its value is dead, so that a block's working set stays small.
+struct Schedule {
+  struct Step {
+    // Of the result, in a worker's memory.
+    std::size_t offset = 0;
+    // It is filled once, and is the same in every row.
+    bool is_fixed = false;
+    PrimitiveKernel kernel = nullptr;
+    // For a step that moves rows: the values that move with them.
+    std::vector<Value> carried = {};
+    // For a step that starts a branch or repeats rows: where that ends.
+    Value end = 0;
+  };
+
+  explicit Schedule(Program lowered);
+
+  Program program;
+  std::vector<Step> steps;
+  std::vector<PackedLayer> layers;
+  std::size_t memory_bytes = 0;
+  // Takes the input columns that are checked but never read.
+  std::size_t spare_offset = 0;
+};
+
+// Bytes from one array to the next.
+constexpr std::size_t array_bytes(Kind kind) { return round_up(array_rows * element_size(kind), 64); }
+
+}  // namespace graphynx::cpu

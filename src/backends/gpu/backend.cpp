@@ -1,0 +1,80 @@
+#include "backends/gpu/backend.hpp"
+
+#include <algorithm>
+
+#include "backends/gpu/worker.hpp"
+
+namespace graphynx::gpu {
+namespace {
+
+class GpuStage final : public RunningStage {
+ public:
+  GpuStage(Gpu& gpu, const Stage& stage, const StageSetup& setup) : gpu_(gpu), compiled_(gpu, stage, setup), threads_(setup.threads) {}
+
+  std::unique_ptr<Worker> make_worker() override { return gpu::make_worker(compiled_, gpu_.lease_channel(), groups_); }
+
+  void finish(Results& results) override {
+    results.count_transfer(compiled_.data.bytes().size(), 0);
+    groups_.emit(compiled_.program, threads_, results);
+  }
+
+ private:
+  Gpu& gpu_;
+  CompiledStage compiled_;
+  GroupCollector groups_;
+  unsigned threads_;
+};
+
+Support support_for(const Node& node) {
+  if (node.as<Sort>() != nullptr) return Support::no("only the host sorts");
+  if (const auto* read = node.as<Read>()) {
+    for (const Read::Field& field : read->fields) {
+      const DType& type = read->source->columns[field.position].type;
+      if (type == DType::f16 || type == DType::bf16) return Support::no("only the host parses " + type.name());
+    }
+  }
+  if (const auto* aggregate = node.as<Aggregate>()) {
+    const auto keeps_text = [](const Aggregate::Measure& measure) {
+      return measure.value->type == DType::text && measure.function->reduction != Reduction::count;
+    };
+    if (std::ranges::any_of(aggregate->measures, keeps_text)) return Support::no("only the host finds the min and max of text");
+  }
+  std::string host_only;
+  for_each_expression(node, [&](const ExprPtr& expr) {
+    if (host_only.empty() && expr->form == Expr::Form::call && facts_of(*expr).needs_host) host_only = to_string(*expr);
+  });
+  return host_only.empty() ? Support::yes() : Support::no("`" + host_only + "` casts to text or from text to a float, which only the host does");
+}
+
+class GpuDevice final : public Device {
+ public:
+  explicit GpuDevice(std::unique_ptr<Driver> driver) : gpu_(std::move(driver)) {}
+
+  Support supports(const StepView& step) const override { return support_for(step.graph().nodes[step.id()]); }
+  // Large enough to hide the cost of a batch's launches, and small enough to be quick to pin.
+  std::size_t batch_bytes() const override { return std::size_t{4} << 20; }
+  std::unique_ptr<RunningStage> start(const StageView& stage, const StageSetup& setup) override {
+    return std::make_unique<GpuStage>(gpu_, stage.stage(), setup);
+  }
+
+ private:
+  Gpu gpu_;
+};
+
+class GpuBackend final : public Backend {
+ public:
+  explicit GpuBackend(const Api& api) : api_(api) {}
+
+  std::string name() const override { return std::string(api_.name); }
+  std::vector<DeviceInfo> devices() override { return api_.list(); }
+  std::shared_ptr<Device> open(unsigned index) override { return std::make_shared<GpuDevice>(api_.open(index)); }
+
+ private:
+  const Api& api_;
+};
+
+}  // namespace
+
+std::shared_ptr<Backend> make_backend(const Api& api) { return std::make_shared<GpuBackend>(api); }
+
+}  // namespace graphynx::gpu

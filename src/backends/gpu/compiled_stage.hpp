@@ -1,0 +1,23 @@
+#pragma once
+
+#include "backends/gpu/generator.hpp"
+#include "backends/gpu/gpu.hpp"
+
+namespace graphynx::gpu {
+
+// What the workers of a stage share: its kernels, and its tables on the device.
+struct CompiledStage {
+  CompiledStage(Gpu& gpu, const Stage& stage, const StageSetup& setup);
+
+  Program program;
+  StageData data;
+  std::vector<Part> parts;
+  std::vector<const Kernel*> kernels;
+  std::optional<Library> library;
+  std::unique_ptr<Memory> tables;
+  // Offsets of descriptions in the tables: the read's, and each aggregate's by its output.
+  u64 read_description = 0;
+  std::map<std::size_t, u64> group_descriptions;
+};
+
+}  // namespace graphynx::gpu

@@ -1,0 +1,67 @@
+#include "backends/gpu/gpu.hpp"
+
+#include <fmt/format.h>
+
+#include <cstdlib>
+#include <graphynx/error.hpp>
+
+#include "core/file.hpp"
+
+namespace graphynx::gpu {
+namespace {
+
+void dump_if_asked(const std::string& source) {
+  const char* folder = std::getenv("GRAPHYNX_DUMP_KERNELS");
+  if (folder == nullptr || *folder == '\0') return;
+  std::error_code ignored;
+  std::filesystem::create_directories(folder, ignored);
+  const std::filesystem::path path = std::filesystem::path(folder) / fmt::format("{:016x}.cl", std::hash<std::string>()(source));
+  File::create(path, path).write(source);
+}
+
+}  // namespace
+
+Library::Library(Module& module)
+    : count_records(module.kernel("count_records")),
+      scan_records(module.kernel("scan_records")),
+      place_records(module.kernel("place_records")),
+      parse_records(module.kernel("parse_records")),
+      patch_rows(module.kernel("patch_rows")),
+      scan_slab_rows(module.kernel("scan_slab_rows")),
+      scan_slab_groups(module.kernel("scan_slab_groups")),
+      pack_slab(module.kernel("pack_slab")),
+      find_groups(module.kernel("find_groups")),
+      update_groups(module.kernel("update_groups")),
+      index_groups(module.kernel("index_groups")) {}
+
+std::shared_future<std::unique_ptr<Module>> Gpu::compile(const std::string& source) {
+  const std::scoped_lock lock(mutex_);
+  const auto entry = modules_.try_emplace(source).first;
+  if (!entry->second.valid()) {
+    dump_if_asked(source);
+    entry->second = std::async(std::launch::async, [this, entry] { return driver_->compile(std::string(driver_->dialect().prelude) + entry->first); });
+  }
+  return entry->second;
+}
+
+Gpu::Lease Gpu::lease_channel() {
+  std::unique_ptr<Channel> channel;
+  if (const std::scoped_lock lock(mutex_); !idle_channels_.empty()) {
+    channel = std::move(idle_channels_.back());
+    idle_channels_.pop_back();
+  }
+  if (!channel) channel = std::make_unique<Channel>(*driver_);
+  return {channel.release(), [this](Channel* used) {
+            std::unique_ptr<Channel> owner(used);
+            try {
+              // A run that failed may have left commands that use its stage's memory.
+              owner->queue().wait();
+            } catch (const DeviceError&) {
+              return;
+            }
+            const std::scoped_lock lock(mutex_);
+            idle_channels_.push_back(std::move(owner));
+          }};
+}
+
+}  // namespace graphynx::gpu

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <future>
+#include <map>
+#include <mutex>
+
+#include "backends/gpu/channel.hpp"
+
+namespace graphynx::gpu {
+
+// The kernels of the device library.
+struct Library {
+  explicit Library(Module& module);
+
+  const Kernel& count_records;
+  const Kernel& scan_records;
+  const Kernel& place_records;
+  const Kernel& parse_records;
+  const Kernel& patch_rows;
+  const Kernel& scan_slab_rows;
+  const Kernel& scan_slab_groups;
+  const Kernel& pack_slab;
+  const Kernel& find_groups;
+  const Kernel& update_groups;
+  const Kernel& index_groups;
+};
+
+// One open device, with all that outlives a run: compiled kernels and channels.
+class Gpu {
+ public:
+  // Goes back to the pool when it is dropped.
+  using Lease = std::unique_ptr<Channel, std::function<void(Channel*)>>;
+
+  explicit Gpu(std::unique_ptr<Driver> driver) : driver_(std::move(driver)) {}
+
+  Driver& driver() { return *driver_; }
+  // Starts compiling on another thread, unless that source has been seen.
+  std::shared_future<std::unique_ptr<Module>> compile(const std::string& source);
+  Lease lease_channel();
+
+ private:
+  std::unique_ptr<Driver> driver_;
+  std::mutex mutex_;
+  std::map<std::string, std::shared_future<std::unique_ptr<Module>>> modules_;
+  std::vector<std::unique_ptr<Channel>> idle_channels_;
+};
+
+}  // namespace graphynx::gpu

@@ -1,0 +1,139 @@
+// Hash aggregation into one worker's groups, which have the layout of a KeyIndex. The slab's values are the key words,
+// the key texts, then a flag and a word for each accumulator. No thread ever waits for another: a new key's slot first
+// names the row that claimed it, and others compare with that row until the next kernel.
+
+#define GX_CLAIMED_BY_ROW 0x80000000U
+// The scan's columns are free by now.
+#define GX_SLAB_ENTRY GX_SLAB_ROWS_BEFORE
+#define GX_SLAB_CLAIMED_SLOT GX_SLAB_BYTES_BEFORE
+
+GX_FN GX_GLOBAL u32* gx_slots(GX_GLOBAL u8* groups) { return (GX_GLOBAL u32*)(groups + 8 * GX_GROUPS_HEAD_WORDS); }
+
+GX_FN GX_GLOBAL u64* gx_entry(GX_GLOBAL u8* groups, GX_GLOBAL const u64* layout, u64 number) {
+  return GX_WORDS(groups, GX_WORDS(groups, 0)[GX_GROUPS_ENTRIES]) + number * layout[GX_GROUP_STRIDE];
+}
+
+GX_FN u64 gx_home_slot(GX_GLOBAL u8* groups, GX_GLOBAL const u64* layout, GX_GLOBAL const u64* key, u64 stride) {
+  u64 hash = 0;
+  for (u64 i = 0; i < layout[GX_GROUP_KEY_WORDS]; ++i) hash = gx_hash(hash, key[i * stride]);
+  return hash >> GX_WORDS(groups, 0)[GX_GROUPS_SLOT_SHIFT];
+}
+
+GX_FN u64 gx_next_slot(GX_GLOBAL u8* groups, u64 slot) { return (slot + 1) & (~(u64)0 >> GX_WORDS(groups, 0)[GX_GROUPS_SLOT_SHIFT]); }
+
+GX_FN u64 gx_add_entry(GX_GLOBAL u8* work, GX_GLOBAL const u8* tables, GX_GLOBAL u8* groups, GX_GLOBAL const u64* layout,
+                       GX_GLOBAL const u64* key, u64 stride) {
+  GX_GLOBAL u64* head = GX_WORDS(groups, 0);
+  const u64 number = gx_atomic_add64(head + GX_GROUPS_ENTRY_COUNT, 1);
+  const u64 words = layout[GX_GROUP_KEY_WORDS];
+  GX_GLOBAL u64* entry = gx_entry(groups, layout, number);
+  for (u64 i = 0; i < layout[GX_GROUP_STRIDE]; ++i) entry[i] = i < words ? key[i * stride] : 0;
+  for (u64 i = 0; i < layout[GX_GROUP_KEY_TEXTS]; ++i) {
+    if (entry[i] == 0) continue;
+    const struct GxText text = gx_load_text(work, tables, key[(words + i) * stride]);
+    const u64 offset = gx_atomic_add64(head + GX_GROUPS_BYTES_USED, text.n);
+    for (u32 at = 0; at < text.n; ++at) groups[head[GX_GROUPS_BYTES] + offset + at] = text.p[at];
+    entry[words + i] = gx_text_ref(offset, text.n);
+  }
+  return number;
+}
+
+GX_KERNEL find_groups(GX_GLOBAL u8* work, GX_GLOBAL const u8* tables, GX_GLOBAL u8* groups, u64 layout_at, u64 slab_at, u64 stride, u64 rows) {
+  GX_GLOBAL const u64* layout = GX_CONST_WORDS(tables, layout_at);
+  GX_GLOBAL u64* slab = GX_WORDS(work, slab_at);
+  const u32 row = gx_thread();
+  if (row >= rows || slab[row] == 0) return;
+  GX_GLOBAL const u64* keys = slab + GX_SLAB_VALUES * stride;
+  GX_GLOBAL const u64* key = keys + row;
+  const u64 words = layout[GX_GROUP_KEY_WORDS];
+
+  for (u64 slot = gx_home_slot(groups, layout, key, stride);; slot = gx_next_slot(groups, slot)) {
+    u32 owner = gx_slots(groups)[slot];
+    if (owner == 0) owner = gx_atomic_cas32(gx_slots(groups) + slot, 0, GX_CLAIMED_BY_ROW | row);
+    const bool is_row = (owner & GX_CLAIMED_BY_ROW) != 0;
+    GX_GLOBAL const u64* other = is_row ? keys + (owner & ~GX_CLAIMED_BY_ROW) : gx_entry(groups, layout, owner);
+    const u64 other_stride = is_row ? stride : 1;
+    GX_GLOBAL const u8* other_bytes = is_row ? work : groups + GX_WORDS(groups, 0)[GX_GROUPS_BYTES];
+    bool same = true;
+    for (u64 i = 0; owner != 0 && same && i < words; ++i) same = other[i * other_stride] == key[i * stride];
+    for (u64 i = 0; owner != 0 && same && i < layout[GX_GROUP_KEY_TEXTS]; ++i) {
+      same = !gx_key_is_hashed(key[i * stride]) || gx_text_equal(gx_load_text(other_bytes, tables, other[(words + i) * other_stride]),
+                                                                 gx_load_text(work, tables, key[(words + i) * stride]));
+    }
+    if (!same) continue;
+    slab[GX_SLAB_ENTRY * stride + row] = owner != 0 ? owner : gx_add_entry(work, tables, groups, layout, key, stride);
+    slab[GX_SLAB_CLAIMED_SLOT * stride + row] = owner != 0 ? 0 : slot + 1;
+    return;
+  }
+}
+
+GX_FN void gx_raise(GX_GLOBAL u64* largest, u64 value) {
+  if (*largest < value) gx_atomic_max64(largest, value);
+}
+
+// The first step of a float sum. All rings must have their final top before any bin is added to.
+GX_FN void gx_raise_ring(GX_GLOBAL u64* sum, u64 bits) {
+  const struct GxDigits split = gx_split_float(bits);
+  GX_GLOBAL u32* head = (GX_GLOBAL u32*)sum;
+  if (head[0] < split.top) gx_clear_new_bins(sum + 1, gx_atomic_max32(head, split.top), split.top);
+  if (split.flags != 0) gx_atomic_or32(head + 1, split.flags);
+}
+
+GX_FN void gx_add_to_ring(GX_GLOBAL u64* sum, u64 bits) {
+  const struct GxDigits split = gx_split_float(bits);
+  const u32 top = (u32)sum[0];
+  GX_UNROLL for (u32 i = 0; i < 3; ++i) {
+    if (split.digits[i] != 0 && split.top + GX_BINS > top + i) gx_atomic_add64(sum + 1 + (split.top - i) % GX_BINS, (u64)split.digits[i]);
+  }
+}
+
+GX_FN void gx_add_wide(GX_GLOBAL u64* sum, u64 low, u64 high) {
+  high += gx_atomic_add64(sum, low) + low < low ? 1 : 0;
+  if (high != 0) gx_atomic_add64(sum + 1, high);
+}
+
+// Runs twice. Pass 0 settles the entries, where each group first appeared, and the rings; pass 1 adds.
+GX_KERNEL update_groups(GX_GLOBAL u8* work, GX_GLOBAL const u8* tables, GX_GLOBAL u8* groups, u64 layout_at, u64 slab_at,
+                        u64 stride, u64 rows, u64 first_position, u64 pass) {
+  GX_GLOBAL const u64* layout = GX_CONST_WORDS(tables, layout_at);
+  GX_GLOBAL u64* slab = GX_WORDS(work, slab_at);
+  const u32 row = gx_thread();
+  if (row >= rows || slab[row] == 0) return;
+  u64 number = slab[GX_SLAB_ENTRY * stride + row];
+  if ((number & GX_CLAIMED_BY_ROW) != 0) number = slab[GX_SLAB_ENTRY * stride + (number - GX_CLAIMED_BY_ROW)];
+  const u64 key_words = layout[GX_GROUP_KEY_WORDS] + layout[GX_GROUP_KEY_TEXTS];
+  GX_GLOBAL u64* own = gx_entry(groups, layout, number) + key_words;
+  if (pass == 0) {
+    const u64 claimed = slab[GX_SLAB_CLAIMED_SLOT * stride + row];
+    if (claimed != 0) gx_slots(groups)[claimed - 1] = (u32)number;
+    gx_raise(own, ~(first_position + row));
+  }
+
+  for (u64 i = 0; i < layout[GX_GROUP_ACCUMULATORS]; ++i) {
+    GX_GLOBAL const u64* given = slab + (GX_SLAB_VALUES + key_words + 2 * i) * stride + row;
+    const u64 kind = layout[GX_GROUP_WORDS + 2 * i];
+    if (given[0] == 0 || (pass == 0 && kind != GX_SUM_FLOAT)) continue;
+    GX_GLOBAL u64* state = own + layout[GX_GROUP_WORDS + 2 * i + 1];
+    const u64 word = given[stride];
+    if (pass == 0) {
+      gx_raise_ring(state, word);
+    } else if (kind == GX_SUM_FLOAT) {
+      gx_add_to_ring(state, word);
+    } else if (kind == GX_COUNT) {
+      gx_atomic_add64(state, 1);
+    } else if (kind == GX_LARGEST) {
+      gx_raise(state, word);
+    } else {
+      gx_add_wide(state, word, kind == GX_SUM_SIGNED ? 0 - (word >> 63) : 0);
+    }
+  }
+}
+
+// Fills empty slots from the entries, after the groups have moved to more room.
+GX_KERNEL index_groups(GX_GLOBAL const u8* tables, GX_GLOBAL u8* groups, u64 layout_at, u64 entries) {
+  GX_GLOBAL const u64* layout = GX_CONST_WORDS(tables, layout_at);
+  const u32 number = gx_thread();
+  if (number == 0 || number >= entries) return;
+  u64 slot = gx_home_slot(groups, layout, gx_entry(groups, layout, number), 1);
+  while (gx_atomic_cas32(gx_slots(groups) + slot, 0, number) != 0) slot = gx_next_slot(groups, slot);
+}

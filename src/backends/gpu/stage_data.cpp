@@ -1,0 +1,95 @@
+#include "backends/gpu/stage_data.hpp"
+
+#include <fast_float/fast_float.h>
+
+#include "core/errors.hpp"
+#include "core/spelling.hpp"
+
+namespace graphynx::gpu {
+namespace {
+
+std::vector<u64> make_case_table() {
+  constexpr u32 end_of_cased_codes = 0x20000;
+  std::vector<u64> cases;
+  for (u32 code = 0x80; code < end_of_cased_codes; ++code) {
+    const u64 upper = gx_change_code_case(nullptr, code, true);
+    const u64 lower = gx_change_code_case(nullptr, code, false);
+    if (upper != code || lower != code) cases.push_back(u64{code} << 42 | upper << 21 | lower);
+  }
+  return cases;
+}
+
+}  // namespace
+
+// Room for a word from each instruction, and for the descriptions of tables and layers.
+StageData::StageData(const Program& program) : parameter_room_(GX_FIXED_PARAMETERS + program.code.size() + 5 * program.tables.size()) {
+  for (const Layer& layer : program.layers) parameter_room_ += 2 + layer.lookups.size();
+  bytes_.resize(parameter_room_ * sizeof(u64));
+}
+
+u64 StageData::add_bytes(const void* data, std::size_t size) {
+  const std::size_t offset = round_up(bytes_.size(), 16);
+  bytes_.resize(offset);
+  bytes_.insert(bytes_.end(), static_cast<const u8*>(data), static_cast<const u8*>(data) + size);
+  return offset;
+}
+
+void StageData::set_parameter(std::size_t index, u64 word) {
+  ensure(index < parameter_room_, "a stage has more parameters than room");
+  std::memcpy(&bytes_[index * sizeof word], &word, sizeof word);
+}
+
+std::size_t StageData::add_parameters(std::initializer_list<u64> words) {
+  for (const u64 word : words) set_parameter(parameter_count_++, word);
+  return parameter_count_ - words.size();
+}
+
+std::size_t StageData::add_lookup(const LookupTable& table) {
+  const KeyIndex& index = table.index();
+  return add_parameters({add(index.slots()), index.slot_shift(), add(index.entries()), add(index.bytes()), add(table.rows())});
+}
+
+u64 StageData::add_read(const Read& read) {
+  const Source& source = *read.source;
+  const CsvDialect& dialect = source.dialect;
+  std::vector<u64> words(GX_READ_WORDS);
+  words[GX_READ_DELIMITER] = static_cast<u8>(dialect.delimiter);
+  words[GX_READ_QUOTE] = static_cast<u8>(dialect.quote);
+  words[GX_READ_NEWLINE] = static_cast<u8>(dialect.newline);
+  words[GX_READ_FIELDS] = source.columns.size();
+  words[GX_READ_ORIGIN_COLUMN] = 1 + 2 * read.fields.size();
+  const auto& powers = fast_float::powers::power_of_five_128;
+  static_assert(fast_float::powers::smallest_power_of_five == -342 && fast_float::powers::largest_power_of_five == 308);
+  words[GX_READ_POWERS] = add_bytes(powers, sizeof powers);
+  if (dialect.nulls) {
+    words[GX_READ_HAS_OWN_NULLS] = 1;
+    words[GX_READ_NULL_COUNT] = dialect.nulls->size();
+    for (const std::string& null : *dialect.nulls) words.push_back(add_text(null));
+  }
+  const std::size_t plans = words.size();
+  words.resize(plans + source.columns.size());
+  for (std::size_t i = 0; i < read.fields.size(); ++i) {
+    const SourceColumn& column = source.columns[read.fields[i].position];
+    words[plans + read.fields[i].position] = pair(1 + 2 * i, static_cast<u32>(column.latitude) << 16 | cell_code(column.type));
+  }
+  return add(words);
+}
+
+u64 StageData::add_groups(const GroupLayout& layout) {
+  std::vector<u64> words{layout.shape.words, layout.shape.texts, layout.stride(), layout.accumulators.size()};
+  for (const auto& [kind, offset] : layout.accumulators) words.insert(words.end(), {static_cast<u64>(kind), offset});
+  return add(words);
+}
+
+void StageData::add_case_table() {
+  static const std::vector<u64> cases = make_case_table();
+  set_parameter(GX_PARAMETER_CASES, add(cases));
+  set_parameter(GX_PARAMETER_CASE_COUNT, cases.size());
+}
+
+const std::vector<u8>& StageData::finish() {
+  set_parameter(GX_PARAMETER_TABLES_SIZE, bytes_.size());
+  return bytes_;
+}
+
+}  // namespace graphynx::gpu

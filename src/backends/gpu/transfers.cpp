@@ -1,0 +1,158 @@
+#include "backends/gpu/transfers.hpp"
+
+#include <algorithm>
+
+#include "core/tables.hpp"
+
+namespace graphynx::gpu {
+namespace {
+
+std::size_t array_bytes(u64 size, u64 rows) { return round_up(rows * (size == GX_SLAB_TEXT ? sizeof(u32) : size), sizeof(u64)); }
+
+template <class T>
+void unpack_words(Column& column, std::size_t element, const char* array) {
+  const auto* values = reinterpret_cast<const T*>(array);
+  const std::vector<u64> words(values, values + column.size());
+  store_words(column, element, column.width, words.size(), words.data());
+}
+
+void unpack_element(Column& column, std::size_t element, u64 size, const char* array) {
+  if (column.width == 1 && column.dtype.size() == size) {
+    std::copy_n(array, column.data.size(), column.data.data());
+  } else if (size == sizeof(u8)) {
+    unpack_words<u8>(column, element, array);
+  } else if (size == sizeof(u32)) {
+    unpack_words<u32>(column, element, array);
+  } else {
+    unpack_words<u64>(column, element, array);
+  }
+}
+
+struct PackedText {
+  Column* column;
+  const u32* sizes;
+};
+
+// A null's bytes came along, and are passed over.
+void unpack_texts(std::span<const PackedText> texts, std::size_t rows, const char* bytes) {
+  for (const auto& [column, sizes] : texts) {
+    for (std::size_t row = 0; row < rows; ++row) column->offsets[row + 1] = column->offsets[row] + (column->valid[row] != 0 ? sizes[row] : 0);
+    column->data.resize(column->offsets[rows]);
+  }
+  for (std::size_t row = 0; row < rows; ++row) {
+    for (const auto& [column, sizes] : texts) {
+      if (column->valid[row] != 0) std::copy_n(bytes, sizes[row], column->data.data() + column->offsets[row]);
+      bytes += sizes[row];
+    }
+  }
+}
+
+}  // namespace
+
+Slab upload_table(Channel& channel, const Table& table) {
+  std::size_t columns = 1;
+  std::size_t text_bytes = 0;
+  for (const Column& column : table.columns) {
+    columns += 1 + column.width;
+    text_bytes += column.dtype == DType::text ? column.data.size() : 0;
+  }
+  const Slab slab{0, round_up(table.rows, group_size), table.rows};
+  u64 text_at = columns * slab.stride * sizeof(u64);
+  const std::span<char> outbox = channel.outbox.reserve(text_at + text_bytes);
+  channel.reset(3 * outbox.size());
+  channel.allocate(outbox.size());
+
+  u64* words = reinterpret_cast<u64*>(outbox.data());
+  std::fill_n(words, table.rows, 1);
+  for (const Column& column : table.columns) {
+    std::ranges::copy(column.valid, words += slab.stride);
+    if (column.dtype != DType::text) {
+      for (std::size_t element = 0; element < column.width; ++element) load_words(column, element, column.width, table.rows, words += slab.stride);
+      continue;
+    }
+    words += slab.stride;
+    for (std::size_t row = 0; row < table.rows; ++row) words[row] = gx_text_ref(text_at + column.offsets[row], static_cast<u32>(column.text(row).size()));
+    std::ranges::copy(column.data, outbox.data() + text_at);
+    text_at += column.data.size();
+  }
+  channel.upload(channel.work(), 0, outbox.data(), outbox.size());
+  return slab;
+}
+
+Table download_table(Channel& channel, const CompiledStage& stage, const Exit& exit, const ScannedSlab& rows) {
+  std::size_t arrays_size = 0;
+  for (const u64 size : exit.sizes) arrays_size += array_bytes(size, rows.live_rows);
+  const std::span<char> inbox = channel.inbox.reserve(arrays_size + rows.text_bytes);
+  const u64 packed = channel.allocate(inbox.size());
+  const Slab& slab = rows.slab;
+  channel.queue().launch(stage.library->pack_slab, slab.rows, {channel.work(), *stage.tables, exit.description, slab.offset,
+                                                               slab.stride, slab.rows, rows.live_rows, packed, packed + arrays_size});
+  channel.download(inbox.data(), channel.work(), packed, inbox.size());
+  channel.release(packed);
+
+  const Stage& steps = *stage.program.stage;
+  Table table = steps.empty_table(steps.outputs[exit.target].columns);
+  table.rows = rows.live_rows;
+  for (Column& column : table.columns) column.resize(table.rows);
+  channel.queue().wait();
+
+  const char* array = inbox.data();
+  auto size = exit.sizes.begin();
+  std::vector<PackedText> texts;
+  for (Column& column : table.columns) {
+    std::copy_n(array, table.rows, column.valid.begin());
+    array += array_bytes(*size++, table.rows);
+    for (std::size_t element = 0; element < column.width; ++element) {
+      if (*size == GX_SLAB_TEXT) {
+        texts.push_back({&column, reinterpret_cast<const u32*>(array)});
+      } else {
+        unpack_element(column, element, *size, array);
+      }
+      array += array_bytes(*size++, table.rows);
+    }
+  }
+  unpack_texts(texts, table.rows, array);
+  return table;
+}
+
+std::vector<BadRow> download_faults(Channel& channel, const CompiledStage& stage, u64 faults_at, u64 count) {
+  if (count == 0) return {};
+  std::vector<std::array<u64, GX_FAULT_WORDS>> faults(count);
+  channel.download(faults.data(), channel.work(), faults_at, count * sizeof faults[0]);
+  channel.queue().wait();
+
+  // One copy fetches the stretch of `work` that has all the text to show.
+  u64 first = ~u64{0};
+  u64 end = 0;
+  for (const auto& fault : faults) {
+    const std::vector<DType>& types = stage.program.faults[fault[0]].fault.shown_types;
+    for (std::size_t i = 0; i < types.size(); ++i) {
+      const u64 ref = fault.at(2 + i);
+      if (types[i] != DType::text || (ref & GX_IN_TABLES) != 0 || ref == 0) continue;
+      first = std::min(first, ref >> GX_TEXT_SIZE_BITS);
+      end = std::max(end, (ref >> GX_TEXT_SIZE_BITS) + (ref & GX_MAX_TEXT_SIZE));
+    }
+  }
+  std::vector<u8> bytes(end - std::min(first, end));
+  channel.download(bytes.data(), channel.work(), first, bytes.size());
+  channel.queue().wait();
+  const auto text_of = [&](u64 ref) {
+    if ((ref & GX_IN_TABLES) != 0) return as_view(gx_text_at(stage.data.bytes().data(), ref & ~GX_IN_TABLES));
+    return ref == 0 ? std::string_view() : as_view(gx_text_at(bytes.data(), ref - gx_text_ref(first, 0)));
+  };
+
+  std::vector<BadRow> rows;
+  rows.reserve(count);
+  for (const auto& fault : faults) {
+    const FaultSite& site = stage.program.faults[fault[0]];
+    std::vector<Scalar> shown;
+    for (const DType& type : site.fault.shown_types) {
+      const u64 word = fault.at(2 + shown.size());
+      shown.push_back(type == DType::text ? Scalar{0, std::string(text_of(word))} : Scalar{word});
+    }
+    rows.push_back(site.bad_row(fault[1], shown));
+  }
+  return rows;
+}
+
+}  // namespace graphynx::gpu

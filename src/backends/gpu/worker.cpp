@@ -1,0 +1,149 @@
+#include "backends/gpu/worker.hpp"
+
+#include <algorithm>
+
+#include "backends/gpu/device_groups.hpp"
+#include "backends/gpu/record_parser.hpp"
+
+namespace graphynx::gpu {
+namespace {
+
+// A join's repeats are taken in windows whose slabs are about this large.
+constexpr u64 window_bytes = u64{32} << 20;
+
+// The rows that a part runs on: those of a slab, or a window of their repeats.
+struct Window {
+  Slab input;
+  u64 first;
+  u64 rows;
+};
+
+// A part that has run. It has changed nothing but its own memory, so it can be dropped and run again.
+struct Outcome {
+  Slab slabs;
+  u64 faults_at = 0;
+  std::vector<u64> counters = {};
+
+  ScannedSlab rows_of(const Exit& exit) const {
+    return {{slabs.offset + exit.first_column * slabs.stride * sizeof(u64), slabs.stride, slabs.rows}, counters[exit.counter], counters[exit.counter + 1]};
+  }
+};
+
+class GpuWorker final : public Worker {
+ public:
+  GpuWorker(const CompiledStage& stage, Gpu::Lease channel, GroupCollector& collector)
+      : stage_(stage), collector_(collector), channel_(std::move(channel)) {
+    if (stage.program.stage->read() != nullptr) parser_.emplace(stage, *channel_);
+    for (const auto& [output, layout] : stage.program.groups) groups_.try_emplace(output, stage, output, *channel_);
+  }
+  ~GpuWorker() override { channel_.reset(); }
+
+  std::span<char> staging(std::size_t bytes) override { return channel_->records.reserve(bytes); }
+
+  void process(const Batch& batch, Results& results) override {
+    sequence_ = batch.sequence;
+    deliver(0, parser_ ? run_on_records(*batch.records) : run_on_table(*batch.table), results);
+    channel_->report_transfers(results);
+  }
+
+  void finish(Results& results) override {
+    for (auto& [output, groups] : groups_) collector_.add(output, groups.finish());
+    channel_->report_transfers(results);
+  }
+
+ private:
+  Outcome run_on_table(const Table& table) { return run(0, {upload_table(*channel_, table), 0, table.rows}); }
+
+  // Flagged rows are nearly always bad rows, which change nothing for the others. So the part runs before they are
+  // known, and one wait serves both.
+  Outcome run_on_records(csv::Piece& piece) {
+    std::optional<csv::OddRecordsHidden> hidden(piece);
+    const Window all{parser_->start(piece), 0, piece.rows};
+    Outcome outcome = run(0, all);
+    hidden.reset();
+    return parser_->settle_flagged_rows(piece, all.input) ? run(0, all) : outcome;
+  }
+
+  Outcome run(std::size_t index, const Window& window) {
+    const u64 mark = channel_->mark();
+    for (;;) {
+      Outcome outcome = try_run(index, window);
+      if (outcome.counters[GX_COUNTER_HEAP] <= heap_size_) return outcome;
+      heap_size_ = 2 * outcome.counters[GX_COUNTER_HEAP];
+      channel_->release(mark);
+    }
+  }
+
+  Outcome try_run(std::size_t index, const Window& window) {
+    const Part& part = stage_.parts[index];
+    const std::span<char> inbox = channel_->inbox.reserve(part.counters * sizeof(u64));
+    const u64 counters = channel_->allocate(inbox.size());
+    const u64 heap = channel_->allocate(heap_size_);
+    Outcome outcome{channel_->allocate_slab(part.slab_columns, window.rows),
+                    channel_->allocate(window.rows * part.most_faults_per_row * GX_FAULT_WORDS * sizeof(u64)),
+                    std::vector<u64>(part.counters)};
+
+    Queue& queue = channel_->queue();
+    const Memory& work = channel_->work();
+    const Memory& tables = *stage_.tables;
+    queue.zero(work, counters, inbox.size());
+    queue.launch(*stage_.kernels[index], window.rows,
+                 {work, tables, window.input.offset, window.input.stride, window.input.rows, window.first, window.rows,
+                  outcome.slabs.offset, outcome.slabs.stride, counters, outcome.faults_at, heap, heap_size_});
+    for (const Exit& exit : part.exits) {
+      const Slab slab = outcome.rows_of(exit).slab;
+      queue.launch(stage_.library->scan_slab_rows, slab.rows, {work, tables, exit.description, slab.offset, slab.stride, slab.rows});
+      queue.launch(stage_.library->scan_slab_groups, group_size, {work, slab.offset, slab.stride, counters + exit.counter * sizeof(u64)});
+    }
+    channel_->download(inbox.data(), work, counters, inbox.size());
+    queue.wait();
+    std::memcpy(outcome.counters.data(), inbox.data(), inbox.size());
+    return outcome;
+  }
+
+  void deliver(std::size_t index, const Outcome& outcome, Results& results) {
+    const Part& part = stage_.parts[index];
+    for (const auto& [step, counter] : part.step_counters) results.count_rows(step, outcome.counters[counter]);
+    for (BadRow& row : download_faults(*channel_, stage_, outcome.faults_at, outcome.counters[GX_COUNTER_FAULTS])) results.reject(std::move(row));
+
+    // Aggregates are queued after the last wait, to run while the host writes the other outputs.
+    std::vector<std::pair<std::size_t, Table>> tables;
+    for (const Code turn : {Code::expand, Code::emit, Code::aggregate}) {
+      for (const Exit& exit : part.exits) {
+        const ScannedSlab rows = outcome.rows_of(exit);
+        if (exit.code != turn || rows.live_rows == 0) continue;
+        if (turn == Code::expand) repeat(exit.target, rows, results);
+        if (turn == Code::emit) tables.emplace_back(exit.target, download_table(*channel_, stage_, exit, rows));
+        if (turn == Code::aggregate) groups_.at(exit.target).add(rows, sequence_);
+      }
+    }
+    for (auto& [output, table] : tables) results.emit(output, std::move(table));
+  }
+
+  void repeat(std::size_t part, const ScannedSlab& rows, Results& results) {
+    const u64 row_bytes = (1 + stage_.parts[part].slab_columns) * sizeof(u64) + rows.text_bytes / rows.slab.rows;
+    const u64 step = std::max<u64>(group_size, window_bytes / row_bytes);
+    const u64 mark = channel_->mark();
+    for (u64 first = 0; first < rows.live_rows; first += step) {
+      deliver(part, run(part, {rows.slab, first, std::min(step, rows.live_rows - first)}), results);
+      channel_->release(mark);
+    }
+  }
+
+  const CompiledStage& stage_;
+  GroupCollector& collector_;
+  // Released first, since that waits for commands that use the groups' memory.
+  Gpu::Lease channel_;
+  std::optional<RecordParser> parser_;
+  std::map<std::size_t, DeviceGroups> groups_;
+  u64 heap_size_ = 64 << 10;
+  u64 sequence_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Worker> make_worker(const CompiledStage& stage, Gpu::Lease channel, GroupCollector& groups) {
+  return std::make_unique<GpuWorker>(stage, std::move(channel), groups);
+}
+
+}  // namespace graphynx::gpu

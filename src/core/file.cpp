@@ -1,0 +1,115 @@
+#include "core/file.hpp"
+
+#include <fcntl.h>
+#include <glob.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <system_error>
+#include <utility>
+
+#include "core/errors.hpp"
+
+namespace graphynx {
+namespace {
+
+// Repeats a system call that may move fewer bytes than asked. Returns -1 on failure.
+template <class Call>
+ssize_t move_all(std::size_t size, const Call& call) {
+  std::size_t done = 0;
+  while (done < size) {
+    const ssize_t moved = call(done);
+    if (moved == 0) break;
+    if (moved < 0 && errno != EINTR) return -1;
+    if (moved > 0) done += static_cast<std::size_t>(moved);
+  }
+  return static_cast<ssize_t>(done);
+}
+
+}  // namespace
+
+File::File(int descriptor, std::string name, const char* action) : descriptor_(descriptor), name_(std::move(name)) {
+  if (descriptor_ < 0) fail(action);
+}
+
+File File::open(const std::filesystem::path& path) {
+  if (path == "-") return {::dup(STDIN_FILENO), "standard input", "read"};
+  return {::open(path.c_str(), O_RDONLY | O_CLOEXEC), path.string(), "open"};
+}
+
+File File::create(const std::filesystem::path& path, const std::filesystem::path& shown_as) {
+  if (path == "-") return {::dup(STDOUT_FILENO), "standard output", "write"};
+  return {::open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666), shown_as.string(), "create"};
+}
+
+File File::temporary() {
+  std::error_code error;
+  const std::filesystem::path folder = std::filesystem::temp_directory_path(error);
+  if (error) throw IoError("there is no folder for temporary files: " + error.message(), "set TMPDIR to one");
+  std::string name = (folder / "graphynx-XXXXXX").string();
+  File file(::mkostemp(name.data(), O_CLOEXEC), "a temporary file in " + folder.string(), "create");
+  ::unlink(name.c_str());
+  return file;
+}
+
+File::File(File&& other) noexcept : descriptor_(std::exchange(other.descriptor_, -1)), name_(std::move(other.name_)) {}
+
+File& File::operator=(File&& other) noexcept {
+  std::swap(descriptor_, other.descriptor_);
+  name_.swap(other.name_);
+  return *this;
+}
+
+File::~File() {
+  if (descriptor_ >= 0) ::close(descriptor_);
+}
+
+void File::fail(const char* action) const {
+  const int code = errno;
+  std::string hint;
+  if (code == ENOSPC || code == EDQUOT) hint = "free some space, or write to another disk";
+  if (code == EACCES || code == EROFS) hint = "check the permissions of the file and of its folder";
+  throw IoError(std::string("cannot ") + action + " " + name_ + ": " + std::generic_category().message(code), hint);
+}
+
+u64 File::size() const {
+  struct stat status{};
+  if (::fstat(descriptor_, &status) != 0) fail("read");
+  return static_cast<u64>(status.st_size);
+}
+
+std::size_t File::read(std::span<char> into) {
+  const ssize_t got =
+      move_all(into.size(), [&](std::size_t done) { return ::read(descriptor_, &into[done], into.size() - done); });
+  if (got < 0) fail("read");
+  return static_cast<std::size_t>(got);
+}
+
+std::size_t File::read_at(u64 offset, std::span<char> into) const {
+  const ssize_t got = move_all(into.size(), [&](std::size_t done) {
+    return ::pread(descriptor_, &into[done], into.size() - done, static_cast<off_t>(offset + done));
+  });
+  if (got < 0) fail("read");
+  return static_cast<std::size_t>(got);
+}
+
+void File::write(std::string_view bytes) {
+  const ssize_t put =
+      move_all(bytes.size(), [&](std::size_t done) { return ::write(descriptor_, &bytes[done], bytes.size() - done); });
+  if (std::cmp_not_equal(put, bytes.size())) fail("write");
+}
+
+void File::close() {
+  if (::close(std::exchange(descriptor_, -1)) != 0) fail("write");
+}
+
+std::vector<std::filesystem::path> match_files(const std::filesystem::path& pattern) {
+  glob_t found{};
+  std::vector<std::filesystem::path> files;
+  if (::glob(pattern.c_str(), 0, nullptr, &found) == 0) files.assign(found.gl_pathv, found.gl_pathv + found.gl_pathc);
+  ::globfree(&found);
+  return files;
+}
+
+}  // namespace graphynx

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <filesystem>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "core/numbers.hpp"
+
+namespace graphynx {
+
+// An open file. Failures throw IoError with the file's name.
+class File {
+ public:
+  // `-` is standard input.
+  static File open(const std::filesystem::path& path);
+  // `-` is standard output. `shown_as` is the name for messages.
+  static File create(const std::filesystem::path& path, const std::filesystem::path& shown_as);
+  // Has no name, so it goes away however the process ends.
+  static File temporary();
+
+  File(File&& other) noexcept;
+  File& operator=(File&& other) noexcept;
+  ~File();
+
+  const std::string& name() const { return name_; }
+  u64 size() const;
+  // Both fill the span unless the file ends first. Threads may share `read_at`.
+  std::size_t read(std::span<char> into);
+  std::size_t read_at(u64 offset, std::span<char> into) const;
+  void write(std::string_view bytes);
+  // Unlike the destructor, reports a write that failed late.
+  void close();
+
+ private:
+  File(int descriptor, std::string name, const char* action);
+  [[noreturn]] void fail(const char* action) const;
+
+  int descriptor_;
+  std::string name_;
+};
+
+// The files that match a shell pattern, sorted.
+std::vector<std::filesystem::path> match_files(const std::filesystem::path& pattern);
+
+}  // namespace graphynx

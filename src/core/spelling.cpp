@@ -1,0 +1,133 @@
+#include "core/spelling.hpp"
+
+#include <fast_float/fast_float.h>
+#include <fmt/compile.h>
+
+#include <algorithm>
+#include <charconv>
+
+#include "core/errors.hpp"
+#include "core/portable.hpp"
+
+namespace graphynx {
+namespace {
+
+static_assert(static_cast<int>(Latitude::guessed) == GX_GUESSED &&
+              static_cast<int>(Latitude::relied_on) == GX_RELIED_ON &&
+              static_cast<int>(Latitude::declared) == GX_DECLARED);
+
+template <class T>
+std::optional<T> parse_float(std::string_view text) {
+  if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
+  if (text.ends_with(')')) return {};  // fast_float would take `nan(anything)`
+  T value = 0;
+  const auto [end, error] = fast_float::from_chars(text.data(), text.data() + text.size(), value);
+  const bool underflowed = error == std::errc::result_out_of_range && value == 0;
+  if (end != text.data() + text.size() || (error != std::errc() && !underflowed)) return {};
+  return value;
+}
+
+// From 2^53 on, an f64 may drop the last digits of an identifier.
+bool is_inexact_integer(std::string_view text, f64 value) {
+  return std::fabs(value) >= 0x1p53 && text.find_first_not_of("-0123456789") == std::string_view::npos;
+}
+
+std::optional<u64> parse_float_word(const DType& type, std::string_view text, Latitude latitude) {
+  if (type == DType::f32) {
+    const std::optional<f32> value = parse_float<f32>(text);
+    return value ? std::optional<u64>(gx_f32_bits(*value)) : std::nullopt;
+  }
+  const std::optional<f64> value = parse_float<f64>(text);
+  if (!value) return {};
+  if (latitude == Latitude::guessed && (gx_looks_like_code(as_text(text)) || is_inexact_integer(text, *value))) return {};
+  const u64 word = word_of_float(type, *value);
+  if (std::isinf(float_of_word(type, word)) && !std::isinf(*value)) return {};
+  return word;
+}
+
+template <class T>
+char* spell_float(T value, char* out) {
+  if (std::isnan(value)) return std::copy_n("nan", 3, out);
+  char* end = fmt::format_to(out, FMT_COMPILE("{}"), value);
+  if (std::none_of(out, end, [](char c) { return c == '.' || c > '9'; })) end = std::copy_n(".0", 2, end);
+  return end;
+}
+
+char* spell_two_digits(u32 value, char after, char* out) {
+  out[0] = static_cast<char>('0' + value / 10);
+  out[1] = static_cast<char>('0' + value % 10);
+  out[2] = after;
+  return out + 3;
+}
+
+char* spell_date(i64 days, char* out) {
+  const GxCivil civil = gx_civil(days);
+  const auto year = static_cast<u32>(civil.year);
+  out = spell_two_digits(year % 100, '-', spell_two_digits(year / 100, 0, out) - 1);
+  return spell_two_digits(civil.day, 0, spell_two_digits(civil.month, '-', out)) - 1;
+}
+
+char* spell_timestamp(i64 micros, char* out) {
+  out = spell_date(gx_floor_divide(micros, GX_MICROS_PER_DAY), out);
+  *out++ = 'T';
+  const i64 in_day = gx_floor_remainder(micros, GX_MICROS_PER_DAY);
+  const auto seconds = static_cast<u32>(in_day / GX_MICROS_PER_SECOND);
+  out = spell_two_digits(seconds / 60 % 60, ':', spell_two_digits(seconds / 3600, ':', out));
+  auto fraction = static_cast<u32>(in_day % GX_MICROS_PER_SECOND);
+  out = spell_two_digits(seconds % 60, '.', out) - (fraction == 0 ? 1 : 0);
+  for (; fraction != 0; fraction = fraction % 100000 * 10) *out++ = static_cast<char>('0' + fraction / 100000);
+  *out = 'Z';
+  return out + 1;
+}
+
+}  // namespace
+
+u32 cell_code(const DType& type) {
+  switch (type.id()) {
+    case DType::text: return GX_CELL_TEXT;
+    case DType::boolean: return GX_CELL_BOOL;
+    case DType::date: return GX_CELL_DATE;
+    case DType::timestamp: return GX_CELL_TIMESTAMP;
+    case DType::f32: return GX_CELL_F32;
+    case DType::f64: return GX_CELL_F64;
+    default:
+      ensure(type.is_integer(), "this dtype has no cell code");
+      return (type.is_signed() ? GX_CELL_SIGNED : GX_CELL_UNSIGNED) + 8 * static_cast<u32>(type.size());
+  }
+}
+
+std::optional<u64> parse_word(const DType& type, std::string_view text, Latitude latitude) {
+  const GxText bare = gx_strip_blanks(as_text(text));
+  if (type.is_float()) return parse_float_word(type, as_view(bare), latitude);
+  i64 value = 0;
+  if (!gx_parse_exact(bare, cell_code(type), static_cast<u32>(latitude), &value)) return {};
+  return static_cast<u64>(value);
+}
+
+char* spell_word(DType::Id type, u64 word, char* out) {
+  switch (type) {
+    case DType::boolean: return word != 0 ? std::copy_n("true", 4, out) : std::copy_n("false", 5, out);
+    case DType::u64: return std::to_chars(out, out + max_spelling_size, word).ptr;
+    case DType::f16:
+    case DType::bf16:
+    case DType::f32: return spell_float(gx_bits_f32(static_cast<u32>(word)), out);
+    case DType::f64: return spell_float(gx_bits_f64(word), out);
+    case DType::date: return spell_date(static_cast<i64>(word), out);
+    case DType::timestamp: return spell_timestamp(static_cast<i64>(word), out);
+    default: return std::to_chars(out, out + max_spelling_size, static_cast<i64>(word)).ptr;
+  }
+}
+
+std::string describe(const DType& type, const Scalar& value) {
+  if (type == DType::text) return quote(value.text);
+  char spelling[max_spelling_size];
+  return {spelling, spell_word(type.id(), value.word, spelling)};
+}
+
+std::string describe(const Column& column, std::size_t row) {
+  if (column.valid[row] == 0) return "null";
+  if (column.dtype == DType::text) return quote(column.text(row));
+  return describe(column.dtype, {load_word(column, row)});
+}
+
+}  // namespace graphynx

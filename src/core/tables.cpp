@@ -1,0 +1,86 @@
+#include "core/tables.hpp"
+
+#include <cstring>
+
+namespace graphynx {
+namespace {
+
+template <class T>
+void append(std::vector<T>& to, const std::vector<T>& from) {
+  to.insert(to.end(), from.begin(), from.end());
+}
+
+template <class T>
+void gather(Column& to, const Column& from, std::span<const u32> rows) {
+  const std::span<T> out = to.values<T>();
+  const std::span<const T> in = from.values<T>();
+  for (std::size_t i = 0; i < rows.size(); ++i) out[i] = in[rows[i]];
+}
+
+Column take_rows(const Column& from, std::span<const u32> rows) {
+  Column to(from.dtype, from.width);
+  to.resize(rows.size());
+  for (std::size_t i = 0; i < rows.size(); ++i) to.valid[i] = from.valid[rows[i]];
+  const std::size_t row_bytes = from.dtype.size() * from.width;
+  if (from.dtype == DType::text) {
+    for (std::size_t i = 0; i < rows.size(); ++i) to.offsets[i + 1] = to.offsets[i] + from.text(rows[i]).size();
+    to.data.resize(to.offsets.back());
+    for (std::size_t i = 0; i < rows.size(); ++i) from.text(rows[i]).copy(to.data.data() + to.offsets[i], -1UL);
+  } else if (row_bytes == sizeof(u64)) {
+    gather<u64>(to, from, rows);
+  } else if (row_bytes == sizeof(u32)) {
+    gather<u32>(to, from, rows);
+  } else {
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      std::memcpy(&to.data[i * row_bytes], &from.data[rows[i] * row_bytes], row_bytes);
+    }
+  }
+  return to;
+}
+
+}  // namespace
+
+Column::Column(DType type, std::size_t elements_per_row) : dtype(std::move(type)), width(elements_per_row) {
+  if (dtype == DType::text) offsets.push_back(0);
+}
+
+void Column::resize(std::size_t rows) {
+  valid.resize(rows, 1);
+  if (dtype == DType::text) offsets.resize(rows + 1, offsets.back());
+  data.resize(dtype == DType::text ? offsets.back() : rows * width * dtype.size());
+}
+
+void Column::append_text(std::string_view text, bool is_valid) {
+  valid.push_back(is_valid ? 1 : 0);
+  data.insert(data.end(), text.begin(), text.end());
+  offsets.push_back(data.size());
+}
+
+void append_rows(Table& to, const Table& from) {
+  for (std::size_t i = 0; i < to.columns.size(); ++i) {
+    Column& column = to.columns[i];
+    const Column& more = from.columns[i];
+    for (std::size_t row = 1; row < more.offsets.size(); ++row) {
+      column.offsets.push_back(column.data.size() + more.offsets[row]);
+    }
+    append(column.valid, more.valid);
+    append(column.data, more.data);
+  }
+  to.rows += from.rows;
+}
+
+Table take_rows(const Table& table, std::span<const u32> rows) {
+  Table taken{.columns = {}, .rows = rows.size()};
+  for (const Column& column : table.columns) taken.columns.push_back(take_rows(column, rows));
+  return taken;
+}
+
+std::size_t size_in_bytes(const Table& table) {
+  std::size_t bytes = 0;
+  for (const Column& column : table.columns) {
+    bytes += column.valid.size() + column.data.size() + column.offsets.size() * sizeof(u64);
+  }
+  return bytes;
+}
+
+}  // namespace graphynx

@@ -1,0 +1,79 @@
+#pragma once
+
+#include "device/key_index.hpp"
+#include "device/stage.hpp"
+
+namespace graphynx {
+
+enum class Accumulation : u8 {
+  count = GX_COUNT,
+  signed_sum = GX_SUM_SIGNED,
+  unsigned_sum = GX_SUM_UNSIGNED,
+  float_sum = GX_SUM_FLOAT,
+  largest = GX_LARGEST,
+  // A reference and the room behind it. Only the host has these.
+  first_text,
+  last_text,
+};
+
+// How an aggregate keeps a group in the entry of a KeyIndex. The entry's first own word is the complement of where
+// the group first appeared, and the accumulators follow.
+struct GroupLayout {
+  struct Accumulator {
+    Accumulation kind;
+    u32 offset;
+  };
+  // The offsets of the accumulators that one measure reads.
+  struct Measure {
+    u32 count;
+    u32 value;
+  };
+
+  // A word for each key, 0 where it is null, then words with a bit for each key that is null.
+  KeyShape shape;
+  // The key that each word stands for.
+  std::vector<std::size_t> key_order;
+  std::vector<Accumulator> accumulators;
+  std::vector<Measure> measures;
+  u32 own_words = 1;
+
+  u32 add_accumulator(Accumulation kind);
+  u32 stride() const { return shape.words + shape.texts + own_words; }
+};
+
+// The groups that one worker has seen: the entries and bytes of a KeyIndex. These are plain data, so they can come
+// from a device, and any two merge.
+struct PartialGroups {
+  std::vector<u64> entries;
+  std::vector<u8> bytes;
+};
+
+// Where a row stands in the input, given how many rows of its batch came before it.
+constexpr u64 position_of(u64 sequence, u64 row) { return sequence << 32 | row; }
+
+// Adds a value, given as bits, to a float sum.
+inline void add_to_float_sum(u64* sum, u64 bits) {
+  const GxDigits split = gx_split_float(bits);
+  u32 top = static_cast<u32>(sum[0]);
+  if (split.top > top || split.flags != 0) [[unlikely]] {
+    gx_clear_new_bins(sum + 1, top, split.top);
+    top = split.top > top ? split.top : top;
+    sum[0] = (sum[0] >> 32 | split.flags) << 32 | top;
+  }
+  for (u32 i = 0; i < 3; ++i) sum[1 + (split.top - i) % GX_BINS] += split.top + GX_BINS > top + i ? split.digits[i] : 0;
+}
+
+inline void add_to_wide_sum(u64* sum, u64 low, u64 high) {
+  sum[0] += low;
+  sum[1] += high + (sum[0] < low ? 1 : 0);
+}
+
+void keep_extreme_text(KeyIndex& groups, u64* state, Accumulation kind, GxText text);
+
+// Merges the workers' groups into the aggregate's output, in order of first appearance.
+Table finish_groups(const Stage& stage, std::size_t output, const GroupLayout& layout, std::vector<PartialGroups> parts, unsigned threads);
+
+// `the group city = "Oslo", year = 2024`, from a table whose first columns are the keys.
+std::string describe_group(const TypedGraph& graph, const Aggregate& aggregate, const Table& groups, std::size_t row);
+
+}  // namespace graphynx

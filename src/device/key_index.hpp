@@ -1,0 +1,73 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "core/portable.hpp"
+
+namespace graphynx {
+
+// A key is a few words. The first `texts` of them stand for text, whose bytes are kept too.
+struct KeyShape {
+  u32 words = 0;
+  u32 texts = 0;
+};
+
+// The keys of some rows, as an array for each word and each text.
+struct KeyBlock {
+  std::vector<const u64*> words;
+  std::vector<const GxText*> texts;
+};
+
+// Numbers distinct keys from 1, in order of arrival. GPUs use the same layout, so a table moves by plain copies:
+// slots hold entry numbers and are probed linearly from the high bits of the hash, and an entry is the key's words,
+// a reference for each text, then the owner's own words. Entry 0 is all zeros and stands for "none".
+class KeyIndex {
+ public:
+  // The most rows in one call.
+  static constexpr std::size_t block_rows = 512;
+
+  KeyIndex(KeyShape shape, u32 own_words);
+
+  void find(const KeyBlock& keys, std::size_t rows, u32* entries) const;
+  // Adds the new keys of rows whose `wanted` is not 0. Other rows get entry 0.
+  void insert(const KeyBlock& keys, std::size_t rows, const u8* wanted, u32* entries);
+  // Returns the entry for a key that is laid out as the start of an entry.
+  u32 insert(const u64* key, const u8* key_bytes);
+
+  KeyShape shape() const { return shape_; }
+  u32 stride() const { return stride_; }
+  // With entry 0.
+  std::size_t entry_count() const { return entries_.size() / stride_; }
+  u64* own_words(u32 entry) { return &entries_[std::size_t{entry} * stride_ + shape_.words + shape_.texts]; }
+  const u64* own_words(u32 entry) const { return &entries_[std::size_t{entry} * stride_ + shape_.words + shape_.texts]; }
+
+  u32 slot_shift() const { return slot_shift_; }
+  const std::vector<u32>& slots() const { return slots_; }
+  std::vector<u64>& entries() { return entries_; }
+  const std::vector<u64>& entries() const { return entries_; }
+  std::vector<u8>& bytes() { return bytes_; }
+  const std::vector<u8>& bytes() const { return bytes_; }
+  u64 store_text(GxText text);
+
+  static u64 hash_of(const u64* key, u32 words);
+
+ private:
+  template <u32 fixed_words>
+  void find_with(const KeyBlock& keys, std::size_t rows, u32* entries) const;
+  // The slot that holds a key, or the empty one where it belongs.
+  template <class Key>
+  std::size_t slot_for(const Key& key) const;
+  template <class Key>
+  u32 insert_key(const Key& key);
+  void grow();
+
+  KeyShape shape_;
+  u32 stride_;
+  u32 slot_shift_ = 56;
+  std::vector<u32> slots_;
+  std::vector<u64> entries_;
+  std::vector<u8> bytes_;
+};
+
+}  // namespace graphynx

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "device/groups.hpp"
+#include "expr/lowering.hpp"
+
+namespace graphynx {
+
+// Appends the `aggregate` instruction for one output, and returns how it keeps its groups.
+GroupLayout lower_aggregate(const Aggregate& aggregate, std::size_t output, Lowering& lowering);
+
+}  // namespace graphynx

@@ -1,0 +1,258 @@
+#include "device/program.hpp"
+
+#include <fmt/format.h>
+
+#include <unordered_map>
+
+#include "core/errors.hpp"
+#include "core/spelling.hpp"
+#include "core/strings.hpp"
+#include "device/lower_aggregate.hpp"
+#include "device/lower_model.hpp"
+
+namespace graphynx {
+namespace {
+
+Table table_of(const DType& type, const std::vector<Scalar>& values) {
+  Table table{{Column(type)}, values.size()};
+  Column& column = table.columns[0];
+  if (type != DType::text) column.resize(values.size());
+  for (std::size_t row = 0; row < values.size(); ++row) {
+    if (type == DType::text) {
+      column.append_text(values[row].text);
+    } else {
+      store_words(column, row, 1, 1, &values[row].word);
+    }
+  }
+  return table;
+}
+
+class StageLowering final : public Lowering {
+ public:
+  StageLowering(const Stage& stage, const StageSetup& setup) : stage_(stage), graph_(*stage.graph), setup_(setup) {
+    program_.stage = &stage;
+    auto side = setup.join_sides.begin();
+    for (const NodeId id : stage.nodes) {
+      if (id != stage.nodes[0]) children_[stage.node(id).inputs[0]].push_back(id);
+      if (stage.node(id).as<Join>() != nullptr) join_sides_[id] = *side++;
+    }
+    for (std::size_t i = 0; i < stage.outputs.size(); ++i) output_of_[stage.outputs[i].node] = i;
+  }
+
+  Program finish() && {
+    for (std::size_t i = 0; i < stage_.inputs.size(); ++i) load(i);
+    lower_tree(stage_.nodes[0]);
+    program_.code = std::move(code()).finish();
+    return std::move(program_);
+  }
+
+  Lowered column(const Expr& column) override {
+    const Held& held = columns_.at(column.column);
+    return {element_of(code(), held.spans, column.element.value_or(0), kind_of(column.type)), held.valid};
+  }
+
+  void fault(Value is_bad, const Expr& in, Fault fault, std::vector<Value> shown) override {
+    if (code().is_flag(is_bad, false)) return;
+    std::string column;
+    for_each_column(in, [&](const Expr& each) { column = column.empty() ? each.name : column; });
+    fault.context = to_string(in);
+    program_.faults.push_back({current_, std::move(column), std::move(fault)});
+    const ColumnId origin = stage_.node(stage_.node(current_).inputs[0]).origin;
+    shown.insert(shown.begin(), {is_bad, columns_.at(origin).spans[0].value});
+    code().perform({Code::check, Kind::none, std::move(shown), program_.faults.size() - 1});
+  }
+
+ private:
+  struct Held {
+    Spans spans;
+    Value valid;
+  };
+
+  Kind kind_of_column(ColumnId column) const { return kind_of(graph_.columns[column].type.dtype); }
+
+  void load(std::size_t input) {
+    const ColumnId column = stage_.inputs[input];
+    Held& held = columns_[column];
+    held.valid = code().compute({Code::load_valid, Kind::flag, {}, input});
+    for (std::size_t element = 0; element < graph_.columns[column].type.row_width(); ++element) {
+      held.spans.push_back({code().compute({Code::load, kind_of_column(column), {}, pair(input, element)})});
+    }
+  }
+
+  void lower_tree(NodeId id) {
+    for (;;) {
+      const Node& node = stage_.node(id);
+      current_ = id;
+      std::visit([&](const auto& operation) { lower_step(operation); }, node.operation);
+      if (!node.is_blocking()) code().perform({Code::count, Kind::none, {}, id});
+      if (output_of_.contains(id) && node.as<Aggregate>() == nullptr) emit(output_of_[id]);
+
+      const std::vector<NodeId>& children = children_[id];
+      if (children.empty()) return;
+      // The last child may use up the rows, since nothing comes after it.
+      for (std::size_t i = 0; i + 1 < children.size(); ++i) {
+        code().begin_branch();
+        lower_tree(children[i]);
+        code().end_branch();
+      }
+      id = children.back();
+    }
+  }
+
+  void emit(std::size_t output) {
+    std::vector<Value> arguments;
+    for (const ColumnId column : stage_.outputs[output].columns) {
+      const Held& held = columns_.at(column);
+      arguments.push_back(held.valid);
+      for (const Value element : elements_of(code(), held.spans, kind_of_column(column))) arguments.push_back(element);
+    }
+    code().perform({Code::emit, Kind::none, std::move(arguments), output});
+  }
+
+  void keep(Value condition) {
+    if (!code().is_flag(condition, true)) code().perform({Code::keep, Kind::none, {condition}});
+  }
+
+  Value is_nonzero(Value word) { return code().invert(code().apply(Op::equal, {word, code().integer(0)})); }
+
+  // Probes the table that was added last. A null key matches nothing.
+  Value probe(const std::vector<ExprPtr>& keys, const std::vector<Lowered>& values) {
+    std::vector<DType> types;
+    types.reserve(keys.size());
+    for (const ExprPtr& key : keys) types.push_back(key->type);
+    std::vector<Value> arguments;
+    std::vector<Value> texts;
+    Value valid = code().flag(true);
+    for (const std::size_t i : text_first(types)) {
+      arguments.push_back(key_word(code(), values[i].value, types[i]));
+      if (types[i] == DType::text) texts.push_back(values[i].value);
+      valid = code().both(valid, values[i].valid);
+    }
+    arguments.insert(arguments.end(), texts.begin(), texts.end());
+    const Value matches = code().compute({Code::probe, Kind::i64, std::move(arguments), program_.tables.size() - 1});
+    return code().select(valid, matches, code().integer(0));
+  }
+
+  void lower_step(const Read& /*read*/) {}
+  void lower_step(const Sort& /*sort*/) {}
+  void lower_step(const Write& /*write*/) { broken_invariant("a write is in a stage"); }
+
+  void lower_step(const Project& project) {
+    for (const Definition& definition : project.definitions) {
+      const Lowered result = lower(*definition.value);
+      columns_[definition.column] = {{{result.value}}, result.valid};
+    }
+  }
+
+  void lower_step(const Filter& filter) {
+    const Lowered condition = lower(*filter.condition);
+    keep(code().both(condition.valid, condition.value));
+  }
+
+  void lower_step(const Aggregate& aggregate) {
+    const std::size_t output = output_of_.at(current_);
+    program_.groups[output] = lower_aggregate(aggregate, output, *this);
+  }
+
+  [[noreturn]] void refuse_repeated_key(const Join& join, const Table& side, std::size_t row) const {
+    std::vector<std::string> keys;
+    keys.reserve(join.right_keys.size());
+    for (std::size_t i = 0; i < join.right_keys.size(); ++i) {
+      keys.push_back(graph_.columns[join.right_keys[i]].name + " = " + describe(side.columns[i], row));
+    }
+    throw DataError(fmt::format("{}: the join is many_to_one, but its right side has {} more than once",
+                                stage_.node(current_).label.describe(), graphynx::join(keys, ", ")),
+                    "aggregate the right side by its key, or drop `validate` to get a row for each match");
+  }
+
+  void lower_step(const Join& join) {
+    const Table& side = *join_sides_.at(current_);
+    const LookupTable& table = program_.tables.emplace_back(side, join.right_keys.size());
+    if (table.repeated_row() && join.many_to_one) refuse_repeated_key(join, side, *table.repeated_row());
+
+    std::vector<Lowered> keys;
+    keys.reserve(join.left_keys.size());
+    for (const ExprPtr& key : join.left_keys) keys.push_back(lower(*key));
+    Value row = probe(join.left_keys, keys);
+    if (table.repeated_row()) {
+      const Value first = code().apply(Op::bit_and, {row, code().integer(0xFFFFFFFF)});
+      Value repeats = code().apply(Op::high_half, {row});
+      if (join.how == JoinKind::left) repeats = code().apply(Op::greatest, {repeats, code().integer(1)});
+      row = code().apply(Op::add, {first, code().perform({Code::expand, Kind::i64, {repeats}})});
+    } else if (join.how == JoinKind::inner) {
+      keep(is_nonzero(row));
+    }
+
+    const auto field = [&](Kind kind, u64 word) {
+      return code().compute({Code::field, kind, {row}, pair(program_.tables.size() - 1, word)});
+    };
+    for (std::size_t i = 0; i < join.payload.size(); ++i) {
+      const ColumnId column = join.payload[i].column;
+      Held& held = columns_[column];
+      const Value bit = code().integer(static_cast<i64>(LookupTable::validity_bit(i)));
+      held.valid = is_nonzero(code().apply(Op::bit_and, {field(Kind::i64, table.validity_word(i)), bit}));
+      for (u32 word = table.first_word(i); word < table.first_word(i + 1); ++word) {
+        held.spans.push_back({field(kind_of_column(column), word)});
+      }
+    }
+  }
+
+  void lower_step(const Pack& pack) {
+    Held held{{}, code().flag(true)};
+    for (const Pack::Part& part : pack.parts) {
+      const Lowered value = lower(*part.value);
+      if (!pack.nulls_as_nan) {
+        fault(code().invert(value.valid), *part.value,
+              {"a tensor cannot hold null", "fill nulls with `coalesce`, filter them out, or give the tensor step `nulls: nan`"}, {});
+      }
+      if (!part.categories.empty()) {
+        program_.tables.emplace_back(table_of(part.value->type, part.categories), 1);
+        if (program_.tables.back().repeated_row()) throw PipelineError(stage_.node(current_).label.describe() + ": two categories of a one-hot are equal");
+        held.spans.push_back({probe({part.value}, {value}), static_cast<u32>(part.categories.size())});
+      } else if (pack.nulls_as_nan) {
+        held.spans.push_back({code().select(value.valid, value.value, code().number(kind_of(part.value->type), gx_nan()))});
+      } else {
+        held.spans.push_back({value.value});
+      }
+    }
+    columns_[pack.column] = std::move(held);
+  }
+
+  void lower_step(const Model& model) {
+    std::vector<Spans> inputs;
+    for (const ExprPtr& input : model.inputs) {
+      const Lowered scalar = lower(*input);
+      fault(code().invert(scalar.valid), *input, {"a model cannot take null", "fill nulls with `coalesce`, or filter them out"}, {});
+      inputs.push_back(input->is_whole_column() ? columns_.at(input->column).spans : Spans{{scalar.value}});
+    }
+    std::vector<Spans> outputs = lower_model(model, std::move(inputs), setup_.optimize, code(), program_);
+    for (std::size_t i = 0; i < outputs.size(); ++i) columns_[model.outputs[i].column] = {std::move(outputs[i]), code().flag(true)};
+  }
+
+  const Stage& stage_;
+  const TypedGraph& graph_;
+  const StageSetup& setup_;
+  Program program_;
+  NodeId current_ = 0;
+  std::unordered_map<ColumnId, Held> columns_;
+  std::unordered_map<NodeId, std::vector<NodeId>> children_;
+  std::unordered_map<NodeId, const Table*> join_sides_;
+  std::unordered_map<NodeId, std::size_t> output_of_;
+};
+
+}  // namespace
+
+BadRow FaultSite::bad_row(u64 origin, std::span<const Scalar> shown) const {
+  std::string reason;
+  std::string_view rest = fault.problem;
+  for (std::size_t i = 0; i < shown.size(); ++i) {
+    const std::size_t gap = rest.find("{}");
+    reason.append(rest.substr(0, gap)).append(describe(fault.shown_types[i], shown[i]));
+    rest.remove_prefix(gap + 2);
+  }
+  return {step, origin, column, fmt::format("in `{}`: {}{}", fault.context, reason, rest), fault.hint};
+}
+
+Program lower_stage(const Stage& stage, const StageSetup& setup) { return StageLowering(stage, setup).finish(); }
+
+}  // namespace graphynx

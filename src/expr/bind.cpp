@@ -1,0 +1,131 @@
+#include "expr/bind.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/errors.hpp"
+#include "core/spelling.hpp"
+#include "core/strings.hpp"
+#include "expr/typing.hpp"
+
+namespace graphynx {
+namespace {
+
+ExprPtr flexible(DType type, std::optional<Scalar> value, std::optional<Exact> exact = {}) {
+  return std::make_shared<Expr>(
+      Expr{.type = std::move(type), .value = std::move(value), .is_flexible = true, .exact = exact});
+}
+
+ExprPtr exact_literal(Exact number) {
+  for (const DType type : {DType::i32, DType::i64, DType::u64}) {
+    const IntegerRange range = range_of(type);
+    if (number.is_integer && number.numerator >= range.min && number.numerator <= static_cast<i128>(range.max)) {
+      return flexible(type, Scalar{static_cast<u64>(number.numerator)}, number);
+    }
+  }
+  number.is_integer = false;
+  return flexible(DType::f64, Scalar{word_of_float(DType::f64, number.to_f64())}, number);
+}
+
+ExprPtr bind_number(const std::string& text) {
+  if (const std::optional<Exact> exact = Exact::parse(text)) return exact_literal(*exact);
+  const std::optional<u64> word = parse_word(DType::f64, text, Latitude::declared);
+  if (!word) throw PipelineError(fmt::format("{} is too large for f64", text));
+  return make_literal(DType::f64, Scalar{*word});
+}
+
+std::optional<Exact> fold_exactly(std::string_view function, Arguments arguments) {
+  if (!std::ranges::all_of(arguments, [](const ExprPtr& argument) { return argument->exact.has_value(); })) return {};
+  if (function == "negate" && arguments.size() == 1) return Exact::combine('-', {}, *arguments[0]->exact);
+  if (function != "+" && function != "-" && function != "*" && function != "/") return {};
+  return Exact::combine(function[0], *arguments[0]->exact, *arguments[1]->exact);
+}
+
+ExprPtr bind_element(const Expr& tensor, const Expr& index) {
+  if (!tensor.is_whole_column()) throw PipelineError(describe_typed(tensor) + " is not a tensor, so it has no elements");
+  const bool fits = index.exact && index.exact->is_integer && index.exact->numerator >= 1 &&
+                    index.exact->numerator <= static_cast<i128>(tensor.width);
+  if (!fits) {
+    throw PipelineError(fmt::format("`{}` has no element {}", tensor.name, to_string(index)),
+                        fmt::format("an index is a number from 1 to {}", tensor.width));
+  }
+  return make_element(tensor, static_cast<u32>(index.exact->numerator - 1));
+}
+
+ExprPtr bind_cast(const Syntax& syntax, const ExprPtr& subject, Scope& scope) {
+  const DType type = DType::parse(syntax.text);
+  const Acceptance accepts = [&](Arguments given) { return is_null_literal(*given[0]) || can_cast(given[0]->type, type); };
+  const Arguments arguments(&subject, 1);
+  require_scalar(*subject);
+  scope.observe(arguments, accepts, false);
+  if (!accepts(arguments)) throw PipelineError(fmt::format("cannot cast {} to {}", describe_typed(*subject), type.name()));
+  return convert(subject, type, syntax.form == Syntax::Form::cast ? cast_function() : try_cast_function());
+}
+
+ExprPtr bind_call(const std::string& name, std::vector<ExprPtr> arguments, Scope& scope) {
+  if (name == "[]") return bind_element(*arguments[0], *arguments[1]);
+  if (const std::optional<Exact> folded = fold_exactly(name, arguments)) return exact_literal(*folded);
+  const Function* function = find_function(name);
+  if (function == nullptr) {
+    throw PipelineError(fmt::format("there is no function {}", quote(name)), suggest(name, function_names(), "functions"));
+  }
+  DType type = apply_typing(name, function->typing, arguments, scope);
+  return make_call(*function, std::move(type), std::move(arguments));
+}
+
+}  // namespace
+
+ExprPtr bind_expression(const Syntax& syntax, Scope& scope) {
+  if (ExprPtr special = scope.intercept(syntax)) return special;
+  std::vector<ExprPtr> arguments;
+  arguments.reserve(syntax.arguments.size());
+  for (const Syntax& argument : syntax.arguments) arguments.push_back(bind_expression(argument, scope));
+  switch (syntax.form) {
+    case Syntax::Form::null: return flexible(DType::i32, {});
+    case Syntax::Form::boolean: return make_literal(DType::boolean, Scalar{syntax.text == "true" ? 1U : 0U});
+    case Syntax::Form::number: return bind_number(syntax.text);
+    case Syntax::Form::string: return flexible(DType::text, Scalar{0, syntax.text});
+    case Syntax::Form::name: return scope.column(syntax.text);
+    case Syntax::Form::call: return bind_call(syntax.text, std::move(arguments), scope);
+    case Syntax::Form::cast:
+    case Syntax::Form::try_cast: return bind_cast(syntax, arguments[0], scope);
+    case Syntax::Form::star: break;
+  }
+  throw PipelineError("`*` is not a value", "inside a call it is allowed only in count(*)");
+}
+
+DType apply_typing(std::string_view name, const Typing& typing, std::vector<ExprPtr>& arguments, Scope& scope) {
+  for (const ExprPtr& argument : arguments) require_scalar(*argument);
+  scope.observe(arguments, [&](Arguments given) { return typing.resolve(given).has_value(); }, typing.orders);
+  const std::optional<Signature> signature = typing.resolve(arguments);
+  if (!signature) {
+    std::vector<std::string> given;
+    given.reserve(arguments.size());
+    for (const ExprPtr& argument : arguments) given.push_back(describe_typed(*argument));
+    throw PipelineError(fmt::format("`{}` takes {}, but got {}", name, typing.takes,
+                                    given.empty() ? "nothing" : join(given, " and ")),
+                        conversion_hint(arguments));
+  }
+  for (std::size_t i = 0; i < arguments.size(); ++i) arguments[i] = convert(arguments[i], signature->arguments[i]);
+  return signature->result;
+}
+
+void require_scalar(const Expr& expr) {
+  if (expr.width == 1) return;
+  throw PipelineError(fmt::format("`{}` is a tensor with {} elements a row, where one value is needed", expr.name, expr.width),
+                      fmt::format("pick one, such as {}[1]", expr.name));
+}
+
+std::string describe_typed(const Expr& expr) { return fmt::format("`{}` ({})", to_string(expr), expr.type.name()); }
+
+std::string conversion_hint(Arguments arguments) {
+  for (const ExprPtr& argument : arguments) {
+    if (argument->form != Expr::Form::column || argument->type != DType::text) continue;
+    return fmt::format("if {0} is not meant to be text, declare it in its read step, such as `types: {{{0}: f64}}`",
+                       argument->name);
+  }
+  return arguments.empty() ? "" : "convert a value with `cast(value as type)`";
+}
+
+}  // namespace graphynx

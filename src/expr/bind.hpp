@@ -1,0 +1,37 @@
+#pragma once
+
+#include "expr/catalog.hpp"
+#include "expr/syntax.hpp"
+
+namespace graphynx {
+
+using Acceptance = std::function<bool(Arguments)>;
+
+// What the names in an expression mean.
+class Scope {
+ public:
+  virtual ~Scope() = default;
+
+  // Throws PipelineError if there is no such column.
+  virtual ExprPtr column(const std::string& name) = 0;
+  // The meaning of a whole subtree, such as an aggregate, where the scope gives it one. Else null.
+  virtual ExprPtr intercept(const Syntax& syntax) = 0;
+  // Told of each use of values before it is checked, so that types which are only guessed can follow their use.
+  virtual void observe(Arguments arguments, const Acceptance& accepts, bool orders) = 0;
+};
+
+// Resolves names and types. Throws PipelineError.
+ExprPtr bind_expression(const Syntax& syntax, Scope& scope);
+
+// Checks the arguments of a call, converts them, and returns the type of its result.
+DType apply_typing(std::string_view name, const Typing& typing, std::vector<ExprPtr>& arguments, Scope& scope);
+
+// Throws unless the expression is one value a row, and so not a whole tensor.
+void require_scalar(const Expr& expr);
+
+// "`qty` (text)", for messages.
+std::string describe_typed(const Expr& expr);
+// What to do when these arguments have the wrong types.
+std::string conversion_hint(Arguments arguments);
+
+}  // namespace graphynx

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <span>
+
+#include "expr/expr.hpp"
+#include "expr/machine.hpp"
+
+namespace graphynx {
+
+using Arguments = std::span<const ExprPtr>;
+class Call;
+
+// The types that a call's arguments are converted to, and the type of its result.
+struct Signature {
+  std::vector<DType> arguments;
+  DType result;
+};
+
+struct Typing {
+  // For people: "two numbers".
+  std::string_view takes;
+  // Empty if the function does not take such arguments.
+  std::optional<Signature> (*resolve)(Arguments);
+  // It would take text too, but would put "10" before "9".
+  bool orders = false;
+};
+
+enum class Nulls : u8 {
+  // The result is null if any argument is.
+  propagate,
+  // The lowering says when, and chooses for which rows each argument is evaluated.
+  custom,
+};
+
+enum class Notation : u8 { call, infix, cast };
+
+// All that is known about a scalar function.
+struct Function {
+  std::string_view name;
+  Typing typing;
+  Value (*lower)(Call&);
+  Nulls nulls = Nulls::propagate;
+  Notation notation = Notation::call;
+};
+
+constexpr Function infix(std::string_view name, Typing typing, Value (*lower)(Call&)) {
+  return {name, typing, lower, Nulls::propagate, Notation::infix};
+}
+
+const Function* find_function(std::string_view name);
+std::vector<std::string> function_names();
+
+// The parts of the catalog, one file each.
+std::span<const Function> arithmetic_functions();
+std::span<const Function> math_functions();
+std::span<const Function> logic_functions();
+std::span<const Function> text_functions();
+std::span<const Function> date_functions();
+
+// Casts take their target from the call's type. An implicit one is left out when an expression is printed.
+const Function& cast_function();
+const Function& implicit_cast_function();
+const Function& try_cast_function();
+bool can_cast(const DType& from, const DType& to);
+
+}  // namespace graphynx

@@ -1,0 +1,207 @@
+#include <limits>
+
+#include "expr/lowering.hpp"
+#include "expr/typing.hpp"
+
+namespace graphynx {
+namespace {
+
+constexpr std::size_t many = std::numeric_limits<std::size_t>::max();
+
+template <std::size_t least, std::size_t most>
+std::optional<Signature> type_alike(Arguments arguments) {
+  const std::optional<DType> type = common_type(arguments);
+  if (!type || arguments.size() < least || arguments.size() > most) return {};
+  return uniform(arguments, *type, *type);
+}
+
+template <std::size_t least, std::size_t most>
+std::optional<Signature> type_test(Arguments arguments) {
+  std::optional<Signature> signature = type_alike<least, most>(arguments);
+  if (signature) signature->result = DType::boolean;
+  return signature;
+}
+
+std::optional<Signature> type_case(Arguments arguments) {
+  if (arguments.size() < 3 || arguments.size() % 2 == 0) return {};
+  std::vector<ExprPtr> results{arguments.back()};
+  for (std::size_t i = 0; i + 1 < arguments.size(); i += 2) {
+    if (!converts_to(arguments[i], DType::boolean)) return {};
+    results.push_back(arguments[i + 1]);
+  }
+  const std::optional<DType> type = common_type(results);
+  if (!type) return {};
+  Signature signature = uniform(arguments, *type, *type);
+  for (std::size_t i = 0; i + 1 < arguments.size(); i += 2) signature.arguments[i] = DType::boolean;
+  return signature;
+}
+
+bool is_short_constant(const Assembler& code, Value text) {
+  return code.is_constant(text) && code[text].constant.text.size() < sizeof(u64);
+}
+
+// `op` is equal, less or at_most, on values of the first argument's type.
+Value compare(Call& call, Op op, Value a, Value b) {
+  Assembler& code = call.code();
+  const DType& type = call.argument_type(0);
+  if (type == DType::u64 && op != Op::equal) {
+    const Value flip = code.integer(std::numeric_limits<i64>::min());
+    return code.apply(op, {code.apply(Op::bit_xor, {a, flip}), code.apply(Op::bit_xor, {b, flip})});
+  }
+  // A key is computed once for all comparisons, and keys compare in vectors.
+  if (type == DType::text && op == Op::equal && (is_short_constant(code, a) || is_short_constant(code, b))) {
+    return code.apply(op, {key_word(code, a, type), key_word(code, b, type)});
+  }
+  return code.apply(op, {a, b});
+}
+
+template <Op op, std::size_t first = 0>
+Value lower_comparison(Call& call) {
+  return compare(call, op, call[first], call[1 - first]);
+}
+
+Value is(Assembler& code, const Lowered& flag, bool wanted) {
+  return code.both(flag.valid, wanted ? flag.value : code.invert(flag.value));
+}
+
+// Three-valued `or` when `decisive` is true, and `and` when it is false.
+Lowered connect(Assembler& code, const Lowered& a, const Lowered& b, bool decisive) {
+  const Value decided = code.either(is(code, a, decisive), is(code, b, decisive));
+  return {decisive ? decided : code.invert(decided), code.either(decided, code.both(a.valid, b.valid))};
+}
+
+Value result_of(Call& call, const Lowered& result) {
+  call.valid_only_if(result.valid);
+  return result.value;
+}
+
+// The right side cannot fault in a row that the left side decides: `x > 0 and ln(x) < 1` is safe.
+template <bool decisive>
+Value lower_connective(Call& call) {
+  Assembler& code = call.code();
+  const Lowered left = call.evaluate(0);
+  const Lowered right = call.evaluate(1, code.invert(is(code, left, decisive)));
+  return result_of(call, connect(code, left, right, decisive));
+}
+
+Lowered compare_nullable(Call& call, Op op, const Lowered& a, const Lowered& b) {
+  return {compare(call, op, a.value, b.value), call.code().both(a.valid, b.valid)};
+}
+
+Value lower_between(Call& call) {
+  const Lowered value = call.evaluate(0);
+  const Lowered above = compare_nullable(call, Op::at_most, call.evaluate(1), value);
+  const Lowered below = compare_nullable(call, Op::at_most, value, call.evaluate(2));
+  return result_of(call, connect(call.code(), above, below, false));
+}
+
+Value lower_in(Call& call) {
+  Assembler& code = call.code();
+  const Lowered value = call.evaluate(0);
+  Lowered found{code.flag(false), code.flag(true)};
+  for (std::size_t i = 1; i < call.size(); ++i) {
+    const Lowered candidate = call.evaluate(i);
+    found = connect(code, found, {compare(call, Op::equal, value.value, candidate.value), candidate.valid}, true);
+  }
+  call.valid_only_if(value.valid);
+  return result_of(call, found);
+}
+
+Value lower_is_distinct(Call& call) {
+  Assembler& code = call.code();
+  const Lowered a = call.evaluate(0);
+  const Lowered b = call.evaluate(1);
+  const DType& type = call.argument_type(0);
+  const Value same = type.is_float() ? code.apply(Op::equal, {key_word(code, a.value, type), key_word(code, b.value, type)})
+                                     : compare(call, Op::equal, a.value, b.value);
+  return code.select(code.both(a.valid, b.valid), code.invert(same), code.either(a.valid, b.valid));
+}
+
+Value lower_nullif(Call& call) {
+  const Lowered value = call.evaluate(0);
+  const Lowered same = compare_nullable(call, Op::equal, value, call.evaluate(1));
+  call.valid_only_if(call.code().invert(is(call.code(), same, true)));
+  return result_of(call, value);
+}
+
+Value lower_coalesce(Call& call) {
+  Assembler& code = call.code();
+  Lowered result = call.evaluate(0);
+  for (std::size_t i = 1; i < call.size(); ++i) {
+    const Lowered next = call.evaluate(i, code.invert(result.valid));
+    result = {code.select(result.valid, result.value, next.value), code.either(result.valid, next.valid)};
+  }
+  return result_of(call, result);
+}
+
+Value lower_case(Call& call) {
+  Assembler& code = call.code();
+  std::vector<std::pair<Value, Lowered>> branches;
+  Value undecided = code.flag(true);
+  for (std::size_t i = 0; i + 1 < call.size(); i += 2) {
+    const Value holds = is(code, call.evaluate(i, undecided), true);
+    branches.emplace_back(holds, call.evaluate(i + 1, code.both(undecided, holds)));
+    undecided = code.both(undecided, code.invert(holds));
+  }
+  Lowered result = call.evaluate(call.size() - 1, undecided);
+  for (; !branches.empty(); branches.pop_back()) {
+    const auto& [holds, branch] = branches.back();
+    result = {code.select(holds, branch.value, result.value), code.select(holds, branch.valid, result.valid)};
+  }
+  return result_of(call, result);
+}
+
+template <Op op>
+Value extreme_of(Call& call, Value a, Value b) {
+  const Kind kind = kind_of(call.type());
+  if (kind != Kind::text && kind != Kind::flag && call.type() != DType::u64) return call.code().apply(op, {a, b});
+  const Value a_is_less = compare(call, Op::less, a, b);
+  return op == Op::least ? call.code().select(a_is_less, a, b) : call.code().select(a_is_less, b, a);
+}
+
+// Nulls are ignored.
+template <Op op>
+Value lower_extreme(Call& call) {
+  Assembler& code = call.code();
+  Lowered result = call.evaluate(0);
+  for (std::size_t i = 1; i < call.size(); ++i) {
+    const Lowered next = call.evaluate(i);
+    const Value with_next = code.select(next.valid, extreme_of<op>(call, result.value, next.value), result.value);
+    result = {code.select(result.valid, with_next, next.value), code.either(result.valid, next.valid)};
+  }
+  return result_of(call, result);
+}
+
+constexpr Typing two_comparable{"two values of one kind", type_test<2, 2>};
+constexpr Typing two_bools{"two bools", fixed<DType::boolean, DType::boolean, DType::boolean>};
+constexpr Typing two_ordered{two_comparable.takes, two_comparable.resolve, true};
+constexpr Typing all_alike{"values of one kind", type_alike<1, many>};
+constexpr Typing all_ordered{all_alike.takes, all_alike.resolve, true};
+
+constexpr Function functions[] = {
+    infix("=", two_comparable, lower_comparison<Op::equal>),
+    infix("<>", two_comparable, [](Call& call) { return call.code().invert(lower_comparison<Op::equal>(call)); }),
+    infix("<", two_ordered, lower_comparison<Op::less>),
+    infix("<=", two_ordered, lower_comparison<Op::at_most>),
+    infix(">", two_ordered, lower_comparison<Op::less, 1>),
+    infix(">=", two_ordered, lower_comparison<Op::at_most, 1>),
+    {"and", two_bools, lower_connective<false>, Nulls::custom, Notation::infix},
+    {"or", two_bools, lower_connective<true>, Nulls::custom, Notation::infix},
+    {"not", {"a bool", fixed<DType::boolean, DType::boolean>}, as_primitive<Op::invert>},
+    {"is null", {"a value", type_test<1, 1>}, [](Call& call) { return call.code().invert(call.evaluate(0).valid); },
+     Nulls::custom, Notation::infix},
+    {"is distinct from", two_comparable, lower_is_distinct, Nulls::custom, Notation::infix},
+    {"between", {"three values of one kind", type_test<3, 3>, true}, lower_between, Nulls::custom},
+    {"in", {"a value and a list of the same kind", type_test<2, many>}, lower_in, Nulls::custom},
+    {"case", {"bool conditions, and results of one kind", type_case}, lower_case, Nulls::custom},
+    {"coalesce", all_alike, lower_coalesce, Nulls::custom},
+    {"nullif", {"two values of one kind", type_alike<2, 2>}, lower_nullif, Nulls::custom},
+    {"least", all_ordered, lower_extreme<Op::least>, Nulls::custom},
+    {"greatest", all_ordered, lower_extreme<Op::greatest>, Nulls::custom},
+};
+
+}  // namespace
+
+std::span<const Function> logic_functions() { return functions; }
+
+}  // namespace graphynx

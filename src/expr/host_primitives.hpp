@@ -1,0 +1,44 @@
+#pragma once
+
+#include <optional>
+
+#include "core/portable.hpp"
+#include "expr/primitives.hpp"
+
+// What the host needs to compile the bodies in primitives.def.
+namespace graphynx {
+
+namespace host {
+using none = u8;
+using flag = u8;
+using i64 = graphynx::i64;
+using f32 = graphynx::f32;
+using f64 = graphynx::f64;
+using text = GxText;
+}  // namespace host
+
+std::optional<f64> host_parse_float(GxText text, i64 dtype);
+GxText host_spell(GxContext* cx, u64 word, i64 dtype);
+
+template <class T>
+T from_word(u64 word) {
+  if constexpr (std::is_same_v<T, f64>) {
+    return gx_bits_f64(word);
+  } else if constexpr (std::is_same_v<T, f32>) {
+    return gx_bits_f32(static_cast<u32>(word));
+  } else {
+    return static_cast<T>(word);
+  }
+}
+
+inline u64 to_word(u8 value) { return value; }
+inline u64 to_word(i64 value) { return static_cast<u64>(value); }
+inline u64 to_word(f32 value) { return gx_f32_bits(value); }
+inline u64 to_word(f64 value) { return gx_f64_bits(value); }
+
+// A primitive's body as a closure. The arguments that it does not take are never read.
+#define GX_PRIMITIVE_BODY(result, first, second, third, ...)                                                  \
+  []([[maybe_unused]] GxContext* cx, [[maybe_unused]] host::first a, [[maybe_unused]] host::second b,         \
+     [[maybe_unused]] host::third c) __attribute__((always_inline)) -> host::result { return __VA_ARGS__; }
+
+}  // namespace graphynx

@@ -1,0 +1,88 @@
+#include "expr/lowering.hpp"
+
+#include <algorithm>
+
+namespace graphynx {
+namespace {
+
+class DryLowering final : public Lowering {
+ public:
+  Lowered column(const Expr& column) override {
+    return {code().compute({Code::load, kind_of(column.type), {}, pair(column.column, column.element.value_or(0))}),
+            code().compute({Code::load_valid, Kind::flag, {}, column.column})};
+  }
+  void fault(Value /*is_bad*/, const Expr& /*in*/, Fault /*fault*/, std::vector<Value> /*shown*/) override {
+    can_fault = true;
+  }
+
+  bool can_fault = false;
+};
+
+}  // namespace
+
+Lowered Lowering::lower(const Expr& expr, Value guard) {
+  if (expr.form == Expr::Form::column) return column(expr);
+  if (expr.form == Expr::Form::literal) {
+    return {code_.constant(kind_of(expr.type), expr.value.value_or(Scalar{})), code_.flag(expr.value.has_value())};
+  }
+  Call call(*this, expr, guard);
+  const Value value = expr.function->lower(call);
+  return {value, call.valid()};
+}
+
+Call::Call(Lowering& lowering, const Expr& expr, Value guard)
+    : lowering_(lowering), expr_(expr), guard_(guard), valid_(lowering.code().flag(true)) {
+  if (expr.function->nulls != Nulls::propagate) return;
+  for (std::size_t index = 0; index < size(); ++index) {
+    const Lowered argument = evaluate(index);
+    arguments_.push_back(argument.value);
+    valid_only_if(argument.valid);
+  }
+}
+
+Lowered Call::evaluate(std::size_t index, Value wanted) {
+  return lowering_.lower(*expr_.arguments[index], code().both(guard_, wanted));
+}
+
+void Call::fault_if(Value condition, std::size_t shown, std::string problem, std::string hint) {
+  const Value is_bad = code().both(condition, code().both(valid_, guard_));
+  if (code().is_flag(is_bad, false)) return;
+  Fault fault{std::move(problem), std::move(hint)};
+  std::vector<Value> values;
+  for (std::size_t index = 0; index < shown; ++index) {
+    fault.shown_types.push_back(argument_type(index));
+    values.push_back(arguments_[index]);
+  }
+  lowering_.fault(is_bad, expr_, std::move(fault), std::move(values));
+}
+
+Value widen_to_f64(Assembler& code, Value value, const DType& type) {
+  if (type == DType::f64) return value;
+  return code.apply(type == DType::u64 ? Op::unsigned_to_f64 : Op::to_f64, {value});
+}
+
+Value key_word(Assembler& code, Value value, const DType& type) {
+  if (type == DType::text) return code.apply(Op::key, {value});
+  if (type.is_float()) return code.apply(Op::key, {widen_to_f64(code, value, type)});
+  return type == DType::boolean ? code.apply(Op::to_i64, {value}) : value;
+}
+
+ExprFacts facts_of(const Expr& expr) {
+  DryLowering lowering;
+  const Lowered result = lowering.lower(expr);
+  const Assembler& code = lowering.code();
+  ExprFacts facts;
+  facts.can_fault = lowering.can_fault;
+  facts.needs_host = std::ranges::any_of(code.code(), [](const Instruction& instruction) {
+    return instruction.code == Code::primitive && primitives()[instruction.detail].is_host_only();
+  });
+  if (facts.can_fault || !code.is_constant(result.valid)) return facts;
+  if (code.is_flag(result.valid, false)) {
+    facts.constant = make_literal(expr.type, {});
+  } else if (code.is_constant(result.value)) {
+    facts.constant = make_literal(expr.type, code[result.value].constant);
+  }
+  return facts;
+}
+
+}  // namespace graphynx

@@ -1,0 +1,75 @@
+#include "expr/primitives.hpp"
+
+#include <algorithm>
+
+#include "core/errors.hpp"
+#include "core/spelling.hpp"
+#include "expr/host_primitives.hpp"
+
+namespace graphynx {
+namespace {
+
+template <class T>
+T unpack(const Scalar* scalar) {
+  if constexpr (std::is_same_v<T, GxText>) {
+    return as_text(scalar->text);
+  } else {
+    return from_word<T>(scalar != nullptr ? scalar->word : 0);
+  }
+}
+
+template <class T>
+Scalar pack(T value) {
+  return {to_word(value)};
+}
+Scalar pack(GxText value) { return {0, std::string(as_view(value))}; }
+
+template <class A, class B, class C, class Body>
+Scalar evaluate(const std::array<const Scalar*, 3>& arguments) {
+  Arena arena;
+  return pack(Body{}(&arena, unpack<A>(arguments[0]), unpack<B>(arguments[1]), unpack<C>(arguments[2])));
+}
+
+template <class A, class B, class C, class Body>
+constexpr auto evaluator(Body /*body*/) {
+  return &evaluate<A, B, C, Body>;
+}
+
+constexpr Primitive table[] = {
+#define GX_TOO(name, result, a, b, c, ...)                 \
+  {Op::name, Kind::result, {Kind::a, Kind::b, Kind::c}, #__VA_ARGS__, \
+   evaluator<host::a, host::b, host::c>(GX_PRIMITIVE_BODY(result, a, b, c, __VA_ARGS__))},
+#define GX_OP GX_TOO
+#include "expr/primitives.def"
+};
+
+}  // namespace
+
+Kind kind_of(const DType& type) {
+  if (type == DType::boolean) return Kind::flag;
+  if (type == DType::text) return Kind::text;
+  if (type.is_float()) return type == DType::f64 ? Kind::f64 : Kind::f32;
+  return Kind::i64;
+}
+
+std::span<const Primitive> primitives() { return table; }
+
+u32 find_primitive(Op op, const std::array<Kind, 3>& arguments) {
+  const auto* found =
+      std::ranges::find_if(table, [&](const Primitive& each) { return each.op == op && each.arguments == arguments; });
+  ensure(found != std::end(table), "no primitive takes these kinds");
+  return static_cast<u32>(found - table);
+}
+
+std::optional<f64> host_parse_float(GxText text, i64 dtype) {
+  const DType type(static_cast<DType::Id>(dtype));
+  const std::optional<u64> word = parse_word(type, as_view(text), Latitude::declared);
+  return word ? std::optional(float_of_word(type, *word)) : std::nullopt;
+}
+
+GxText host_spell(GxContext* cx, u64 word, i64 dtype) {
+  char* start = cx->allocate(max_spelling_size);
+  return as_text({start, spell_word(static_cast<DType::Id>(dtype), word, start)});
+}
+
+}  // namespace graphynx

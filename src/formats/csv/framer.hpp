@@ -1,0 +1,41 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "graph/source.hpp"
+
+namespace graphynx::csv {
+
+// Vector code may read this far before and after the bytes that it is given.
+inline constexpr std::size_t padding = 128;
+
+// A record that quote parity would misread: it has a stray quote, or one that does not close.
+struct OddRecord {
+  u32 row;
+  u32 offset;
+  u32 size;
+  bool is_unclosed;
+};
+
+// The whole records at the start of some bytes.
+struct Frame {
+  std::size_t size = 0;
+  u32 rows = 0;
+  u64 lines = 0;
+  std::vector<OddRecord> odd;
+  bool has_non_ascii = false;
+  // About the bytes after `size`.
+  bool rest_is_in_quotes = false;
+  bool rest_is_too_long = false;
+};
+
+// `bytes` start with a record. It finds no fields, so it runs at nearly the speed of memory.
+Frame frame_records(std::string_view bytes, bool at_end_of_file, const CsvDialect& dialect);
+
+// A likely start of a record in bytes that start anywhere.
+std::size_t guess_record_start(std::string_view bytes, const CsvDialect& dialect);
+
+std::size_t count_byte(std::string_view bytes, char byte);
+
+}  // namespace graphynx::csv

@@ -1,0 +1,135 @@
+#include "formats/csv/inference.hpp"
+
+#include <algorithm>
+
+#include "core/buffer.hpp"
+#include "core/errors.hpp"
+#include "core/portable.hpp"
+#include "core/threads.hpp"
+#include "formats/csv/piece_reader.hpp"
+
+namespace graphynx::csv {
+namespace {
+
+constexpr std::size_t as_bool = 0;
+constexpr std::size_t as_i64 = 1;
+constexpr std::size_t as_f64 = 2;
+constexpr std::size_t as_date = 3;
+constexpr std::size_t as_timestamp = 4;
+
+bool is_short_plain_integer(std::string_view text) {
+  if (text.starts_with('-')) text.remove_prefix(1);
+  if (text.empty() || text.size() > 15 || (text[0] == '0' && text.size() > 1)) return false;
+  return std::ranges::all_of(text, [](char c) { return c >= '0' && c <= '9'; });
+}
+
+void add_piece(const Piece& piece, TypeCensus& census) {
+  std::vector<Cell> cells;
+  auto odd = piece.odd.begin();
+  for (std::size_t at = 0; at < piece.bytes.size();) {
+    const bool is_odd = odd != piece.odd.end() && odd->offset == at;
+    if (is_odd && odd->is_unclosed) {
+      at += odd->size;
+    } else {
+      at += scan_record(piece.text().substr(at), true, piece.source->dialect, &cells).size;
+      census.add_record(cells);
+    }
+    if (is_odd) ++odd;
+  }
+}
+
+}  // namespace
+
+void TypeCensus::add_value(Tally& tally, std::string_view text) {
+  const auto holds = [&](std::size_t candidate) {
+    ++tally.exactly.at(candidate);
+    ++tally.loosely.at(candidate);
+  };
+  const auto tries = [&](std::size_t candidate) {
+    if (parse_word(candidates.at(candidate), text, Latitude::guessed)) {
+      holds(candidate);
+    } else if (parse_word(candidates.at(candidate), text, Latitude::relied_on)) {
+      ++tally.loosely.at(candidate);
+    }
+  };
+  ++tally.values;
+  text = as_view(gx_strip_blanks(as_text(text)));
+  if (is_short_plain_integer(text)) {
+    holds(as_i64);
+    holds(as_f64);
+  } else if (text.size() >= 10 && text[4] == '-' && text[7] == '-') {
+    tries(as_date);
+    tries(as_timestamp);
+  } else if (text[0] > '9') {
+    tries(as_bool);
+    tries(as_f64);
+  } else {
+    if (text.find('.') == std::string_view::npos) tries(as_i64);
+    tries(as_f64);
+  }
+}
+
+void TypeCensus::add_record(const std::vector<Cell>& cells) {
+  if (cells.size() != tallies_.size()) return;
+  for (std::size_t i = 0; i < cells.size(); ++i) {
+    if (source_.columns[i].latitude == Latitude::declared || is_null(cells[i], false, source_.dialect)) continue;
+    add_value(tallies_[i], cells[i].content);
+  }
+}
+
+void TypeCensus::merge(const TypeCensus& other) {
+  for (std::size_t i = 0; i < tallies_.size(); ++i) {
+    tallies_[i].values += other.tallies_[i].values;
+    for (std::size_t candidate = 0; candidate < candidates.size(); ++candidate) {
+      tallies_[i].exactly.at(candidate) += other.tallies_[i].exactly.at(candidate);
+      tallies_[i].loosely.at(candidate) += other.tallies_[i].loosely.at(candidate);
+    }
+  }
+}
+
+void TypeCensus::guess(const Tally& tally, SourceColumn& column) {
+  column = {column.name, DType::text};
+  if (tally.values == 0) {
+    column.type = DType::i64;
+    column.alternatives = {DType::text, DType::timestamp, DType::boolean};
+    return;
+  }
+  if (const auto* all = std::ranges::find(tally.exactly, tally.values); all != tally.exactly.end()) {
+    column.type = candidates.at(all - tally.exactly.begin());
+    return;
+  }
+  // The first of equals is the narrower type.
+  const auto most = static_cast<std::size_t>(std::ranges::max_element(tally.loosely) - tally.loosely.begin());
+  if (2 * tally.loosely.at(most) < tally.values) return;
+  column.alternatives = {candidates.at(most)};
+  column.is_dirty = tally.exactly.at(most) == tally.loosely.at(most);
+}
+
+std::vector<SourceColumn> TypeCensus::columns() const {
+  std::vector<SourceColumn> columns = source_.columns;
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    if (columns[i].latitude != Latitude::declared) guess(tallies_[i], columns[i]);
+  }
+  return columns;
+}
+
+Source settle_types(const Source& source, unsigned threads, const std::stop_token& stop) {
+  PieceReader reader(source, std::size_t{1} << 20, 0);
+  std::vector<TypeCensus> counts(threads, TypeCensus(source));
+  on_threads(threads, [&](unsigned thread) {
+    Buffer<char> buffer;
+    const auto staging = [&](std::size_t bytes) { return std::span(buffer.reserve(bytes), bytes); };
+    Piece piece;
+    for (u64 sequence = 0; reader.next(piece, sequence, staging);) {
+      if (stop.stop_requested()) throw Cancelled("the run was cancelled");
+      add_piece(piece, counts[thread]);
+    }
+  });
+  for (unsigned thread = 1; thread < threads; ++thread) counts[0].merge(counts[thread]);
+  Source settled = source;
+  settled.columns = counts[0].columns();
+  settled.is_settled = true;
+  return settled;
+}
+
+}  // namespace graphynx::csv

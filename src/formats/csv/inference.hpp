@@ -1,0 +1,41 @@
+#pragma once
+
+#include <array>
+#include <stop_token>
+
+#include "formats/csv/record.hpp"
+
+namespace graphynx::csv {
+
+// Counts which types hold the cells of a source's undeclared columns.
+class TypeCensus {
+ public:
+  explicit TypeCensus(const Source& source) : source_(source), tallies_(source.columns.size()) {}
+
+  // Malformed records are passed over.
+  void add_record(const std::vector<Cell>& cells);
+  void merge(const TypeCensus& other);
+  // The source's columns with their guesses.
+  std::vector<SourceColumn> columns() const;
+
+ private:
+  static constexpr std::array<DType::Id, 5> candidates = {DType::boolean, DType::i64, DType::f64, DType::date, DType::timestamp};
+
+  struct Tally {
+    u64 values = 0;
+    // For each candidate, the values that it holds as they are spelt, and that it holds if relied on.
+    std::array<u64, candidates.size()> exactly{};
+    std::array<u64, candidates.size()> loosely{};
+  };
+
+  static void add_value(Tally& tally, std::string_view text);
+  static void guess(const Tally& tally, SourceColumn& column);
+
+  const Source& source_;
+  std::vector<Tally> tallies_;
+};
+
+// The source with types guessed from every row.
+Source settle_types(const Source& source, unsigned threads, const std::stop_token& stop);
+
+}  // namespace graphynx::csv

@@ -1,0 +1,34 @@
+#include "formats/csv/piece.hpp"
+
+#include <algorithm>
+
+#include "formats/csv/record.hpp"
+
+namespace graphynx {
+
+const csv::OddRecord* detail::CsvPiece::odd_record_at(u32 offset) const {
+  const auto found = std::ranges::lower_bound(odd, offset, {}, &csv::OddRecord::offset);
+  return found != odd.end() && found->offset == offset ? &*found : nullptr;
+}
+
+std::string_view detail::CsvPiece::record_at(u32 offset) const {
+  if (const csv::OddRecord* record = odd_record_at(offset)) return text().substr(offset, record->size);
+  return text().substr(offset, csv::scan_record(text().substr(offset), true, source->dialect, nullptr).size);
+}
+
+csv::OddRecordsHidden::OddRecordsHidden(Piece& piece) {
+  const CsvDialect& dialect = piece.source->dialect;
+  for (const OddRecord& record : piece.odd) {
+    for (char& byte : piece.bytes.subspan(record.offset, record.size - 1)) {
+      if (byte != dialect.quote && byte != dialect.newline) continue;
+      changed_.emplace_back(&byte, byte);
+      byte = '\0';
+    }
+  }
+}
+
+csv::OddRecordsHidden::~OddRecordsHidden() {
+  for (const auto& [place, byte] : changed_) *place = byte;
+}
+
+}  // namespace graphynx

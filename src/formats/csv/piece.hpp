@@ -1,0 +1,55 @@
+#pragma once
+
+#include <graphynx/backend.hpp>
+#include <span>
+
+#include "formats/csv/framer.hpp"
+
+namespace graphynx::detail {
+
+// Whole records of one file, as raw bytes, for a back end to parse.
+struct CsvPiece {
+  const Source* source = nullptr;
+  const SourceFile* file = nullptr;
+  // Ends with a newline, and has `csv::padding` around it.
+  std::span<char> bytes;
+  u32 rows = 0;
+  u64 first_line = 0;
+  // The origin of a row is this plus its offset in `bytes`.
+  u64 first_origin = 0;
+  std::vector<csv::OddRecord> odd;
+  // If so, text that is not ASCII must take the side road.
+  bool has_bad_utf8 = false;
+  // For the progress bar.
+  u64 stored_bytes = 0;
+
+  // What the careful reader has found.
+  std::vector<BadRow> bad_rows;
+  u64 slow_rows = 0;
+  u64 blank_lines = 0;
+
+  std::string_view text() const { return {bytes.data(), bytes.size()}; }
+  // The record that starts at `offset`, with its line end.
+  std::string_view record_at(u32 offset) const;
+  const csv::OddRecord* odd_record_at(u32 offset) const;
+};
+
+}  // namespace graphynx::detail
+
+namespace graphynx::csv {
+
+using Piece = detail::CsvPiece;
+
+// While it lives, odd records hold no quotes and no inner newlines, so quote parity finds every row of the piece.
+class OddRecordsHidden {
+ public:
+  explicit OddRecordsHidden(Piece& piece);
+  OddRecordsHidden(const OddRecordsHidden&) = delete;
+  OddRecordsHidden& operator=(const OddRecordsHidden&) = delete;
+  ~OddRecordsHidden();
+
+ private:
+  std::vector<std::pair<char*, char>> changed_;
+};
+
+}  // namespace graphynx::csv

@@ -1,0 +1,164 @@
+#include "formats/csv/piece_reader.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/errors.hpp"
+#include "core/origin.hpp"
+#include "core/strings.hpp"
+#include "formats/csv/record.hpp"
+
+namespace graphynx::csv {
+namespace {
+
+// Room before a chunk for the unfinished record of the one before. A longer one costs a copy of the chunk.
+constexpr std::size_t headroom = std::size_t{32} << 10;
+
+std::string_view view(std::span<char> bytes) { return {bytes.data(), bytes.size()}; }
+
+Frame joined(Frame head, const Frame& body) {
+  for (OddRecord record : body.odd) {
+    record.row += head.rows;
+    record.offset += static_cast<u32>(head.size);
+    head.odd.push_back(record);
+  }
+  head.size += body.size;
+  head.rows += body.rows;
+  head.lines += body.lines;
+  head.has_non_ascii = head.has_non_ascii || body.has_non_ascii;
+  head.rest_is_in_quotes = body.rest_is_in_quotes;
+  head.rest_is_too_long = body.rest_is_too_long;
+  return head;
+}
+
+}  // namespace
+
+std::unique_ptr<ByteStream> open_stream(const SourceFile& file) {
+  if (!file.pipe) return std::make_unique<ByteStream>(File::open(file.path));
+  std::unique_ptr<ByteStream> stream = file.pipe->take();
+  if (!stream) throw DataError(file.name() + " would have to be read twice", "save it to a file, and read that");
+  return stream;
+}
+
+PieceReader::PieceReader(const Source& source, std::size_t chunk_bytes, u32 first_origin_id)
+    : source_(source), chunk_bytes_(chunk_bytes), first_origin_id_(first_origin_id) {}
+
+void PieceReader::open_file(const SourceFile& file) {
+  offset_ = file.data_offset;
+  if (file.is_compressed || file.pipe) {
+    stream_ = open_stream(file);
+    stream_->skip(file.data_offset);
+  } else {
+    plain_ = std::make_shared<File>(File::open(file.path));
+    plain_size_ = std::max(plain_->size(), offset_);
+  }
+}
+
+bool PieceReader::read_chunk(Chunk& chunk, u64& sequence, const Staging& staging) {
+  std::unique_lock lock(reading_);
+  if (file_ == source_.files.size()) return false;
+  sequence = next_sequence_++;
+  // If this throws, the input counts as used up.
+  chunk.file = std::exchange(file_, source_.files.size());
+  chunk.is_first = !plain_ && !stream_;
+  const u64 stored_before = stream_ ? stream_->stored_bytes_read() : 0;
+  if (chunk.is_first) open_file(source_.files[chunk.file]);
+  const std::shared_ptr<const File> plain = plain_;
+  const u64 offset = offset_;
+  if (plain) {
+    chunk.stored_bytes = std::min<u64>(chunk_bytes_, plain_size_ - offset_);
+    offset_ += chunk.stored_bytes;
+    chunk.is_last = offset_ == plain_size_;
+  } else {
+    chunk.bytes = staging(headroom + chunk_bytes_ + padding).subspan(headroom, chunk_bytes_);
+    chunk.bytes = chunk.bytes.first(stream_->read(chunk.bytes));
+    chunk.stored_bytes = stream_->stored_bytes_read() - stored_before;
+    chunk.is_last = chunk.bytes.size() < chunk_bytes_;
+  }
+  file_ = chunk.file + (chunk.is_last ? 1 : 0);
+  if (chunk.is_last) {
+    plain_.reset();
+    stream_.reset();
+  }
+  lock.unlock();
+
+  if (!plain) return true;
+  chunk.bytes = staging(headroom + chunk.stored_bytes + padding).subspan(headroom, chunk.stored_bytes);
+  if (plain->read_at(offset, chunk.bytes) == chunk.bytes.size()) return true;
+  throw DataError(plain->name() + " became shorter while it was being read", "run again when nothing is writing to it");
+}
+
+// A chunk that cannot finish a long record only adds to it, so that the record is not framed over and over.
+bool PieceReader::defer(const Chunk& chunk) {
+  const CsvDialect& dialect = source_.dialect;
+  if (chunk.is_last || unfinished_.size() + chunk.bytes.size() > dialect.max_record_bytes) return false;
+  if (view(chunk.bytes).find(unfinished_in_quotes_ ? dialect.quote : dialect.newline) != std::string_view::npos) return false;
+  unfinished_ += view(chunk.bytes);
+  return true;
+}
+
+Frame PieceReader::link(Chunk& chunk, std::size_t guess, Frame body, Piece& piece, const Staging& staging) {
+  const CsvDialect& dialect = source_.dialect;
+  const std::size_t head_size = unfinished_.size() + guess;
+  std::span<char> bytes;
+  if (unfinished_.size() + padding <= headroom) {
+    bytes = {chunk.bytes.data() - unfinished_.size(), unfinished_.size() + chunk.bytes.size()};
+  } else {
+    unfinished_ += view(chunk.bytes);
+    bytes = staging(unfinished_.size() + 2 * padding).subspan(padding, unfinished_.size());
+  }
+  std::ranges::copy(unfinished_, bytes.begin());
+
+  Frame frame;
+  if (chunk.is_last && !bytes.empty() && bytes.back() != dialect.newline) {
+    bytes = {bytes.data(), bytes.size() + 1};
+    bytes.back() = dialect.newline;
+    frame = frame_records(view(bytes), true, dialect);
+  } else {
+    frame = frame_records(view(bytes.first(head_size)), false, dialect);
+    const bool guessed_right = frame.size == head_size;
+    if (!guessed_right) body = frame_records(view(bytes.subspan(frame.size)), chunk.is_last, dialect);
+    frame = joined(std::move(frame), body);
+  }
+  if (frame.rest_is_too_long) refuse_long_record(*piece.file, unfinished_line_ + frame.lines, dialect);
+
+  piece.bytes = bytes.first(frame.size);
+  piece.first_line = unfinished_line_;
+  piece.first_origin = make_origin(first_origin_id_ + static_cast<u32>(chunk.file), unfinished_offset_);
+  unfinished_ = view(bytes.subspan(frame.size));
+  unfinished_in_quotes_ = frame.rest_is_in_quotes;
+  unfinished_offset_ += frame.size;
+  unfinished_line_ += frame.lines;
+  return frame;
+}
+
+bool PieceReader::next(Piece& piece, u64& sequence, const Staging& staging) {
+  Frame frame;
+  try {
+    Chunk chunk;
+    if (!read_chunk(chunk, sequence, staging)) return false;
+    piece = {};
+    piece.source = &source_;
+    piece.file = &source_.files[chunk.file];
+    piece.stored_bytes = chunk.stored_bytes;
+    const std::size_t guess = chunk.is_first ? 0 : guess_record_start(view(chunk.bytes), source_.dialect);
+    Frame body = frame_records(view(chunk.bytes.subspan(guess)), chunk.is_last, source_.dialect);
+
+    if (!turns_.wait_for(sequence)) return false;
+    if (chunk.is_first) {
+      unfinished_offset_ = piece.file->data_offset;
+      unfinished_line_ = piece.file->data_line;
+    }
+    if (!defer(chunk)) frame = link(chunk, guess, std::move(body), piece, staging);
+    turns_.pass();
+  } catch (...) {
+    turns_.abandon_after(sequence);
+    throw;
+  }
+  piece.rows = frame.rows;
+  piece.odd = std::move(frame.odd);
+  piece.has_bad_utf8 = frame.has_non_ascii && !is_utf8(piece.text());
+  return true;
+}
+
+}  // namespace graphynx::csv

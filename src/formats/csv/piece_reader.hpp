@@ -1,0 +1,62 @@
+#pragma once
+
+#include <functional>
+#include <mutex>
+
+#include "core/turns.hpp"
+#include "formats/csv/piece.hpp"
+#include "formats/streams.hpp"
+
+namespace graphynx::csv {
+
+// Cuts a source into pieces of whole records, for many threads at once. Each thread reads its own chunk and frames
+// it from a guessed start. Then, in turn, it takes the unfinished record of the chunk before, which checks the guess.
+class PieceReader {
+ public:
+  // Returns memory of at least that size. Asking again may lose its contents.
+  using Staging = std::function<std::span<char>(std::size_t)>;
+
+  // The files' rows get origins from `first_origin_id` on.
+  PieceReader(const Source& source, std::size_t chunk_bytes, u32 first_origin_id);
+
+  // False when the input is used up. `sequence` is set before anything can throw.
+  bool next(Piece& piece, u64& sequence, const Staging& staging);
+
+ private:
+  struct Chunk {
+    std::size_t file = 0;
+    bool is_first = false;
+    bool is_last = false;
+    std::span<char> bytes;
+    u64 stored_bytes = 0;
+  };
+
+  bool read_chunk(Chunk& chunk, u64& sequence, const Staging& staging);
+  void open_file(const SourceFile& file);
+  // Both are called in the chunk's turn.
+  bool defer(const Chunk& chunk);
+  Frame link(Chunk& chunk, std::size_t guess, Frame body, Piece& piece, const Staging& staging);
+
+  const Source& source_;
+  std::size_t chunk_bytes_;
+  u32 first_origin_id_;
+
+  std::mutex reading_;
+  u64 next_sequence_ = 0;
+  std::size_t file_ = 0;
+  u64 offset_ = 0;
+  std::shared_ptr<const File> plain_;
+  u64 plain_size_ = 0;
+  std::unique_ptr<ByteStream> stream_;
+
+  Turns turns_;
+  std::string unfinished_;
+  bool unfinished_in_quotes_ = false;
+  u64 unfinished_offset_ = 0;
+  u64 unfinished_line_ = 0;
+};
+
+// The bytes of a file from its start.
+std::unique_ptr<ByteStream> open_stream(const SourceFile& file);
+
+}  // namespace graphynx::csv

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "core/arena.hpp"
+#include "graph/source.hpp"
+
+// The careful, scalar meaning of CSV. The fast paths handle what plainly agrees with it, and leave the rest to it.
+namespace graphynx::csv {
+
+struct Cell {
+  // Without the enclosing quotes, but with inner ones still doubled.
+  std::string_view content;
+  bool is_quoted = false;
+
+  // A cell of a record that is known to be well formed.
+  static Cell of(std::string_view field, char quote) {
+    const bool quoted = !field.empty() && field.front() == quote;
+    return {quoted ? field.substr(1, field.size() - 2) : field, quoted};
+  }
+};
+
+struct Record {
+  enum class Status : u8 {
+    complete,
+    // More bytes are needed to tell.
+    incomplete,
+    // A quote does not close properly. The record ends with the line on which it opened.
+    unclosed_quote,
+    // A line goes on past the size limit.
+    too_long,
+  };
+
+  Status status;
+  // With its line end.
+  std::size_t size = 0;
+};
+
+// Reads the record at the start of `bytes`. `cells` may be null.
+Record scan_record(std::string_view bytes, bool at_end_of_file, const CsvDialect& dialect, std::vector<Cell>* cells);
+
+std::string_view without_line_end(std::string_view record, const CsvDialect& dialect);
+// In a file of one column, an empty line is a null instead.
+bool is_blank(const std::vector<Cell>& cells);
+
+std::string_view text_of(const Cell& cell, char quote, Arena& arena);
+bool is_null(const Cell& cell, bool in_text_column, const CsvDialect& dialect);
+
+[[noreturn]] void refuse_long_record(const SourceFile& file, u64 line, const CsvDialect& dialect);
+
+}  // namespace graphynx::csv

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <graphynx/error.hpp>
+
+#include "formats/csv/piece.hpp"
+#include "formats/csv/record.hpp"
+#include "graph/nodes.hpp"
+
+namespace graphynx::csv {
+
+// A cell does not fit a guessed type. The runtime settles the types and starts over, if it can.
+class Misfit : public DataError {
+ public:
+  using DataError::DataError;
+};
+
+struct CellValue {
+  bool is_valid = false;
+  u64 word = 0;
+  std::string_view text = {};
+};
+
+// Empty if the cell is not of the column's type.
+std::optional<CellValue> convert_cell(const Cell& cell, const SourceColumn& column, const CsvDialect& dialect, Arena& arena);
+
+// Decides the records that a fast path has flagged, the same way for every device.
+class SideRoad {
+ public:
+  SideRoad(const Read& read, NodeId step) : read_(read), step_(step) {}
+
+  // The values of the read's fields, or null if the record is bad or blank. The piece keeps account of both.
+  const std::vector<CellValue>* decide(Piece& piece, u32 offset, Arena& arena);
+
+ private:
+  BadRow bad_cell(const Piece& piece, u32 offset, const SourceColumn& column, const Cell& cell) const;
+
+  const Read& read_;
+  NodeId step_;
+  std::vector<Cell> cells_;
+  std::vector<CellValue> values_;
+};
+
+}  // namespace graphynx::csv

@@ -1,0 +1,130 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "core/errors.hpp"
+#include "expr/typing.hpp"
+#include "graph/step_binder.hpp"
+#include "graph/tensor_graph.hpp"
+
+namespace graphynx {
+namespace {
+
+u32 port_named(const std::vector<TensorGraph::Port>& ports, const std::string& name, const std::string& side) {
+  std::vector<std::string> names;
+  for (const TensorGraph::Port& port : ports) {
+    if (port.first == name) return static_cast<u32>(names.size());
+    names.push_back(port.first);
+  }
+  throw PipelineError(fmt::format("the model has no {} {}", side, quote(name)), suggest(name, names, "model's " + side + "s"));
+}
+
+std::optional<Scalar> category_as(const DType& type, const std::string& category) {
+  if (type == DType::text) return Scalar{0, category};
+  const std::optional<u64> word = parse_word(type, category, Latitude::declared);
+  return word ? std::optional(Scalar{*word}) : std::nullopt;
+}
+
+}  // namespace
+
+Pack::Part StepBinder::bind_one_hot(const TensorValue& value) {
+  const std::vector<std::string>& categories = *value.categories;
+  Pack::Part part{bind_expression(parse_expression(value.expression), *this)};
+  require_scalar(*part.value);
+  if (categories.empty()) throw PipelineError(fmt::format("the one-hot of `{}` has no categories", value.expression));
+  const Acceptance accepts = [&](Arguments given) {
+    return std::ranges::all_of(categories, [&](const std::string& each) { return category_as(given[0]->type, each).has_value(); });
+  };
+  observe(Arguments(&part.value, 1), accepts, false);
+
+  std::set<std::pair<u64, std::string>> seen;
+  for (const std::string& category : categories) {
+    const std::optional<Scalar> scalar = category_as(part.value->type, category);
+    if (!scalar) {
+      throw PipelineError(fmt::format("the category {} is not a value of {}", quote(category), describe_typed(*part.value)),
+                          "correct it, or declare the column as text");
+    }
+    if (!seen.emplace(scalar->word, scalar->text).second) {
+      throw PipelineError(fmt::format("the one-hot of `{}` lists {} twice", value.expression, quote(category)));
+    }
+    part.categories.push_back(*scalar);
+  }
+  return part;
+}
+
+void StepBinder::bind(const TensorStep& step) {
+  const DType& dtype = step.options.dtype;
+  if (!is_countable(dtype)) throw PipelineError("a tensor holds numbers or bools, not " + dtype.name());
+  if (step.options.nulls_as_nan && !dtype.is_float()) {
+    throw PipelineError(dtype.name() + " has no NaN for nulls to become", "use a float dtype, or fill nulls with `coalesce`");
+  }
+  Pack pack{0, {}, step.options.nulls_as_nan};
+  for (const TensorValue& value : step.values) {
+    if (value.categories) {
+      pack.parts.push_back(bind_one_hot(value));
+      continue;
+    }
+    for (const NamedValue& each : expand(parse_select_item(value.expression))) {
+      for (u32 i = 0; i < each.value->width; ++i) {
+        const ExprPtr element = each.value->width == 1 ? each.value : make_element(*each.value, i);
+        require(element, is_countable, "a number or a bool");
+        pack.parts.push_back({convert(element, dtype)});
+      }
+    }
+  }
+  i64 width = 0;
+  for (const Pack::Part& part : pack.parts) width += std::max<i64>(1, std::ssize(part.categories));
+  if (width == 0) throw PipelineError("it has no values", "list at least one");
+  pack.column = new_column(step.name, TensorType::column(dtype, width));
+  flow_.columns.add_or_replace(step.name, pack.column);
+  add_node(flow_, std::move(pack));
+}
+
+ExprPtr StepBinder::bind_model_input(const std::string& port, const Shape& shape, const std::string& name) {
+  const ExprPtr given = column(name);
+  const TensorType wanted{DType::f32, shape};
+  const std::string mismatch = fmt::format("the model's input {} is {}, but the column {} is {}", quote(port), wanted.to_string(),
+                                           quote(name), graph_.columns[given->column].type.to_string());
+  if (given->width != wanted.row_width()) {
+    throw PipelineError(mismatch, fmt::format("a `tensor` step must pack {} values for it, not {}; a one-hot counts one for each category",
+                                              wanted.row_width(), given->width));
+  }
+  if (given->width == 1) {
+    require(given, is_countable, "a number or a bool");
+  } else if (given->type != DType::f32) {
+    throw PipelineError(mismatch, "give the tensor step `dtype: f32`");
+  }
+  return convert(given, DType::f32);
+}
+
+void StepBinder::bind(const ModelStep& step) {
+  const TensorGraph& network = *step.model;
+  std::vector<std::string> columns;
+  for (const TensorGraph::Port& port : network.inputs()) columns.push_back(port.first);
+  for (const auto& [port, name] : step.options.inputs) columns[port_named(network.inputs(), port, "input")] = name;
+
+  Model model{step.path, step.model, {}, {}};
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    const auto& [port, value] = network.inputs()[i];
+    if (columns[i] == port && !flow_.columns.contains(port) && step.options.inputs.empty()) {
+      throw PipelineError("no column is given for the model's input " + quote(port),
+                          fmt::format("name one: `inputs: {{{}: my_column}}`", port));
+    }
+    model.inputs.push_back(bind_model_input(port, network[value].shape, columns[i]));
+  }
+
+  NamedList outputs = step.options.outputs;
+  if (outputs.empty()) {
+    for (const TensorGraph::Port& port : network.outputs()) outputs.emplace_back(port.first, port.first);
+  }
+  for (const auto& [port, name] : outputs) {
+    const u32 index = port_named(network.outputs(), port, "output");
+    const TensorType type{DType::f32, network[network.outputs()[index].second].shape};
+    model.outputs.push_back({index, new_column(name, type.row_width() == 1 ? TensorType::column(DType::f32) : type)});
+    flow_.columns.add_or_replace(name, model.outputs.back().column);
+  }
+  add_node(flow_, std::move(model));
+}
+
+}  // namespace graphynx

@@ -1,0 +1,51 @@
+#include "graph/column_list.hpp"
+
+#include <algorithm>
+#include <regex>
+
+#include "core/errors.hpp"
+
+namespace graphynx {
+
+std::vector<std::string> ColumnList::names() const {
+  std::vector<std::string> all;
+  all.reserve(entries_.size());
+  for (const Entry& entry : entries_) all.push_back(entry.name);
+  return all;
+}
+
+ColumnId ColumnList::at(const std::string& name, std::string_view table) const {
+  if (const auto found = positions_.find(name); found != positions_.end()) return entries_[found->second].column;
+  throw PipelineError("there is no column " + quote(name) + (table.empty() ? "" : " in " + std::string(table)),
+                      suggest(name, names(), "columns"));
+}
+
+std::vector<ColumnList::Entry> ColumnList::matching(const SelectItem& selector) const {
+  std::vector<Entry> matches = entries_;
+  for (const std::string& name : selector.excluded) {
+    at(name);
+    std::erase_if(matches, [&](const Entry& entry) { return entry.name == name; });
+  }
+  if (!selector.pattern) return matches;
+  try {
+    const std::regex pattern(*selector.pattern);
+    std::erase_if(matches, [&](const Entry& entry) { return !std::regex_search(entry.name, pattern); });
+  } catch (const std::regex_error& error) {
+    throw PipelineError(quote(*selector.pattern) + " is not a regular expression: " + error.what());
+  }
+  if (matches.empty()) throw PipelineError("no column matches " + quote(*selector.pattern), suggest("", names(), "columns"));
+  return matches;
+}
+
+void ColumnList::add(const std::string& name, ColumnId column) {
+  if (contains(name)) throw PipelineError("two columns would be named " + quote(name), "give one of them another name");
+  add_or_replace(name, column);
+}
+
+void ColumnList::add_or_replace(const std::string& name, ColumnId column) {
+  const auto [position, is_new] = positions_.try_emplace(name, entries_.size());
+  if (is_new) entries_.push_back({name, column});
+  entries_[position->second].column = column;
+}
+
+}  // namespace graphynx

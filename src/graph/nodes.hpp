@@ -1,0 +1,154 @@
+#pragma once
+
+#include <variant>
+
+#include "graph/aggregates.hpp"
+#include "graph/steps.hpp"
+
+// The typed graph. Columns go by id, so a node lists only what it defines and uses, and renaming costs nothing.
+namespace graphynx {
+
+using NodeId = u32;
+
+struct Definition {
+  ColumnId column;
+  ExprPtr value;
+};
+
+struct Read {
+  struct Field {
+    u32 position;
+    ColumnId column;
+  };
+  std::shared_ptr<const Source> source;
+  // The fields that are converted.
+  std::vector<Field> fields;
+};
+
+// Also what is left of a step that only picks or renames columns.
+struct Project {
+  std::vector<Definition> definitions;
+};
+
+struct Filter {
+  ExprPtr condition;
+};
+
+struct Join {
+  // A right-hand column and its id after the join, which differs so that a flow can join itself.
+  struct Payload {
+    ColumnId right;
+    ColumnId column;
+  };
+  std::vector<ExprPtr> left_keys;
+  std::vector<ColumnId> right_keys;
+  std::vector<Payload> payload;
+  JoinKind how = JoinKind::inner;
+  bool many_to_one = false;
+};
+
+struct Aggregate {
+  struct Measure {
+    ColumnId column;
+    ExprPtr value;
+    const AggregateFunction* function;
+  };
+  std::vector<Definition> keys;
+  std::vector<Measure> measures;
+};
+
+struct Sort {
+  struct Key {
+    ExprPtr column;
+    bool descending;
+    bool nulls_first;
+  };
+  std::vector<Key> keys;
+};
+
+struct Pack {
+  // One element, or a one-hot if it has categories.
+  struct Part {
+    ExprPtr value;
+    std::vector<Scalar> categories = {};
+  };
+  ColumnId column;
+  std::vector<Part> parts;
+  bool nulls_as_nan = false;
+};
+
+struct Model {
+  struct Output {
+    u32 port;
+    ColumnId column;
+  };
+  std::filesystem::path path;
+  std::shared_ptr<const TensorGraph> graph;
+  // Whole columns, in the order of the model's inputs.
+  std::vector<ExprPtr> inputs;
+  std::vector<Output> outputs;
+};
+
+struct Write {
+  std::filesystem::path path;
+  WriteOptions options;
+  std::vector<std::string> header;
+  std::vector<ExprPtr> columns;
+};
+
+struct Node {
+  using Operation = std::variant<Read, Project, Filter, Join, Aggregate, Sort, Pack, Model, Write>;
+
+  Operation operation;
+  // Rows stream in from the first. A join's right side is the second.
+  std::vector<NodeId> inputs;
+  // The step that it came from. A step may need helper nodes, which reports leave out.
+  StepLabel label;
+  bool is_helper = false;
+  std::size_t step = 0;
+  // Identical steps that this node serves as well.
+  std::vector<std::pair<std::size_t, StepLabel>> twins = {};
+  // The hidden column that says where each of its rows came from. Reads and aggregates start a new one.
+  ColumnId origin = 0;
+  // Pinned by the user, until placement fills it in and says why.
+  std::string device = {};
+  std::string remark = {};
+
+  template <class Kind>
+  const Kind* as() const {
+    return std::get_if<Kind>(&operation);
+  }
+  // No row comes out until all have gone in.
+  bool is_blocking() const { return as<Aggregate>() != nullptr || as<Sort>() != nullptr; }
+};
+
+struct ColumnInfo {
+  std::string name;
+  TensorType type;
+};
+
+struct TypedGraph {
+  // Each comes after its inputs.
+  std::vector<Node> nodes;
+  std::vector<ColumnInfo> columns;
+
+  ExprPtr reference(ColumnId column) const;
+};
+
+// The expressions over its first input that a node evaluates.
+void for_each_expression(Node& node, const std::function<void(ExprPtr&)>& visit);
+void for_each_expression(const Node& node, const std::function<void(const ExprPtr&)>& visit);
+// Not counting `origin`.
+std::vector<ColumnId> defined_columns(const Node& node);
+// Whether the node may find bad rows among those it is given.
+bool can_fault(const Node& node);
+
+// What the node does, in a line each.
+std::vector<std::string> describe_work(const TypedGraph& graph, const Node& node);
+
+template <class... Cases>
+struct Overloaded : Cases... {
+  using Cases::operator()...;
+};
+
+}  // namespace graphynx

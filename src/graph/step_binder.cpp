@@ -1,0 +1,153 @@
+#include "graph/step_binder.hpp"
+
+#include <fmt/format.h>
+
+#include "core/errors.hpp"
+#include "expr/typing.hpp"
+
+namespace graphynx {
+
+StepBinder::StepBinder(TypedGraph& graph, GuessedTypes& guesses, const Step& step, std::size_t index, std::vector<BoundFlow> inputs)
+    : graph_(graph), guesses_(guesses), step_(step), index_(index) {
+  inputs.resize(2);
+  flow_ = std::move(inputs[0]);
+  right_ = std::move(inputs[1]);
+}
+
+BoundFlow StepBinder::bind() && {
+  std::visit([&](const auto& action) { this->bind(action); }, step_.action);
+  return std::move(flow_);
+}
+
+ExprPtr StepBinder::reference(const ColumnList::Entry& entry) const {
+  const TensorType& type = graph_.columns[entry.column].type;
+  return make_column(entry.column, entry.name, type.dtype, type.row_width());
+}
+
+ExprPtr StepBinder::column(const std::string& name) { return reference({name, flow_.columns.at(name)}); }
+
+ExprPtr StepBinder::intercept(const Syntax& syntax) {
+  if (syntax.form != Syntax::Form::call || find_aggregate(syntax.text) == nullptr) return nullptr;
+  throw PipelineError(fmt::format("`{}` is an aggregate, and cannot stand here", syntax.text),
+                      "aggregates go in the `values` of an aggregate step, and do not nest; "
+                      "`least` and `greatest` compare values within a row");
+}
+
+void StepBinder::observe(Arguments arguments, const Acceptance& accepts, bool orders) {
+  guesses_.observe(arguments, accepts, orders);
+}
+
+void StepBinder::require(const ExprPtr& value, bool (*accepts)(const DType&), std::string_view what) {
+  require_scalar(*value);
+  const Arguments arguments(&value, 1);
+  observe(arguments, [&](Arguments given) { return accepts(given[0]->type); }, false);
+  if (accepts(value->type) || is_null_literal(*value)) return;
+  throw PipelineError(fmt::format("expected {}, but got {}", what, describe_typed(*value)), conversion_hint(arguments));
+}
+
+std::vector<StepBinder::NamedValue> StepBinder::expand(const SelectItem& item) {
+  if (item.expression) return {{item.name, bind_expression(*item.expression, *this), *item.expression}};
+  std::vector<NamedValue> values;
+  for (const ColumnList::Entry& entry : flow_.columns.matching(item)) {
+    values.push_back({entry.name, reference(entry), {Syntax::Form::name, entry.name}});
+  }
+  return values;
+}
+
+ColumnId StepBinder::new_column(std::string name, TensorType type) {
+  graph_.columns.push_back({std::move(name), std::move(type)});
+  return static_cast<ColumnId>(graph_.columns.size() - 1);
+}
+
+ColumnId StepBinder::column_for(const std::string& name, const ExprPtr& value, Project& project) {
+  if (value->is_whole_column()) return value->column;
+  project.definitions.push_back({new_column(name, TensorType::column(value->type)), value});
+  return project.definitions.back().column;
+}
+
+void StepBinder::add_node(BoundFlow& flow, Node::Operation operation, bool is_helper) {
+  Node node{std::move(operation), {}, step_.label, is_helper, index_};
+  node.device = step_.device;
+  if (node.as<Read>() == nullptr) {
+    node.inputs = {flow.node};
+    node.origin = graph_.nodes[flow.node].origin;
+  }
+  flow.node = static_cast<NodeId>(graph_.nodes.size());
+  graph_.nodes.push_back(std::move(node));
+}
+
+void StepBinder::add_helper(BoundFlow& flow, Project project) {
+  if (!project.definitions.empty()) add_node(flow, std::move(project), true);
+}
+
+void StepBinder::start_origin() { graph_.nodes.back().origin = new_column("(origin)", TensorType::column(DType::u64)); }
+
+void StepBinder::bind(const ReadStep& step) {
+  const std::shared_ptr<Source> source = guesses_.source_for(index_, *step.source);
+  Read read{source, {}};
+  for (u32 position = 0; position < source->columns.size(); ++position) {
+    const SourceColumn& field = source->columns[position];
+    const ColumnId column = new_column(field.name, TensorType::column(field.type));
+    guesses_.track(column, *source, position);
+    flow_.columns.add(field.name, column);
+    read.fields.push_back({position, column});
+  }
+  add_node(flow_, std::move(read));
+  start_origin();
+}
+
+void StepBinder::bind(const FromStep& /*step*/) { add_node(flow_, Project{}, step_.label.kind != "from"); }
+
+void StepBinder::bind(const SelectStep& step) {
+  Project project;
+  ColumnList selected;
+  for (const std::string& item : step.items) {
+    for (const NamedValue& each : expand(parse_select_item(item))) selected.add(each.name, column_for(each.name, each.value, project));
+  }
+  if (selected.entries().empty()) throw PipelineError("it selects no columns", "list at least one");
+  flow_.columns = std::move(selected);
+  add_node(flow_, std::move(project));
+}
+
+void StepBinder::bind(const DeriveStep& step) {
+  Project project;
+  for (const auto& [name, text] : step.columns) {
+    flow_.columns.add_or_replace(name, column_for(name, bind_expression(parse_expression(text), *this), project));
+  }
+  add_node(flow_, std::move(project));
+}
+
+void StepBinder::bind(const FilterStep& step) {
+  const ExprPtr condition = bind_expression(parse_expression(step.condition), *this);
+  require(condition, [](const DType& type) { return type == DType::boolean; }, "a bool condition");
+  add_node(flow_, Filter{convert(condition, DType::boolean)});
+}
+
+void StepBinder::bind(const SortStep& step) {
+  Project project;
+  Sort sort;
+  for (const std::string& text : step.keys) {
+    const SortItem item = parse_sort_item(text);
+    for (const NamedValue& key : expand(item.key)) {
+      require_scalar(*key.value);
+      sort.keys.push_back({reference({key.name, column_for(key.name, key.value, project)}), item.descending, item.nulls_first});
+    }
+  }
+  if (sort.keys.empty()) throw PipelineError("it has nothing to sort by", "list at least one column");
+  add_helper(flow_, std::move(project));
+  add_node(flow_, std::move(sort));
+}
+
+void StepBinder::bind(const WriteStep& step) {
+  Write write{step.path, step.options, {}, {}};
+  for (const ColumnList::Entry& entry : flow_.columns.entries()) {
+    const std::size_t width = write.columns.emplace_back(reference(entry))->width;
+    for (std::size_t i = 1; i <= width; ++i) write.header.push_back(width == 1 ? entry.name : fmt::format("{}_{}", entry.name, i));
+  }
+  // Later steps carry on from the write's input, so a write is always a leaf.
+  const NodeId input = flow_.node;
+  add_node(flow_, std::move(write));
+  flow_.node = input;
+}
+
+}  // namespace graphynx

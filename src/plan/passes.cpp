@@ -1,0 +1,66 @@
+#include "plan/passes.hpp"
+
+#include "core/errors.hpp"
+#include "device/stage.hpp"
+
+namespace graphynx {
+
+std::vector<std::vector<NodeId>> readers_of(const TypedGraph& graph) {
+  std::vector<std::vector<NodeId>> readers(graph.nodes.size());
+  for (NodeId id = 0; id < graph.nodes.size(); ++id) {
+    for (const NodeId input : graph.nodes[id].inputs) readers[input].push_back(id);
+  }
+  return readers;
+}
+
+void reorder_nodes(TypedGraph& graph, const std::vector<NodeId>& order) {
+  std::vector<NodeId> moved_to(graph.nodes.size());
+  for (NodeId place = 0; place < order.size(); ++place) moved_to[order[place]] = place;
+  std::vector<Node> nodes;
+  nodes.reserve(order.size());
+  for (const NodeId id : order) {
+    for (NodeId& input : nodes.emplace_back(std::move(graph.nodes[id])).inputs) input = moved_to[input];
+  }
+  graph.nodes = std::move(nodes);
+}
+
+void verify(const TypedGraph& graph, std::string_view pass) {
+  std::vector<bool> is_defined(graph.columns.size());
+  bool holds = true;
+  for (NodeId id = 0; id < graph.nodes.size(); ++id) {
+    const Node& node = graph.nodes[id];
+    for (const NodeId input : node.inputs) holds = holds && input < id;
+    for (const ColumnId column : defined_columns(node)) is_defined[column] = true;
+    for_each_expression(node, [&](const ExprPtr& expr) {
+      for_each_column(*expr, [&](const Expr& used) { holds = holds && is_defined[used.column]; });
+    });
+    if (!holds) broken_invariant(std::string(pass) + " broke " + node.label.describe());
+  }
+}
+
+void walk_needs(TypedGraph& graph, const std::function<void(NodeId, const ColumnSet&)>& after,
+                const std::function<void(NodeId, const ColumnSet&)>& before) {
+  std::vector<ColumnSet> needs(graph.nodes.size());
+  for (auto id = static_cast<NodeId>(needs.size()); id-- > 0;) {
+    const Node& node = graph.nodes[id];
+    ColumnSet needed = std::move(needs[id]);
+    after(id, needed);
+    if (node.inputs.empty()) continue;
+    if (node.as<Aggregate>() != nullptr) needed.clear();
+    for_each_expression(node, [&](const ExprPtr& expr) {
+      for_each_column(*expr, [&](const Expr& used) { needed.insert(used.column); });
+    });
+    for (const ColumnId column : defined_columns(node)) needed.erase(column);
+    if (can_fault(node)) needed.insert(graph.nodes[node.inputs[0]].origin);
+    before(id, needed);
+
+    if (const auto* join = node.as<Join>()) {
+      for (const ColumnId column : right_side_columns(*join)) needs[node.inputs[1]].insert(column);
+    }
+    ColumnSet& of_input = needs[node.inputs[0]];
+    if (of_input.size() < needed.size()) of_input.swap(needed);
+    of_input.merge(needed);
+  }
+}
+
+}  // namespace graphynx

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <graphynx/backend.hpp>
+#include <set>
+
+#include "graph/nodes.hpp"
+
+// Each pass is a function in a file of its own. planner.cpp lists them.
+namespace graphynx {
+
+// Drops the steps and columns that no output needs. This is part of a graph's meaning, since an unused expression
+// raises no fault.
+void prune_columns(TypedGraph& graph);
+void fold_constants(TypedGraph& graph);
+void share_flows(TypedGraph& graph);
+void push_filters(TypedGraph& graph);
+
+// For each node, the nodes that read it.
+std::vector<std::vector<NodeId>> readers_of(const TypedGraph& graph);
+// Keeps only the nodes in `order`, and puts them in that order.
+void reorder_nodes(TypedGraph& graph, const std::vector<NodeId>& order);
+// Throws InternalError if a pass has broken the graph.
+void verify(const TypedGraph& graph, std::string_view pass);
+
+using ColumnSet = std::set<ColumnId>;
+
+// Goes through the nodes from last to first. `after` is told what later nodes need of a node's output, and may trim
+// the node. `before` is then told what the node needs of its first input.
+void walk_needs(TypedGraph& graph, const std::function<void(NodeId, const ColumnSet&)>& after,
+                const std::function<void(NodeId, const ColumnSet&)>& before);
+
+}  // namespace graphynx

@@ -1,0 +1,71 @@
+#include <algorithm>
+
+#include "plan/passes.hpp"
+#include "plan/plan.hpp"
+
+namespace graphynx {
+namespace {
+
+// Below this, the host has parsed a table before a device has compiled the code for it.
+constexpr u64 small_table_bytes = u64{8} << 20;
+
+// Which nodes have little input, and serve only to build the right side of joins.
+std::vector<bool> small_side_tables(const TypedGraph& graph) {
+  const std::vector<Node>& nodes = graph.nodes;
+  std::vector<bool> streams_on(nodes.size());
+  for (auto id = static_cast<NodeId>(nodes.size()); id-- > 0;) {
+    const bool streams = streams_on[id] || nodes[id].as<Write>() != nullptr;
+    if (streams && !nodes[id].inputs.empty()) streams_on[nodes[id].inputs[0]] = true;
+  }
+  std::vector<bool> is_small(nodes.size());
+  for (NodeId id = 0; id < nodes.size(); ++id) {
+    const Read* read = nodes[id].as<Read>();
+    is_small[id] = read != nullptr ? !streams_on[id] && read->source->can_reread() && read->source->stored_bytes() <= small_table_bytes
+                                   : is_small[nodes[id].inputs[0]];
+  }
+  return is_small;
+}
+
+void add_remark(Node& node, const std::string& remark) { node.remark += (node.remark.empty() ? "" : "; ") + remark; }
+
+}  // namespace
+
+void place(TypedGraph& graph, const DeviceSet& devices, bool strict) {
+  const std::vector<bool> is_side_table = small_side_tables(graph);
+  // Whether a node's rows are groups, which every device merges on the host, and have not left it since.
+  std::vector<bool> is_merged(graph.nodes.size());
+  for (NodeId id = 0; id < graph.nodes.size(); ++id) {
+    Node& node = graph.nodes[id];
+    const Node* input = node.inputs.empty() ? nullptr : &graph.nodes[node.inputs[0]];
+    const bool is_idle = node.as<Project>() != nullptr && node.as<Project>()->definitions.empty();
+    const bool follows_groups = input != nullptr && is_merged[node.inputs[0]];
+    const auto keep_on_host = [&](const std::string& reason) {
+      if (node.device != devices.host) add_remark(node, reason);
+      node.device = devices.host;
+    };
+
+    const bool is_pinned = !node.device.empty();
+    if (!is_pinned) node.device = devices.preferred;
+    if (node.as<Write>() != nullptr) {
+      node.device = devices.host;
+    } else if (is_pinned) {
+      add_remark(node, "pinned");
+    } else if (is_side_table[id]) {
+      keep_on_host("a small side table");
+    } else if (follows_groups && (is_idle || node.is_helper || node.as<Sort>() != nullptr)) {
+      keep_on_host("the groups are already on the host");
+    } else if (is_idle) {
+      node.device = input->is_blocking() ? devices.host : input->device;
+    }
+
+    const Support support = node.device == devices.host ? Support::yes() : devices.devices.at(node.device)->supports({graph, id});
+    if (!support && strict && !is_idle) {
+      throw PipelineError(node.label.describe() + ": " + node.device + " cannot run it: " + support.reason(),
+                          "give this step `device: " + devices.host + "`, or run without --strict");
+    }
+    if (!support) keep_on_host(node.device + " declined: " + support.reason());
+    is_merged[id] = node.as<Aggregate>() != nullptr || (follows_groups && node.device == devices.host);
+  }
+}
+
+}  // namespace graphynx

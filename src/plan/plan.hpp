@@ -1,0 +1,73 @@
+#pragma once
+
+#include <graphynx/run.hpp>
+
+#include "device/stage.hpp"
+
+namespace graphynx {
+
+// Where rows are on the host, between a stage and what comes next. It is also where a transfer happens.
+struct Port {
+  struct Target {
+    enum class Kind : u8 {
+      // `index` is a stage of the same phase.
+      stage,
+      // `index` is the write or join node.
+      write,
+      join_side,
+      // `index` is a later phase, which gets these rows all at once or from a buffer.
+      phase,
+    };
+    Kind kind;
+    std::size_t index;
+  };
+
+  NodeId node = 0;
+  std::vector<ColumnId> columns = {};
+  std::vector<Target> targets = {};
+};
+
+// One streaming pass: over a file, over the result of an aggregate or a sort, or over a buffered flow.
+struct Phase {
+  enum class Feed : u8 { read, result, buffer };
+
+  Feed feed = Feed::read;
+  // Unless it is fed by a read, which is the root of the first stage.
+  Port entry = {};
+  std::vector<Stage> stages = {};
+  // For each output of each stage.
+  std::vector<std::vector<Port>> ports = {};
+};
+
+// The devices that a plan may use, by name.
+struct DeviceSet {
+  // Runs every step, and takes those that others decline.
+  std::string host;
+  // For steps that are not pinned.
+  std::string preferred;
+  std::string why_preferred;
+  std::map<std::string, std::shared_ptr<Device>> devices;
+};
+
+struct PhysicalPlan {
+  PhysicalPlan() = default;
+  // Stages point at the graph.
+  PhysicalPlan(const PhysicalPlan&) = delete;
+  PhysicalPlan& operator=(const PhysicalPlan&) = delete;
+
+  TypedGraph graph;
+  DeviceSet devices;
+  // In the order in which they run.
+  std::vector<Phase> phases;
+};
+
+std::unique_ptr<const PhysicalPlan> make_plan(TypedGraph graph, DeviceSet devices, const RunOptions& options);
+
+// Gives each node a device, and a remark where that is not the one asked for.
+void place(TypedGraph& graph, const DeviceSet& devices, bool strict);
+// Cuts the graph into phases at blocking steps, and those into stages where the device changes.
+std::vector<Phase> fuse(TypedGraph& graph);
+
+std::string explain(const PhysicalPlan& plan, ExplainFormat format);
+
+}  // namespace graphynx

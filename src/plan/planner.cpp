@@ -1,0 +1,39 @@
+#include "plan/passes.hpp"
+#include "plan/plan.hpp"
+
+namespace graphynx {
+namespace {
+
+struct Pass {
+  std::string_view name;
+  void (*run)(TypedGraph&);
+  bool is_optional;
+};
+
+constexpr Pass passes[] = {
+    {"prune_columns", prune_columns, false},
+    {"fold_constants", fold_constants, true},
+    {"share_flows", share_flows, true},
+    {"push_filters", push_filters, true},
+};
+
+}  // namespace
+
+std::unique_ptr<const PhysicalPlan> make_plan(TypedGraph graph, DeviceSet devices, const RunOptions& options) {
+  for (const Pass& pass : passes) {
+    if (pass.is_optional && !options.optimize) continue;
+    pass.run(graph);
+    verify(graph, pass.name);
+  }
+  if (graph.nodes.empty()) {
+    throw PipelineError("the pipeline writes nothing", "end a flow with a `write` step, or show one with `--flow NAME`");
+  }
+  auto plan = std::make_unique<PhysicalPlan>();
+  plan->graph = std::move(graph);
+  plan->devices = std::move(devices);
+  place(plan->graph, plan->devices, options.strict);
+  plan->phases = fuse(plan->graph);
+  return plan;
+}
+
+}  // namespace graphynx

@@ -1,0 +1,134 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <numeric>
+#include <unordered_map>
+
+#include "plan/passes.hpp"
+
+namespace graphynx {
+namespace {
+
+// Two reads can be one if they find the same bad rows. Columns that are merely guessed find none.
+std::optional<std::string> signature_of(const Read& read) {
+  const Source& source = *read.source;
+  const CsvDialect& dialect = source.dialect;
+  if (!source.rejects.empty() || dialect.nulls) return {};
+  std::string signature = fmt::format("{}{}", dialect.delimiter, dialect.max_record_bytes);
+  for (const SourceFile& file : source.files) signature += '\0' + file.path.string();
+  for (const SourceColumn& column : source.columns) signature += ' ' + column.type.name();
+  for (const Read::Field& field : read.fields) {
+    const Latitude latitude = source.columns[field.position].latitude;
+    if (latitude == Latitude::declared) signature += fmt::format(" {}", field.position);
+  }
+  return signature;
+}
+
+// Equal for nodes that do the same to the same rows. A node that can fault keeps its own name for the rejects.
+std::optional<std::string> signature_of(const Node& node) {
+  if (node.as<Write>() != nullptr || can_fault(node)) return {};
+  std::string signature = fmt::format("{} {} {} ", node.operation.index(), node.is_helper, node.device);
+  if (const auto* read = node.as<Read>()) {
+    const std::optional<std::string> files = signature_of(*read);
+    return files ? std::optional(signature + *files) : std::nullopt;
+  }
+  for (const NodeId input : node.inputs) signature += fmt::format("{},", input);
+  for_each_expression(node, [&](const ExprPtr& expr) { signature += to_string(*expr, true) + ";"; });
+  if (const auto* join = node.as<Join>()) {
+    signature += fmt::format("{} {}", static_cast<int>(join->how), join->many_to_one);
+    for (const ColumnId key : join->right_keys) signature += fmt::format(" {}", key);
+    for (const Join::Payload& each : join->payload) signature += fmt::format(" {}", each.right);
+  } else if (const auto* aggregate = node.as<Aggregate>()) {
+    for (const Aggregate::Measure& measure : aggregate->measures) signature += fmt::format(" {}", measure.function->name);
+  } else if (const auto* sort = node.as<Sort>()) {
+    for (const Sort::Key& key : sort->keys) signature += fmt::format(" {} {}", key.descending, key.nulls_first);
+  } else if (node.as<Pack>() != nullptr) {
+    return {};
+  }
+  return signature;
+}
+
+class Sharing {
+ public:
+  explicit Sharing(TypedGraph& graph) : graph_(graph), node_for_(graph.nodes.size()), column_for_(graph.columns.size()) {
+    std::iota(node_for_.begin(), node_for_.end(), 0);
+    std::iota(column_for_.begin(), column_for_.end(), 0);
+  }
+
+  void run() {
+    std::unordered_map<std::string, NodeId> first_with;
+    std::vector<NodeId> kept;
+    for (NodeId id = 0; id < graph_.nodes.size(); ++id) {
+      Node& node = graph_.nodes[id];
+      redirect(node);
+      const std::optional<std::string> signature = signature_of(node);
+      const NodeId first = signature ? first_with.try_emplace(*signature, id).first->second : id;
+      if (first == id || !absorb(graph_.nodes[first], node)) {
+        kept.push_back(id);
+        continue;
+      }
+      node_for_[id] = first;
+      column_for_[node.origin] = graph_.nodes[first].origin;
+      graph_.nodes[first].twins.emplace_back(node.step, node.label);
+    }
+    reorder_nodes(graph_, kept);
+  }
+
+ private:
+  void redirect(Node& node) const {
+    for (NodeId& input : node.inputs) input = node_for_[input];
+    node.origin = column_for_[node.origin];
+    for_each_expression(node, [&](ExprPtr& whole) {
+      whole = rewrite(whole, [&](const ExprPtr& expr) -> ExprPtr {
+        if (expr->form != Expr::Form::column || column_for_[expr->column] == expr->column) return expr;
+        auto renamed = std::make_shared<Expr>(*expr);
+        renamed->column = column_for_[expr->column];
+        return renamed;
+      });
+    });
+    if (auto* join = std::get_if<Join>(&node.operation)) {
+      for (ColumnId& key : join->right_keys) key = column_for_[key];
+      for (Join::Payload& each : join->payload) each.right = column_for_[each.right];
+    }
+  }
+
+  bool absorb(Node& first, const Node& twin) {
+    if (auto* read = std::get_if<Read>(&first.operation)) return absorb_fields(*read, *twin.as<Read>());
+    const std::vector<ColumnId> kept = defined_columns(first);
+    const std::vector<ColumnId> dropped = defined_columns(twin);
+    for (std::size_t i = 0; i < kept.size(); ++i) column_for_[dropped[i]] = kept[i];
+    return true;
+  }
+
+  // A column that both use must be read alike. With no rejects file, a bad row stops the run whichever finds it.
+  bool absorb_fields(Read& first, const Read& twin) {
+    auto source = std::make_shared<Source>(*first.source);
+    std::vector<Read::Field> fields = first.fields;
+    std::vector<std::pair<ColumnId, ColumnId>> renames;
+    for (const Read::Field& field : twin.fields) {
+      const SourceColumn& column = twin.source->columns[field.position];
+      const auto place = std::ranges::lower_bound(fields, field.position, {}, &Read::Field::position);
+      if (place == fields.end() || place->position != field.position) {
+        fields.insert(place, field);
+        source->columns[field.position] = column;
+      } else if (source->columns[field.position].latitude == column.latitude) {
+        renames.emplace_back(field.column, place->column);
+      } else {
+        return false;
+      }
+    }
+    for (const auto& [from, to] : renames) column_for_[from] = to;
+    first = {std::move(source), std::move(fields)};
+    return true;
+  }
+
+  TypedGraph& graph_;
+  std::vector<NodeId> node_for_;
+  std::vector<ColumnId> column_for_;
+};
+
+}  // namespace
+
+void share_flows(TypedGraph& graph) { Sharing(graph).run(); }
+
+}  // namespace graphynx

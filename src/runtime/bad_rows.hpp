@@ -1,0 +1,77 @@
+#pragma once
+
+#include <graphynx/run.hpp>
+#include <list>
+#include <map>
+
+#include "formats/csv/piece.hpp"
+#include "graph/nodes.hpp"
+#include "runtime/output_file.hpp"
+#include "runtime/spool.hpp"
+
+namespace graphynx {
+
+// A bad row, with the line and text of its record once those are known.
+struct LocatedRow {
+  BadRow bad;
+  u64 line = 0;
+  std::string raw = {};
+};
+
+// Sorts the rows, and fills in line and text from the piece that they all came from.
+void locate_in_piece(std::vector<LocatedRow>& rows, const csv::Piece& piece);
+
+// Decides what becomes of a run's bad rows, and keeps its rejects files. One thread calls it at a time.
+class BadRows {
+ public:
+  explicit BadRows(const TypedGraph& graph);
+
+  // The first origin id of a read or an aggregate.
+  u32 origin_id_of(NodeId node) const { return first_ids_.at(node); }
+  // So that a fault after an aggregate can name its group.
+  void remember_groups(NodeId aggregate, std::shared_ptr<const Table> groups);
+
+  // Located rows of one read, in input order. Throws DataError for the first if that read has no rejects file.
+  void add(const std::vector<LocatedRow>& rows);
+  // Rows that were found after their piece was gone, in any order.
+  void add_late(std::vector<LocatedRow> rows);
+  // Reads the input again for the late rows' lines, and treats them as `add` does.
+  void end_phase();
+
+  u64 total() const { return total_; }
+  u64 rejected_by(NodeId step) const { return by_step_[step]; }
+
+  // Returns the files, which are written and closed, with their row counts.
+  std::vector<std::pair<OutputFile*, OutputReport>> write_files();
+
+ private:
+  struct Origin {
+    NodeId node;
+    const Source* source = nullptr;
+    const SourceFile* file = nullptr;
+    std::shared_ptr<const Table> groups = {};
+  };
+  struct RejectsFile {
+    explicit RejectsFile(const std::filesystem::path& path) : file(path) {}
+
+    OutputFile file;
+    // Each is in input order, and they are merged at the end.
+    std::list<Spool> runs;
+    u64 last_origin = 0;
+    u64 rows = 0;
+  };
+
+  bool is_fatal(const LocatedRow& row) const;
+  [[noreturn]] void stop_at(const LocatedRow& row) const;
+
+  const TypedGraph& graph_;
+  std::vector<Origin> origins_;
+  std::map<NodeId, u32> first_ids_;
+  std::map<std::filesystem::path, RejectsFile> files_;
+  std::vector<LocatedRow> late_;
+  std::optional<LocatedRow> earliest_fatal_;
+  std::vector<u64> by_step_;
+  u64 total_ = 0;
+};
+
+}  // namespace graphynx

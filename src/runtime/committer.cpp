@@ -1,0 +1,76 @@
+#include "runtime/committer.hpp"
+
+#include "core/tables.hpp"
+
+namespace graphynx {
+
+void Committer::apply_parts(Delivery& delivery) {
+  for (const Delivery::Part& part : delivery.parts) {
+    const std::size_t index = part.target.index;
+    if (part.target.kind == Port::Target::Kind::write) {
+      run_.outputs.at(index).write(part.text);
+    } else if (part.target.kind == Port::Target::Kind::join_side) {
+      append_rows(run_.join_sides.at(index), part.rows);
+    } else {
+      run_.buffers.at(index).put_table(part.rows);
+    }
+  }
+  delivery.parts.clear();
+  delivery.bytes = 0;
+}
+
+void Committer::apply(Delivery& delivery) {
+  if (delivery.failure) std::rethrow_exception(delivery.failure);
+  if (delivery.bad_rows_are_located) {
+    run_.bad_rows.add(delivery.bad_rows);
+  } else {
+    run_.bad_rows.add_late(std::move(delivery.bad_rows));
+  }
+  apply_parts(delivery);
+  run_.progress.bytes_done += delivery.stored_bytes;
+  run_.progress.rows_read += delivery.records;
+  run_.progress.rows_rejected = run_.bad_rows.total();
+  if (run_.options.on_progress) run_.options.on_progress(run_.progress);
+}
+
+void Committer::commit(u64 sequence, Delivery delivery) {
+  if (delivery.failure) should_stop_ = true;
+  std::unique_lock lock(mutex_);
+  waiting_.emplace(sequence, std::move(delivery));
+  // Whoever finds the next delivery applies it, and the others go back to work.
+  while (!is_applying_ && !failure_ && !waiting_.empty() && waiting_.begin()->first == turns_.current()) {
+    auto next = waiting_.extract(waiting_.begin());
+    is_applying_ = true;
+    lock.unlock();
+    try {
+      apply(next.mapped());
+    } catch (...) {
+      return fail(std::current_exception());
+    }
+    next = {};
+    lock.lock();
+    is_applying_ = false;
+    turns_.pass();
+  }
+  lock.unlock();
+  const u64 window = u64{4} * run_.threads;
+  if (sequence > window) turns_.wait_for(sequence - window);
+}
+
+void Committer::flush(u64 sequence, Delivery& delivery) {
+  if (!turns_.wait_for(sequence)) throw Cancelled("an earlier batch has failed");
+  apply_parts(delivery);
+}
+
+void Committer::fail(std::exception_ptr failure) {
+  const std::scoped_lock lock(mutex_);
+  if (!failure_) failure_ = std::move(failure);
+  should_stop_ = true;
+  turns_.abandon_after(turns_.current());
+}
+
+void Committer::rethrow_failure() const {
+  if (failure_) std::rethrow_exception(failure_);
+}
+
+}  // namespace graphynx

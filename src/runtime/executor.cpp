@@ -1,0 +1,142 @@
+#include "runtime/executor.hpp"
+
+#include <algorithm>
+
+#include "formats/csv/side_road.hpp"
+#include "formats/csv/writer.hpp"
+#include "formats/streams.hpp"
+#include "runtime/phase_run.hpp"
+
+namespace graphynx {
+namespace {
+
+void prepare(RunState& run) {
+  const TypedGraph& graph = run.plan.graph;
+  for (NodeId id = 0; id < graph.nodes.size(); ++id) {
+    const Node& node = graph.nodes[id];
+    if (const auto* write = node.as<Write>()) {
+      std::string header;
+      if (write->options.header) csv::append_record(header, write->header, *write->options.delimiter);
+      run.outputs.try_emplace(id, write->path).first->second.write(compress_frame(compression_for(write->path), header));
+    } else if (const auto* join = node.as<Join>()) {
+      run.join_sides[id] = empty_table(graph, right_side_columns(*join));
+    } else if (const auto* read = node.as<Read>()) {
+      for (const SourceFile& file : read->source->files) {
+        const u64 header_bytes = file.is_compressed || file.pipe ? 0 : std::min(file.data_offset, file.stored_bytes);
+        run.progress.bytes_done += header_bytes;
+        run.progress.bytes_total += file.stored_bytes;
+        run.counts.bytes_read += file.data_offset;
+        run.counts.blank_lines += file.blank_lines_before_data;
+      }
+    }
+  }
+  for (std::size_t phase = 0; phase < run.plan.phases.size(); ++phase) {
+    if (run.plan.phases[phase].feed == Phase::Feed::buffer) run.buffers.try_emplace(phase, run.buffer_budget);
+  }
+}
+
+// A step's rows come in at its first node and go out at its last.
+std::vector<StepReport> report_steps(const RunState& run) {
+  const std::vector<Node>& nodes = run.plan.graph.nodes;
+  std::map<std::size_t, StepReport> steps;
+  for (NodeId id = 0; id < nodes.size(); ++id) {
+    const Node& node = nodes[id];
+    // The helper that converts a join's right-hand keys is not on the path of the step's rows.
+    if (node.is_helper && node.label.kind != "sort" && node.label.kind != "aggregate") continue;
+    auto labels = node.twins;
+    labels.emplace_back(node.step, node.label);
+    for (const auto& [index, label] : labels) {
+      const auto [entry, is_first] = steps.try_emplace(index);
+      StepReport& step = entry->second;
+      if (is_first) step = {label.name, std::string(label.kind), "", node.inputs.empty() ? run.records_read.at(id) : run.counts.rows_out[node.inputs[0]]};
+      if (!node.is_helper) step.device = node.device;
+      step.rows_out = run.counts.rows_out[id];
+      step.rows_rejected += run.bad_rows.rejected_by(id);
+    }
+  }
+  std::vector<StepReport> list;
+  list.reserve(steps.size());
+  for (auto& [index, step] : steps) list.push_back(std::move(step));
+  return list;
+}
+
+Report report_of(const RunState& run) {
+  Report report;
+  report.device = run.plan.devices.preferred;
+  report.threads = run.threads;
+  report.rows_read = run.counts.records;
+  report.rows_rejected = run.bad_rows.total();
+  report.rows_on_slow_path = run.counts.slow_rows;
+  report.lines_skipped = run.counts.blank_lines;
+  report.bytes_read = run.counts.bytes_read;
+  report.bytes_to_device = run.counts.bytes_to_device;
+  report.bytes_from_device = run.counts.bytes_from_device;
+  report.steps = report_steps(run);
+  for (const auto& [node, file] : run.outputs) {
+    report.outputs.push_back({run.plan.graph.nodes[node].as<Write>()->path, run.counts.rows_out[node]});
+    report.rows_written += report.outputs.back().rows;
+  }
+  return report;
+}
+
+void publish(RunState& run, Report& report) {
+  const Trace::Span span(run.trace, 0, "publish");
+  const auto rejects = run.bad_rows.write_files();
+  for (auto& [node, file] : run.outputs) file.close();
+  for (const auto& [file, summary] : rejects) {
+    file->publish();
+    report.rejects.push_back(summary);
+  }
+  for (auto& [node, file] : run.outputs) file.publish();
+}
+
+}  // namespace
+
+Report execute(const PhysicalPlan& plan, const RunOptions& options) {
+  RunState run(plan, options);
+  std::optional<OutputFile> trace;
+  if (!options.trace.empty()) trace.emplace(options.trace);
+  prepare(run);
+  try {
+    for (std::size_t phase = 0; phase < plan.phases.size(); ++phase) run_phase(run, phase);
+  } catch (const csv::Misfit&) {
+    throw;
+  } catch (const DataError&) {
+    // The rows that were set aside so far may explain the failure.
+    for (const auto& [file, summary] : run.bad_rows.write_files()) file->publish();
+    throw;
+  }
+  Report report = report_of(run);
+  publish(run, report);
+  if (trace) {
+    trace->write(run.trace.to_json());
+    trace->close();
+    trace->publish();
+  }
+  return report;
+}
+
+void check_paths(const TypedGraph& graph) {
+  enum class Use : u8 { input, rejects, output };
+  std::map<std::filesystem::path, std::pair<Use, const Node*>> uses;
+  const auto claim = [&](const std::filesystem::path& path, Use use, const Node& node) {
+    if (path.empty() || path == "/dev/null" || (path == "-" && use == Use::input)) return;
+    std::error_code error;
+    const std::filesystem::path real = std::filesystem::weakly_canonical(std::filesystem::absolute(path), error);
+    const auto [entry, is_new] = uses.try_emplace(error ? path : real, use, &node);
+    const auto& [earlier_use, earlier] = entry->second;
+    if (is_new || (use == earlier_use && use != Use::output)) return;
+    const char* verb = earlier_use == Use::input ? "read" : "written";
+    throw PipelineError(node.label.describe() + ": " + (path == "-" ? "standard output" : path.string()) + " is also " + verb +
+                            " by step " + earlier->label.name, "give each output a path of its own");
+  };
+  for (const Node& node : graph.nodes) {
+    if (const auto* write = node.as<Write>()) claim(write->path, Use::output, node);
+    if (const auto* read = node.as<Read>()) {
+      for (const SourceFile& file : read->source->files) claim(file.path, Use::input, node);
+      claim(read->source->rejects, Use::rejects, node);
+    }
+  }
+}
+
+}  // namespace graphynx

@@ -1,0 +1,161 @@
+#include "runtime/lane.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+#include "core/errors.hpp"
+#include "core/origin.hpp"
+#include "core/tables.hpp"
+#include "formats/csv/writer.hpp"
+#include "formats/streams.hpp"
+
+namespace graphynx {
+namespace {
+
+// A join can make any number of rows from one batch. Past this size they are handed on at once.
+constexpr std::size_t largest_delivery = std::size_t{16} << 20;
+
+std::vector<std::size_t> positions_in(const Port& port, const std::vector<ColumnId>& columns) {
+  std::vector<std::size_t> positions;
+  positions.reserve(columns.size());
+  for (const ColumnId column : columns) {
+    const auto found = std::ranges::lower_bound(port.columns, column);
+    const bool is_there = found != port.columns.end() && *found == column;
+    positions.push_back((is_there ? found : std::ranges::find(port.columns, column)) - port.columns.begin());
+  }
+  return positions;
+}
+
+Table pick_columns(const Port& port, const Table& rows, const std::vector<ColumnId>& columns) {
+  Table picked{{}, rows.rows};
+  for (const std::size_t position : positions_in(port, columns)) picked.columns.push_back(rows.columns.at(position));
+  return picked;
+}
+
+std::string spell_rows(const Write& write, const Port& port, const Table& rows) {
+  std::vector<ColumnId> columns;
+  columns.reserve(write.columns.size());
+  for (const ExprPtr& column : write.columns) columns.push_back(column->column);
+  std::string text;
+  csv::append_rows(text, rows, positions_in(port, columns), *write.options.delimiter);
+  return compress_frame(compression_for(write.path), std::move(text));
+}
+
+}  // namespace
+
+class Lane::StageResults final : public Results {
+ public:
+  StageResults(Lane& lane, std::size_t stage) : lane_(lane), stage_(stage) {}
+
+  void emit(std::size_t output, Table rows) override {
+    const Port& port = lane_.phase_.ports[stage_].at(output);
+    ensure(rows.columns.size() == port.columns.size(), "a back end emitted other columns than its stage has");
+    if (lane_.run_.plan.graph.nodes[port.node].is_blocking()) return lane_.keep_result(port, std::move(rows));
+    lane_.route(port, rows);
+  }
+  void reject(BadRow row) override { lane_.delivery_.bad_rows.push_back({std::move(row)}); }
+  void count_rows(u32 step, u64 rows) override { lane_.counts_.rows_out.at(step) += rows; }
+  void count_transfer(u64 bytes_to_device, u64 bytes_from_device) override {
+    lane_.counts_.bytes_to_device += bytes_to_device;
+    lane_.counts_.bytes_from_device += bytes_from_device;
+  }
+
+ private:
+  Lane& lane_;
+  std::size_t stage_;
+};
+
+Lane::Lane(RunState& run, const Phase& phase, std::span<const std::unique_ptr<RunningStage>> stages, Committer& committer, unsigned thread)
+    : run_(run), phase_(phase), stages_(stages), committer_(committer), thread_(thread), workers_(stages.size()) {
+  counts_.rows_out.resize(run.plan.graph.nodes.size());
+}
+
+Lane::~Lane() = default;
+
+Worker& Lane::worker(std::size_t stage) {
+  if (!workers_[stage]) workers_[stage] = stages_[stage]->make_worker();
+  return *workers_[stage];
+}
+
+void Lane::run_stage(std::size_t stage, const Batch& batch) {
+  const Trace::Span span(run_.trace, thread_, phase_.stages[stage].device);
+  StageResults results(*this, stage);
+  worker(stage).process(batch, results);
+}
+
+void Lane::route(const Port& port, const Table& rows) {
+  if (run_.options.stop.stop_requested()) throw Cancelled("the run was cancelled");
+  if (rows.rows == 0) return;
+  const std::vector<Node>& nodes = run_.plan.graph.nodes;
+  for (const Port::Target& target : port.targets) {
+    Delivery::Part part{target};
+    switch (target.kind) {
+      case Port::Target::Kind::stage: run_stage(target.index, {&rows, nullptr, sequence_}); continue;
+      case Port::Target::Kind::write: {
+        const Trace::Span span(run_.trace, thread_, "format");
+        part.text = spell_rows(*nodes[target.index].as<Write>(), port, rows);
+        counts_.rows_out[target.index] += rows.rows;
+        break;
+      }
+      case Port::Target::Kind::join_side: part.rows = pick_columns(port, rows, right_side_columns(*nodes[target.index].as<Join>())); break;
+      case Port::Target::Kind::phase: part.rows = pick_columns(port, rows, run_.plan.phases[target.index].entry.columns); break;
+    }
+    delivery_.bytes += part.text.size() + size_in_bytes(part.rows);
+    delivery_.parts.push_back(std::move(part));
+  }
+  if (delivery_.bytes > largest_delivery) committer_.flush(sequence_, delivery_);
+}
+
+void Lane::keep_result(const Port& port, Table rows) {
+  const bool is_aggregate = run_.plan.graph.nodes[port.node].as<Aggregate>() != nullptr;
+  counts_.rows_out[port.node] += rows.rows;
+  if (is_aggregate) {
+    Column& origins = rows.columns.emplace_back(DType::u64);
+    origins.resize(rows.rows);
+    std::iota(origins.values<u64>().begin(), origins.values<u64>().end(), make_origin(run_.bad_rows.origin_id_of(port.node), 0));
+  }
+  const auto result = std::make_shared<const Table>(std::move(rows));
+  ensure(run_.results.emplace(port.targets.at(0).index, result).second, "a blocking step emitted more than once");
+  if (is_aggregate) run_.bad_rows.remember_groups(port.node, result);
+}
+
+Delivery Lane::process(u64 sequence, csv::Piece& piece) {
+  sequence_ = sequence;
+  if (piece.rows != 0) run_stage(0, {nullptr, &piece, sequence});
+  for (BadRow& row : piece.bad_rows) delivery_.bad_rows.push_back({std::move(row)});
+  locate_in_piece(delivery_.bad_rows, piece);
+  delivery_.bad_rows_are_located = true;
+  delivery_.records = piece.rows - piece.blank_lines;
+  delivery_.stored_bytes = piece.stored_bytes;
+  counts_.records += delivery_.records;
+  counts_.slow_rows += piece.slow_rows;
+  counts_.blank_lines += piece.blank_lines;
+  counts_.bytes_read += piece.bytes.size();
+  return std::exchange(delivery_, {});
+}
+
+Delivery Lane::process(u64 sequence, const Table& rows) {
+  sequence_ = sequence;
+  route(phase_.entry, rows);
+  return std::exchange(delivery_, {});
+}
+
+void Lane::finish_workers() {
+  const Trace::Span span(run_.trace, thread_, "finish workers");
+  for (std::size_t stage = 0; stage < workers_.size(); ++stage) {
+    StageResults results(*this, stage);
+    if (workers_[stage]) workers_[stage]->finish(results);
+    workers_[stage].reset();
+  }
+}
+
+void Lane::finish_stages() {
+  const Trace::Span span(run_.trace, thread_, "finish stages");
+  for (std::size_t stage = 0; stage < stages_.size(); ++stage) {
+    StageResults results(*this, stage);
+    stages_[stage]->finish(results);
+  }
+}
+
+}  // namespace graphynx

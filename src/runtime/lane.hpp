@@ -1,0 +1,43 @@
+#pragma once
+
+#include "runtime/committer.hpp"
+
+namespace graphynx {
+
+// One thread's path through a phase: a worker for each stage, and the routing between them.
+class Lane {
+ public:
+  Lane(RunState& run, const Phase& phase, std::span<const std::unique_ptr<RunningStage>> stages, Committer& committer, unsigned thread);
+  Lane(const Lane&) = delete;
+  Lane& operator=(const Lane&) = delete;
+  ~Lane();
+
+  std::span<char> staging(std::size_t bytes) { return worker(0).staging(bytes); }
+  Delivery process(u64 sequence, csv::Piece& piece);
+  Delivery process(u64 sequence, const Table& rows);
+  void finish_workers();
+  // Once every lane has finished its workers. Blocking steps leave their results with the run.
+  void finish_stages();
+
+  const Counts& counts() const { return counts_; }
+
+ private:
+  class StageResults;
+
+  Worker& worker(std::size_t stage);
+  void run_stage(std::size_t stage, const Batch& batch);
+  void route(const Port& port, const Table& rows);
+  void keep_result(const Port& port, Table rows);
+
+  RunState& run_;
+  const Phase& phase_;
+  std::span<const std::unique_ptr<RunningStage>> stages_;
+  Committer& committer_;
+  unsigned thread_;
+  std::vector<std::unique_ptr<Worker>> workers_;
+  u64 sequence_ = 0;
+  Delivery delivery_;
+  Counts counts_;
+};
+
+}  // namespace graphynx

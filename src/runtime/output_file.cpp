@@ -1,0 +1,61 @@
+#include "runtime/output_file.hpp"
+
+#include <fmt/format.h>
+
+#include <random>
+
+#include "core/errors.hpp"
+
+namespace graphynx {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Creates the folder, and follows a link so that it is the file behind it that is replaced.
+fs::path prepare_target(const fs::path& path) {
+  std::error_code error;
+  if (fs::is_directory(path, error) || !path.has_filename()) {
+    throw IoError("cannot write " + path.string() + ": it is a folder", "name a file in it");
+  }
+  if (OutputFile::is_direct(path)) return path;
+  error.clear();
+  if (path.has_parent_path()) fs::create_directories(path.parent_path(), error);
+  if (error) throw IoError("cannot create the folder " + path.parent_path().string() + ": " + error.message());
+  const fs::path resolved = fs::weakly_canonical(path, error);
+  return error ? path : resolved;
+}
+
+fs::path temporary_beside(const fs::path& target) {
+  return target.parent_path() / fmt::format(".{:.200}.{:08x}.partial", target.filename().string(), std::random_device()());
+}
+
+}  // namespace
+
+bool OutputFile::is_direct(const fs::path& path) {
+  std::error_code error;
+  return path == "-" || fs::is_other(path, error) || path.string().starts_with("/dev/std") || path.string().starts_with("/dev/fd/");
+}
+
+OutputFile::OutputFile(const fs::path& path)
+    : target_(prepare_target(path)),
+      temporary_(is_direct(path) ? fs::path() : temporary_beside(target_)),
+      file_(File::create(temporary_.empty() ? target_ : temporary_, path)) {
+  // A private file must not become public by being replaced.
+  std::error_code error;
+  const fs::file_status old = fs::status(target_, error);
+  if (!temporary_.empty() && fs::is_regular_file(old)) fs::permissions(temporary_, old.permissions(), error);
+}
+
+OutputFile::~OutputFile() {
+  std::error_code error;
+  if (!temporary_.empty()) fs::remove(temporary_, error);
+}
+
+void OutputFile::publish() {
+  std::error_code error;
+  if (!temporary_.empty()) fs::rename(temporary_, target_, error);
+  if (error) throw IoError("cannot replace " + target_.string() + ": " + error.message());
+  temporary_.clear();
+}
+
+}  // namespace graphynx

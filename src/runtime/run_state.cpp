@@ -1,0 +1,29 @@
+#include "runtime/run_state.hpp"
+
+#include "core/threads.hpp"
+
+namespace graphynx {
+
+void Counts::add(const Counts& other) {
+  for (std::size_t node = 0; node < other.rows_out.size(); ++node) rows_out[node] += other.rows_out[node];
+  records += other.records;
+  slow_rows += other.slow_rows;
+  blank_lines += other.blank_lines;
+  bytes_read += other.bytes_read;
+  bytes_to_device += other.bytes_to_device;
+  bytes_from_device += other.bytes_from_device;
+}
+
+unsigned thread_count(const RunOptions& options) { return options.threads != 0 ? options.threads : usable_cores(); }
+
+RunState::RunState(const PhysicalPlan& physical, const RunOptions& run_options)
+    : plan(physical),
+      options(run_options),
+      threads(thread_count(run_options)),
+      buffer_budget(run_options.memory_limit != 0 ? run_options.memory_limit / 8 : std::size_t{32} << 20),
+      trace(!run_options.trace.empty()),
+      bad_rows(physical.graph) {
+  counts.rows_out.resize(plan.graph.nodes.size());
+}
+
+}  // namespace graphynx

@@ -1,0 +1,48 @@
+#pragma once
+
+#include "plan/plan.hpp"
+#include "runtime/bad_rows.hpp"
+#include "runtime/trace.hpp"
+
+namespace graphynx {
+
+struct Counts {
+  // By node.
+  std::vector<u64> rows_out;
+  u64 records = 0;
+  u64 slow_rows = 0;
+  u64 blank_lines = 0;
+  u64 bytes_read = 0;
+  u64 bytes_to_device = 0;
+  u64 bytes_from_device = 0;
+
+  void add(const Counts& other);
+};
+
+// All that one run owns, and that lasts from phase to phase.
+struct RunState {
+  RunState(const PhysicalPlan& physical, const RunOptions& run_options);
+
+  const PhysicalPlan& plan;
+  const RunOptions& options;
+  unsigned threads;
+  std::size_t buffer_budget;
+  Trace trace;
+  BadRows bad_rows;
+
+  // By write node.
+  std::map<std::size_t, OutputFile> outputs;
+  // By join node.
+  std::map<std::size_t, Table> join_sides;
+  // By the phase that they feed.
+  std::map<std::size_t, std::shared_ptr<const Table>> results;
+  std::map<std::size_t, Spool> buffers;
+
+  Counts counts;
+  std::map<NodeId, u64> records_read;
+  Progress progress;
+};
+
+unsigned thread_count(const RunOptions& options);
+
+}  // namespace graphynx
