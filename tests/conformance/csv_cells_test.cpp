@@ -76,7 +76,7 @@ TEST_P(CsvCells, EveryTypeTakesItsValuesAndNoOthers) {
                        // The long one lies just above a tie, which rounding through f64 would miss.
                        {DType::f32,
                         {{"0.1", "0.1"},
-                         {"16777217", "16777216.0"},
+                         {"8388608.5", "8388608.0"},
                          {"1.00000005960464478", "1.0000001"},
                          {"1e-45", "1e-45"},
                          {"3.4028235e38", "3.4028235e+38"}},

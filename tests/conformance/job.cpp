@@ -19,10 +19,14 @@ std::string describe(const RunOptions& way) {
   return fmt::format("batch_bytes {}, threads {}, optimize {}", way.batch_bytes, way.threads, way.optimize);
 }
 
-void expect_same_outcome(const Outcome& outcome, const Outcome& first) {
+void expect_same_outcome(const Outcome& outcome, const Outcome& first, double tolerance = 0) {
   EXPECT_EQ(outcome.error, first.error);
   EXPECT_EQ(outcome.files.size(), first.files.size());
-  for (const auto& [name, content] : first.files) EXPECT_TRUE(same(outcome.text(name), content)) << "in " << name;
+  for (const auto& [name, content] : first.files) {
+    EXPECT_TRUE(tolerance == 0 ? same(outcome.text(name), content)
+                               : near(outcome.sheet(name), first.sheet(name), tolerance))
+        << "in " << name;
+  }
   EXPECT_EQ(outcome.report.rows_read, first.report.rows_read);
   EXPECT_EQ(outcome.report.rows_rejected, first.report.rows_rejected);
   EXPECT_EQ(outcome.report.rows_written, first.report.rows_written);
@@ -96,19 +100,24 @@ Outcome Job::run_once(const Graph& graph, const RunOptions& way) const {
 
 Outcome Job::run(const Placement& placement) const {
   const Graph graph = builder.build();
-  std::optional<Outcome> first;
+  std::map<bool, Outcome> first_by_optimizer;
+  std::uint64_t most_slow_rows = 0;
   for (const RunOptions& way : ways()) {
     SCOPED_TRACE(describe(way));
     const Outcome outcome = run_once(graph, way);
     if (!outcome.error.empty()) throw DataError(outcome.error, describe(way));
     expect_counts_add_up(outcome.report, way.optimize);
     expect_placement(outcome.report, options.device, placement);
-    if (!first) first = outcome;
-    expect_same_outcome(outcome, *first);
-    // A bound on the slow path must hold for the worst way.
-    first->report.rows_on_slow_path = std::max(first->report.rows_on_slow_path, outcome.report.rows_on_slow_path);
+    const auto [first, is_first] = first_by_optimizer.try_emplace(way.optimize, outcome);
+    if (!is_first) expect_same_outcome(outcome, first->second);
+    most_slow_rows = std::max(most_slow_rows, outcome.report.rows_on_slow_path);
   }
-  return *first;
+  Outcome optimized = first_by_optimizer.at(true);
+  SCOPED_TRACE("without the optimiser");
+  expect_same_outcome(first_by_optimizer.at(false), optimized, optimizer_tolerance);
+  // A bound on the slow path must hold for the worst way.
+  optimized.report.rows_on_slow_path = most_slow_rows;
+  return optimized;
 }
 
 Outcome Job::fail() const {

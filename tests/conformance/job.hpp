@@ -51,6 +51,8 @@ class Job {
   GraphBuilder builder;
   RunOptions options;
   bool varies_batch_size = true;
+  // How far the optimiser may move a float, as it does when it reorders the sums of a network.
+  double optimizer_tolerance = 0;
 
  private:
   std::vector<RunOptions> ways() const;

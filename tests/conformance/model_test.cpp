@@ -64,6 +64,7 @@ TEST_P(Model, JoinedRowsAreScoredAndAggregated) {
                               {"direct", "x", 2, "Identity"}});
 
   Job job(GetParam());
+  job.optimizer_tolerance = tolerance;
   job.read(offers).as("offers");
   const Flow scored = job.read(orders)
                           .join("offers", by_item)

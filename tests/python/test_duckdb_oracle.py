@@ -86,7 +86,9 @@ def rounding():
     for dtype in [*FLOATS, "i64", "u8"]:
         yield from each(dtype, "floor(a)", "ceil(a)", "round(a)", "trunc(a)", "sign(a)", "round(a, 2)", "trunc(a, 1)")
     for dtype in FLOATS:
-        yield from each(dtype, "round(a, -2)", "isnan(a)", "isinf(a)", "isfinite(a)")
+        yield from each(dtype, "isnan(a)", "isinf(a)", "isfinite(a)")
+        # DuckDB rounds NaN and the infinities to 0.
+        yield Case(dtype, "round(a, -2)", "if(isfinite(a), round(a, -2), a)")
     # Rounding an integer to tens gives f64, which cannot overflow.
     yield Case("i32", "round(a, -1)", "round(a::double, -1)")
 
@@ -140,7 +142,7 @@ def dates():
     for ours in ["a + abs(b)", "abs(b) + a"]:
         # Dates end with the year 9999.
         later = "a + abs(b)::integer"
-        yield Case("date position", ours, f"if(year({later}) > 9999, (a || '?')::date, {later})")
+        yield Case("date position", ours, f"if(year({later}) > 9999, ('fault' || a)::date, {later})")
     yield Case("date", "greatest(a, date '0002-01-01') - 365")
 
 
@@ -159,7 +161,10 @@ def constants():
 
 def casts_from(sources):
     for source, target in itertools.product(sources, ["bool", *NUMBERS]):
-        if source != target:
+        if source in FLOATS and target == "i8":
+            # 127.5 rounds to 128, which does not fit; DuckDB wraps around.
+            yield Case(source, "a::tinyint", "a::smallint::tinyint")
+        elif source != target:
             yield Case(source, f"a::{SQL_TYPES[target]}")
 
 
@@ -184,7 +189,13 @@ def casts_from_text():
 
 
 def casts_on_the_host():
-    yield from each("real", "a::float", "a::double", "try_cast(a as double)")
+    for ours, too_large in [
+        ("a::float", "'1e39', '1e309'"),
+        ("a::double", "'1e309'"),
+        ("try_cast(a as double)", "'1e309'"),
+    ]:
+        # A number that is too large does not become infinity.
+        yield Case("real", ours, re.sub(r"\ba\b", f"if(a in ({too_large}), 'fault', a)", ours))
     for dtype in ["bool", "i8", "i64", "u64", "date"]:
         yield from each(dtype, "a::varchar", "'#' || a")
     # Floats and timestamps are spelt as in our CSV: in a form that reads back the same, and as ISO 8601.
@@ -350,32 +361,33 @@ MEASURES = [
     "max(u)",
     "min(day)",
 ]
+JOIN = {"with": "r", "key": ["k", "day"], "suffix": "_r"}
 JOINED = "select l.*, r.id, r.flag from l {} join r on l.k = r.k and l.day = r.day order by l.id, r.id"
 
 # Our steps after reading `l`, and the same in SQL, with the order that we promise spelt out.
 QUERIES = {
-    "inner_join": ({"join": {"with": "r", "key": ["k", "day"], "suffix": "_r"}}, JOINED.format("inner")),
-    "left_join": ({"join": {"with": "r", "key": ["k", "day"], "suffix": "_r", "how": "left"}}, JOINED.format("left")),
+    "inner_join": ([{"join": JOIN}], JOINED.format("inner")),
+    "left_join": ([{"join": JOIN | {"how": "left"}}], JOINED.format("left")),
     "aggregate": (
-        {"aggregate": {"by": ["k", "x + 0.0 as key"], "values": {measure: measure for measure in MEASURES}}},
+        [{"aggregate": {"by": ["k", "x + 0.0 as key"], "values": {measure: measure for measure in MEASURES}}}],
         f"select k, x + 0.0 as key, {', '.join(MEASURES)} from l group by all order by min(id)",
     ),
     "sort": (
-        {"sort": ["flag desc nulls first", "x desc", "k", "u"]},
-        "select * from l order by flag desc nulls first, x desc, k, u, id",
+        [{"sort": ["flag desc nulls first", "x desc", "k", "u"]}, {"select": ["id"]}],
+        "select id from l order by flag desc nulls first, x desc, k, u, id",
     ),
 }
 
 
 @pytest.mark.parametrize("query", QUERIES)
 def test_table_operators(query, database, run_flows, tmp_path):
-    step, sql = QUERIES[query]
+    steps, sql = QUERIES[query]
     left = random_table(1, 2000, k="text", day="date", flag="bool", n="i32", u="u64", x="f64")
     right = random_table(2, 200, k="text", day="date", flag="bool")
     left.load_into(database, "l")
     right.load_into(database, "r")
-    flows = {"main": [{"read": left.save(tmp_path / "l.csv")}, step]}
-    if "join" in step:
+    flows = {"main": [{"read": left.save(tmp_path / "l.csv")}, *steps]}
+    if "join" in steps[0]:
         flows["r"] = [{"read": right.save(tmp_path / "r.csv")}]
 
     result = database.sql(sql)

@@ -109,7 +109,9 @@ std::optional<Cell> convert(Record& record, const Names& names, const std::map<s
 }
 
 std::string harmless_in_a_spreadsheet(std::string_view cell) {
-  return (cell.find_first_of("=+-@\t\r") == 0 ? "'" : "") + std::string(cell);
+  const std::size_t start = cell.find_first_not_of(' ');
+  const bool is_formula = start != std::string_view::npos && cell.find_first_of("=+-@\t\r") == start;
+  return (is_formula ? "'" : "") + std::string(cell);
 }
 
 }  // namespace
