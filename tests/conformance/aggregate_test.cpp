@@ -32,6 +32,7 @@ void expect_every_measure(const std::string& device, const Sheet& rows, const Na
       {"max(n)", reference::largest_number, "n"},  {"max(x)", reference::largest_number, "x"},
   };
   NamedList values;
+  values.reserve(measures.size());
   for (const reference::Measure& measure : measures) values.emplace_back(measure.name, measure.name);
   Job job(device);
   job.read(rows, declared).aggregate(by, values).write(job.output());

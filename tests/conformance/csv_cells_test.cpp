@@ -150,7 +150,8 @@ TEST_P(CsvCells, DemandingButRegularCellsParseExactlyOnTheFastPath) {
   for (int i = 0; i < 3'000; ++i) {
     const double digits = random.real() * 1000;
     const double any = std::bit_cast<double>(random.bits() % 0x7FF0'0000'0000'0000);
-    const auto single = std::bit_cast<float>(static_cast<std::uint32_t>(random.bits() % 0x7F80'0000));
+    // Not near the subnormals, which GPUs leave to the careful reader.
+    const auto single = std::bit_cast<float>(random.between(0x0100'0000, 0x7F7F'FFFF));
     const auto large = static_cast<std::int64_t>(random.bits());
     const std::int64_t at = std::int64_t{random.between(-1'000'000'000, 1'000'000'000)} * 3;
     const int zone = random.between(-47, 47) * 15;

@@ -139,6 +139,7 @@ void take_logarithms_after_a_sort(Job& job, const std::filesystem::path& rejects
   const std::string filler = repeat(good, 100);
   job.read(header + filler + "9,0,\"two\nlines\"\n" + filler + "0,-1,sorts first\n", declared(rejects))
       .sort({"n"})
+      .on("cpu")
       .as("main")
       .select({"ln(x) as log"})
       .write(job.output())

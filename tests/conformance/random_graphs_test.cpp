@@ -104,7 +104,7 @@ class Grower {
 
 TEST_P(RandomGraphs, GiveWhatTheirStepsGiveOneAtATime) {
   // Each graph costs a GPU several compilations.
-  const int seeds = GetParam() == "cpu" ? 300 : 3;
+  const int seeds = GetParam() == "cpu" ? 300 : 20;
   for (int seed = 1; seed <= seeds && !HasFailure(); ++seed) {
     Job job(GetParam());
     Grower grower(job, seed);

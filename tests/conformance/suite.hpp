@@ -17,8 +17,10 @@ class OnEachDevice : public testing::TestWithParam<std::string> {
   void SetUp() override;
 };
 
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define CONFORMANCE_SUITE(Name) \
   using Name = OnEachDevice;    \
   INSTANTIATE_TEST_SUITE_P(, Name, testing::ValuesIn(OnEachDevice::devices()), OnEachDevice::label)
+// NOLINTEND(bugprone-macro-parentheses)
 
 }  // namespace graphynx::test

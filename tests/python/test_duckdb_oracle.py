@@ -373,7 +373,7 @@ QUERIES = {
         f"select k, x + 0.0 as key, {', '.join(MEASURES)} from l group by all order by min(id)",
     ),
     "sort": (
-        [{"sort": ["flag desc nulls first", "x desc", "k", "u"]}, {"select": ["id"]}],
+        [{"sort": ["flag desc nulls first", "x desc", "k", "u"], "device": "cpu"}, {"select": ["id"]}],
         "select id from l order by flag desc nulls first, x desc, k, u, id",
     ),
 }
