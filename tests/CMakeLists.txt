@@ -48,6 +48,10 @@ add_suite(unit_tests unit_tests --gtest_brief=1 --gtest_filter=-GeneratedKernels
 add_executable(conformance_tests ${conformance_sources})
 target_link_libraries(conformance_tests PRIVATE test_support graphynx GTest::gtest_main)
 add_sharded_suite(conformance_tests conformance_tests)
+foreach(simd avx2 baseline)
+  add_suite(conformance_tests.${simd} conformance_tests --gtest_brief=1 --gtest_filter=*/cpu)
+  set_property(TEST conformance_tests.${simd} APPEND PROPERTY ENVIRONMENT GRAPHYNX_SIMD=${simd})
+endforeach()
 set(kernel_makers conformance_tests.0 conformance_tests.1)
 
 install(TARGETS unit_tests conformance_tests RUNTIME DESTINATION bin COMPONENT tests EXCLUDE_FROM_ALL)

@@ -29,7 +29,7 @@ struct RunOptions {
   std::size_t batch_bytes = 0;
   /// Bounds batches in flight and buffered flows, in bytes; 0 is the default budget.
   std::size_t memory_limit = 0;
-  /// Switches off the passes that only make a run faster.
+  /// False switches off the rewrites that make a run faster. A model's scores may then differ in their last bits.
   bool optimize = true;
   /// If set, a Chrome trace of the run is written here.
   std::filesystem::path trace = {};

@@ -35,9 +35,7 @@ struct GRAPHYNX_API Column {
   std::span<T> values() {
     return {reinterpret_cast<T*>(data.data()), data.size() / sizeof(T)};
   }
-  std::string_view text(std::size_t row) const {
-    return {data.data() + offsets[row], offsets[row + 1] - offsets[row]};
-  }
+  std::string_view text(std::size_t row) const { return {data.data() + offsets[row], offsets[row + 1] - offsets[row]}; }
 };
 
 /// Columns of equal length. It may have rows and no columns.

@@ -16,7 +16,23 @@ class GRAPHYNX_API DType {
  public:
   /// A date is days since 1970-01-01 (32 bits); a timestamp is microseconds since then, in UTC (64 bits).
   enum Id : std::uint8_t {
-    boolean, u8, u16, u32, u64, i8, i16, i32, i64, f16, bf16, f32, f64, text, date, timestamp, custom
+    boolean,
+    u8,
+    u16,
+    u32,
+    u64,
+    i8,
+    i16,
+    i32,
+    i64,
+    f16,
+    bf16,
+    f32,
+    f64,
+    text,
+    date,
+    timestamp,
+    custom
   };
 
   DType(Id id = boolean);

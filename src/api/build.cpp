@@ -13,9 +13,11 @@ namespace {
 void check_format(const WriteStep& write) {
   std::filesystem::path name = write.path.filename();
   if (name.extension() == ".gz" || name.extension() == ".zst") name = name.stem();
-  for (const char* extension : {".parquet", ".arrow", ".feather", ".json", ".jsonl", ".ndjson", ".npy", ".xlsx", ".xz", ".bz2", ".zip"}) {
+  for (const char* extension :
+       {".parquet", ".arrow", ".feather", ".json", ".jsonl", ".ndjson", ".npy", ".xlsx", ".xz", ".bz2", ".zip"}) {
     if (name.extension() == extension) {
-      throw PipelineError(std::string("graphynx cannot write ") + extension + " files", "write .csv or .tsv, plain, .gz or .zst");
+      throw PipelineError(std::string("graphynx cannot write ") + extension + " files",
+                          "write .csv or .tsv, plain, .gz or .zst");
     }
   }
   if (write.path.empty()) throw PipelineError("it names no file");
@@ -28,7 +30,8 @@ Graph build_script(Script script) {
   for (Step& step : script.steps) {
     in_step(step.label, [&] {
       if (auto* read = std::get_if<ReadStep>(&step.action)) read->source = std::make_shared<Source>(csv::sniff(*read));
-      if (auto* model = std::get_if<ModelStep>(&step.action)) model->model = std::make_shared<TensorGraph>(import_onnx(model->path));
+      if (auto* model = std::get_if<ModelStep>(&step.action))
+        model->model = std::make_shared<TensorGraph>(import_onnx(model->path));
       if (auto* write = std::get_if<WriteStep>(&step.action)) {
         const bool is_tsv = write->path.extension() == ".tsv" || write->path.stem().extension() == ".tsv";
         write->options.delimiter = write->options.delimiter.value_or(is_tsv ? '\t' : ',');
@@ -46,7 +49,8 @@ Graph build_script(Script script) {
 
 }  // namespace
 
-std::shared_ptr<const detail::GraphState> detail::with_settled_types(Script script, unsigned threads, const std::stop_token& stop) {
+std::shared_ptr<const detail::GraphState> detail::with_settled_types(Script script, unsigned threads,
+                                                                     const std::stop_token& stop) {
   for (Step& step : script.steps) {
     auto* read = std::get_if<ReadStep>(&step.action);
     if (read == nullptr || read->source->is_settled || !read->source->can_reread()) continue;

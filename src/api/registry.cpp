@@ -16,7 +16,8 @@ namespace {
 
 struct Registry {
   std::mutex mutex;
-  std::vector<std::shared_ptr<Backend>> backends{cpu::make_backend(), gpu::make_backend(cuda::api()), gpu::make_backend(opencl::api())};
+  std::vector<std::shared_ptr<Backend>> backends{cpu::make_backend(), gpu::make_backend(cuda::api()),
+                                                 gpu::make_backend(opencl::api())};
   std::map<std::string, std::shared_ptr<Device>> open;
 };
 
@@ -43,7 +44,8 @@ std::pair<std::shared_ptr<Backend>, unsigned> parse_device(std::string_view name
     if (backend->name() == name.substr(0, colon) && has_index && (!is_host || index == 0)) return {backend, index};
     known.push_back(backend->name() + (is_host ? "" : ":0"));
   }
-  throw PipelineError("there is no device " + quote(name), suggest(name, known, "devices") + "; `graphynx devices` lists those of this machine");
+  throw PipelineError("there is no device " + quote(name),
+                      suggest(name, known, "devices") + "; `graphynx devices` lists those of this machine");
 }
 
 }  // namespace

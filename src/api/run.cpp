@@ -32,7 +32,8 @@ void choose_automatically(const TypedGraph& graph, unsigned threads, DeviceSet& 
   const bool is_large = bytes > bytes_per_thread_for_a_gpu * threads;
   const std::optional<std::string> gpu = is_large ? first_gpu() : std::nullopt;
   set.preferred = gpu.value_or(set.host);
-  set.why_preferred = gpu ? "the input is large enough to repay starting it" : (is_large ? "there is no GPU" : "the input is too small to repay starting a GPU");
+  set.why_preferred = gpu ? "the input is large enough to repay starting it"
+                          : (is_large ? "there is no GPU" : "the input is too small to repay starting a GPU");
 }
 
 std::unique_ptr<const PhysicalPlan> plan_graph(TypedGraph graph, const RunOptions& options) {
@@ -80,8 +81,9 @@ std::vector<std::string> changed_types(const TypedGraph& before, const TypedGrap
       const SourceColumn& old = sampled.at(node.step)->columns[read->fields[i].position];
       const DType& type = read->source->columns[read->fields[i].position].type;
       if (old.type == type) continue;
-      notes.push_back(fmt::format("{0} in {1} looked like {2} at first but is {3}, so the run started over; `types: {{{0}: {3}}}` saves that",
-                                  old.name, read->source->files[0].name(), old.type.name(), type.name()));
+      notes.push_back(fmt::format(
+          "{0} in {1} looked like {2} at first but is {3}, so the run started over; `types: {{{0}: {3}}}` saves that",
+          old.name, read->source->files[0].name(), old.type.name(), type.name()));
     }
   }
   return notes;
@@ -95,12 +97,14 @@ struct Plan::State {
   std::unique_ptr<const PhysicalPlan> physical;
 
   std::unique_ptr<const PhysicalPlan> plan_with_settled_types() const {
-    return plan_graph(detail::with_settled_types(graph->script, thread_count(options), options.stop)->bound.graph, options);
+    return plan_graph(detail::with_settled_types(graph->script, thread_count(options), options.stop)->bound.graph,
+                      options);
   }
 
   Report run() const {
     if (!can_restart(physical->graph)) {
-      const bool must_scan = std::ranges::any_of(reads_of(physical->graph), [](const Read* read) { return may_misfit(*read) && read->source->can_reread(); });
+      const bool must_scan = std::ranges::any_of(
+          reads_of(physical->graph), [](const Read* read) { return may_misfit(*read) && read->source->can_reread(); });
       return must_scan ? execute(*plan_with_settled_types(), options) : execute(*physical, options);
     }
     try {

@@ -8,8 +8,7 @@
 
 namespace graphynx {
 
-[[noreturn]] void broken_invariant(std::string_view what,
-                                   std::source_location where = std::source_location::current());
+[[noreturn]] void broken_invariant(std::string_view what, std::source_location where = std::source_location::current());
 
 inline void ensure(bool holds, const char* what, std::source_location where = std::source_location::current()) {
   if (!holds) broken_invariant(what, where);

@@ -100,6 +100,8 @@ void File::write(std::string_view bytes) {
   if (std::cmp_not_equal(put, bytes.size())) fail("write");
 }
 
+void File::start_writeback() const { ::sync_file_range(descriptor_, 0, 0, SYNC_FILE_RANGE_WRITE); }
+
 void File::close() {
   if (::close(std::exchange(descriptor_, -1)) != 0) fail("write");
 }

@@ -29,6 +29,8 @@ class File {
   std::size_t read(std::span<char> into);
   std::size_t read_at(u64 offset, std::span<char> into) const;
   void write(std::string_view bytes);
+  // Asks the system to start writing to disk what is so far only in its cache.
+  void start_writeback() const;
   // Unlike the destructor, reports a write that failed late.
   void close();
 

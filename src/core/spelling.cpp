@@ -39,7 +39,8 @@ std::optional<u64> parse_float_word(const DType& type, std::string_view text, La
   }
   const std::optional<f64> value = parse_float<f64>(text);
   if (!value) return {};
-  if (latitude == Latitude::guessed && (gx_looks_like_code(as_text(text)) || is_inexact_integer(text, *value))) return {};
+  if (latitude == Latitude::guessed && (gx_looks_like_code(as_text(text)) || is_inexact_integer(text, *value)))
+    return {};
   const u64 word = word_of_float(type, *value);
   if (std::isinf(float_of_word(type, word)) && !std::isinf(*value)) return {};
   return word;

@@ -45,7 +45,8 @@ void fill_key(Column& column, const GroupLayout& layout, u32 word, std::span<con
     if (column.dtype == DType::text) {
       column.append_text(as_view(gx_text_at(group.bytes, group.entry[layout.shape.words + word])));
     } else {
-      words.push_back(column.dtype.is_float() ? word_of_float(column.dtype, gx_bits_f64(group.entry[word])) : group.entry[word]);
+      words.push_back(column.dtype.is_float() ? word_of_float(column.dtype, gx_bits_f64(group.entry[word]))
+                                              : group.entry[word]);
     }
   }
   column.resize(groups.size());
@@ -68,7 +69,8 @@ std::optional<u64> measure_word(const Aggregate::Measure& measure, const u64* st
   }
   if (type.is_float()) return gx_f64_bits(static_cast<f64>(float_sum_of(state)));
   const i128 total = wide_sum_of(state);
-  return total >= range_of(type).min && total <= static_cast<i128>(range_of(type).max) ? std::optional(state[0]) : std::nullopt;
+  return total >= range_of(type).min && total <= static_cast<i128>(range_of(type).max) ? std::optional(state[0])
+                                                                                       : std::nullopt;
 }
 
 // Returns the first group whose sum does not fit, if there is one.
@@ -96,7 +98,8 @@ std::optional<std::size_t> fill_measure(Column& column, const GroupLayout& layou
 
 }  // namespace
 
-Table tabulate_groups(const Stage& stage, std::size_t output, const GroupLayout& layout, std::span<const FinishedGroup> groups, unsigned threads) {
+Table tabulate_groups(const Stage& stage, std::size_t output, const GroupLayout& layout,
+                      std::span<const FinishedGroup> groups, unsigned threads) {
   const Node& node = stage.node(stage.outputs[output].node);
   const Aggregate& aggregate = *node.as<Aggregate>();
   Table table = stage.empty_table(stage.outputs[output].columns);
@@ -109,7 +112,8 @@ Table tabulate_groups(const Stage& stage, std::size_t output, const GroupLayout&
       if (i < keys) {
         fill_key(table.columns[layout.key_order[i]], layout, static_cast<u32>(i), groups);
       } else {
-        overflows[i - keys] = fill_measure(table.columns[i], layout, aggregate.measures[i - keys], layout.measures[i - keys], groups);
+        overflows[i - keys] =
+            fill_measure(table.columns[i], layout, aggregate.measures[i - keys], layout.measures[i - keys], groups);
       }
     }
   });

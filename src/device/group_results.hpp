@@ -11,6 +11,7 @@ struct FinishedGroup {
 };
 
 // Turns keys and accumulators into columns. Throws DataError if an integer sum does not fit.
-Table tabulate_groups(const Stage& stage, std::size_t output, const GroupLayout& layout, std::span<const FinishedGroup> groups, unsigned threads);
+Table tabulate_groups(const Stage& stage, std::size_t output, const GroupLayout& layout,
+                      std::span<const FinishedGroup> groups, unsigned threads);
 
 }  // namespace graphynx

@@ -40,7 +40,8 @@ void merge_entry(KeyIndex& groups, const GroupLayout& layout, const u64* entry, 
 }
 
 // Each thread takes the keys of its own share of hashes, so the results have no key in common.
-std::vector<PartialGroups> merge_parts(const GroupLayout& layout, const std::vector<PartialGroups>& parts, unsigned threads) {
+std::vector<PartialGroups> merge_parts(const GroupLayout& layout, const std::vector<PartialGroups>& parts,
+                                       unsigned threads) {
   const std::size_t stride = layout.stride();
   std::vector<PartialGroups> shares(threads);
   on_threads(threads, [&](unsigned thread) {
@@ -48,7 +49,8 @@ std::vector<PartialGroups> merge_parts(const GroupLayout& layout, const std::vec
     for (const PartialGroups& part : parts) {
       for (std::size_t at = stride; at < part.entries.size(); at += stride) {
         const u64 hash = KeyIndex::hash_of(&part.entries[at], layout.shape.words);
-        if ((hash >> 8 & 0xFFFF) * threads >> 16 == thread) merge_entry(groups, layout, &part.entries[at], part.bytes.data());
+        if ((hash >> 8 & 0xFFFF) * threads >> 16 == thread)
+          merge_entry(groups, layout, &part.entries[at], part.bytes.data());
       }
     }
     shares[thread] = {std::move(groups.entries()), std::move(groups.bytes())};
@@ -68,7 +70,8 @@ u32 GroupLayout::add_accumulator(Accumulation kind) {
 void keep_extreme_text(KeyIndex& groups, u64* state, Accumulation kind, GxText text) {
   std::vector<u8>& bytes = groups.bytes();
   const GxText kept = gx_text_at(bytes.data(), state[0]);
-  if (state[1] != 0 && !(kind == Accumulation::first_text ? gx_text_less(text, kept) : gx_text_less(kept, text))) return;
+  if (state[1] != 0 && !(kind == Accumulation::first_text ? gx_text_less(text, kept) : gx_text_less(kept, text)))
+    return;
   u64 offset = state[0] >> GX_TEXT_SIZE_BITS;
   if (text.n >= state[1]) {
     offset = bytes.size();
@@ -79,7 +82,8 @@ void keep_extreme_text(KeyIndex& groups, u64* state, Accumulation kind, GxText t
   state[0] = gx_text_ref(offset, text.n);
 }
 
-Table finish_groups(const Stage& stage, std::size_t output, const GroupLayout& layout, std::vector<PartialGroups> parts, unsigned threads) {
+Table finish_groups(const Stage& stage, std::size_t output, const GroupLayout& layout, std::vector<PartialGroups> parts,
+                    unsigned threads) {
   const std::size_t stride = layout.stride();
   std::size_t words = 0;
   for (const PartialGroups& part : parts) words += part.entries.size();

@@ -71,7 +71,8 @@ inline void add_to_wide_sum(u64* sum, u64 low, u64 high) {
 void keep_extreme_text(KeyIndex& groups, u64* state, Accumulation kind, GxText text);
 
 // Merges the workers' groups into the aggregate's output, in order of first appearance.
-Table finish_groups(const Stage& stage, std::size_t output, const GroupLayout& layout, std::vector<PartialGroups> parts, unsigned threads);
+Table finish_groups(const Stage& stage, std::size_t output, const GroupLayout& layout, std::vector<PartialGroups> parts,
+                    unsigned threads);
 
 // `the group city = "Oslo", year = 2024`, from a table whose first columns are the keys.
 std::string describe_group(const TypedGraph& graph, const Aggregate& aggregate, const Table& groups, std::size_t row);

@@ -31,7 +31,10 @@ bool is_crowded(std::size_t entries, std::size_t slots) { return entries * (slot
 }  // namespace
 
 KeyIndex::KeyIndex(KeyShape shape, u32 own_words)
-    : shape_(shape), stride_(shape.words + shape.texts + own_words), slots_(std::size_t{1} << (64 - slot_shift_)), entries_(stride_) {}
+    : shape_(shape),
+      stride_(shape.words + shape.texts + own_words),
+      slots_(std::size_t{1} << (64 - slot_shift_)),
+      entries_(stride_) {}
 
 u64 KeyIndex::hash_of(const u64* key, u32 words) {
   u64 hash = 0;
@@ -49,7 +52,8 @@ std::size_t KeyIndex::slot_for(const Key& key) const {
     bool same = true;
     for (u32 i = 0; i < shape_.words; ++i) same = same && entry[i] == key.word(i);
     for (u32 i = 0; same && i < shape_.texts; ++i) {
-      same = !gx_key_is_hashed(entry[i]) || gx_text_equal(gx_text_at(bytes_.data(), entry[shape_.words + i]), key.text(i));
+      same =
+          !gx_key_is_hashed(entry[i]) || gx_text_equal(gx_text_at(bytes_.data(), entry[shape_.words + i]), key.text(i));
     }
     if (same) return slot;
   }
@@ -106,7 +110,8 @@ u32 KeyIndex::insert_key(const Key& key) {
   u32& slot = slots_[slot_for(key)];
   if (slot != 0) return slot;
   const auto entry = static_cast<u32>(entry_count());
-  if (entry >> 31 != 0) throw DataError("there are more than 2^31 distinct keys", "split the input by key, and run each part");
+  if (entry >> 31 != 0)
+    throw DataError("there are more than 2^31 distinct keys", "split the input by key, and run each part");
   slot = entry;
   entries_.resize(entries_.size() + stride_);
   u64* words = &entries_[std::size_t{entry} * stride_];
@@ -124,7 +129,9 @@ void KeyIndex::insert(const KeyBlock& keys, std::size_t rows, const u8* wanted, 
   }
 }
 
-u32 KeyIndex::insert(const u64* key, const u8* key_bytes) { return insert_key(KeyInEntry{key, key + shape_.words, key_bytes}); }
+u32 KeyIndex::insert(const u64* key, const u8* key_bytes) {
+  return insert_key(KeyInEntry{key, key + shape_.words, key_bytes});
+}
 
 void KeyIndex::grow() {
   slot_shift_ -= slots_.size() < (1U << 22) ? 2 : 1;

@@ -40,7 +40,9 @@ class KeyIndex {
   // With entry 0.
   std::size_t entry_count() const { return entries_.size() / stride_; }
   u64* own_words(u32 entry) { return &entries_[std::size_t{entry} * stride_ + shape_.words + shape_.texts]; }
-  const u64* own_words(u32 entry) const { return &entries_[std::size_t{entry} * stride_ + shape_.words + shape_.texts]; }
+  const u64* own_words(u32 entry) const {
+    return &entries_[std::size_t{entry} * stride_ + shape_.words + shape_.texts];
+  }
 
   u32 slot_shift() const { return slot_shift_; }
   const std::vector<u32>& slots() const { return slots_; }

@@ -31,7 +31,8 @@ std::vector<std::size_t> text_first(const std::vector<DType>& types) {
 }
 
 LookupTable::LookupTable(const Table& table, std::size_t key_count) : index_(shape_of(key_types(table, key_count)), 1) {
-  if (table.rows >> 31 != 0) throw DataError("the right side of a join has more than 2^31 rows", "put the larger table on the left");
+  if (table.rows >> 31 != 0)
+    throw DataError("the right side of a join has more than 2^31 rows", "put the larger table on the left");
   std::vector<u32> places = number_keys(table, key_count);
   if (repeated_row_) place_repeated_keys(places);
 
@@ -59,7 +60,8 @@ std::vector<u32> LookupTable::number_keys(const Table& table, std::size_t key_co
       const Column& column = table.columns[order[i]];
       load_keys(column, first, rows, &words[i * block]);
       for (std::size_t row = 0; row < rows; ++row) is_whole[row] &= column.valid[first + row];
-      for (std::size_t row = 0; row < rows && i < keys.texts.size(); ++row) texts[i * block + row] = as_text(column.text(first + row));
+      for (std::size_t row = 0; row < rows && i < keys.texts.size(); ++row)
+        texts[i * block + row] = as_text(column.text(first + row));
     }
     index_.insert(keys, rows, is_whole.data(), &entries[first]);
   }

@@ -9,15 +9,28 @@ namespace graphynx {
 namespace {
 
 constexpr std::pair<TensorOp, Op> elementwise[] = {
-    {TensorOp::add, Op::add},         {TensorOp::subtract, Op::subtract}, {TensorOp::multiply, Op::multiply},
-    {TensorOp::divide, Op::divide},   {TensorOp::power, Op::power},       {TensorOp::minimum, Op::minimum},
-    {TensorOp::maximum, Op::greatest}, {TensorOp::negate, Op::negate},    {TensorOp::abs, Op::abs},
-    {TensorOp::sqrt, Op::sqrt},       {TensorOp::exp, Op::exp},           {TensorOp::log, Op::log},
-    {TensorOp::erf, Op::erf},         {TensorOp::tanh, Op::tanh},         {TensorOp::sigmoid, Op::sigmoid},
-    {TensorOp::relu, Op::relu},       {TensorOp::where_positive, Op::select},
+    {TensorOp::add, Op::add},
+    {TensorOp::subtract, Op::subtract},
+    {TensorOp::multiply, Op::multiply},
+    {TensorOp::divide, Op::divide},
+    {TensorOp::power, Op::power},
+    {TensorOp::minimum, Op::minimum},
+    {TensorOp::maximum, Op::greatest},
+    {TensorOp::negate, Op::negate},
+    {TensorOp::abs, Op::abs},
+    {TensorOp::sqrt, Op::sqrt},
+    {TensorOp::exp, Op::exp},
+    {TensorOp::log, Op::log},
+    {TensorOp::erf, Op::erf},
+    {TensorOp::tanh, Op::tanh},
+    {TensorOp::sigmoid, Op::sigmoid},
+    {TensorOp::relu, Op::relu},
+    {TensorOp::where_positive, Op::select},
 };
 
-u32 width_of(const Assembler& code, const Span& span) { return span.categories != 0 ? span.categories : code[span.value].width; }
+u32 width_of(const Assembler& code, const Span& span) {
+  return span.categories != 0 ? span.categories : code[span.value].width;
+}
 
 u32 row_width(const TensorNode& node) { return static_cast<u32>(TensorType{DType::f32, node.shape}.row_width()); }
 
@@ -32,8 +45,13 @@ Value element_of(Assembler& code, const Span& span, u32 index, Kind kind) {
 class ModelLowering {
  public:
   ModelLowering(const Model& model, bool optimize, Assembler& code, Program& program)
-      : model_(model), graph_(*model.graph), optimize_(optimize), code_(code), program_(program),
-        values_(graph_.nodes().size()), readers_(graph_.nodes().size()) {}
+      : model_(model),
+        graph_(*model.graph),
+        optimize_(optimize),
+        code_(code),
+        program_(program),
+        values_(graph_.nodes().size()),
+        readers_(graph_.nodes().size()) {}
 
   std::vector<Spans> lower(std::vector<Spans> inputs) {
     for (std::size_t i = 0; i < inputs.size(); ++i) values_[graph_.inputs()[i].second] = std::move(inputs[i]);
@@ -61,7 +79,8 @@ class ModelLowering {
     Spans& result = values_[id];
     if (node.op == TensorOp::matmul) return lower_layer(id);
     if (node.op == TensorOp::reshape || node.op == TensorOp::concat) {
-      for (const TensorId input : node.inputs) result.insert(result.end(), values_[input].begin(), values_[input].end());
+      for (const TensorId input : node.inputs)
+        result.insert(result.end(), values_[input].begin(), values_[input].end());
     } else if (node.op == TensorOp::row_sum || node.op == TensorOp::row_max) {
       const u32 step = find_primitive(node.op == TensorOp::row_sum ? Op::add : Op::greatest, {Kind::f32, Kind::f32});
       const Value vector = packed(values_[node.inputs[0]]);
@@ -91,7 +110,8 @@ class ModelLowering {
 
   std::vector<f32> constant_row(const TensorNode& constant, const TensorNode& to) const {
     std::vector<f32> row;
-    for (const std::size_t source : broadcast_sources(constant.shape, to.shape)) row.push_back((*constant.values)[source]);
+    for (const std::size_t source : broadcast_sources(constant.shape, to.shape))
+      row.push_back((*constant.values)[source]);
     return row;
   }
 
@@ -156,7 +176,8 @@ class ModelLowering {
     }
     arguments.insert(arguments.end(), categories.begin(), categories.end());
     const TensorId last = absorb_followers(id, layer);
-    const Value result = code_.compute({Code::dense, Kind::f32, std::move(arguments), program_.layers.size(), layer.outputs});
+    const Value result =
+        code_.compute({Code::dense, Kind::f32, std::move(arguments), program_.layers.size(), layer.outputs});
     program_.layers.push_back(std::move(layer));
     for (values_[id] = {{result}}; id != last; values_[id] = {{result}}) id = readers_[id][0];
   }
@@ -188,7 +209,8 @@ std::vector<Value> elements_of(Assembler& code, const Spans& spans, Kind kind) {
   return elements;
 }
 
-std::vector<Spans> lower_model(const Model& model, std::vector<Spans> inputs, bool optimize, Assembler& code, Program& program) {
+std::vector<Spans> lower_model(const Model& model, std::vector<Spans> inputs, bool optimize, Assembler& code,
+                               Program& program) {
   return ModelLowering(model, optimize, code, program).lower(std::move(inputs));
 }
 

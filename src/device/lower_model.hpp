@@ -16,6 +16,7 @@ Value element_of(Assembler& code, const Spans& spans, std::size_t index, Kind ki
 std::vector<Value> elements_of(Assembler& code, const Spans& spans, Kind kind);
 
 // The model's outputs, in the order of `model.outputs`.
-std::vector<Spans> lower_model(const Model& model, std::vector<Spans> inputs, bool optimize, Assembler& code, Program& program);
+std::vector<Spans> lower_model(const Model& model, std::vector<Spans> inputs, bool optimize, Assembler& code,
+                               Program& program);
 
 }  // namespace graphynx

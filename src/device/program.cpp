@@ -203,14 +203,18 @@ class StageLowering final : public Lowering {
       const Lowered value = lower(*part.value);
       if (!pack.nulls_as_nan) {
         fault(code().invert(value.valid), *part.value,
-              {"a tensor cannot hold null", "fill nulls with `coalesce`, filter them out, or give the tensor step `nulls: nan`"}, {});
+              {"a tensor cannot hold null",
+               "fill nulls with `coalesce`, filter them out, or give the tensor step `nulls: nan`"},
+              {});
       }
       if (!part.categories.empty()) {
         program_.tables.emplace_back(table_of(part.value->type, part.categories), 1);
-        if (program_.tables.back().repeated_row()) throw PipelineError(stage_.node(current_).label.describe() + ": two categories of a one-hot are equal");
+        if (program_.tables.back().repeated_row())
+          throw PipelineError(stage_.node(current_).label.describe() + ": two categories of a one-hot are equal");
         held.spans.push_back({probe({part.value}, {value}), static_cast<u32>(part.categories.size())});
       } else if (pack.nulls_as_nan) {
-        held.spans.push_back({code().select(value.valid, value.value, code().number(kind_of(part.value->type), gx_nan()))});
+        held.spans.push_back(
+            {code().select(value.valid, value.value, code().number(kind_of(part.value->type), gx_nan()))});
       } else {
         held.spans.push_back({value.value});
       }
@@ -222,11 +226,13 @@ class StageLowering final : public Lowering {
     std::vector<Spans> inputs;
     for (const ExprPtr& input : model.inputs) {
       const Lowered scalar = lower(*input);
-      fault(code().invert(scalar.valid), *input, {"a model cannot take null", "fill nulls with `coalesce`, or filter them out"}, {});
+      fault(code().invert(scalar.valid), *input,
+            {"a model cannot take null", "fill nulls with `coalesce`, or filter them out"}, {});
       inputs.push_back(input->is_whole_column() ? columns_.at(input->column).spans : Spans{{scalar.value}});
     }
     std::vector<Spans> outputs = lower_model(model, std::move(inputs), setup_.optimize, code(), program_);
-    for (std::size_t i = 0; i < outputs.size(); ++i) columns_[model.outputs[i].column] = {std::move(outputs[i]), code().flag(true)};
+    for (std::size_t i = 0; i < outputs.size(); ++i)
+      columns_[model.outputs[i].column] = {std::move(outputs[i]), code().flag(true)};
   }
 
   const Stage& stage_;

@@ -8,7 +8,8 @@ namespace {
 std::vector<ColumnRef> refs_of(const TypedGraph& graph, const std::vector<ColumnId>& columns) {
   std::vector<ColumnRef> refs;
   refs.reserve(columns.size());
-  for (const ColumnId column : columns) refs.push_back({column, {graph.columns[column].name, graph.columns[column].type}});
+  for (const ColumnId column : columns)
+    refs.push_back({column, {graph.columns[column].name, graph.columns[column].type}});
   return refs;
 }
 
@@ -95,7 +96,8 @@ std::vector<StepView> StageView::steps() const {
 std::vector<StageView::Output> StageView::outputs() const {
   std::vector<Output> views;
   views.reserve(stage_->outputs.size());
-  for (const Stage::Output& output : stage_->outputs) views.push_back({output.node, refs_of(*stage_->graph, output.columns)});
+  for (const Stage::Output& output : stage_->outputs)
+    views.push_back({output.node, refs_of(*stage_->graph, output.columns)});
   return views;
 }
 
@@ -104,6 +106,8 @@ u32 StageView::origin_column() const {
   return root.inputs.empty() ? root.origin : stage_->node(root.inputs[0]).origin;
 }
 
-std::span<char> Worker::staging(std::size_t /*bytes*/) { broken_invariant("a back end took a read, but has no staging memory"); }
+std::span<char> Worker::staging(std::size_t /*bytes*/) {
+  broken_invariant("a back end took a read, but has no staging memory");
+}
 
 }  // namespace graphynx

@@ -43,7 +43,8 @@ std::optional<Exact> fold_exactly(std::string_view function, Arguments arguments
 }
 
 ExprPtr bind_element(const Expr& tensor, const Expr& index) {
-  if (!tensor.is_whole_column()) throw PipelineError(describe_typed(tensor) + " is not a tensor, so it has no elements");
+  if (!tensor.is_whole_column())
+    throw PipelineError(describe_typed(tensor) + " is not a tensor, so it has no elements");
   const bool fits = index.exact && index.exact->is_integer && index.exact->numerator >= 1 &&
                     index.exact->numerator <= static_cast<i128>(tensor.width);
   if (!fits) {
@@ -55,11 +56,14 @@ ExprPtr bind_element(const Expr& tensor, const Expr& index) {
 
 ExprPtr bind_cast(const Syntax& syntax, const ExprPtr& subject, Scope& scope) {
   const DType type = DType::parse(syntax.text);
-  const Acceptance accepts = [&](Arguments given) { return is_null_literal(*given[0]) || can_cast(given[0]->type, type); };
+  const Acceptance accepts = [&](Arguments given) {
+    return is_null_literal(*given[0]) || can_cast(given[0]->type, type);
+  };
   const Arguments arguments(&subject, 1);
   require_scalar(*subject);
   scope.observe(arguments, accepts, false);
-  if (!accepts(arguments)) throw PipelineError(fmt::format("cannot cast {} to {}", describe_typed(*subject), type.name()));
+  if (!accepts(arguments))
+    throw PipelineError(fmt::format("cannot cast {} to {}", describe_typed(*subject), type.name()));
   return convert(subject, type, syntax.form == Syntax::Form::cast ? cast_function() : try_cast_function());
 }
 
@@ -68,7 +72,8 @@ ExprPtr bind_call(const std::string& name, std::vector<ExprPtr> arguments, Scope
   if (const std::optional<Exact> folded = fold_exactly(name, arguments)) return exact_literal(*folded);
   const Function* function = find_function(name);
   if (function == nullptr) {
-    throw PipelineError(fmt::format("there is no function {}", quote(name)), suggest(name, function_names(), "functions"));
+    throw PipelineError(fmt::format("there is no function {}", quote(name)),
+                        suggest(name, function_names(), "functions"));
   }
   DType type = apply_typing(name, function->typing, arguments, scope);
   return make_call(*function, std::move(type), std::move(arguments));
@@ -103,9 +108,9 @@ DType apply_typing(std::string_view name, const Typing& typing, std::vector<Expr
     std::vector<std::string> given;
     given.reserve(arguments.size());
     for (const ExprPtr& argument : arguments) given.push_back(describe_typed(*argument));
-    throw PipelineError(fmt::format("`{}` takes {}, but got {}", name, typing.takes,
-                                    given.empty() ? "nothing" : join(given, " and ")),
-                        conversion_hint(arguments));
+    throw PipelineError(
+        fmt::format("`{}` takes {}, but got {}", name, typing.takes, given.empty() ? "nothing" : join(given, " and ")),
+        conversion_hint(arguments));
   }
   for (std::size_t i = 0; i < arguments.size(); ++i) arguments[i] = convert(arguments[i], signature->arguments[i]);
   return signature->result;
@@ -113,8 +118,9 @@ DType apply_typing(std::string_view name, const Typing& typing, std::vector<Expr
 
 void require_scalar(const Expr& expr) {
   if (expr.width == 1) return;
-  throw PipelineError(fmt::format("`{}` is a tensor with {} elements a row, where one value is needed", expr.name, expr.width),
-                      fmt::format("pick one, such as {}[1]", expr.name));
+  throw PipelineError(
+      fmt::format("`{}` is a tensor with {} elements a row, where one value is needed", expr.name, expr.width),
+      fmt::format("pick one, such as {}[1]", expr.name));
 }
 
 std::string describe_typed(const Expr& expr) { return fmt::format("`{}` ({})", to_string(expr), expr.type.name()); }

@@ -44,8 +44,8 @@ ExprPtr make_literal(DType type, std::optional<Scalar> value) {
 }
 
 ExprPtr make_column(ColumnId column, std::string name, DType type, std::size_t width) {
-  return std::make_shared<Expr>(
-      Expr{.form = Expr::Form::column, .type = std::move(type), .column = column, .name = std::move(name), .width = width});
+  return std::make_shared<Expr>(Expr{
+      .form = Expr::Form::column, .type = std::move(type), .column = column, .name = std::move(name), .width = width});
 }
 
 ExprPtr make_element(const Expr& tensor, u32 element) {
@@ -56,8 +56,8 @@ ExprPtr make_element(const Expr& tensor, u32 element) {
 }
 
 ExprPtr make_call(const Function& function, DType type, std::vector<ExprPtr> arguments) {
-  return std::make_shared<Expr>(
-      Expr{.form = Expr::Form::call, .type = std::move(type), .function = &function, .arguments = std::move(arguments)});
+  return std::make_shared<Expr>(Expr{
+      .form = Expr::Form::call, .type = std::move(type), .function = &function, .arguments = std::move(arguments)});
 }
 
 std::string to_string(const Expr& expr, bool by_id) {

@@ -37,8 +37,8 @@ inline u64 to_word(f32 value) { return gx_f32_bits(value); }
 inline u64 to_word(f64 value) { return gx_f64_bits(value); }
 
 // A primitive's body as a closure. The arguments that it does not take are never read.
-#define GX_PRIMITIVE_BODY(result, first, second, third, ...)                                                  \
-  []([[maybe_unused]] GxContext* cx, [[maybe_unused]] host::first a, [[maybe_unused]] host::second b,         \
+#define GX_PRIMITIVE_BODY(result, first, second, third, ...)                                          \
+  []([[maybe_unused]] GxContext* cx, [[maybe_unused]] host::first a, [[maybe_unused]] host::second b, \
      [[maybe_unused]] host::third c) __attribute__((always_inline)) -> host::result { return __VA_ARGS__; }
 
 }  // namespace graphynx

@@ -84,7 +84,8 @@ class Lexer {
       skip_digits();
     }
     if (is_word_byte(peek())) {
-      syntax_error(source_, start, "this is not a number", "put a column name that starts with a digit in double quotes");
+      syntax_error(source_, start, "this is not a number",
+                   "put a column name that starts with a digit in double quotes");
     }
     std::string text = since(start);
     std::erase(text, '_');
@@ -110,7 +111,8 @@ void syntax_error(std::string_view source, std::size_t position, std::string_vie
   const std::size_t from = position - std::min(position, context);
   std::string shown = repair_utf8(source.substr(from, position - from + context));
   std::ranges::replace(shown, '\n', ' ');
-  const auto column = std::ranges::count_if(source.substr(from, position - from), [](char c) { return (c & 0xC0) != 0x80; });
+  const auto column =
+      std::ranges::count_if(source.substr(from, position - from), [](char c) { return (c & 0xC0) != 0x80; });
   throw PipelineError(std::string(problem) + "\n    " + shown + "\n    " + std::string(column, ' ') + "^", hint);
 }
 

@@ -11,7 +11,20 @@ namespace {
 using Form = Syntax::Form;
 
 // From loosest to tightest, as in DuckDB.
-enum Level : u8 { any, disjunction, conjunction, negation, is_test, comparison, membership, concatenation, sum, product, power, sign };
+enum Level : u8 {
+  any,
+  disjunction,
+  conjunction,
+  negation,
+  is_test,
+  comparison,
+  membership,
+  concatenation,
+  sum,
+  product,
+  power,
+  sign
+};
 
 struct Infix {
   std::string_view spelling;
@@ -20,10 +33,10 @@ struct Infix {
 };
 
 constexpr Infix infixes[] = {
-    {"or", "or", disjunction}, {"and", "and", conjunction}, {"=", "=", comparison},   {"==", "=", comparison},
-    {"<>", "<>", comparison},  {"!=", "<>", comparison},    {"<", "<", comparison},   {"<=", "<=", comparison},
+    {"or", "or", disjunction}, {"and", "and", conjunction}, {"=", "=", comparison},      {"==", "=", comparison},
+    {"<>", "<>", comparison},  {"!=", "<>", comparison},    {"<", "<", comparison},      {"<=", "<=", comparison},
     {">", ">", comparison},    {">=", ">=", comparison},    {"||", "||", concatenation}, {"+", "+", sum},
-    {"-", "-", sum},           {"*", "*", product},         {"/", "/", product},      {"//", "//", product},
+    {"-", "-", sum},           {"*", "*", product},         {"/", "/", product},         {"//", "//", product},
     {"%", "%", product},       {"^", "pow", power},         {"**", "pow", power},
 };
 
@@ -124,7 +137,9 @@ class Parser {
   Syntax call(std::string_view function, Arguments... arguments) const {
     return node(Form::call, function, list_of(std::move(arguments)...));
   }
-  Syntax negated_if(bool negated, Syntax test) const { return negated ? call("not", std::move(test)) : std::move(test); }
+  Syntax negated_if(bool negated, Syntax test) const {
+    return negated ? call("not", std::move(test)) : std::move(test);
+  }
 
   std::string name() {
     if (peek().type != Token::Type::word && peek().type != Token::Type::quoted_name) expected("a name");
@@ -244,7 +259,8 @@ class Parser {
       expect(")");
       return extracted;
     }
-    if (sees("distinct")) syntax_error(source_, peek().position, "aggregates do not take `distinct`", "aggregate twice");
+    if (sees("distinct"))
+      syntax_error(source_, peek().position, "aggregates do not take `distinct`", "aggregate twice");
     std::vector<Syntax> list;
     arguments(list);
     return node(Form::call, function, std::move(list));

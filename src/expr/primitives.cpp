@@ -36,8 +36,11 @@ constexpr auto evaluator(Body /*body*/) {
 }
 
 constexpr Primitive table[] = {
-#define GX_TOO(name, result, a, b, c, ...)                 \
-  {Op::name, Kind::result, {Kind::a, Kind::b, Kind::c}, #__VA_ARGS__, \
+#define GX_TOO(name, result, a, b, c, ...) \
+  {Op::name,                               \
+   Kind::result,                           \
+   {Kind::a, Kind::b, Kind::c},            \
+   #__VA_ARGS__,                           \
    evaluator<host::a, host::b, host::c>(GX_PRIMITIVE_BODY(result, a, b, c, __VA_ARGS__))},
 #define GX_OP GX_TOO
 #include "expr/primitives.def"

@@ -28,7 +28,8 @@ class StepBinder::GroupScope final : public Scope {
   }
 
   ExprPtr intercept(const Syntax& syntax) override {
-    if (syntax.form != Syntax::Form::call && syntax.form != Syntax::Form::name && syntax.form != Syntax::Form::cast) return nullptr;
+    if (syntax.form != Syntax::Form::call && syntax.form != Syntax::Form::name && syntax.form != Syntax::Form::cast)
+      return nullptr;
     for (const auto& [written, value] : known_) {
       if (written == syntax) return value;
     }
@@ -45,11 +46,12 @@ class StepBinder::GroupScope final : public Scope {
 
  private:
   ExprPtr add_measure(const AggregateFunction& function, const std::vector<Syntax>& written) {
-    const bool counts_rows =
-        function.reduction == Reduction::count && (written.empty() || written == std::vector{Syntax{Syntax::Form::star}});
+    const bool counts_rows = function.reduction == Reduction::count &&
+                             (written.empty() || written == std::vector{Syntax{Syntax::Form::star}});
     std::vector<ExprPtr> arguments;
     if (counts_rows) arguments.push_back(make_literal(DType::boolean, Scalar{1}));
-    for (std::size_t i = arguments.size(); i < written.size(); ++i) arguments.push_back(bind_expression(written[i], rows_));
+    for (std::size_t i = arguments.size(); i < written.size(); ++i)
+      arguments.push_back(bind_expression(written[i], rows_));
     const DType type = apply_typing(function.name, function.typing, arguments, rows_);
     const std::string name = fmt::format("{}({})", function.name, counts_rows ? "*" : to_string(*arguments[0]));
     const ColumnId column = rows_.new_column(name, TensorType::column(type));

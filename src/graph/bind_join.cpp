@@ -11,7 +11,8 @@ namespace graphynx {
 void StepBinder::bind(const JoinStep& step) {
   const JoinOptions& options = step.options;
   if (options.key.empty()) throw PipelineError("it has no key", "name the columns that both sides have");
-  const std::string right_name = "the right side (" + step_.named_input.value_or(graph_.nodes[right_.node].label.name) + ")";
+  const std::string right_name =
+      "the right side (" + step_.named_input.value_or(graph_.nodes[right_.node].label.name) + ")";
 
   Join join;
   join.how = options.how;

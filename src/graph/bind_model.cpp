@@ -17,7 +17,8 @@ u32 port_named(const std::vector<TensorGraph::Port>& ports, const std::string& n
     if (port.first == name) return static_cast<u32>(names.size());
     names.push_back(port.first);
   }
-  throw PipelineError(fmt::format("the model has no {} {}", side, quote(name)), suggest(name, names, "model's " + side + "s"));
+  throw PipelineError(fmt::format("the model has no {} {}", side, quote(name)),
+                      suggest(name, names, "model's " + side + "s"));
 }
 
 std::optional<Scalar> category_as(const DType& type, const std::string& category) {
@@ -34,7 +35,8 @@ Pack::Part StepBinder::bind_one_hot(const TensorValue& value) {
   require_scalar(*part.value);
   if (categories.empty()) throw PipelineError(fmt::format("the one-hot of `{}` has no categories", value.expression));
   const Acceptance accepts = [&](Arguments given) {
-    return std::ranges::all_of(categories, [&](const std::string& each) { return category_as(given[0]->type, each).has_value(); });
+    return std::ranges::all_of(categories,
+                               [&](const std::string& each) { return category_as(given[0]->type, each).has_value(); });
   };
   observe(Arguments(&part.value, 1), accepts, false);
 
@@ -42,8 +44,9 @@ Pack::Part StepBinder::bind_one_hot(const TensorValue& value) {
   for (const std::string& category : categories) {
     const std::optional<Scalar> scalar = category_as(part.value->type, category);
     if (!scalar) {
-      throw PipelineError(fmt::format("the category {} is not a value of {}", quote(category), describe_typed(*part.value)),
-                          "correct it, or declare the column as text");
+      throw PipelineError(
+          fmt::format("the category {} is not a value of {}", quote(category), describe_typed(*part.value)),
+          "correct it, or declare the column as text");
     }
     if (!seen.emplace(scalar->word, scalar->text).second) {
       throw PipelineError(fmt::format("the one-hot of `{}` lists {} twice", value.expression, quote(category)));
@@ -57,7 +60,8 @@ void StepBinder::bind(const TensorStep& step) {
   const DType& dtype = step.options.dtype;
   if (!is_countable(dtype)) throw PipelineError("a tensor holds numbers or bools, not " + dtype.name());
   if (step.options.nulls_as_nan && !dtype.is_float()) {
-    throw PipelineError(dtype.name() + " has no NaN for nulls to become", "use a float dtype, or fill nulls with `coalesce`");
+    throw PipelineError(dtype.name() + " has no NaN for nulls to become",
+                        "use a float dtype, or fill nulls with `coalesce`");
   }
   Pack pack{0, {}, step.options.nulls_as_nan};
   for (const TensorValue& value : step.values) {
@@ -84,11 +88,14 @@ void StepBinder::bind(const TensorStep& step) {
 ExprPtr StepBinder::bind_model_input(const std::string& port, const Shape& shape, const std::string& name) {
   const ExprPtr given = column(name);
   const TensorType wanted{DType::f32, shape};
-  const std::string mismatch = fmt::format("the model's input {} is {}, but the column {} is {}", quote(port), wanted.to_string(),
-                                           quote(name), graph_.columns[given->column].type.to_string());
+  const std::string mismatch =
+      fmt::format("the model's input {} is {}, but the column {} is {}", quote(port), wanted.to_string(), quote(name),
+                  graph_.columns[given->column].type.to_string());
   if (given->width != wanted.row_width()) {
-    throw PipelineError(mismatch, fmt::format("a `tensor` step must pack {} values for it, not {}; a one-hot counts one for each category",
-                                              wanted.row_width(), given->width));
+    throw PipelineError(
+        mismatch,
+        fmt::format("a `tensor` step must pack {} values for it, not {}; a one-hot counts one for each category",
+                    wanted.row_width(), given->width));
   }
   if (given->width == 1) {
     require(given, is_countable, "a number or a bool");

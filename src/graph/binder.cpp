@@ -19,12 +19,15 @@ BoundGraph bind_once(const Script& script, GuessedTypes& guesses) {
     // The last reader takes the list of columns over, so a long chain costs linear time.
     std::vector<BoundFlow> inputs;
     inputs.reserve(step.inputs.size());
-    for (const std::size_t input : step.inputs) inputs.push_back(--readers[input] == 0 ? std::move(flows[input]) : flows[input]);
-    in_step(step.label, [&] { flows[index] = StepBinder(bound.graph, guesses, step, index, std::move(inputs)).bind(); });
+    for (const std::size_t input : step.inputs)
+      inputs.push_back(--readers[input] == 0 ? std::move(flows[input]) : flows[input]);
+    in_step(step.label,
+            [&] { flows[index] = StepBinder(bound.graph, guesses, step, index, std::move(inputs)).bind(); });
   }
   for (const auto& [name, end] : script.flows) {
     Schema& schema = bound.schemas[name];
-    for (const auto& entry : flows[end].columns.entries()) schema.push_back({entry.name, bound.graph.columns[entry.column].type});
+    for (const auto& entry : flows[end].columns.entries())
+      schema.push_back({entry.name, bound.graph.columns[entry.column].type});
   }
   return bound;
 }

@@ -22,7 +22,8 @@ Flow GraphBuilder::from(std::string flow) {
   return {state_, state_->add({FromStep{}, {"", "from"}, {}, std::move(flow)})};
 }
 
-Flow::Flow(std::shared_ptr<detail::BuilderState> builder, std::size_t step) : builder_(std::move(builder)), step_(step) {}
+Flow::Flow(std::shared_ptr<detail::BuilderState> builder, std::size_t step)
+    : builder_(std::move(builder)), step_(step) {}
 
 Flow Flow::select(std::vector<std::string> expressions) const {
   return {builder_, builder_->add({SelectStep{std::move(expressions)}, {"", "select"}, {step_}})};
@@ -60,7 +61,8 @@ Flow Flow::sort(std::vector<std::string> keys) const {
 }
 
 Flow Flow::tensor(std::string name, std::vector<TensorValue> values, TensorOptions options) const {
-  return {builder_, builder_->add({TensorStep{std::move(name), std::move(values), std::move(options)}, {"", "tensor"}, {step_}})};
+  return {builder_,
+          builder_->add({TensorStep{std::move(name), std::move(values), std::move(options)}, {"", "tensor"}, {step_}})};
 }
 
 Flow Flow::model(std::filesystem::path path, ModelOptions options) const {

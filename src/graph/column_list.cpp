@@ -33,7 +33,8 @@ std::vector<ColumnList::Entry> ColumnList::matching(const SelectItem& selector) 
   } catch (const std::regex_error& error) {
     throw PipelineError(quote(*selector.pattern) + " is not a regular expression: " + error.what());
   }
-  if (matches.empty()) throw PipelineError("no column matches " + quote(*selector.pattern), suggest("", names(), "columns"));
+  if (matches.empty())
+    throw PipelineError("no column matches " + quote(*selector.pattern), suggest("", names(), "columns"));
   return matches;
 }
 

@@ -30,7 +30,8 @@ void GuessedTypes::track(ColumnId column, Source& source, std::size_t position) 
 }
 
 void GuessedTypes::track_copy(ColumnId column, ColumnId original) {
-  if (const auto found = columns_.find(original); found != columns_.end()) columns_.emplace(column, Guess(found->second));
+  if (const auto found = columns_.find(original); found != columns_.end())
+    columns_.emplace(column, Guess(found->second));
 }
 
 const GuessedTypes::Guess* GuessedTypes::guess_for(const Expr& expr) const {

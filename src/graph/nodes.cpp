@@ -84,9 +84,10 @@ std::vector<std::string> describe_work(const TypedGraph& graph, const Node& node
   const auto read_lines = [&](const Read& read) {
     const Source& source = *read.source;
     const std::size_t others = source.files.size() - 1;
-    return Lines{fmt::format("{}{}, {} of {} columns", source.files[0].name(),
-                             others == 0 ? "" : fmt::format(" and {} more", others), read.fields.size(), source.columns.size()),
-                 list_of(read.fields, typed)};
+    return Lines{
+        fmt::format("{}{}, {} of {} columns", source.files[0].name(),
+                    others == 0 ? "" : fmt::format(" and {} more", others), read.fields.size(), source.columns.size()),
+        list_of(read.fields, typed)};
   };
   const auto project_lines = [&](const Project& project) {
     Lines lines;
@@ -104,21 +105,24 @@ std::vector<std::string> describe_work(const TypedGraph& graph, const Node& node
     return lines;
   };
   const auto sort_lines = [&](const Sort& sort) {
-    return Lines{"by " + list_of(sort.keys, [&](const Sort::Key& key) { return spell(key.column) + (key.descending ? " desc" : ""); })};
+    return Lines{"by " + list_of(sort.keys, [&](const Sort::Key& key) {
+                   return spell(key.column) + (key.descending ? " desc" : "");
+                 })};
   };
   const auto model_lines = [&](const Model& model) {
     std::vector<std::string> ops;
     for (const TensorNode& each : model.graph->nodes()) {
       if (each.op != TensorOp::input && each.op != TensorOp::constant) ops.emplace_back(to_string(each.op));
     }
-    return Lines{fmt::format("{} of {}", model.path.string(), list_of(model.inputs, spell)), "imported as " + join(ops, ", "),
-                 "adds " + list_of(model.outputs, typed)};
+    return Lines{fmt::format("{} of {}", model.path.string(), list_of(model.inputs, spell)),
+                 "imported as " + join(ops, ", "), "adds " + list_of(model.outputs, typed)};
   };
-  return std::visit(Overloaded{read_lines, project_lines, join_lines, aggregate_lines, sort_lines, model_lines,
-                               [&](const Filter& filter) { return Lines{spell(filter.condition)}; },
-                               [&](const Pack& pack) { return Lines{typed(pack)}; },
-                               [&](const Write& write) { return Lines{write.path.string(), join(write.header, ", ")}; }},
-                    node.operation);
+  return std::visit(
+      Overloaded{read_lines, project_lines, join_lines, aggregate_lines, sort_lines, model_lines,
+                 [&](const Filter& filter) { return Lines{spell(filter.condition)}; },
+                 [&](const Pack& pack) { return Lines{typed(pack)}; },
+                 [&](const Write& write) { return Lines{write.path.string(), join(write.header, ", ")}; }},
+      node.operation);
 }
 
 }  // namespace graphynx

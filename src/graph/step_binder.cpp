@@ -7,7 +7,8 @@
 
 namespace graphynx {
 
-StepBinder::StepBinder(TypedGraph& graph, GuessedTypes& guesses, const Step& step, std::size_t index, std::vector<BoundFlow> inputs)
+StepBinder::StepBinder(TypedGraph& graph, GuessedTypes& guesses, const Step& step, std::size_t index,
+                       std::vector<BoundFlow> inputs)
     : graph_(graph), guesses_(guesses), step_(step), index_(index) {
   inputs.resize(2);
   flow_ = std::move(inputs[0]);
@@ -102,7 +103,8 @@ void StepBinder::bind(const SelectStep& step) {
   Project project;
   ColumnList selected;
   for (const std::string& item : step.items) {
-    for (const NamedValue& each : expand(parse_select_item(item))) selected.add(each.name, column_for(each.name, each.value, project));
+    for (const NamedValue& each : expand(parse_select_item(item)))
+      selected.add(each.name, column_for(each.name, each.value, project));
   }
   if (selected.entries().empty()) throw PipelineError("it selects no columns", "list at least one");
   flow_.columns = std::move(selected);
@@ -130,7 +132,8 @@ void StepBinder::bind(const SortStep& step) {
     const SortItem item = parse_sort_item(text);
     for (const NamedValue& key : expand(item.key)) {
       require_scalar(*key.value);
-      sort.keys.push_back({reference({key.name, column_for(key.name, key.value, project)}), item.descending, item.nulls_first});
+      sort.keys.push_back(
+          {reference({key.name, column_for(key.name, key.value, project)}), item.descending, item.nulls_first});
     }
   }
   if (sort.keys.empty()) throw PipelineError("it has nothing to sort by", "list at least one column");
@@ -142,7 +145,8 @@ void StepBinder::bind(const WriteStep& step) {
   Write write{step.path, step.options, {}, {}};
   for (const ColumnList::Entry& entry : flow_.columns.entries()) {
     const std::size_t width = write.columns.emplace_back(reference(entry))->width;
-    for (std::size_t i = 1; i <= width; ++i) write.header.push_back(width == 1 ? entry.name : fmt::format("{}_{}", entry.name, i));
+    for (std::size_t i = 1; i <= width; ++i)
+      write.header.push_back(width == 1 ? entry.name : fmt::format("{}_{}", entry.name, i));
   }
   // Later steps carry on from the write's input, so a write is always a leaf.
   const NodeId input = flow_.node;

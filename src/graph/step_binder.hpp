@@ -15,7 +15,8 @@ struct BoundFlow {
 // Turns one step into nodes. As a scope, it offers the columns of the step's first input.
 class StepBinder final : public Scope {
  public:
-  StepBinder(TypedGraph& graph, GuessedTypes& guesses, const Step& step, std::size_t index, std::vector<BoundFlow> inputs);
+  StepBinder(TypedGraph& graph, GuessedTypes& guesses, const Step& step, std::size_t index,
+             std::vector<BoundFlow> inputs);
 
   BoundFlow bind() &&;
 

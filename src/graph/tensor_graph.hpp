@@ -14,15 +14,30 @@ enum class TensorOp : std::uint8_t {
   input,
   constant,
   // Element by element, with broadcasting.
-  add, subtract, multiply, divide, power, minimum, maximum,
+  add,
+  subtract,
+  multiply,
+  divide,
+  power,
+  minimum,
+  maximum,
   // (x, a, b): a where x > 0, else b.
   where_positive,
   // Element by element.
-  negate, abs, sqrt, exp, log, erf, tanh, sigmoid, relu,
+  negate,
+  abs,
+  sqrt,
+  exp,
+  log,
+  erf,
+  tanh,
+  sigmoid,
+  relu,
   // [rows, k] by a constant [k, n].
   matmul,
   // Over the last axis of [rows, n], giving [rows, 1].
-  row_sum, row_max,
+  row_sum,
+  row_max,
   // Of [rows, n] tensors, along the last axis.
   concat,
   // Keeps `rows` as the first dim.

@@ -23,8 +23,9 @@ class Outline {
     Box top{"device " + devices.preferred + (devices.why_preferred.empty() ? "" : " (" + devices.why_preferred + ")")};
     for (const Phase& phase : plan_.phases) {
       constexpr const char* feeds[] = {"streams", "takes the result of", "takes the buffered rows of"};
-      Box& box = top.boxes.emplace_back(fmt::format("pass {} {} {}", top.boxes.size() + 1, feeds[static_cast<int>(phase.feed)],
-                                                    graph_.nodes[phase.entry.node].label.name));
+      Box& box =
+          top.boxes.emplace_back(fmt::format("pass {} {} {}", top.boxes.size() + 1, feeds[static_cast<int>(phase.feed)],
+                                             graph_.nodes[phase.entry.node].label.name));
       add_writes(box, phase.entry);
       for (std::size_t i = 0; i < phase.stages.size(); ++i) {
         box.boxes.push_back(stage_box(phase.stages[i]));
@@ -53,10 +54,14 @@ class Outline {
   Box stage_box(const Stage& stage) const {
     Box box{(stage.nodes.size() > 1 ? "fused on " : "on ") + stage.device};
     const bool is_remote = stage.device != plan_.devices.host;
-    if (is_remote) box.boxes.push_back({"transfer to the device: " + (stage.read() != nullptr ? "raw bytes" : names_of(stage.inputs))});
+    if (is_remote)
+      box.boxes.push_back(
+          {"transfer to the device: " + (stage.read() != nullptr ? "raw bytes" : names_of(stage.inputs))});
     for (const NodeId id : stage.nodes) box.boxes.push_back(node_box(id));
     for (const Stage::Output& output : stage.outputs) {
-      if (is_remote) box.boxes.push_back({fmt::format("transfer to the host from {}: {}", stage.node(output.node).label.name, names_of(output.columns))});
+      if (is_remote)
+        box.boxes.push_back({fmt::format("transfer to the host from {}: {}", stage.node(output.node).label.name,
+                                         names_of(output.columns))});
     }
     return box;
   }
@@ -81,7 +86,8 @@ std::string escaped(std::string_view text) {
   std::string out;
   for (const char c : text) {
     const bool is_markup = std::string_view("&<>\"'\\").find(c) != std::string_view::npos;
-    out += is_markup ? fmt::format("&#{};", static_cast<int>(c)) : std::string(1, static_cast<unsigned char>(c) < ' ' ? ' ' : c);
+    out += is_markup ? fmt::format("&#{};", static_cast<int>(c))
+                     : std::string(1, static_cast<unsigned char>(c) < ' ' ? ' ' : c);
   }
   return out;
 }
@@ -106,12 +112,14 @@ void draw_dot(const Box& box, std::size_t& clusters, std::string& out) {
 }
 
 std::string as_dot(const Box& top, const TypedGraph& graph) {
-  std::string out = "digraph plan {\ngraph [fontname=Helvetica, style=rounded];\nnode [shape=box, fontname=Helvetica];\n";
+  std::string out =
+      "digraph plan {\ngraph [fontname=Helvetica, style=rounded];\nnode [shape=box, fontname=Helvetica];\n";
   std::size_t clusters = 0;
   draw_dot(top, clusters, out);
   for (NodeId id = 0; id < graph.nodes.size(); ++id) {
     const std::vector<NodeId>& inputs = graph.nodes[id].inputs;
-    for (std::size_t i = 0; i < inputs.size(); ++i) out += fmt::format("n{} -> n{}{};\n", inputs[i], id, i == 0 ? "" : " [style=dashed]");
+    for (std::size_t i = 0; i < inputs.size(); ++i)
+      out += fmt::format("n{} -> n{}{};\n", inputs[i], id, i == 0 ? "" : " [style=dashed]");
   }
   return out + "}\n";
 }

@@ -114,9 +114,11 @@ class Fusion {
   }
 
   void choose_columns() {
-    walk_needs(graph_, [](NodeId, const ColumnSet&) {}, [&](NodeId id, const ColumnSet& needed) {
-      if (const auto fed = fed_from_.find(id); fed != fed_from_.end()) need(fed->second, needed);
-    });
+    walk_needs(
+        graph_, [](NodeId, const ColumnSet&) {},
+        [&](NodeId id, const ColumnSet& needed) {
+          if (const auto fed = fed_from_.find(id); fed != fed_from_.end()) need(fed->second, needed);
+        });
     for (const auto& [place, join] : join_sides_) need(place, right_side_columns(*graph_.nodes[join].as<Join>()));
     for (auto handover = handovers_.rbegin(); handover != handovers_.rend(); ++handover) {
       const auto& [place, later] = *handover;
@@ -166,7 +168,8 @@ class Fusion {
     for (std::size_t phase = 0; phase < phases_.size(); ++phase) visit(visit, phase);
 
     const auto renumber = [&](Port& port) {
-      for (Port::Target& target : port.targets) target.index = target.kind == Kind::phase ? *moved_to[target.index] : target.index;
+      for (Port::Target& target : port.targets)
+        target.index = target.kind == Kind::phase ? *moved_to[target.index] : target.index;
     };
     for (Phase& phase : ordered) {
       renumber(phase.entry);

@@ -20,7 +20,8 @@ std::vector<bool> small_side_tables(const TypedGraph& graph) {
   std::vector<bool> is_small(nodes.size());
   for (NodeId id = 0; id < nodes.size(); ++id) {
     const Read* read = nodes[id].as<Read>();
-    is_small[id] = read != nullptr ? !streams_on[id] && read->source->can_reread() && read->source->stored_bytes() <= small_table_bytes
+    is_small[id] = read != nullptr ? !streams_on[id] && read->source->can_reread() &&
+                                         read->source->stored_bytes() <= small_table_bytes
                                    : is_small[nodes[id].inputs[0]];
   }
   return is_small;
@@ -58,7 +59,8 @@ void place(TypedGraph& graph, const DeviceSet& devices, bool strict) {
       node.device = input->is_blocking() ? devices.host : input->device;
     }
 
-    const Support support = node.device == devices.host ? Support::yes() : devices.devices.at(node.device)->supports({graph, id});
+    const Support support =
+        node.device == devices.host ? Support::yes() : devices.devices.at(node.device)->supports({graph, id});
     if (!support && strict && !is_idle) {
       throw PipelineError(node.label.describe() + ": " + node.device + " cannot run it: " + support.reason(),
                           "give this step `device: " + devices.host + "`, or run without --strict");

@@ -26,7 +26,8 @@ std::unique_ptr<const PhysicalPlan> make_plan(TypedGraph graph, DeviceSet device
     verify(graph, pass.name);
   }
   if (graph.nodes.empty()) {
-    throw PipelineError("the pipeline writes nothing", "end a flow with a `write` step, or show one with `--flow NAME`");
+    throw PipelineError("the pipeline writes nothing",
+                        "end a flow with a `write` step, or show one with `--flow NAME`");
   }
   auto plan = std::make_unique<PhysicalPlan>();
   plan->graph = std::move(graph);

@@ -20,7 +20,9 @@ void drop_unwritten_flows(TypedGraph& graph) {
 // A definition may be needed only by a later one of the same step.
 void trim_definitions(std::vector<Definition>& definitions, const ColumnSet& needed) {
   ColumnSet needed_within;
-  const auto is_unused = [&](const Definition& each) { return !needed.contains(each.column) && !needed_within.contains(each.column); };
+  const auto is_unused = [&](const Definition& each) {
+    return !needed.contains(each.column) && !needed_within.contains(each.column);
+  };
   for (auto each = definitions.rbegin(); each != definitions.rend(); ++each) {
     if (!is_unused(*each)) for_each_column(*each->value, [&](const Expr& used) { needed_within.insert(used.column); });
   }
@@ -53,7 +55,9 @@ void trim(Node& node, const ColumnSet& needed) {
 
 void prune_columns(TypedGraph& graph) {
   drop_unwritten_flows(graph);
-  walk_needs(graph, [&](NodeId id, const ColumnSet& needed) { trim(graph.nodes[id], needed); }, [](NodeId, const ColumnSet&) {});
+  walk_needs(
+      graph, [&](NodeId id, const ColumnSet& needed) { trim(graph.nodes[id], needed); },
+      [](NodeId, const ColumnSet&) {});
 }
 
 }  // namespace graphynx

@@ -10,12 +10,15 @@ namespace {
 // Keeps planning linear. A filter that is further from its columns than this has already gained the most.
 constexpr int most_steps_passed = 64;
 
-bool is_worth_passing(const Node& node) { return node.as<Project>() == nullptr || !node.as<Project>()->definitions.empty(); }
+bool is_worth_passing(const Node& node) {
+  return node.as<Project>() == nullptr || !node.as<Project>()->definitions.empty();
+}
 
 // A step that can fault must see every row that it would have seen, so no filter passes one.
 bool may_pass(const Node& node, const ColumnSet& used) {
   if (node.as<Read>() != nullptr || node.as<Aggregate>() != nullptr || node.as<Filter>() != nullptr) return false;
-  return std::ranges::none_of(defined_columns(node), [&](ColumnId column) { return used.contains(column); }) && !can_fault(node);
+  return std::ranges::none_of(defined_columns(node), [&](ColumnId column) { return used.contains(column); }) &&
+         !can_fault(node);
 }
 
 }  // namespace
@@ -35,7 +38,8 @@ void push_filters(TypedGraph& graph) {
 
     std::optional<NodeId> target;
     NodeId above = filter.inputs[0];
-    for (int passed = 0; passed < most_steps_passed && readers[above].size() == 1 && may_pass(nodes[above], used); ++passed) {
+    for (int passed = 0; passed < most_steps_passed && readers[above].size() == 1 && may_pass(nodes[above], used);
+         ++passed) {
       if (is_worth_passing(nodes[above])) target = above;
       above = nodes[above].inputs[0];
     }

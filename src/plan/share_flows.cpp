@@ -39,7 +39,8 @@ std::optional<std::string> signature_of(const Node& node) {
     for (const ColumnId key : join->right_keys) signature += fmt::format(" {}", key);
     for (const Join::Payload& each : join->payload) signature += fmt::format(" {}", each.right);
   } else if (const auto* aggregate = node.as<Aggregate>()) {
-    for (const Aggregate::Measure& measure : aggregate->measures) signature += fmt::format(" {}", measure.function->name);
+    for (const Aggregate::Measure& measure : aggregate->measures)
+      signature += fmt::format(" {}", measure.function->name);
   } else if (const auto* sort = node.as<Sort>()) {
     for (const Sort::Key& key : sort->keys) signature += fmt::format(" {} {}", key.descending, key.nulls_first);
   } else if (node.as<Pack>() != nullptr) {
@@ -50,7 +51,8 @@ std::optional<std::string> signature_of(const Node& node) {
 
 class Sharing {
  public:
-  explicit Sharing(TypedGraph& graph) : graph_(graph), node_for_(graph.nodes.size()), column_for_(graph.columns.size()) {
+  explicit Sharing(TypedGraph& graph)
+      : graph_(graph), node_for_(graph.nodes.size()), column_for_(graph.columns.size()) {
     std::iota(node_for_.begin(), node_for_.end(), 0);
     std::iota(column_for_.begin(), column_for_.end(), 0);
   }

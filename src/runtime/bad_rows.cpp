@@ -24,7 +24,8 @@ bool comes_before(const LocatedRow& a, const LocatedRow& b) { return input_order
 // People open rejects in spreadsheets, which would run such a cell.
 std::string defused(std::string cell) {
   const std::size_t first = cell.find_first_not_of(' ');
-  const bool is_formula = first != std::string::npos && std::string_view("=+-@\t\r").find(cell[first]) != std::string_view::npos;
+  const bool is_formula =
+      first != std::string::npos && std::string_view("=+-@\t\r").find(cell[first]) != std::string_view::npos;
   return is_formula ? "'" + cell : std::move(cell);
 }
 
@@ -50,7 +51,8 @@ void locate_by_rereading(std::span<LocatedRow> rows, const Source& source, u32 f
   csv::Piece piece;
   for (u64 sequence = 0; !rows.empty() && reader.next(piece, sequence, staging);) {
     const u64 end = piece.first_origin + piece.bytes.size();
-    const auto inside = std::ranges::partition_point(rows, [&](const LocatedRow& row) { return row.bad.origin < end; }) - rows.begin();
+    const auto inside =
+        std::ranges::partition_point(rows, [&](const LocatedRow& row) { return row.bad.origin < end; }) - rows.begin();
     locate_sorted(rows.first(inside), piece);
     rows = rows.subspan(inside);
   }
@@ -90,7 +92,8 @@ BadRows::BadRows(const TypedGraph& graph) : graph_(graph), by_step_(graph.nodes.
     for (const SourceFile& file : source.files) origins_.push_back({id, &source, &file});
     if (!source.rejects.empty()) files_.try_emplace(source.rejects.lexically_normal(), source.rejects);
   }
-  if (origins_.size() > max_origin_ids) throw PipelineError(fmt::format("a run can read at most {} files", max_origin_ids));
+  if (origins_.size() > max_origin_ids)
+    throw PipelineError(fmt::format("a run can read at most {} files", max_origin_ids));
 }
 
 void BadRows::remember_groups(NodeId aggregate, std::shared_ptr<const Table> groups) {
@@ -107,7 +110,8 @@ void BadRows::stop_at(const LocatedRow& row) const {
   const Origin& origin = origins_[origin_id(bad.origin)];
   const StepLabel& step = graph_.nodes[bad.step].label;
   if (origin.source == nullptr) {
-    const std::string group = describe_group(graph_, *graph_.nodes[origin.node].as<Aggregate>(), *origin.groups, origin_offset(bad.origin));
+    const std::string group =
+        describe_group(graph_, *graph_.nodes[origin.node].as<Aggregate>(), *origin.groups, origin_offset(bad.origin));
     throw DataError(fmt::format("{}: {}, for {}", step.describe(), bad.reason, group), bad.hint);
   }
   const std::string place = row.line != 0 ? fmt::format("{}:{}", origin.file->name(), row.line)

@@ -17,7 +17,8 @@ void prepare(RunState& run) {
     if (const auto* write = node.as<Write>()) {
       std::string header;
       if (write->options.header) csv::append_record(header, write->header, *write->options.delimiter);
-      run.outputs.try_emplace(id, write->path).first->second.write(compress_frame(compression_for(write->path), header));
+      run.outputs.try_emplace(id, write->path)
+          .first->second.write(compress_frame(compression_for(write->path), header));
     } else if (const auto* join = node.as<Join>()) {
       run.join_sides[id] = empty_table(graph, right_side_columns(*join));
     } else if (const auto* read = node.as<Read>()) {
@@ -48,7 +49,9 @@ std::vector<StepReport> report_steps(const RunState& run) {
     for (const auto& [index, label] : labels) {
       const auto [entry, is_first] = steps.try_emplace(index);
       StepReport& step = entry->second;
-      if (is_first) step = {label.name, std::string(label.kind), "", node.inputs.empty() ? run.records_read.at(id) : run.counts.rows_out[node.inputs[0]]};
+      if (is_first)
+        step = {label.name, std::string(label.kind), "",
+                node.inputs.empty() ? run.records_read.at(id) : run.counts.rows_out[node.inputs[0]]};
       if (!node.is_helper) step.device = node.device;
       step.rows_out = run.counts.rows_out[id];
       step.rows_rejected += run.bad_rows.rejected_by(id);
@@ -127,8 +130,9 @@ void check_paths(const TypedGraph& graph) {
     const auto& [earlier_use, earlier] = entry->second;
     if (is_new || (use == earlier_use && use != Use::output)) return;
     const char* verb = earlier_use == Use::input ? "read" : "written";
-    throw PipelineError(node.label.describe() + ": " + (path == "-" ? "standard output" : path.string()) + " is also " + verb +
-                            " by step " + earlier->label.name, "give each output a path of its own");
+    throw PipelineError(node.label.describe() + ": " + (path == "-" ? "standard output" : path.string()) + " is also " +
+                            verb + " by step " + earlier->label.name,
+                        "give each output a path of its own");
   };
   for (const Node& node : graph.nodes) {
     if (const auto* write = node.as<Write>()) claim(write->path, Use::output, node);

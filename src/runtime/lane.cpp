@@ -66,7 +66,8 @@ class Lane::StageResults final : public Results {
   std::size_t stage_;
 };
 
-Lane::Lane(RunState& run, const Phase& phase, std::span<const std::unique_ptr<RunningStage>> stages, Committer& committer, unsigned thread)
+Lane::Lane(RunState& run, const Phase& phase, std::span<const std::unique_ptr<RunningStage>> stages,
+           Committer& committer, unsigned thread)
     : run_(run), phase_(phase), stages_(stages), committer_(committer), thread_(thread), workers_(stages.size()) {
   counts_.rows_out.resize(run.plan.graph.nodes.size());
 }
@@ -98,8 +99,12 @@ void Lane::route(const Port& port, const Table& rows) {
         counts_.rows_out[target.index] += rows.rows;
         break;
       }
-      case Port::Target::Kind::join_side: part.rows = pick_columns(port, rows, right_side_columns(*nodes[target.index].as<Join>())); break;
-      case Port::Target::Kind::phase: part.rows = pick_columns(port, rows, run_.plan.phases[target.index].entry.columns); break;
+      case Port::Target::Kind::join_side:
+        part.rows = pick_columns(port, rows, right_side_columns(*nodes[target.index].as<Join>()));
+        break;
+      case Port::Target::Kind::phase:
+        part.rows = pick_columns(port, rows, run_.plan.phases[target.index].entry.columns);
+        break;
     }
     delivery_.bytes += part.text.size() + size_in_bytes(part.rows);
     delivery_.parts.push_back(std::move(part));
@@ -113,7 +118,8 @@ void Lane::keep_result(const Port& port, Table rows) {
   if (is_aggregate) {
     Column& origins = rows.columns.emplace_back(DType::u64);
     origins.resize(rows.rows);
-    std::iota(origins.values<u64>().begin(), origins.values<u64>().end(), make_origin(run_.bad_rows.origin_id_of(port.node), 0));
+    std::iota(origins.values<u64>().begin(), origins.values<u64>().end(),
+              make_origin(run_.bad_rows.origin_id_of(port.node), 0));
   }
   const auto result = std::make_shared<const Table>(std::move(rows));
   ensure(run_.results.emplace(port.targets.at(0).index, result).second, "a blocking step emitted more than once");

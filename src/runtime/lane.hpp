@@ -7,7 +7,8 @@ namespace graphynx {
 // One thread's path through a phase: a worker for each stage, and the routing between them.
 class Lane {
  public:
-  Lane(RunState& run, const Phase& phase, std::span<const std::unique_ptr<RunningStage>> stages, Committer& committer, unsigned thread);
+  Lane(RunState& run, const Phase& phase, std::span<const std::unique_ptr<RunningStage>> stages, Committer& committer,
+       unsigned thread);
   Lane(const Lane&) = delete;
   Lane& operator=(const Lane&) = delete;
   ~Lane();

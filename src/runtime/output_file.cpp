@@ -26,14 +26,16 @@ fs::path prepare_target(const fs::path& path) {
 }
 
 fs::path temporary_beside(const fs::path& target) {
-  return target.parent_path() / fmt::format(".{:.200}.{:08x}.partial", target.filename().string(), std::random_device()());
+  return target.parent_path() /
+         fmt::format(".{:.200}.{:08x}.partial", target.filename().string(), std::random_device()());
 }
 
 }  // namespace
 
 bool OutputFile::is_direct(const fs::path& path) {
   std::error_code error;
-  return path == "-" || fs::is_other(path, error) || path.string().starts_with("/dev/std") || path.string().starts_with("/dev/fd/");
+  return path == "-" || fs::is_other(path, error) || path.string().starts_with("/dev/std") ||
+         path.string().starts_with("/dev/fd/");
 }
 
 OutputFile::OutputFile(const fs::path& path)
@@ -43,7 +45,19 @@ OutputFile::OutputFile(const fs::path& path)
   // A private file must not become public by being replaced.
   std::error_code error;
   const fs::file_status old = fs::status(target_, error);
-  if (!temporary_.empty() && fs::is_regular_file(old)) fs::permissions(temporary_, old.permissions(), error);
+  replaces_a_file_ = !temporary_.empty() && fs::is_regular_file(old);
+  if (replaces_a_file_) fs::permissions(temporary_, old.permissions(), error);
+}
+
+void OutputFile::write(std::string_view bytes) {
+  file_.write(bytes);
+  cached_bytes_ += bytes.size();
+}
+
+void OutputFile::write_back_some() {
+  constexpr u64 worth_a_call = u64{2} << 20;
+  if (replaces_a_file_ && cached_bytes_ >= worth_a_call && cached_bytes_.exchange(0) >= worth_a_call)
+    file_.start_writeback();
 }
 
 OutputFile::~OutputFile() {

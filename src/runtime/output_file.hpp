@@ -1,5 +1,7 @@
 #pragma once
 
+#include <atomic>
+
 #include "core/file.hpp"
 
 namespace graphynx {
@@ -13,7 +15,10 @@ class OutputFile {
   OutputFile& operator=(const OutputFile&) = delete;
   ~OutputFile();
 
-  void write(std::string_view bytes) { file_.write(bytes); }
+  void write(std::string_view bytes);
+  // File systems send a file to disk when it is renamed over another. Any thread may call this now and then, so that
+  // this work is not all left for the end.
+  void write_back_some();
   // Close every output before publishing any, since closing can still fail.
   void close() { file_.close(); }
   void publish();
@@ -25,6 +30,8 @@ class OutputFile {
   std::filesystem::path target_;
   std::filesystem::path temporary_;
   File file_;
+  bool replaces_a_file_ = false;
+  std::atomic<u64> cached_bytes_ = 0;
 };
 
 }  // namespace graphynx

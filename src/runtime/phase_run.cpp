@@ -101,15 +101,18 @@ std::size_t batch_bytes_for(const RunState& run, const Phase& phase) {
   for (const Stage& stage : phase.stages) bytes = std::max(bytes, devices.devices.at(stage.device)->batch_bytes());
   if (run.options.memory_limit == 0) return bytes;
   // A batch in flight takes several times its size: its columns, its output, and those that wait their turn.
-  return std::clamp<std::size_t>(run.options.memory_limit / (std::size_t{32} * run.threads), 4096, std::max<std::size_t>(bytes, 4096));
+  return std::clamp<std::size_t>(run.options.memory_limit / (std::size_t{32} * run.threads), 4096,
+                                 std::max<std::size_t>(bytes, 4096));
 }
 
 std::unique_ptr<Feed> make_feed(RunState& run, std::size_t index) {
   const Phase& phase = run.plan.phases[index];
   const std::size_t batch_bytes = batch_bytes_for(run, phase);
   if (phase.feed == Phase::Feed::read) return std::make_unique<FileFeed>(run, phase.entry.node, batch_bytes);
-  if (phase.feed == Phase::Feed::result) return std::make_unique<ResultFeed>(std::move(run.results.at(index)), batch_bytes);
-  return std::make_unique<BufferFeed>(std::move(run.buffers.at(index)), empty_table(run.plan.graph, phase.entry.columns));
+  if (phase.feed == Phase::Feed::result)
+    return std::make_unique<ResultFeed>(std::move(run.results.at(index)), batch_bytes);
+  return std::make_unique<BufferFeed>(std::move(run.buffers.at(index)),
+                                      empty_table(run.plan.graph, phase.entry.columns));
 }
 
 std::vector<std::unique_ptr<RunningStage>> start_stages(RunState& run, const Phase& phase) {
@@ -139,6 +142,7 @@ void drive(RunState& run, Feed& feed, Lane& lane, Committer& committer, unsigned
     if (!delivery) break;
     const Trace::Span span(run.trace, thread, "commit");
     committer.commit(sequence, std::move(*delivery));
+    for (auto& [node, output] : run.outputs) output.write_back_some();
   }
   if (!committer.should_stop()) lane.finish_workers();
 }

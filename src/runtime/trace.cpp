@@ -15,8 +15,12 @@ std::string Trace::to_json() const {
   const auto micros = [](Clock::duration time) { return std::chrono::duration<double, std::micro>(time).count(); };
   nlohmann::json events = nlohmann::json::array();
   for (const Event& event : events_) {
-    events.push_back({{"name", event.name}, {"ph", "X"}, {"pid", 1}, {"tid", event.thread},
-                      {"ts", micros(event.start - start_)}, {"dur", micros(event.end - event.start)}});
+    events.push_back({{"name", event.name},
+                      {"ph", "X"},
+                      {"pid", 1},
+                      {"tid", event.thread},
+                      {"ts", micros(event.start - start_)},
+                      {"dur", micros(event.end - event.start)}});
   }
   return nlohmann::json{{"traceEvents", events}}.dump() + "\n";
 }

@@ -4,7 +4,8 @@
 
 namespace graphynx::cpu {
 
-void Aggregator::add(const KeyBlock& keys, std::span<const void* const> arrays, const u8* alive, std::size_t rows, u64 sequence) {
+void Aggregator::add(const KeyBlock& keys, std::span<const void* const> arrays, const u8* alive, std::size_t rows,
+                     u64 sequence) {
   u32 entries[block_rows];
   const std::size_t known = groups_.entry_count();
   groups_.insert(keys, rows, alive, entries);
@@ -31,12 +32,20 @@ void Aggregator::add(const KeyBlock& keys, std::span<const void* const> arrays, 
       case Accumulation::signed_sum:
         each([&](u64* state, std::size_t row) { add_to_wide_sum(state, words[row], 0 - (words[row] >> 63)); });
         break;
-      case Accumulation::unsigned_sum: each([&](u64* state, std::size_t row) { add_to_wide_sum(state, words[row], 0); }); break;
-      case Accumulation::float_sum: each([&](u64* state, std::size_t row) { add_to_float_sum(state, words[row]); }); break;
-      case Accumulation::largest: each([&](u64* state, std::size_t row) { *state = std::max(*state, words[row]); }); break;
+      case Accumulation::unsigned_sum:
+        each([&](u64* state, std::size_t row) { add_to_wide_sum(state, words[row], 0); });
+        break;
+      case Accumulation::float_sum:
+        each([&](u64* state, std::size_t row) { add_to_float_sum(state, words[row]); });
+        break;
+      case Accumulation::largest:
+        each([&](u64* state, std::size_t row) { *state = std::max(*state, words[row]); });
+        break;
       case Accumulation::first_text:
       case Accumulation::last_text:
-        each([&](u64* state, std::size_t row) { keep_extreme_text(groups_, state, kind, static_cast<const GxText*>(arrays[2 * i + 1])[row]); });
+        each([&](u64* state, std::size_t row) {
+          keep_extreme_text(groups_, state, kind, static_cast<const GxText*>(arrays[2 * i + 1])[row]);
+        });
         break;
     }
   }

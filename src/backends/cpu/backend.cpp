@@ -1,10 +1,10 @@
 #include "backends/cpu/backend.hpp"
 
 #include <fmt/format.h>
-#include <hwy/per_target.h>
 #include <hwy/targets.h>
 
 #include <algorithm>
+#include <cstdlib>
 
 #include "backends/cpu/csv_parser.hpp"
 #include "backends/cpu/interpreter.hpp"
@@ -14,6 +14,16 @@
 
 namespace graphynx::cpu {
 namespace {
+
+// Lets one machine test, and give the same bits as, the instruction sets below its own. A lower bit is a better target.
+bool limit_instruction_set() noexcept {
+  const char* const wanted = std::getenv("GRAPHYNX_SIMD");
+  const std::string_view name = wanted != nullptr ? wanted : "";
+  if (name == "avx2") hwy::DisableTargets(HWY_AVX2 - 1);
+  if (name == "baseline") hwy::DisableTargets(HWY_STATIC_TARGET - 1);
+  return true;
+}
+[[maybe_unused]] const bool is_limited = limit_instruction_set();
 
 class CpuStage final : public RunningStage {
  public:
@@ -27,7 +37,8 @@ class CpuStage final : public RunningStage {
 
   void finish(Results& results) override {
     groups.emit(schedule.program, threads_, results);
-    for (auto& [output, sorter] : sorters) results.emit(output, sorter.finish(*schedule.program.stage, output, threads_));
+    for (auto& [output, sorter] : sorters)
+      results.emit(output, sorter.finish(*schedule.program.stage, output, threads_));
   }
 
   const Schedule schedule;
@@ -69,7 +80,8 @@ class CpuWorker final : public Worker {
   }
 
   void finish(Results& /*results*/) override {
-    for (auto& [output, aggregator] : interpreter_.aggregators()) shared_.groups.add(output, std::move(aggregator).finish());
+    for (auto& [output, aggregator] : interpreter_.aggregators())
+      shared_.groups.add(output, std::move(aggregator).finish());
   }
 
  private:
@@ -95,7 +107,7 @@ class CpuBackend final : public Backend {
  public:
   std::string name() const override { return "cpu"; }
   std::vector<DeviceInfo> devices() override {
-    return {{name(), true, false, fmt::format("{} cores, {}", usable_cores(), hwy::TargetName(hwy::DispatchedTarget()))}};
+    return {{name(), true, false, fmt::format("{} cores, {}", usable_cores(), instruction_set())}};
   }
   std::shared_ptr<Device> open(unsigned /*index*/) override { return std::make_shared<CpuDevice>(); }
 };

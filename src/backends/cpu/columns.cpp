@@ -9,10 +9,12 @@ void append_texts(Column& column, const u8* valid, const GxText* texts, std::spa
   const std::size_t first = column.offsets.size() - 1;
   column.offsets.resize(first + 1 + rows.size());
   u64* offsets = &column.offsets[first];
-  for (std::size_t i = 0; i < rows.size(); ++i) offsets[i + 1] = offsets[i] + (valid[rows[i]] != 0 ? texts[rows[i]].n : 0);
+  for (std::size_t i = 0; i < rows.size(); ++i)
+    offsets[i + 1] = offsets[i] + (valid[rows[i]] != 0 ? texts[rows[i]].n : 0);
   column.data.resize(offsets[rows.size()]);
   char* data = column.data.data();
-  for (std::size_t i = 0; i < rows.size(); ++i) std::copy_n(texts[rows[i]].p, offsets[i + 1] - offsets[i], reinterpret_cast<u8*>(data + offsets[i]));
+  for (std::size_t i = 0; i < rows.size(); ++i)
+    std::copy_n(texts[rows[i]].p, offsets[i + 1] - offsets[i], reinterpret_cast<u8*>(data + offsets[i]));
 }
 
 }  // namespace

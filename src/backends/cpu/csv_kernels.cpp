@@ -50,7 +50,8 @@ HWY_INLINE void write_places(Bits bits, u32 base, u32* out) {
 #endif
 }
 
-void find_fields(std::string_view bytes, const CsvDialect& dialect, u32* HWY_RESTRICT starts, u32* HWY_RESTRICT row_starts) {
+void find_fields(std::string_view bytes, const CsvDialect& dialect, u32* HWY_RESTRICT starts,
+                 u32* HWY_RESTRICT row_starts) {
   const char delimiter = dialect.delimiter;
   const char newline = dialect.newline;
   const char quote = dialect.quote;
@@ -79,85 +80,157 @@ void find_fields(std::string_view bytes, const CsvDialect& dialect, u32* HWY_RES
   }
 }
 
+// A cell to a lane. The cells' bytes are fetched by scalar loads, since gathers are no faster.
+using Lanes = hn::CappedTag<i64, 8>;
+using Words = hn::Vec<Lanes>;
+using Truth = hn::Mask<Lanes>;
+
 constexpr u64 each_byte(u64 byte) { return byte * 0x0101010101010101; }
 
+HWY_INLINE Words all(u64 word) { return hn::Set(Lanes(), static_cast<i64>(word)); }
+HWY_INLINE Words only(Words words, u64 bits) { return hn::And(words, all(bits)); }
+HWY_INLINE Truth is_zero(Words words) { return hn::Eq(words, all(0)); }
+HWY_INLINE Truth is_within(Words words, i64 low, i64 high) {
+  return hn::And(hn::Gt(words, all(low - 1)), hn::Lt(words, all(high + 1)));
+}
+
+HWY_INLINE Words shift_down(Words words, Words bits) {
+  const hn::RebindToUnsigned<Lanes> d;
+  return hn::BitCast(Lanes(), hn::Shr(hn::BitCast(d, words), hn::BitCast(d, bits)));
+}
+template <int bits>
+HWY_INLINE Words shift_down(Words words) {
+  return hn::BitCast(Lanes(), hn::ShiftRight<bits>(hn::BitCast(hn::RebindToUnsigned<Lanes>(), words)));
+}
+
+// Of the low 32 bits, signed.
+HWY_INLINE Words times(Words words, u64 factor) {
+  const hn::Repartition<i32, Lanes> halves;
+  return hn::MulEven(hn::BitCast(halves, words), hn::BitCast(halves, all(factor)));
+}
+
 // Not 0 unless every byte is at most 9.
-HWY_INLINE u64 non_digits(u64 digits) { return ((digits + each_byte(0x76)) | digits) & each_byte(0x80); }
+HWY_INLINE Words non_digits(Words digits) {
+  return only(hn::Or(hn::Add(digits, all(each_byte(0x76))), digits), each_byte(0x80));
+}
 
 // Each byte becomes ten times itself plus the next, so a two-digit number stands where its first digit did.
-HWY_INLINE u64 digit_pairs(u64 digits) { return digits * 10 + (digits >> 8); }
+HWY_INLINE Words digit_pairs(Words digits) {
+  return hn::Add(hn::Add(hn::ShiftLeft<3>(digits), hn::Add(digits, digits)), shift_down<8>(digits));
+}
+template <int byte>
+HWY_INLINE Words byte_at(Words words) {
+  return only(shift_down<8 * byte>(words), 0xFF);
+}
 
-// The loads are scalar, since gathers are no faster. The arithmetic then runs in vectors, a cell to a lane.
-void parse_integers(const Cells& cells, IntegerRange range, bool allow_leading_zeros, InputArrays to, u8* HWY_RESTRICT doubts) {
+HWY_INLINE Words sizes_at(const Cells& cells, std::size_t row) {
+  return hn::PromoteTo(Lanes(), hn::LoadU(hn::Rebind<u32, Lanes>(), cells.sizes + row));
+}
+
+HWY_INLINE void fetch(const Cells& cells, std::size_t skip, i64* HWY_RESTRICT words) {
+  const char* bytes = cells.bytes + skip;
+  const u32* starts = cells.starts;
   const std::size_t rows = cells.rows;
-  const u32* HWY_RESTRICT sizes = cells.sizes;
-  u8* HWY_RESTRICT valid = to.valid;
-  u64* HWY_RESTRICT values = static_cast<u64*>(to.values);
-#pragma GCC novector
-#pragma GCC unroll 4
-  for (std::size_t row = 0; row < rows; ++row) values[row] = load_unaligned<u64>(cells.bytes + cells.starts[row]);
+#pragma GCC unroll 8
+  for (std::size_t row = 0; row < rows; ++row) words[row] = load_unaligned<i64>(bytes + starts[row]);
+}
 
-  const auto highest = static_cast<i64>(std::min<u64>(range.max, 99'999'999));
-  const u64 longest_with_zero = allow_leading_zeros ? 8 : 1;
-  for (std::size_t row = 0; row < rows; ++row) {
-    const u64 size = sizes[row];
-    const u64 negative = (values[row] & 0xFF) == '-' ? 1 : 0;
-    const u64 count = size - negative;
-    const u64 text = (values[row] ^ each_byte('0')) >> (8 * negative);
-    const u64 digits = text << ((64 - 8 * count) & 63);
-    const u64 pairs = digit_pairs(digits) & 0x00FF00FF00FF00FF;
-    const u64 fours = (pairs * 100 + (pairs >> 16)) & 0x0000FFFF0000FFFF;
-    const u64 magnitude = (fours & 0xFFFF) * 10000 + (fours >> 32);
-    const auto value = static_cast<i64>((magnitude ^ (0 - negative)) + negative);
-    const bool is_plain = (size <= 8) & (count != 0) & (non_digits(digits) == 0) & (value >= range.min) & (value <= highest) &
-                          (((text & 0xFF) != 0) | (count <= longest_with_zero));
-    values[row] = size != 0 ? static_cast<u64>(value) : 0;
-    valid[row] = size != 0;
-    doubts[row] = !is_plain & (size != 0);
+HWY_INLINE void store_flags(Truth truth, u8* flags) {
+  const hn::RebindToUnsigned<Lanes> d;
+  const hn::Rebind<u8, Lanes> bytes;
+  hn::StoreU(hn::TruncateTo(bytes, hn::BitCast(d, hn::IfThenElseZero(truth, all(1)))), bytes, flags);
+}
+
+HWY_INLINE void store_cells(Words values, Words sizes, Truth is_plain, InputArrays to, u8* doubts, std::size_t row) {
+  const Truth is_filled = hn::Gt(sizes, all(0));
+  hn::StoreU(hn::IfThenElseZero(is_plain, values), Lanes(), static_cast<i64*>(to.values) + row);
+  store_flags(is_filled, to.valid + row);
+  store_flags(hn::AndNot(is_plain, is_filled), doubts + row);
+}
+
+void parse_integers(const Cells& cells, IntegerRange range, bool allow_leading_zeros, InputArrays to, u8* doubts) {
+  constexpr i64 eight_digits = 99'999'999;
+  const i64 lowest = std::max(range.min, -eight_digits);
+  const auto highest = static_cast<i64>(std::min<u64>(range.max, eight_digits));
+  const Words longest_with_zero = all(allow_leading_zeros ? 8 : 1);
+  alignas(64) i64 words[run_rows]{};
+  fetch(cells, 0, words);
+  const Cells local = cells;
+  for (std::size_t row = 0; row < local.rows; row += hn::Lanes(Lanes())) {
+    const Words size = sizes_at(local, row);
+    const Words word = hn::Load(Lanes(), words + row);
+    const Truth is_negative = hn::Eq(only(word, 0xFF), all('-'));
+    const Words count = hn::Add(size, hn::VecFromMask(Lanes(), is_negative));
+    const Words text = hn::Xor(hn::IfThenElse(is_negative, shift_down<8>(word), word), all(each_byte('0')));
+    const Words digits = hn::Shl(text, only(hn::ShiftLeft<3>(hn::Neg(count)), 63));
+    const hn::Repartition<i16, Lanes> pairs;
+    const Words fours =
+        hn::BitCast(Lanes(), hn::WidenMulPairwiseAdd(hn::Repartition<i32, Lanes>(),
+                                                     hn::BitCast(pairs, only(digit_pairs(digits), 0x00FF00FF00FF00FF)),
+                                                     hn::BitCast(pairs, all(0x0001006400010064))));
+    const Words magnitude = hn::Add(times(fours, 10000), shift_down<32>(fours));
+    const Words value = hn::IfThenElse(is_negative, hn::Neg(magnitude), magnitude);
+    const Truth is_short = hn::And(hn::Lt(size, all(9)), hn::Gt(count, all(0)));
+    const Truth is_code = hn::And(is_zero(only(text, 0xFF)), hn::Gt(count, longest_with_zero));
+    const Truth is_number = hn::And(is_zero(non_digits(digits)), is_within(value, lowest, highest));
+    store_cells(value, size, hn::AndNot(is_code, hn::And(is_short, is_number)), to, doubts, row);
   }
 }
 
-// `YYYY-MM-DD`, or that with `THH:MM:SS` and an optional `Z`. A space may stand for the `T`.
-void parse_instants(const Cells& cells, bool has_time, InputArrays to, u8* HWY_RESTRICT doubts) {
-  const std::size_t rows = cells.rows;
-  const u32* HWY_RESTRICT sizes = cells.sizes;
-  u8* HWY_RESTRICT valid = to.valid;
-  i64* HWY_RESTRICT values = static_cast<i64*>(to.values);
-  u64 year_month[block_rows];
-  u64 day_time[block_rows];
-  u32 seconds_zone[block_rows];
-#pragma GCC novector
-  for (std::size_t row = 0; row < rows; ++row) {
-    const char* cell = cells.bytes + cells.starts[row];
-    year_month[row] = load_unaligned<u64>(cell) ^ load_unaligned<u64>("0000-00-");
-    day_time[row] = load_unaligned<u64>(cell + 8) ^ load_unaligned<u64>("00T00:00");
-    seconds_zone[row] = load_unaligned<u32>(cell + 16) ^ load_unaligned<u32>(":00Z");
-  }
+// As `gx_days_from_civil`, dividing by multiplication.
+HWY_INLINE Words days_from_civil(Words year, Words month, Words day) {
+  const Truth is_early = hn::Lt(month, all(3));
+  const Words years = hn::Add(hn::Add(year, all(400)), hn::VecFromMask(Lanes(), is_early));
+  const Words months = hn::Add(month, hn::IfThenElse(is_early, all(9), all(-3)));
+  const Words centuries = shift_down<19>(times(years, 5243));
+  const Words leap_days = hn::Add(hn::Sub(shift_down<2>(years), centuries), shift_down<2>(centuries));
+  const Words in_year = hn::Add(shift_down<5>(hn::Add(times(months, 979), all(16))), day);
+  return hn::Sub(hn::Add(hn::Add(times(years, 365), leap_days), in_year), all(GX_DAYS_TO_EPOCH + 1));
+}
 
-  constexpr u64 space_for_t = u64{' ' ^ 'T'} << 16;
-  const u32 longest = has_time ? 20 : 10;
-  const i64 unit = has_time ? GX_MICROS_PER_DAY : 1;
-  for (std::size_t row = 0; row < rows; ++row) {
-    const u32 size = sizes[row];
-    const u64 first = year_month[row];
-    const u64 middle = (day_time[row] ^ ((day_time[row] & 0xFF0000) == space_for_t ? space_for_t : 0)) & (size == 10 ? 0xFFFF : ~u64{0});
-    const u64 last = seconds_zone[row] & (size == 10 ? 0 : (size == 19 ? 0xFFFFFFU : ~0U));
-    const u64 wrong = non_digits(first) | non_digits(middle) | non_digits(last) | (first & 0xFF0000FF00000000) |
-                      (middle & 0x0000FF0000FF0000) | (last & 0xFF0000FF);
-    const auto pair_at = [](u64 digits, unsigned byte) { return static_cast<u32>(digit_pairs(digits) >> (8 * byte)) & 0xFF; };
-    const u32 month = pair_at(first, 5);
-    const u32 day = pair_at(middle, 0);
-    const u32 hour = pair_at(middle, 3);
-    const u32 minute = pair_at(middle, 6);
-    const u32 second = pair_at(last, 1);
-    // Year 1 has no leap day, which leaves those to the careful parser.
-    const bool is_plain = (wrong == 0) & ((size == 10) | (size - 19 < 2)) & (size <= longest) & (month - 1 < 12) &
-                          (day - 1 < gx_days_in_month(1, month)) & (hour < 24) & (minute < 60) & (second < 60);
-    const i64 days = gx_days_from_civil(pair_at(first, 0) * 100 + pair_at(first, 2), month, day);
-    const i64 value = days * unit + i64{hour * 3600 + minute * 60 + second} * GX_MICROS_PER_SECOND;
-    values[row] = is_plain ? value : 0;
-    valid[row] = size != 0;
-    doubts[row] = !is_plain & (size != 0);
+// `YYYY-MM-DD`, or that with `THH:MM:SS` and an optional `Z`. A space may stand for the `T`. Leap days are left in
+// doubt.
+void parse_instants(const Cells& cells, bool has_time, InputArrays to, u8* doubts) {
+  alignas(64) i64 words[3][run_rows]{};
+  for (std::size_t part = 0; part < (has_time ? 3 : 2); ++part) fetch(cells, 8 * part, words[part]);
+  const auto against = [&](std::size_t part, std::size_t row, const char* pattern) HWY_ATTR {
+    return hn::Xor(hn::Load(Lanes(), words[part] + row), all(load_unaligned<u64>(pattern)));
+  };
+  const Words space_for_t = all(u64{' ' ^ 'T'} << 16);
+  // Two bits for each month: its days beyond 28.
+  constexpr u64 month_lengths = 0b11'10'11'10'11'11'10'11'10'11'00'11'00;
+  const Cells local = cells;
+  for (std::size_t row = 0; row < local.rows; row += hn::Lanes(Lanes())) {
+    const Words size = sizes_at(local, row);
+    const Truth is_date = hn::Eq(size, all(10));
+    const Words first = against(0, row, "0000-00-");
+    Words middle = against(1, row, "00T00:00");
+    middle = hn::Xor(middle, hn::IfThenElseZero(hn::Eq(only(middle, 0xFF0000), space_for_t), space_for_t));
+    middle = hn::IfThenElse(is_date, only(middle, 0xFFFF), middle);
+    const Words last_bytes = hn::IfThenElse(hn::Eq(size, all(19)), all(0xFFFFFF), all(0xFFFFFFFF));
+    const Words last = hn::IfThenZeroElse(is_date, hn::And(against(2, row, ":00Z    "), last_bytes));
+    const Words wrong =
+        hn::Or(hn::Or3(non_digits(first), non_digits(middle), non_digits(last)),
+               hn::Or3(only(first, 0xFF0000FF00000000), only(middle, 0x0000FF0000FF0000), only(last, 0xFF0000FF)));
+
+    const Words date = digit_pairs(first);
+    const Words time = digit_pairs(middle);
+    const Words month = byte_at<5>(date);
+    const Words day = byte_at<0>(time);
+    const Words hour = byte_at<3>(time);
+    const Words minute = byte_at<6>(time);
+    const Words second = byte_at<1>(digit_pairs(last));
+    const Words month_days = hn::Add(only(shift_down(all(month_lengths), only(hn::Add(month, month), 63)), 3), all(28));
+    const Truth is_day = hn::And(is_within(month, 1, 12), hn::AndNot(hn::Gt(day, month_days), hn::Gt(day, all(0))));
+    const Truth is_time = hn::And(hn::Lt(hour, all(24)), hn::And(hn::Lt(minute, all(60)), hn::Lt(second, all(60))));
+    const Truth has_form = hn::And(is_zero(wrong), hn::Or(is_date, is_within(size, 19, has_time ? 20 : 0)));
+
+    Words value = days_from_civil(hn::Add(times(byte_at<0>(date), 100), byte_at<2>(date)), month, day);
+    if (has_time) {
+      const Words seconds = hn::Add(times(hn::Add(times(hour, 60), minute), 60), second);
+      value = hn::Add(hn::ShiftLeft<13>(times(value, GX_MICROS_PER_DAY >> 13)), times(seconds, GX_MICROS_PER_SECOND));
+    }
+    store_cells(value, size, hn::And(has_form, hn::And(is_day, is_time)), to, doubts, row);
   }
 }
 

@@ -9,7 +9,10 @@ namespace graphynx::cpu {
 // has the fields `[row_starts[r], row_starts[r + 1])`. Both need room for 65 entries more than they get.
 void find_fields(std::string_view bytes, const CsvDialect& dialect, u32* starts, u32* row_starts);
 
-// One column of a block of rows.
+// Few enough that their bytes stay in the fastest cache from one column to the next.
+inline constexpr std::size_t run_rows = 128;
+
+// One column of a run of rows.
 struct Cells {
   const char* bytes;
   const u32* starts;

@@ -67,7 +67,8 @@ bool CsvParser::find_regular_rows(std::size_t first, std::size_t rows) {
   for (; next_odd_ < piece_->odd.size() && piece_->odd[next_odd_].row < first + rows; ++next_odd_) {
     needs_side_road_[piece_->odd[next_odd_].row - first] = 1;
   }
-  const auto regular = static_cast<std::size_t>(std::find(needs_side_road_, needs_side_road_ + rows, 0) - needs_side_road_);
+  const auto regular =
+      static_cast<std::size_t>(std::find(needs_side_road_, needs_side_road_ + rows, 0) - needs_side_road_);
   if (regular == rows) return false;
   for_each_set(needs_side_road_, rows, [&](std::size_t row) { first_fields_[row] = first_fields_[regular]; });
   return true;
@@ -76,8 +77,7 @@ bool CsvParser::find_regular_rows(std::size_t first, std::size_t rows) {
 Cells CsvParser::cells_of(u32 position, std::size_t rows) {
   const u32* starts = &starts_[position];
   const char* bytes = piece_->bytes.data();
-  u64 bounds[block_rows];
-#pragma GCC novector
+  u64 bounds[run_rows];
 #pragma GCC unroll 4
   for (std::size_t row = 0; row < rows; ++row) bounds[row] = load_unaligned<u64>(starts + first_fields_[row]);
   for (std::size_t row = 0; row < rows; ++row) {
@@ -127,7 +127,21 @@ void CsvParser::parse_doubtful(const Cells& cells, const SourceColumn& column, I
   });
 }
 
-void CsvParser::parse(std::size_t first, std::size_t rows, std::span<const InputArrays> inputs, u8* alive, Arena& arena) {
+void CsvParser::parse(std::size_t first, std::size_t rows, std::span<const InputArrays> inputs, u8* alive,
+                      Arena& arena) {
+  run_inputs_.assign(inputs.begin(), inputs.end());
+  for (std::size_t done = 0; done < rows; done += run_rows) {
+    parse_run(first + done, std::min(run_rows, rows - done), run_inputs_, alive + done, arena);
+    for (std::size_t i = 0; i < run_inputs_.size(); ++i) {
+      const Kind kind = i < read_.fields.size() ? kind_of(source_.columns[read_.fields[i].position].type) : Kind::i64;
+      run_inputs_[i] = {run_inputs_[i].valid + run_rows,
+                        static_cast<char*>(run_inputs_[i].values) + run_rows * element_size(kind)};
+    }
+  }
+}
+
+void CsvParser::parse_run(std::size_t first, std::size_t rows, std::span<const InputArrays> inputs, u8* alive,
+                          Arena& arena) {
   if (find_regular_rows(first, rows)) {
     for (std::size_t i = 0; i < read_.fields.size(); ++i) {
       const SourceColumn& column = source_.columns[read_.fields[i].position];
@@ -145,7 +159,8 @@ void CsvParser::parse(std::size_t first, std::size_t rows, std::span<const Input
     const std::vector<csv::CellValue>* values = side_road_.decide(*piece_, starts_[row_starts_[first + row]], arena);
     alive[row] = values != nullptr ? 1 : 0;
     for (std::size_t i = 0; i < read_.fields.size(); ++i) {
-      store(values != nullptr ? (*values)[i] : csv::CellValue{}, source_.columns[read_.fields[i].position].type, inputs[i], row);
+      store(values != nullptr ? (*values)[i] : csv::CellValue{}, source_.columns[read_.fields[i].position].type,
+            inputs[i], row);
     }
   });
 }

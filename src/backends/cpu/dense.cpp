@@ -42,7 +42,8 @@ struct Tile {
       each([&](auto& sum, std::size_t output, std::size_t vector) HWY_ATTR {
         const auto category = hn::LoadU(di, categories + vector * lanes);
         const auto is_known = hn::RebindMask(d, hn::Ge(category, hn::Zero(di)));
-        sum = hn::Add(sum, hn::MaskedGatherIndex(is_known, d, table + output * lookup.stride, hn::ZeroIfNegative(category)));
+        sum = hn::Add(sum,
+                      hn::MaskedGatherIndex(is_known, d, table + output * lookup.stride, hn::ZeroIfNegative(category)));
       });
       return;
     }
@@ -51,7 +52,8 @@ struct Tile {
         const auto category = hn::LoadU(di, categories + vector * lanes);
         const auto lane = hn::And(category, hn::Set(di, lanes - 1));
         const auto is_here = hn::RebindMask(d, hn::Eq(hn::Xor(category, lane), hn::Set(di, static_cast<i32>(first))));
-        const auto values = hn::TableLookupLanes(hn::LoadU(d, table + output * lookup.stride + first), hn::IndicesFromVec(d, lane));
+        const auto values =
+            hn::TableLookupLanes(hn::LoadU(d, table + output * lookup.stride + first), hn::IndicesFromVec(d, lane));
         sum = hn::Add(sum, hn::IfThenElseZero(is_here, values));
       });
     }
@@ -63,8 +65,10 @@ HWY_INLINE void run_tile(const PackedLayer& layer, const f32* const* inputs, con
                          std::size_t row, std::size_t first_output) {
   const Floats d;
   Tile<outputs> tile;
-  tile.each([&](auto& sum, std::size_t output, std::size_t) HWY_ATTR { sum = hn::Set(d, layer.bias[first_output + output]); });
-  for (std::size_t i = 0; i < layer.lookups.size(); ++i) tile.add_lookup(layer.lookups[i], first_output, categories[i] + row);
+  tile.each([&](auto& sum, std::size_t output, std::size_t)
+                HWY_ATTR { sum = hn::Set(d, layer.bias[first_output + output]); });
+  for (std::size_t i = 0; i < layer.lookups.size(); ++i)
+    tile.add_lookup(layer.lookups[i], first_output, categories[i] + row);
 
   constexpr std::size_t group = PackedLayer::group;
   const f32* weights = layer.weights.data() + first_output / group * layer.inputs * group + first_output % group;
@@ -74,15 +78,24 @@ HWY_INLINE void run_tile(const PackedLayer& layer, const f32* const* inputs, con
       sum = hn::MulAdd(hn::LoadU(d, values + vector * lanes), hn::Set(d, weights[output]), sum);
     });
   }
+  for (const PackedLayer::TinyWeights& tiny : layer.tiny_weights[first_output / group]) {
+    tile.each([&](auto& sum, std::size_t output, std::size_t vector) HWY_ATTR {
+      const auto value =
+          hn::Mul(hn::LoadU(d, inputs[tiny.input] + row + vector * lanes), hn::Set(d, 1 / PackedLayer::tiny_scale));
+      sum = hn::MulAdd(value, hn::Set(d, tiny.scaled[first_output % group + output]), sum);
+    });
+  }
   if (layer.has_relu) {
-    tile.each([&](auto& sum, std::size_t, std::size_t) HWY_ATTR { sum = hn::IfThenZeroElse(hn::Lt(sum, hn::Zero(d)), sum); });
+    tile.each([&](auto& sum, std::size_t, std::size_t)
+                  HWY_ATTR { sum = hn::IfThenZeroElse(hn::Lt(sum, hn::Zero(d)), sum); });
   }
   tile.each([&](auto& sum, std::size_t output, std::size_t vector) HWY_ATTR {
     hn::StoreU(sum, d, results + (first_output + output) * array_rows + row + vector * lanes);
   });
 }
 
-void run_layer(const PackedLayer& layer, const f32* const* inputs, const i32* const* categories, f32* outputs, std::size_t rows) {
+void run_layer(const PackedLayer& layer, const f32* const* inputs, const i32* const* categories, f32* outputs,
+               std::size_t rows) {
   for (std::size_t row = 0; row < rows; row += tile_rows) {
     std::size_t output = 0;
     for (; output + PackedLayer::group <= layer.outputs; output += PackedLayer::group) {
@@ -103,22 +116,36 @@ HWY_EXPORT(run_layer);
 }
 
 PackedLayer::PackedLayer(const Layer& layer)
-    : inputs(layer.inputs), outputs(layer.outputs), has_relu(layer.has_relu), bias(layer.bias), weights(round_up(outputs, group) * inputs) {
+    : inputs(layer.inputs),
+      outputs(layer.outputs),
+      has_relu(layer.has_relu),
+      bias(layer.bias),
+      weights(round_up(outputs, group) * inputs),
+      tiny_weights(round_up(outputs, group) / group) {
   for (std::size_t input = 0; input < inputs; ++input) {
     for (std::size_t output = 0; output < outputs; ++output) {
-      weights[(output / group * inputs + input) * group + output % group] = layer.weights[input * outputs + output];
+      const f32 weight = layer.weights[input * outputs + output];
+      if (std::fpclassify(weight) != FP_SUBNORMAL) {
+        weights[(output / group * inputs + input) * group + output % group] = weight;
+        continue;
+      }
+      std::vector<TinyWeights>& tiny = tiny_weights[output / group];
+      if (tiny.empty() || tiny.back().input != input) tiny.push_back({input, {}});
+      tiny.back().scaled.at(output % group) = weight * tiny_scale;
     }
   }
   for (const std::vector<f32>& rows : layer.lookups) {
     const std::size_t categories = rows.size() / outputs - 1;
     const std::size_t stride = round_up(categories, lookup_padding);
     std::vector<f32> values(outputs * stride);
-    for (std::size_t i = 0; i < categories * outputs; ++i) values[i % outputs * stride + i / outputs] = rows[outputs + i];
+    for (std::size_t i = 0; i < categories * outputs; ++i)
+      values[i % outputs * stride + i / outputs] = rows[outputs + i];
     lookups.push_back({categories, stride, std::move(values)});
   }
 }
 
-void run_layer(const PackedLayer& layer, const f32* const* inputs, const i32* const* categories, f32* outputs, std::size_t rows) {
+void run_layer(const PackedLayer& layer, const f32* const* inputs, const i32* const* categories, f32* outputs,
+               std::size_t rows) {
   HWY_DYNAMIC_DISPATCH(run_layer)(layer, inputs, categories, outputs, rows);
 }
 

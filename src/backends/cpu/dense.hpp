@@ -20,6 +20,14 @@ struct PackedLayer {
     std::vector<f32> values;
   };
 
+  // Weight decay leaves subnormal weights, and many CPUs take a hundred times as long over those. They are set apart
+  // and scaled up, and their input is scaled down by as much, which leaves the product as it was.
+  static constexpr f32 tiny_scale = 0x1p24F;
+  struct TinyWeights {
+    std::size_t input;
+    std::array<f32, group> scaled;
+  };
+
   explicit PackedLayer(const Layer& layer);
 
   std::size_t inputs;
@@ -28,10 +36,13 @@ struct PackedLayer {
   std::vector<f32> bias;
   // [groups, inputs, group]
   std::vector<f32> weights;
+  // By group.
+  std::vector<std::vector<TinyWeights>> tiny_weights;
   std::vector<Lookup> lookups;
 };
 
 // `inputs` has an array for each input, and `categories` one for each lookup, from 0 and negative for none.
-void run_layer(const PackedLayer& layer, const f32* const* inputs, const i32* const* categories, f32* outputs, std::size_t rows);
+void run_layer(const PackedLayer& layer, const f32* const* inputs, const i32* const* categories, f32* outputs,
+               std::size_t rows);
 
 }  // namespace graphynx::cpu

@@ -20,18 +20,22 @@ Interpreter::Interpreter(const Schedule& schedule)
   char* const spare = &memory_[schedule.spare_offset];
   inputs_.assign(program_.stage->inputs.size(), {reinterpret_cast<u8*>(spare + array_bytes(Kind::text)), spare});
   for (Value at = 0; at < code_.size(); ++at) {
+    const bool is_scalar_primitive = code_[at].code == Code::primitive && code_[at].width == 1;
+    shortcuts_.push_back(is_scalar_primitive ? Shortcut{schedule.steps[at].kernel, operands_of(at, 0)} : Shortcut{});
     if (schedule.steps[at].is_fixed) fill_fixed(at);
     if (code_[at].code == Code::load) inputs_[high_of(code_[at].detail)].values = array(at);
     if (code_[at].code == Code::load_valid) inputs_[code_[at].detail].valid = array<u8>(at);
   }
-  for (const Stage::Output& output : program_.stage->outputs) outputs_.push_back(program_.stage->empty_table(output.columns));
+  for (const Stage::Output& output : program_.stage->outputs)
+    outputs_.push_back(program_.stage->empty_table(output.columns));
   for (const auto& [output, layout] : program_.groups) aggregators_.emplace(output, layout);
 }
 
 void Interpreter::fill_fixed(Value value) {
   const Instruction& instruction = code_[value];
   for (std::size_t element = 0; element < instruction.width; ++element) {
-    const u64 word = instruction.code == Code::weights ? gx_f32_bits(program_.weights[instruction.detail][element]) : instruction.constant.word;
+    const u64 word = instruction.code == Code::weights ? gx_f32_bits(program_.weights[instruction.detail][element])
+                                                       : instruction.constant.word;
     for (std::size_t row = 0; row < array_rows; ++row) {
       set_element(instruction.kind, array(value, element), row, word, as_text(instruction.constant.text));
     }
@@ -41,7 +45,8 @@ void Interpreter::fill_fixed(Value value) {
 void Interpreter::load(const Table& table, std::size_t first, std::size_t rows) {
   for (Value at = 0; at < code_.size(); ++at) {
     const u64 detail = code_[at].detail;
-    if (code_[at].code == Code::load) load_array(table.columns[high_of(detail)], low_of(detail), first, rows, array(at));
+    if (code_[at].code == Code::load)
+      load_array(table.columns[high_of(detail)], low_of(detail), first, rows, array(at));
     if (code_[at].code == Code::load_valid) std::copy_n(&table.columns[detail].valid[first], rows, array<u8>(at));
   }
 }
@@ -93,8 +98,15 @@ std::span<const u16> Interpreter::alive_rows() {
 
 void Interpreter::run_steps(Value from, Value to) {
   for (Value at = from; at < to && alive_count_ != 0; ++at) {
+    if (const Shortcut& shortcut = shortcuts_[at]; shortcut.kernel != nullptr) {
+      shortcut.kernel(shortcut.operands, rows_, arena_);
+      continue;
+    }
     const Instruction& instruction = code_[at];
     switch (instruction.code) {
+      case Code::constant:
+      case Code::load:
+      case Code::load_valid: break;
       case Code::keep: keep(at); break;
       case Code::check: check(instruction); break;
       case Code::count: results_->count_rows(static_cast<u32>(instruction.detail), alive_count_); break;
@@ -114,7 +126,10 @@ void Interpreter::compute(Value at) {
   const Instruction& instruction = code_[at];
   const std::size_t bytes = rows_ * element_size(instruction.kind);
   switch (instruction.code) {
-    case Code::primitive: return primitive(at);
+    case Code::primitive:
+      for (u32 element = 0; element < instruction.width; ++element)
+        schedule_.steps[at].kernel(operands_of(at, element), rows_, arena_);
+      return;
     case Code::reduce: return reduce(at);
     case Code::field: return field(at);
     case Code::dense: return dense(at);
@@ -126,24 +141,24 @@ void Interpreter::compute(Value at) {
     case Code::copy:
     case Code::pack:
       for (std::size_t filled = 0; const Value part : instruction.arguments) {
-        for (u32 element = 0; element < code_[part].width; ++element) std::copy_n(array(part, element), bytes, array(at, filled++));
+        for (u32 element = 0; element < code_[part].width; ++element)
+          std::copy_n(array(part, element), bytes, array(at, filled++));
       }
       return;
-    default: return;  // Constants and inputs are in place already.
+    default: return;  // Weights are in place already.
   }
 }
 
-void Interpreter::primitive(Value at) {
-  const Instruction& instruction = code_[at];
-  for (u32 element = 0; element < instruction.width; ++element) {
-    Operands operands{array(at, element), {}, {}};
-    for (std::size_t i = 0; i < 3; ++i) {
-      const Value argument = instruction.arguments[i < instruction.arguments.size() ? i : 0];
-      operands.arguments[i] = array(argument, code_[argument].width == 1 ? 0 : element);
-      operands.row_masks[i] = schedule_.steps[argument].is_fixed ? 0 : ~std::size_t{0};
-    }
-    schedule_.steps[at].kernel(operands, rows_, arena_);
+// An argument that the primitive does not take repeats the first.
+Operands Interpreter::operands_of(Value at, u32 element) const {
+  const std::vector<Value>& arguments = code_[at].arguments;
+  Operands operands{array(at, element), {}, {}};
+  for (std::size_t i = 0; i < 3; ++i) {
+    const Value argument = arguments[i < arguments.size() ? i : 0];
+    operands.arguments[i] = array(argument, code_[argument].width == 1 ? 0 : element);
+    operands.row_masks[i] = schedule_.steps[argument].is_fixed ? 0 : ~std::size_t{0};
   }
+  return operands;
 }
 
 void Interpreter::reduce(Value at) {
@@ -155,7 +170,8 @@ void Interpreter::reduce(Value at) {
   const char* total = array(vector);
   for (u32 element = 1; element < width; ++element) {
     char* const next = totals[(width - 1 - element) % 2];
-    schedule_.steps[at].kernel({next, {total, array(vector, element), total}, {every_row, every_row, 0}}, rows_, arena_);
+    schedule_.steps[at].kernel({next, {total, array(vector, element), total}, {every_row, every_row, 0}}, rows_,
+                               arena_);
     total = next;
   }
 }
@@ -190,7 +206,8 @@ void Interpreter::dense(Value at) {
   categories_.resize(std::max(categories_.size(), layer.lookups.size() * array_rows));
   for (const Value argument : instruction.arguments) {
     if (code_[argument].kind == Kind::f32) {
-      for (u32 element = 0; element < code_[argument].width; ++element) layer_inputs_.push_back(array<f32>(argument, element));
+      for (u32 element = 0; element < code_[argument].width; ++element)
+        layer_inputs_.push_back(array<f32>(argument, element));
       continue;
     }
     i32* narrow = &categories_[layer_categories_.size() * array_rows];
@@ -223,7 +240,8 @@ void Interpreter::check(const Instruction& instruction) {
     alive_[row] = 0;
     --alive_count_;
     std::vector<Scalar> shown;
-    for (const Value value : std::span(instruction.arguments).subspan(2)) shown.push_back(scalar_at(code_[value].kind, array(value), row));
+    for (const Value value : std::span(instruction.arguments).subspan(2))
+      shown.push_back(scalar_at(code_[value].kind, array(value), row));
     results_->reject(program_.faults[instruction.detail].bad_row(array<u64>(instruction.arguments[1])[row], shown));
   }
 }
@@ -239,13 +257,16 @@ void Interpreter::expand(Value at) {
   const Schedule::Step& step = schedule_.steps[at];
   std::vector<std::pair<Kind, char*>> carried;
   for (const Value value : step.carried) {
-    for (u32 element = 0; element < code_[value].width; ++element) carried.emplace_back(code_[value].kind, array(value, element));
+    for (u32 element = 0; element < code_[value].width; ++element)
+      carried.emplace_back(code_[value].kind, array(value, element));
   }
   constexpr std::size_t room = array_bytes(Kind::text);
   char* const stash = stashes_[at].reserve(carried.size() * room);
-  for (std::size_t i = 0; i < carried.size(); ++i) std::copy_n(carried[i].second, rows_ * element_size(carried[i].first), stash + i * room);
+  for (std::size_t i = 0; i < carried.size(); ++i)
+    std::copy_n(carried[i].second, rows_ * element_size(carried[i].first), stash + i * room);
   std::vector<u64> repeats(rows_);
-  for (std::size_t row = 0; row < rows_; ++row) repeats[row] = alive_[row] != 0 ? array<u64>(code_[at].arguments[0])[row] : 0;
+  for (std::size_t row = 0; row < rows_; ++row)
+    repeats[row] = alive_[row] != 0 ? array<u64>(code_[at].arguments[0])[row] : 0;
 
   u64 repeat = 0;
   for (std::size_t row = 0; row < repeats.size();) {
@@ -259,7 +280,8 @@ void Interpreter::expand(Value at) {
       selection_[count] = static_cast<u16>(row);
       array<u64>(at)[count++] = repeat++;
     }
-    for (std::size_t i = 0; i < carried.size(); ++i) gather(carried[i].first, carried[i].second, stash + i * room, std::span(selection_).first(count));
+    for (std::size_t i = 0; i < carried.size(); ++i)
+      gather(carried[i].first, carried[i].second, stash + i * room, std::span(selection_).first(count));
     rows_ = alive_count_ = count;
     alive_.fill(1);
     run_steps(at + 1, step.end);

@@ -28,6 +28,12 @@ class Interpreter {
   std::map<std::size_t, Aggregator>& aggregators() { return aggregators_; }
 
  private:
+  // Most instructions are scalar primitives, which need no decoding.
+  struct Shortcut {
+    PrimitiveKernel kernel = nullptr;
+    Operands operands = {};
+  };
+
   template <class T = char>
   T* array(Value value, std::size_t element = 0) const {
     return reinterpret_cast<T*>(&memory_[schedule_.steps[value].offset + element * array_bytes(code_[value].kind)]);
@@ -39,7 +45,7 @@ class Interpreter {
 
   void run_steps(Value from, Value to);
   void compute(Value at);
-  void primitive(Value at);
+  Operands operands_of(Value at, u32 element) const;
   void reduce(Value at);
   void field(Value at);
   void dense(Value at);
@@ -55,6 +61,7 @@ class Interpreter {
   const Program& program_;
   const std::vector<Instruction>& code_;
   Buffer<char> memory_;
+  std::vector<Shortcut> shortcuts_;
   std::vector<InputArrays> inputs_;
   Arena arena_;
 

@@ -14,7 +14,8 @@ namespace {
 
 // A fixed length lets the compiler turn the body into vector code with no remainder loop.
 template <class Body, class R, class A, class B, class C>
-HWY_INLINE void run_strip(R* HWY_RESTRICT result, const A* HWY_RESTRICT a, const B* HWY_RESTRICT b, const C* HWY_RESTRICT c) {
+HWY_INLINE void run_strip(R* HWY_RESTRICT result, const A* HWY_RESTRICT a, const B* HWY_RESTRICT b,
+                          const C* HWY_RESTRICT c) {
 #pragma GCC unroll 1
   for (std::size_t row = 0; row < strip_rows; ++row) result[row] = Body{}(nullptr, a[row], b[row], c[row]);
 }
@@ -41,7 +42,20 @@ constexpr PrimitiveKernel kernel_of(Body /*body*/) {
   return run_primitive<R, A, B, C, Body>;
 }
 
+// As masks: given `a ? b : c`, the compiler would branch so as to load only one of them.
+struct Select {
+  template <class T>
+  HWY_INLINE T operator()(Arena* /*arena*/, u8 condition, T yes, T no) const {
+    return static_cast<T>(no ^ ((yes ^ no) & (T{0} - condition)));
+  }
+};
+
 PrimitiveKernel plain_kernel(u32 primitive) {
+  if (const Primitive& wanted = primitives()[primitive]; wanted.op == Op::select && wanted.result != Kind::text) {
+    if (wanted.result == Kind::flag) return run_primitive<u8, u8, u8, u8, Select>;
+    return wanted.result == Kind::f32 ? run_primitive<u32, u8, u32, u32, Select>
+                                      : run_primitive<u64, u8, u64, u64, Select>;
+  }
   static constexpr PrimitiveKernel kernels[] = {
 #define GX_TOO(name, result, a, b, c, ...) \
   kernel_of<host::result, host::a, host::b, host::c>(GX_PRIMITIVE_BODY(result, a, b, c, __VA_ARGS__)),
@@ -50,6 +64,8 @@ PrimitiveKernel plain_kernel(u32 primitive) {
   };
   return kernels[primitive];
 }
+
+const char* instruction_set() { return HWY_TARGET == HWY_AVX3_DL ? "AVX-512" : hwy::TargetName(HWY_TARGET); }
 
 std::size_t count_set(const u8* flags, std::size_t rows) {
   u16 count = 0;
@@ -76,6 +92,7 @@ HWY_AFTER_NAMESPACE();
 namespace graphynx::cpu {
 namespace {
 HWY_EXPORT(plain_kernel);
+HWY_EXPORT(instruction_set);
 HWY_EXPORT(count_set);
 HWY_EXPORT(keep_set);
 HWY_EXPORT(any_both);
@@ -86,8 +103,11 @@ PrimitiveKernel primitive_kernel(u32 primitive) {
   return vectorised != nullptr ? vectorised : HWY_DYNAMIC_DISPATCH(plain_kernel)(primitive);
 }
 
+const char* instruction_set() { return HWY_DYNAMIC_DISPATCH(instruction_set)(); }
 std::size_t count_set(const u8* flags, std::size_t rows) { return HWY_DYNAMIC_DISPATCH(count_set)(flags, rows); }
-std::size_t keep_set(u8* flags, const u8* other, std::size_t rows) { return HWY_DYNAMIC_DISPATCH(keep_set)(flags, other, rows); }
+std::size_t keep_set(u8* flags, const u8* other, std::size_t rows) {
+  return HWY_DYNAMIC_DISPATCH(keep_set)(flags, other, rows);
+}
 bool any_both(const u8* a, const u8* b, std::size_t rows) { return HWY_DYNAMIC_DISPATCH(any_both)(a, b, rows); }
 
 }  // namespace graphynx::cpu

@@ -16,6 +16,8 @@ using PrimitiveKernel = void (*)(const Operands&, std::size_t rows, Arena&);
 // The loop for an entry of `primitives()`, in the best instruction set of this CPU.
 PrimitiveKernel primitive_kernel(u32 primitive);
 
+const char* instruction_set();
+
 // Of flags.
 std::size_t count_set(const u8* flags, std::size_t rows);
 // `flags &= other`; returns how many are still set.

@@ -39,7 +39,8 @@ Schedule::Schedule(Program lowered) : program(std::move(lowered)), steps(program
     }
     if (instruction.kind != Kind::none && !step.is_fixed) live.insert(at);
     for (const Value argument : instruction.arguments) {
-      if (last_use[argument] == at && live.erase(argument) != 0) free_places[bytes_of(argument)].push_back(steps[argument].offset);
+      if (last_use[argument] == at && live.erase(argument) != 0)
+        free_places[bytes_of(argument)].push_back(steps[argument].offset);
     }
   }
 }

@@ -23,7 +23,8 @@ struct RankedKey {
     if (!is_text) load_words(values, 0, 1, ranks.size(), ranks.data());
     for (std::size_t row = 0; row < ranks.size(); ++row) {
       const GxText text = is_text ? as_text(values.text(row)) : GxText{};
-      const u64 rank = is_text ? __builtin_bswap64(gx_load_bytes(text.p, std::min(text.n, 8U))) : rank_of_word(values.dtype, ranks[row]);
+      const u64 rank = is_text ? __builtin_bswap64(gx_load_bytes(text.p, std::min(text.n, 8U)))
+                               : rank_of_word(values.dtype, ranks[row]);
       const bool is_valid = values.valid[row] != 0;
       ranks[row] = (is_valid ? rank : 0) ^ ((is_valid ? descending : !nulls_first) ? ~u64{0} : 0);
     }
@@ -55,7 +56,9 @@ std::vector<u32> sorted_order(const std::vector<RankedKey>& keys, std::size_t ro
   for (u32 row = 0; row < rows; ++row) entries[row] = {keys[0].ranks[row], row};
 
   const auto parts = static_cast<unsigned>(std::min<std::size_t>(threads, 1 + rows / 20'000));
-  const auto bound = [&](std::size_t part) { return entries.begin() + static_cast<std::ptrdiff_t>(rows * std::min<std::size_t>(part, parts) / parts); };
+  const auto bound = [&](std::size_t part) {
+    return entries.begin() + static_cast<std::ptrdiff_t>(rows * std::min<std::size_t>(part, parts) / parts);
+  };
   on_threads(parts, [&](unsigned part) { std::sort(bound(part), bound(part + 1), comes_before); });
   for (unsigned width = 1; width < parts; width *= 2) {
     on_threads((parts + 2 * width - 1) / (2 * width), [&](unsigned pair) {

@@ -27,6 +27,8 @@ typedef float4 f32x4;
 #define GX_LOCAL
 #define GX_RESTRICT __restrict__
 #define GX_UNROLL _Pragma("unroll")
+#define GX_UNROLL_4 _Pragma("unroll 4")
+#define GX_NO_UNROLL _Pragma("unroll 1")
 
 #define gx_thread() (blockIdx.x * GX_GROUP_SIZE + threadIdx.x)
 #define gx_local_thread() (threadIdx.x)

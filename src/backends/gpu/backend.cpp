@@ -9,7 +9,8 @@ namespace {
 
 class GpuStage final : public RunningStage {
  public:
-  GpuStage(Gpu& gpu, const Stage& stage, const StageSetup& setup) : gpu_(gpu), compiled_(gpu, stage, setup), threads_(setup.threads) {}
+  GpuStage(Gpu& gpu, const Stage& stage, const StageSetup& setup)
+      : gpu_(gpu), compiled_(gpu, stage, setup), threads_(setup.threads) {}
 
   std::unique_ptr<Worker> make_worker() override { return gpu::make_worker(compiled_, gpu_.lease_channel(), groups_); }
 
@@ -37,13 +38,16 @@ Support support_for(const Node& node) {
     const auto keeps_text = [](const Aggregate::Measure& measure) {
       return measure.value->type == DType::text && measure.function->reduction != Reduction::count;
     };
-    if (std::ranges::any_of(aggregate->measures, keeps_text)) return Support::no("only the host finds the min and max of text");
+    if (std::ranges::any_of(aggregate->measures, keeps_text))
+      return Support::no("only the host finds the min and max of text");
   }
   std::string host_only;
   for_each_expression(node, [&](const ExprPtr& expr) {
     if (host_only.empty() && expr->form == Expr::Form::call && facts_of(*expr).needs_host) host_only = to_string(*expr);
   });
-  return host_only.empty() ? Support::yes() : Support::no("`" + host_only + "` casts to text or from text to a float, which only the host does");
+  return host_only.empty()
+             ? Support::yes()
+             : Support::no("`" + host_only + "` casts to text or from text to a float, which only the host does");
 }
 
 class GpuDevice final : public Device {

@@ -32,7 +32,8 @@ u64 Channel::allocate(std::size_t bytes) {
   const u64 offset = used_;
   const u64 end = offset + round_up(bytes, 256);
   if (!work_ || end > work_->size()) {
-    std::unique_ptr<Memory> larger = driver_.allocate(with_slack(std::max<u64>(end, work_ ? work_->size() * 3 / 2 : 0)));
+    std::unique_ptr<Memory> larger =
+        driver_.allocate(with_slack(std::max<u64>(end, work_ ? work_->size() * 3 / 2 : 0)));
     if (work_) queue_->copy(*larger, 0, *work_, 0, offset);
     queue_->wait();
     work_ = std::move(larger);

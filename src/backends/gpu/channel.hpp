@@ -14,8 +14,8 @@ struct Slab {
   u64 rows = 0;
 };
 
-// One thread's line to a device: a queue, pinned memory, and the `work` buffer. Making one is slow, so channels are kept
-// from run to run.
+// One thread's line to a device: a queue, pinned memory, and the `work` buffer. Making one is slow, so channels are
+// kept from run to run.
 class Channel {
  public:
   // Pinned memory that grows when asked for more, losing its contents.

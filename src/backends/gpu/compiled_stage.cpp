@@ -4,7 +4,8 @@
 
 namespace graphynx::gpu {
 
-CompiledStage::CompiledStage(Gpu& gpu, const Stage& stage, const StageSetup& setup) : program(lower_stage(stage, setup)), data(program) {
+CompiledStage::CompiledStage(Gpu& gpu, const Stage& stage, const StageSetup& setup)
+    : program(lower_stage(stage, setup)), data(program) {
   Generated generated = generate(program, data);
   parts = std::move(generated.parts);
   if (stage.read() != nullptr) read_description = data.add_read(*stage.read());
@@ -21,7 +22,8 @@ CompiledStage::CompiledStage(Gpu& gpu, const Stage& stage, const StageSetup& set
   shared.wait();
   own.wait();
   library.emplace(*shared.get());
-  for (std::size_t part = 0; part < parts.size(); ++part) kernels.push_back(&own.get()->kernel("part" + std::to_string(part)));
+  for (std::size_t part = 0; part < parts.size(); ++part)
+    kernels.push_back(&own.get()->kernel("part" + std::to_string(part)));
 }
 
 }  // namespace graphynx::gpu

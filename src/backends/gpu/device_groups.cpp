@@ -23,7 +23,8 @@ void DeviceGroups::read_head() {
 
 void DeviceGroups::make_room(u64 rows, u64 text_bytes) {
   const auto has_room = [&](u64 batches) {
-    return head_[GX_GROUPS_ENTRY_COUNT] + batches * rows <= entry_room_ && head_[GX_GROUPS_BYTES_USED] + batches * text_bytes <= byte_room_;
+    return head_[GX_GROUPS_ENTRY_COUNT] + batches * rows <= entry_room_ &&
+           head_[GX_GROUPS_BYTES_USED] + batches * text_bytes <= byte_room_;
   };
   if (has_room(1)) return;
   read_head();
@@ -33,7 +34,8 @@ void DeviceGroups::make_room(u64 rows, u64 text_bytes) {
   const u64 bytes = head_[GX_GROUPS_BYTES_USED];
   entry_room_ = std::max(entry_room_, std::bit_ceil(entries + 4 * rows));
   byte_room_ = std::max(byte_room_, std::bit_ceil(bytes + 4 * text_bytes));
-  if (entry_room_ > u64{1} << 31) throw DataError("there are too many groups for one device", "split the input by key, and run each part");
+  if (entry_room_ > u64{1} << 31)
+    throw DataError("there are too many groups for one device", "split the input by key, and run each part");
   const u64 slot_bytes = 2 * entry_room_ * sizeof(u32);
   const Head old = head_;
   head_[GX_GROUPS_SLOT_SHIFT] = 64 - std::bit_width(entry_room_);
@@ -62,10 +64,12 @@ void DeviceGroups::add(const ScannedSlab& rows, u64 sequence) {
   const Slab& slab = rows.slab;
   const Library& library = *stage_.library;
   Queue& queue = channel_.queue();
-  queue.launch(library.find_groups, slab.rows, {channel_.work(), *stage_.tables, *memory_, description_, slab.offset, slab.stride, slab.rows});
+  queue.launch(library.find_groups, slab.rows,
+               {channel_.work(), *stage_.tables, *memory_, description_, slab.offset, slab.stride, slab.rows});
   for (const u64 pass : {0, 1}) {
     queue.launch(library.update_groups, slab.rows,
-                 {channel_.work(), *stage_.tables, *memory_, description_, slab.offset, slab.stride, slab.rows, next_position_, pass});
+                 {channel_.work(), *stage_.tables, *memory_, description_, slab.offset, slab.stride, slab.rows,
+                  next_position_, pass});
   }
   next_position_ += slab.rows;
 }
@@ -73,7 +77,8 @@ void DeviceGroups::add(const ScannedSlab& rows, u64 sequence) {
 PartialGroups DeviceGroups::finish() {
   if (!memory_) return {};
   read_head();
-  PartialGroups groups{std::vector<u64>(head_[GX_GROUPS_ENTRY_COUNT] * entry_bytes_ / sizeof(u64)), std::vector<u8>(head_[GX_GROUPS_BYTES_USED])};
+  PartialGroups groups{std::vector<u64>(head_[GX_GROUPS_ENTRY_COUNT] * entry_bytes_ / sizeof(u64)),
+                       std::vector<u8>(head_[GX_GROUPS_BYTES_USED])};
   channel_.download(groups.entries.data(), *memory_, head_[GX_GROUPS_ENTRIES], groups.entries.size() * sizeof(u64));
   channel_.download(groups.bytes.data(), *memory_, head_[GX_GROUPS_BYTES], groups.bytes.size());
   channel_.give_back(std::move(memory_));

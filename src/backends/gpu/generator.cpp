@@ -34,7 +34,8 @@ class Generator {
       : code_(program.code), data_(data), values_(program, data), ends_(branch_ends(code_)) {}
 
   Generated run() && {
-    std::string kernels = write_part("in += gx_thread();\n", "if (in[GX_SLAB_COUNT] == 0) break;\n", 0, static_cast<Value>(code_.size()));
+    std::string kernels =
+        write_part("in += gx_thread();\n", "if (in[GX_SLAB_COUNT] == 0) break;\n", 0, static_cast<Value>(code_.size()));
     // The list grows as parts are written.
     for (std::size_t done = 0; done < expands_.size();) kernels += write_repeats(expands_[done++]);
     return {row_functions() + values_.primitive_functions() + kernels, std::move(parts_)};
@@ -56,7 +57,8 @@ class Generator {
   std::string write_repeats(Value expand) {
     std::string start = fmt::format(
         "const u64 row = gx_repeated_row(in, in_stride, in_rows, first + gx_thread());\n"
-        "const i64 v{} = (i64)(first + gx_thread() - gx_before(in, in_stride, row, 0));\nin += row;\n", expand);
+        "const i64 v{} = (i64)(first + gx_thread() - gx_before(in, in_stride, row, 0));\nin += row;\n",
+        expand);
     for (std::size_t column = GX_SLAB_VALUES; const Value value : carried_over(expand)) {
       start += values_.load(value, column);
       column += code_[value].width;
@@ -114,7 +116,9 @@ class Generator {
 
   std::string check(const Instruction& instruction) {
     const std::vector<Value>& arguments = instruction.arguments;
-    const auto word = [&](std::size_t index) { return index < arguments.size() ? values_.as_word(arguments[index]) : "0"; };
+    const auto word = [&](std::size_t index) {
+      return index < arguments.size() ? values_.as_word(arguments[index]) : "0";
+    };
     part_.most_faults_per_row = 1;
     return fmt::format("if ({}) {{ gx_report_fault(counters, GX_WORDS(work, faults_at), {}, {}, {}, {}); break; }}\n",
                        values_.use(arguments[0]), instruction.detail, word(1), word(2), word(3));

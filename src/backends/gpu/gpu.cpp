@@ -15,7 +15,8 @@ void dump_if_asked(const std::string& source) {
   if (folder == nullptr || *folder == '\0') return;
   std::error_code ignored;
   std::filesystem::create_directories(folder, ignored);
-  const std::filesystem::path path = std::filesystem::path(folder) / fmt::format("{:016x}.cl", std::hash<std::string>()(source));
+  const std::filesystem::path path =
+      std::filesystem::path(folder) / fmt::format("{:016x}.cl", std::hash<std::string>()(source));
   File::create(path, path).write(source);
 }
 
@@ -39,7 +40,9 @@ std::shared_future<std::unique_ptr<Module>> Gpu::compile(const std::string& sour
   const auto entry = modules_.try_emplace(source).first;
   if (!entry->second.valid()) {
     dump_if_asked(source);
-    entry->second = std::async(std::launch::async, [this, entry] { return driver_->compile(std::string(driver_->dialect().prelude) + entry->first); });
+    entry->second = std::async(std::launch::async, [this, entry] {
+      return driver_->compile(std::string(driver_->dialect().prelude) + entry->first);
+    });
   }
   return entry->second;
 }

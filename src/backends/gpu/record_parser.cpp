@@ -5,7 +5,10 @@
 namespace graphynx::gpu {
 
 RecordParser::RecordParser(const CompiledStage& stage, Channel& channel)
-    : stage_(stage), channel_(channel), read_(*stage.program.stage->read()), side_road_(read_, stage.program.stage->nodes[0]) {}
+    : stage_(stage),
+      channel_(channel),
+      read_(*stage.program.stage->read()),
+      side_road_(read_, stage.program.stage->nodes[0]) {}
 
 Slab RecordParser::start(const csv::Piece& piece) {
   const u64 size = piece.bytes.size();
@@ -32,7 +35,8 @@ Slab RecordParser::start(const csv::Piece& piece) {
   queue.launch(library.scan_records, group_size, {work, sums, groups});
   queue.launch(library.place_records, tiles, {work, tables, read, size, sums, ends});
   queue.launch(library.parse_records, piece.rows,
-               {work, tables, read, ends, slab.rows, piece.first_origin, u64{piece.has_bad_utf8}, slab.offset, slab.stride, flagged_at_});
+               {work, tables, read, ends, slab.rows, piece.first_origin, u64{piece.has_bad_utf8}, slab.offset,
+                slab.stride, flagged_at_});
   channel_.download(flagged_.data(), work, flagged_at_, flagged_.size());
   return slab;
 }
@@ -67,7 +71,8 @@ bool RecordParser::settle_flagged_rows(csv::Piece& piece, const Slab& slab) {
     patches.insert(patches.end(), {high_of(record), u64{values != nullptr}});
     for (std::size_t i = 0; i < read_.fields.size(); ++i) {
       const csv::CellValue value = values != nullptr ? (*values)[i] : csv::CellValue{};
-      const u64 word = value.text.empty() ? value.word : gx_text_ref(text_at + text.size(), static_cast<u32>(value.text.size()));
+      const u64 word =
+          value.text.empty() ? value.word : gx_text_ref(text_at + text.size(), static_cast<u32>(value.text.size()));
       patches.insert(patches.end(), {u64{value.is_valid}, word});
       text += value.text;
     }
@@ -80,7 +85,8 @@ bool RecordParser::settle_flagged_rows(csv::Piece& piece, const Slab& slab) {
   channel_.allocate(outbox.size());
   channel_.upload(channel_.work(), text_at, outbox.data(), outbox.size());
   const u64 count = patches.size() / (1 + columns);
-  channel_.queue().launch(stage_.library->patch_rows, count, {channel_.work(), text_at + text.size(), count, columns, slab.offset, slab.stride});
+  channel_.queue().launch(stage_.library->patch_rows, count,
+                          {channel_.work(), text_at + text.size(), count, columns, slab.offset, slab.stride});
   return true;
 }
 

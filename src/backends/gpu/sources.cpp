@@ -14,7 +14,8 @@ std::string concatenate(std::initializer_list<std::string_view> files) {
 }  // namespace
 
 const std::string& row_functions() {
-  static const std::string source = concatenate({"layout.h", "base.h", "arithmetic.h", "calendar.h", "text.h", "cells.h", "rows.h"});
+  static const std::string source =
+      concatenate({"layout.h", "base.h", "arithmetic.h", "calendar.h", "text.h", "cells.h", "rows.h"});
   return source;
 }
 

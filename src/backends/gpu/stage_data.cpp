@@ -22,7 +22,8 @@ std::vector<u64> make_case_table() {
 }  // namespace
 
 // Room for a word from each instruction, and for the descriptions of tables and layers.
-StageData::StageData(const Program& program) : parameter_room_(GX_FIXED_PARAMETERS + program.code.size() + 5 * program.tables.size()) {
+StageData::StageData(const Program& program)
+    : parameter_room_(GX_FIXED_PARAMETERS + program.code.size() + 5 * program.tables.size()) {
   for (const Layer& layer : program.layers) parameter_room_ += 2 + layer.lookups.size();
   bytes_.resize(parameter_room_ * sizeof(u64));
 }
@@ -46,7 +47,8 @@ std::size_t StageData::add_parameters(std::initializer_list<u64> words) {
 
 std::size_t StageData::add_lookup(const LookupTable& table) {
   const KeyIndex& index = table.index();
-  return add_parameters({add(index.slots()), index.slot_shift(), add(index.entries()), add(index.bytes()), add(table.rows())});
+  return add_parameters(
+      {add(index.slots()), index.slot_shift(), add(index.entries()), add(index.bytes()), add(table.rows())});
 }
 
 u64 StageData::add_read(const Read& read) {
@@ -70,7 +72,8 @@ u64 StageData::add_read(const Read& read) {
   words.resize(plans + source.columns.size());
   for (std::size_t i = 0; i < read.fields.size(); ++i) {
     const SourceColumn& column = source.columns[read.fields[i].position];
-    words[plans + read.fields[i].position] = pair(1 + 2 * i, static_cast<u32>(column.latitude) << 16 | cell_code(column.type));
+    words[plans + read.fields[i].position] =
+        pair(1 + 2 * i, static_cast<u32>(column.latitude) << 16 | cell_code(column.type));
   }
   return add(words);
 }

@@ -18,7 +18,9 @@ class StageData {
   u64 add(const std::vector<T>& values) {
     return add_bytes(values.data(), values.size() * sizeof(T));
   }
-  u64 add_text(std::string_view text) { return gx_text_ref(add_bytes(text.data(), text.size()), static_cast<u32>(text.size())); }
+  u64 add_text(std::string_view text) {
+    return gx_text_ref(add_bytes(text.data(), text.size()), static_cast<u32>(text.size()));
+  }
   // Returns the index of the first.
   std::size_t add_parameters(std::initializer_list<u64> words);
 

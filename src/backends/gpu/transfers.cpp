@@ -7,7 +7,9 @@
 namespace graphynx::gpu {
 namespace {
 
-std::size_t array_bytes(u64 size, u64 rows) { return round_up(rows * (size == GX_SLAB_TEXT ? sizeof(u32) : size), sizeof(u64)); }
+std::size_t array_bytes(u64 size, u64 rows) {
+  return round_up(rows * (size == GX_SLAB_TEXT ? sizeof(u32) : size), sizeof(u64));
+}
 
 template <class T>
 void unpack_words(Column& column, std::size_t element, const char* array) {
@@ -36,7 +38,8 @@ struct PackedText {
 // A null's bytes came along, and are passed over.
 void unpack_texts(std::span<const PackedText> texts, std::size_t rows, const char* bytes) {
   for (const auto& [column, sizes] : texts) {
-    for (std::size_t row = 0; row < rows; ++row) column->offsets[row + 1] = column->offsets[row] + (column->valid[row] != 0 ? sizes[row] : 0);
+    for (std::size_t row = 0; row < rows; ++row)
+      column->offsets[row + 1] = column->offsets[row] + (column->valid[row] != 0 ? sizes[row] : 0);
     column->data.resize(column->offsets[rows]);
   }
   for (std::size_t row = 0; row < rows; ++row) {
@@ -67,11 +70,13 @@ Slab upload_table(Channel& channel, const Table& table) {
   for (const Column& column : table.columns) {
     std::ranges::copy(column.valid, words += slab.stride);
     if (column.dtype != DType::text) {
-      for (std::size_t element = 0; element < column.width; ++element) load_words(column, element, column.width, table.rows, words += slab.stride);
+      for (std::size_t element = 0; element < column.width; ++element)
+        load_words(column, element, column.width, table.rows, words += slab.stride);
       continue;
     }
     words += slab.stride;
-    for (std::size_t row = 0; row < table.rows; ++row) words[row] = gx_text_ref(text_at + column.offsets[row], static_cast<u32>(column.text(row).size()));
+    for (std::size_t row = 0; row < table.rows; ++row)
+      words[row] = gx_text_ref(text_at + column.offsets[row], static_cast<u32>(column.text(row).size()));
     std::ranges::copy(column.data, outbox.data() + text_at);
     text_at += column.data.size();
   }
@@ -85,8 +90,9 @@ Table download_table(Channel& channel, const CompiledStage& stage, const Exit& e
   const std::span<char> inbox = channel.inbox.reserve(arrays_size + rows.text_bytes);
   const u64 packed = channel.allocate(inbox.size());
   const Slab& slab = rows.slab;
-  channel.queue().launch(stage.library->pack_slab, slab.rows, {channel.work(), *stage.tables, exit.description, slab.offset,
-                                                               slab.stride, slab.rows, rows.live_rows, packed, packed + arrays_size});
+  channel.queue().launch(stage.library->pack_slab, slab.rows,
+                         {channel.work(), *stage.tables, exit.description, slab.offset, slab.stride, slab.rows,
+                          rows.live_rows, packed, packed + arrays_size});
   channel.download(inbox.data(), channel.work(), packed, inbox.size());
   channel.release(packed);
 

@@ -28,12 +28,9 @@ const KindSpelling& spelling_of(Kind kind) {
   return spellings[static_cast<int>(kind)];
 }
 
-std::string from_word(Kind kind, std::string_view word) { return fmt::format(fmt::runtime(spelling_of(kind).from_word), word); }
-
-// Unrolling keeps an array in registers, as long as there are registers and the code stays small.
-std::string_view unroll_if(bool is_small) { return is_small ? "GX_UNROLL " : ""; }
-constexpr u32 most_elements_in_registers = 128;
-constexpr u32 most_weights_unrolled = 8192;
+std::string from_word(Kind kind, std::string_view word) {
+  return fmt::format(fmt::runtime(spelling_of(kind).from_word), word);
+}
 
 std::vector<f32> with_padded_rows(const std::vector<f32>& matrix, std::size_t columns, std::size_t padded) {
   std::vector<f32> out(matrix.size() / columns * padded);
@@ -43,15 +40,18 @@ std::vector<f32> with_padded_rows(const std::vector<f32>& matrix, std::size_t co
 
 }  // namespace
 
-ValueWriter::ValueWriter(const Program& program, StageData& data) : program_(program), code_(program.code), data_(data) {
+ValueWriter::ValueWriter(const Program& program, StageData& data)
+    : program_(program), code_(program.code), data_(data) {
   for (const LookupTable& table : program.tables) lookups_.push_back(data.add_lookup(table));
   bool changes_case = false;
   for (Value at = 0; at < code_.size(); ++at) {
     const Instruction& instruction = code_[at];
-    if (instruction.code == Code::weights) constants_[at] = data.add_parameters({data.add(program.weights[instruction.detail])});
+    if (instruction.code == Code::weights)
+      constants_[at] = data.add_parameters({data.add(program.weights[instruction.detail])});
     if (instruction.code == Code::constant) {
       const bool is_text = instruction.kind == Kind::text;
-      constants_[at] = data.add_parameters({is_text ? data.add_text(instruction.constant.text) | GX_IN_TABLES : instruction.constant.word});
+      constants_[at] = data.add_parameters(
+          {is_text ? data.add_text(instruction.constant.text) | GX_IN_TABLES : instruction.constant.word});
     }
     if (instruction.code == Code::primitive) {
       const Op op = primitives()[instruction.detail].op;
@@ -67,9 +67,11 @@ ValueWriter::ValueWriter(const Program& program, StageData& data) : program_(pro
 
 std::string ValueWriter::use(Value value, std::string_view element) const {
   const Instruction& instruction = code_[value];
-  if (instruction.code == Code::constant) return from_word(instruction.kind, fmt::format("P[{}]", constants_.at(value)));
+  if (instruction.code == Code::constant)
+    return from_word(instruction.kind, fmt::format("P[{}]", constants_.at(value)));
   if (instruction.width == 1) element = "0";
-  if (instruction.code == Code::weights) return fmt::format("((GX_GLOBAL const f32*)(tables + P[{}]))[{}]", constants_.at(value), element);
+  if (instruction.code == Code::weights)
+    return fmt::format("((GX_GLOBAL const f32*)(tables + P[{}]))[{}]", constants_.at(value), element);
   return instruction.width == 1 ? fmt::format("v{}", value) : fmt::format("v{}[{}]", value, element);
 }
 
@@ -78,19 +80,21 @@ std::string ValueWriter::as_word(Value value, std::string_view element) const {
 }
 
 std::string ValueWriter::for_elements(Value value, std::string_view statement) const {
-  const u32 width = code_[value].width;
-  return fmt::format("{}for (u32 e = 0; e < {}; ++e) {};\n", unroll_if(width <= most_elements_in_registers), width, statement);
+  return fmt::format("for (u32 e = 0; e < {}; ++e) {};\n", code_[value].width, statement);
 }
 
 // The expression may use `e`, the element.
 std::string ValueWriter::declare(Value value, std::string_view expression) const {
   const Instruction& instruction = code_[value];
-  if (instruction.width == 1) return fmt::format("const {} v{} = {};\n", spelling_of(instruction.kind).type, value, expression);
-  return fmt::format("f32 v{}[{}];\n", value, instruction.width) + for_elements(value, fmt::format("v{}[e] = {}", value, expression));
+  if (instruction.width == 1)
+    return fmt::format("const {} v{} = {};\n", spelling_of(instruction.kind).type, value, expression);
+  return fmt::format("f32 v{}[{}];\n", value, instruction.width) +
+         for_elements(value, fmt::format("v{}[e] = {}", value, expression));
 }
 
 std::string ValueWriter::load(Value value, std::size_t column) const {
-  return declare(value, from_word(code_[value].kind, fmt::format("in[({}{}) * in_stride]", column, code_[value].width == 1 ? "" : " + e")));
+  return declare(value, from_word(code_[value].kind, fmt::format("in[({}{}) * in_stride]", column,
+                                                                 code_[value].width == 1 ? "" : " + e")));
 }
 
 std::string ValueWriter::call(u32 primitive, const std::vector<std::string>& arguments) {
@@ -124,17 +128,21 @@ std::string ValueWriter::probe(Value value) const {
   const LookupTable& table = program_.tables[instruction.detail];
   const auto [words, texts] = table.index().shape();
   std::string source = fmt::format("u64 words{0}[{1}];\nstruct GxText texts{0}[{2}];\n", value, words, texts + 1);
-  for (u32 i = 0; i < words; ++i) source += fmt::format("words{}[{}] = {};\n", value, i, as_word(instruction.arguments[i]));
-  for (u32 i = 0; i < texts; ++i) source += fmt::format("texts{}[{}] = {};\n", value, i, use(instruction.arguments[words + i]));
-  return source + declare(value, fmt::format("gx_probe(tables, P + {0}, words{1}, {2}, texts{1}, {3}, {4})", lookups_[instruction.detail],
-                                             value, words, texts, table.repeated_row().has_value()));
+  for (u32 i = 0; i < words; ++i)
+    source += fmt::format("words{}[{}] = {};\n", value, i, as_word(instruction.arguments[i]));
+  for (u32 i = 0; i < texts; ++i)
+    source += fmt::format("texts{}[{}] = {};\n", value, i, use(instruction.arguments[words + i]));
+  return source + declare(value, fmt::format("gx_probe(tables, P + {0}, words{1}, {2}, texts{1}, {3}, {4})",
+                                             lookups_[instruction.detail], value, words, texts,
+                                             table.repeated_row().has_value()));
 }
 
 std::string ValueWriter::field(Value value) const {
   const Instruction& instruction = code_[value];
   const u32 table = high_of(instruction.detail);
-  const std::string word = fmt::format("GX_CONST_WORDS(tables, P[{} + GX_LOOKUP_ROWS])[{} * {} + {}]", lookups_[table],
-                                       use(instruction.arguments[0]), program_.tables[table].row_words(), low_of(instruction.detail));
+  const std::string word =
+      fmt::format("GX_CONST_WORDS(tables, P[{} + GX_LOOKUP_ROWS])[{} * {} + {}]", lookups_[table],
+                  use(instruction.arguments[0]), program_.tables[table].row_words(), low_of(instruction.detail));
   if (instruction.kind != Kind::text) return declare(value, from_word(instruction.kind, word));
   return declare(value, fmt::format("gx_text_at(tables + P[{} + GX_LOOKUP_BYTES], {})", lookups_[table], word));
 }
@@ -151,7 +159,7 @@ std::string ValueWriter::fill(std::string_view array, std::span<const Value> par
 }
 
 // Each thread works through the layer a few outputs at a time. All threads read the same weight together, so the cache
-// broadcasts it.
+// broadcasts it. The loops stay loops: unrolled, even a small network takes ten seconds to compile.
 std::string ValueWriter::dense(Value value) {
   const Instruction& instruction = code_[value];
   const Layer& layer = program_.layers[instruction.detail];
@@ -161,7 +169,6 @@ std::string ValueWriter::dense(Value value) {
     const u64 offset = data_.add(with_padded_rows(values, layer.outputs, padded));
     return fmt::format("((GX_GLOBAL const f32x4*)(tables + P[{}]))", data_.add_parameters({offset}));
   };
-  const std::string_view unroll = unroll_if(layer.inputs * padded <= most_weights_unrolled && padded <= most_elements_in_registers);
   const std::string each = fmt::format("GX_UNROLL for (u32 t = 0; t < {}; ++t)", tile);
   const std::span<const Value> arguments = instruction.arguments;
   const std::span<const Value> categories = arguments.last(layer.lookups.size());
@@ -169,13 +176,15 @@ std::string ValueWriter::dense(Value value) {
 
   std::string source = fmt::format("f32 {}[{}];\n{{\nf32 x[{}];\n", result, padded, layer.inputs + 1);
   source += fill("x", arguments.first(arguments.size() - categories.size()));
-  source += fmt::format("{}for (u32 n = 0; n < {}; n += {}) {{\nf32x4 s[{}];\n", unroll, padded / 4, tile, tile);
+  source += fmt::format("GX_NO_UNROLL for (u32 n = 0; n < {}; n += {}) {{\nf32x4 s[{}];\n", padded / 4, tile, tile);
   source += fmt::format("{} s[t] = {}[n + t];\n", each, matrix(layer.bias));
   for (std::size_t i = 0; i < categories.size(); ++i) {
-    source += fmt::format("{} s[t] = gx_add4(s[t], {}[{} * {} + n + t]);\n", each, matrix(layer.lookups[i]), use(categories[i]), padded / 4);
+    source += fmt::format("{} s[t] = gx_add4(s[t], {}[{} * {} + n + t]);\n", each, matrix(layer.lookups[i]),
+                          use(categories[i]), padded / 4);
   }
-  source += fmt::format("{}for (i32 k = 0; k < {}; ++k) {{ {} s[t] = gx_fma4(x[k], {}[k * {} + n + t], s[t]); }}\n", unroll,
-                        layer.inputs, each, matrix(layer.weights), padded / 4);
+  source +=
+      fmt::format("GX_UNROLL_4 for (i32 k = 0; k < {}; ++k) {{ {} s[t] = gx_fma4(x[k], {}[k * {} + n + t], s[t]); }}\n",
+                  layer.inputs, each, matrix(layer.weights), padded / 4);
   source += fmt::format("{} gx_put4({} + 4 * (n + t), s[t], {});\n}}\n}}\n", each, result, layer.has_relu);
   return layer.outputs == 1 ? source + declare(value, result + "[0]") : source;
 }
@@ -192,13 +201,15 @@ std::string ValueWriter::define(Value value) {
     case Code::copy: return declare(value, use(arguments[0], "e"));
     case Code::probe: return probe(value);
     case Code::field: return field(value);
-    case Code::pack: return fmt::format("f32 v{}[{}];\n", value, instruction.width) + fill(fmt::format("v{}", value), arguments);
+    case Code::pack:
+      return fmt::format("f32 v{}[{}];\n", value, instruction.width) + fill(fmt::format("v{}", value), arguments);
     case Code::element: return declare(value, use(arguments[0], std::to_string(instruction.detail)));
     case Code::dense: return dense(value);
     case Code::reduce: {
       const std::string total = use(value);
       const std::string step = call(static_cast<u32>(instruction.detail), {total, use(arguments[0], "e")});
-      return fmt::format("f32 {} = {};\n", total, use(arguments[0])) + for_elements(arguments[0], fmt::format("if (e > 0) {} = {}", total, step));
+      return fmt::format("f32 {} = {};\n", total, use(arguments[0])) +
+             for_elements(arguments[0], fmt::format("if (e > 0) {} = {}", total, step));
     }
     default: broken_invariant("this instruction computes no value");
   }

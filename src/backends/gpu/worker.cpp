@@ -25,7 +25,9 @@ struct Outcome {
   std::vector<u64> counters = {};
 
   ScannedSlab rows_of(const Exit& exit) const {
-    return {{slabs.offset + exit.first_column * slabs.stride * sizeof(u64), slabs.stride, slabs.rows}, counters[exit.counter], counters[exit.counter + 1]};
+    return {{slabs.offset + exit.first_column * slabs.stride * sizeof(u64), slabs.stride, slabs.rows},
+            counters[exit.counter],
+            counters[exit.counter + 1]};
   }
 };
 
@@ -92,8 +94,10 @@ class GpuWorker final : public Worker {
                   outcome.slabs.offset, outcome.slabs.stride, counters, outcome.faults_at, heap, heap_size_});
     for (const Exit& exit : part.exits) {
       const Slab slab = outcome.rows_of(exit).slab;
-      queue.launch(stage_.library->scan_slab_rows, slab.rows, {work, tables, exit.description, slab.offset, slab.stride, slab.rows});
-      queue.launch(stage_.library->scan_slab_groups, group_size, {work, slab.offset, slab.stride, counters + exit.counter * sizeof(u64)});
+      queue.launch(stage_.library->scan_slab_rows, slab.rows,
+                   {work, tables, exit.description, slab.offset, slab.stride, slab.rows});
+      queue.launch(stage_.library->scan_slab_groups, group_size,
+                   {work, slab.offset, slab.stride, counters + exit.counter * sizeof(u64)});
     }
     channel_->download(inbox.data(), work, counters, inbox.size());
     queue.wait();
@@ -104,7 +108,8 @@ class GpuWorker final : public Worker {
   void deliver(std::size_t index, const Outcome& outcome, Results& results) {
     const Part& part = stage_.parts[index];
     for (const auto& [step, counter] : part.step_counters) results.count_rows(step, outcome.counters[counter]);
-    for (BadRow& row : download_faults(*channel_, stage_, outcome.faults_at, outcome.counters[GX_COUNTER_FAULTS])) results.reject(std::move(row));
+    for (BadRow& row : download_faults(*channel_, stage_, outcome.faults_at, outcome.counters[GX_COUNTER_FAULTS]))
+      results.reject(std::move(row));
 
     // Aggregates are queued after the last wait, to run while the host writes the other outputs.
     std::vector<std::pair<std::size_t, Table>> tables;

@@ -32,6 +32,8 @@ typedef float4 f32x4;
 #define GX_LOCAL __local
 #define GX_RESTRICT restrict
 #define GX_UNROLL _Pragma("unroll")
+#define GX_UNROLL_4 _Pragma("unroll 4")
+#define GX_NO_UNROLL _Pragma("unroll 1")
 
 #define gx_thread() ((u32)get_global_id(0))
 #define gx_local_thread() ((u32)get_local_id(0))

@@ -37,8 +37,9 @@ std::optional<Signature> type_quotient(Arguments arguments) {
 
 void fault_on_overflow(Call& call, Value overflows, const std::string& shape) {
   const std::string wider = call.type().size() < 8 ? "i64" : "f64";
-  call.fault_if(overflows, call.size(), shape + " does not fit " + call.type().name(),
-                call.type() == DType::date ? "dates run from year 0 to year 9999" : "cast an operand to " + wider + " first");
+  call.fault_if(
+      overflows, call.size(), shape + " does not fit " + call.type().name(),
+      call.type() == DType::date ? "dates run from year 0 to year 9999" : "cast an operand to " + wider + " first");
 }
 
 // Narrow integers compute in 64 bits, where they cannot wrap, and only the result needs checking.
@@ -65,7 +66,8 @@ Value lower_sum(Call& call) {
 }
 Value lower_difference(Call& call) { return checked_subtract(call, call[0], call[1], "{} - {}"); }
 Value lower_product(Call& call) {
-  return checked<Op::multiply, Op::multiply_overflows, Op::multiply_overflows_unsigned>(call, call[0], call[1], "{} * {}");
+  return checked<Op::multiply, Op::multiply_overflows, Op::multiply_overflows_unsigned>(call, call[0], call[1],
+                                                                                        "{} * {}");
 }
 
 Value lower_negate(Call& call) {

@@ -30,7 +30,8 @@ Conversion from_text(Assembler& code, Value text, const DType& to) {
   if (to.is_float()) {
     const Value type = code.integer(to.id());
     const Value value = code.apply(Op::cast_text_to_float, {text, type});
-    return {to == DType::f64 ? value : code.apply(Op::to_f32, {value}), code.invert(code.apply(Op::casts_to_float, {text, type}))};
+    return {to == DType::f64 ? value : code.apply(Op::to_f32, {value}),
+            code.invert(code.apply(Op::casts_to_float, {text, type}))};
   }
   const Value type = code.integer(cell_code(to));
   const Value value = code.apply(Op::cast_text, {text, type});
@@ -51,7 +52,8 @@ Conversion float_to_integer(Assembler& code, Value value, const DType& from, con
   const Value whole = code.apply(Op::round_half_even, {widen_to_f64(code, value, from)});
   const Value high_enough = code.apply(Op::at_most, {code.number(Kind::f64, static_cast<f64>(range.min)), whole});
   const Value low_enough = code.apply(Op::less, {whole, code.number(Kind::f64, static_cast<f64>(range.max) + 1)});
-  return {code.apply(to == DType::u64 ? Op::to_u64 : Op::to_i64, {whole}), code.invert(code.both(high_enough, low_enough))};
+  return {code.apply(to == DType::u64 ? Op::to_u64 : Op::to_i64, {whole}),
+          code.invert(code.both(high_enough, low_enough))};
 }
 
 Conversion to_float(Assembler& code, Value value, const DType& from, const DType& to) {
@@ -61,8 +63,8 @@ Conversion to_float(Assembler& code, Value value, const DType& from, const DType
     return {from.is_float() ? value : code.apply(op, {value}), code.flag(false)};
   }
   const Value wide = widen_to_f64(code, value, from);
-  const Op op = to == DType::f16 ? Op::to_f16 : Op::to_bf16;
-  const Value narrow = code.apply(to == DType::f32 ? Op::to_f32 : op, {wide});
+  if (to == DType::f32) return {code.apply(Op::to_f32, {wide}), code.apply(Op::overflows_f32, {wide})};
+  const Value narrow = code.apply(to == DType::f16 ? Op::to_f16 : Op::to_bf16, {wide});
   return {narrow, code.both(code.invert(is_finite(code, narrow)), is_finite(code, wide))};
 }
 
@@ -80,7 +82,8 @@ Conversion conversion_of(Assembler& code, Value value, const DType& from, const 
 
 Value lower_cast(Call& call) {
   const Conversion conversion = conversion_of(call.code(), call[0], call.argument_type(0), call.type());
-  call.fault_if(conversion.fails, 1, "cannot cast {} to " + call.type().name(), "`try_cast` gives null for such values");
+  call.fault_if(conversion.fails, 1, "cannot cast {} to " + call.type().name(),
+                "`try_cast` gives null for such values");
   return conversion.value;
 }
 

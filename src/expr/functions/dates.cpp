@@ -24,7 +24,8 @@ Value lower_time_part(Call& call) {
 
 Value lower_quarter(Call& call) {
   Assembler& code = call.code();
-  return code.apply(Op::divide, {code.apply(Op::add, {lower_date_part<Op::month>(call), code.integer(2)}), code.integer(3)});
+  return code.apply(Op::divide,
+                    {code.apply(Op::add, {lower_date_part<Op::month>(call), code.integer(2)}), code.integer(3)});
 }
 
 Value lower_day_of_week(Call& call) {

@@ -112,8 +112,9 @@ Value lower_is_distinct(Call& call) {
   const Lowered a = call.evaluate(0);
   const Lowered b = call.evaluate(1);
   const DType& type = call.argument_type(0);
-  const Value same = type.is_float() ? code.apply(Op::equal, {key_word(code, a.value, type), key_word(code, b.value, type)})
-                                     : compare(call, Op::equal, a.value, b.value);
+  const Value same = type.is_float()
+                         ? code.apply(Op::equal, {key_word(code, a.value, type), key_word(code, b.value, type)})
+                         : compare(call, Op::equal, a.value, b.value);
   return code.select(code.both(a.valid, b.valid), code.invert(same), code.either(a.valid, b.valid));
 }
 
@@ -188,8 +189,11 @@ constexpr Function functions[] = {
     {"and", two_bools, lower_connective<false>, Nulls::custom, Notation::infix},
     {"or", two_bools, lower_connective<true>, Nulls::custom, Notation::infix},
     {"not", {"a bool", fixed<DType::boolean, DType::boolean>}, as_primitive<Op::invert>},
-    {"is null", {"a value", type_test<1, 1>}, [](Call& call) { return call.code().invert(call.evaluate(0).valid); },
-     Nulls::custom, Notation::infix},
+    {"is null",
+     {"a value", type_test<1, 1>},
+     [](Call& call) { return call.code().invert(call.evaluate(0).valid); },
+     Nulls::custom,
+     Notation::infix},
     {"is distinct from", two_comparable, lower_is_distinct, Nulls::custom, Notation::infix},
     {"between", {"three values of one kind", type_test<3, 3>, true}, lower_between, Nulls::custom},
     {"in", {"a value and a list of the same kind", type_test<2, many>}, lower_in, Nulls::custom},

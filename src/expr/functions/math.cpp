@@ -97,7 +97,8 @@ constexpr Function functions[] = {
     {"tan", f64_of_number, lower_periodic<Op::tan>},
     {"atan", f64_of_number, as_primitive<Op::atan>},
     {"tanh", f64_of_number, as_primitive<Op::tanh>},
-    {"isnan", test_of_number, [](Call& call) { return call.code().invert(call.code().apply(Op::equal, {call[0], call[0]})); }},
+    {"isnan", test_of_number,
+     [](Call& call) { return call.code().invert(call.code().apply(Op::equal, {call[0], call[0]})); }},
     {"isinf", test_of_number, [](Call& call) { return magnitude_is(call, Op::equal, call[0], infinity); }},
     {"isfinite", test_of_number, [](Call& call) { return magnitude_is(call, Op::less, call[0], infinity); }},
 };

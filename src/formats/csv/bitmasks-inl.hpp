@@ -31,7 +31,8 @@ HWY_INLINE Bits bits_where(const char* block, const Test& test) {
 }
 
 HWY_INLINE Bits bits_of(const char* block, char byte) {
-  return bits_where(block, [byte](auto bytes) HWY_ATTR { return hn::Eq(bytes, hn::Set(BlockTag(), static_cast<u8>(byte))); });
+  return bits_where(block,
+                    [byte](auto bytes) HWY_ATTR { return hn::Eq(bytes, hn::Set(BlockTag(), static_cast<u8>(byte))); });
 }
 
 HWY_INLINE Bits non_ascii_bits(const char* block) {

@@ -28,7 +28,8 @@ std::size_t count_byte(std::string_view bytes, char byte) {
 }
 
 // The quotes of a block that neither start a field, end one, nor are doubled.
-HWY_INLINE Bits stray_quotes(const char* block, bool starts_record, Bits quotes, Bits quoted, Bits newlines, const CsvDialect& dialect) {
+HWY_INLINE Bits stray_quotes(const char* block, bool starts_record, Bits quotes, Bits quoted, Bits newlines,
+                             const CsvDialect& dialect) {
   const auto bounds = [&](char c) { return c == dialect.delimiter || c == dialect.newline || c == dialect.quote; };
   const Bits boundaries = bits_of(block, dialect.delimiter) | newlines | quotes;
   const Bits after_boundary = boundaries << 1 | (starts_record || bounds(block[-1]) ? 1 : 0);

@@ -19,7 +19,8 @@ class TypeCensus {
   std::vector<SourceColumn> columns() const;
 
  private:
-  static constexpr std::array<DType::Id, 5> candidates = {DType::boolean, DType::i64, DType::f64, DType::date, DType::timestamp};
+  static constexpr std::array<DType::Id, 5> candidates = {DType::boolean, DType::i64, DType::f64, DType::date,
+                                                          DType::timestamp};
 
   struct Tally {
     u64 values = 0;

@@ -92,7 +92,8 @@ bool PieceReader::read_chunk(Chunk& chunk, u64& sequence, const Staging& staging
 bool PieceReader::defer(const Chunk& chunk) {
   const CsvDialect& dialect = source_.dialect;
   if (chunk.is_last || unfinished_.size() + chunk.bytes.size() > dialect.max_record_bytes) return false;
-  if (view(chunk.bytes).find(unfinished_in_quotes_ ? dialect.quote : dialect.newline) != std::string_view::npos) return false;
+  if (view(chunk.bytes).find(unfinished_in_quotes_ ? dialect.quote : dialect.newline) != std::string_view::npos)
+    return false;
   unfinished_ += view(chunk.bytes);
   return true;
 }

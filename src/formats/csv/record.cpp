@@ -44,8 +44,9 @@ Record scan_record(std::string_view bytes, bool at_end_of_file, const CsvDialect
       const bool has_return = end < bytes.size() && bytes[end] == '\r' && dialect.newline != '\r';
       end += has_return ? 1 : 0;
       if (end == bytes.size() && may_grow) return {incomplete};
-      const bool closes = end == bytes.size() ? close != none && is_all
-                                              : bytes[end] == dialect.newline || (bytes[end] == dialect.delimiter && !has_return);
+      const bool closes = end == bytes.size()
+                              ? close != none && is_all
+                              : bytes[end] == dialect.newline || (bytes[end] == dialect.delimiter && !has_return);
       if (!closes) return ending_at(unclosed_quote, bytes.find(dialect.newline, start));
       cell = {bytes.substr(start + 1, close - start - 1), true};
     } else {
@@ -74,7 +75,8 @@ std::string_view text_of(const Cell& cell, char quote, Arena& arena) {
   if (!cell.is_quoted || cell.content.find(quote) == none) return cell.content;
   char* const text = arena.allocate(cell.content.size());
   std::size_t size = 0;
-  for (std::size_t at = 0; at < cell.content.size(); at += cell.content[at] == quote ? 2 : 1) text[size++] = cell.content[at];
+  for (std::size_t at = 0; at < cell.content.size(); at += cell.content[at] == quote ? 2 : 1)
+    text[size++] = cell.content[at];
   return {text, size};
 }
 
@@ -86,8 +88,9 @@ bool is_null(const Cell& cell, bool in_text_column, const CsvDialect& dialect) {
 }
 
 void refuse_long_record(const SourceFile& file, u64 line, const CsvDialect& dialect) {
-  throw DataError(fmt::format("{}:{}: this record is longer than {} bytes", file.name(), line, dialect.max_record_bytes),
-                  "if the file is CSV, raise `max_record_bytes` in the read step");
+  throw DataError(
+      fmt::format("{}:{}: this record is longer than {} bytes", file.name(), line, dialect.max_record_bytes),
+      "if the file is CSV, raise `max_record_bytes` in the read step");
 }
 
 }  // namespace graphynx::csv

@@ -13,12 +13,14 @@ bool could_widen(const SourceColumn& column, const Cell& cell) {
   if (column.latitude == Latitude::declared || column.type == DType::text) return false;
   if (column.latitude == Latitude::guessed) return true;
   if (column.type != DType::i64 && column.type != DType::date) return false;
-  return parse_word(column.type == DType::i64 ? DType::f64 : DType::timestamp, cell.content, Latitude::relied_on).has_value();
+  return parse_word(column.type == DType::i64 ? DType::f64 : DType::timestamp, cell.content, Latitude::relied_on)
+      .has_value();
 }
 
 }  // namespace
 
-std::optional<CellValue> convert_cell(const Cell& cell, const SourceColumn& column, const CsvDialect& dialect, Arena& arena) {
+std::optional<CellValue> convert_cell(const Cell& cell, const SourceColumn& column, const CsvDialect& dialect,
+                                      Arena& arena) {
   if (is_null(cell, column.type == DType::text, dialect)) return CellValue{};
   if (column.type == DType::text) {
     if (!is_utf8(cell.content)) return {};
@@ -35,12 +37,13 @@ BadRow SideRoad::bad_cell(const Piece& piece, u32 offset, const SourceColumn& co
     bad.hint = "save the file as UTF-8";
     return bad;
   }
-  bad.reason = fmt::format("column {} is {}, but this cell holds {}", quote(column.name), column.type.name(), quote(cell.content));
+  bad.reason = fmt::format("column {} is {}, but this cell holds {}", quote(column.name), column.type.name(),
+                           quote(cell.content));
   bad.hint = fmt::format("declare {} as text", column.name);
   if (piece.source->is_settled || !could_widen(column, cell)) return bad;
   const u64 line = piece.first_line + count_byte(piece.text().substr(0, offset), piece.source->dialect.newline);
-  throw Misfit(fmt::format("{}:{}: column {} was taken for {} from the first rows, but this cell holds {}", piece.file->name(),
-                           line, quote(column.name), column.type.name(), quote(cell.content)),
+  throw Misfit(fmt::format("{}:{}: column {} was taken for {} from the first rows, but this cell holds {}",
+                           piece.file->name(), line, quote(column.name), column.type.name(), quote(cell.content)),
                fmt::format("declare its type in the read step: `types: {{{}: ...}}`", column.name));
 }
 
@@ -62,7 +65,8 @@ const std::vector<CellValue>* SideRoad::decide(Piece& piece, u32 offset, Arena& 
   } else if (cells_.size() != source.columns.size()) {
     const bool is_short = cells_.size() < source.columns.size();
     bad = {step_, piece.first_origin + offset, is_short ? source.columns[cells_.size()].name : "",
-           fmt::format("this record has {} field{}, but the header has {}", cells_.size(), cells_.size() == 1 ? "" : "s", source.columns.size()),
+           fmt::format("this record has {} field{}, but the header has {}", cells_.size(),
+                       cells_.size() == 1 ? "" : "s", source.columns.size()),
            is_short ? "add the missing fields" : "put quotes around any field that holds the delimiter"};
   } else {
     values_.clear();

@@ -21,7 +21,8 @@ struct CellValue {
 };
 
 // Empty if the cell is not of the column's type.
-std::optional<CellValue> convert_cell(const Cell& cell, const SourceColumn& column, const CsvDialect& dialect, Arena& arena);
+std::optional<CellValue> convert_cell(const Cell& cell, const SourceColumn& column, const CsvDialect& dialect,
+                                      Arena& arena);
 
 // Decides the records that a fast path has flagged, the same way for every device.
 class SideRoad {

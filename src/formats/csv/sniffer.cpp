@@ -27,7 +27,8 @@ constexpr std::size_t least_sample_rows = 100;
   std::error_code error;
   std::vector<std::string> neighbours;
   const fs::path folder = path.has_parent_path() ? path.parent_path() : ".";
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder, error)) neighbours.push_back(entry.path().filename());
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder, error))
+    neighbours.push_back(entry.path().filename());
   std::string hint = suggest(path.filename().string(), neighbours, "files");
   if (!hint.starts_with("did you mean")) {
     hint = "check the path: in a pipeline file it is relative to that file, and in --set to the working directory";
@@ -56,13 +57,22 @@ std::vector<fs::path> find_files(const std::vector<fs::path>& patterns) {
 void refuse_other_formats(const SourceFile& file, std::string_view head) {
   using namespace std::string_view_literals;
   constexpr std::pair<std::string_view, std::string_view> signatures[] = {
-      {"\xFF\xFE", "UTF-16"}, {"\xFE\xFF", "UTF-16"},       {"PK\x03\x04", "a zip archive or an Excel workbook"},
-      {"PAR1\x15", "Parquet"},    {"ARROW1\0"sv, "Arrow IPC"}, {"\xD0\xCF\x11\xE0", "an Excel workbook"},
-      {"\xFD" "7zXZ", "xz"},  {"BZh91AY", "bzip2"},         {"\x93NUMPY", "a NumPy array"},
+      {"\xFF\xFE", "UTF-16"},
+      {"\xFE\xFF", "UTF-16"},
+      {"PK\x03\x04", "a zip archive or an Excel workbook"},
+      {"PAR1\x15", "Parquet"},
+      {"ARROW1\0"sv, "Arrow IPC"},
+      {"\xD0\xCF\x11\xE0", "an Excel workbook"},
+      {"\xFD"
+       "7zXZ",
+       "xz"},
+      {"BZh91AY", "bzip2"},
+      {"\x93NUMPY", "a NumPy array"},
   };
   for (const auto& [signature, format] : signatures) {
     if (!head.starts_with(signature)) continue;
-    throw DataError(fmt::format("{} is {}, which graphynx cannot read", file.name(), format), "save it as CSV in UTF-8, plain, gzip or zstd");
+    throw DataError(fmt::format("{} is {}, which graphynx cannot read", file.name(), format),
+                    "save it as CSV in UTF-8, plain, gzip or zstd");
   }
 }
 
@@ -104,7 +114,8 @@ class Head {
       const std::optional<Status> status = next(dialect, cells, true);
       if (!status) throw DataError(file_.name() + " is empty", "a CSV file needs at least a header line");
       if (status == Status::unclosed_quote) {
-        throw DataError(file_.name() + ": a quote in the header is not closed properly", "close it, or give the right `delimiter`");
+        throw DataError(file_.name() + ": a quote in the header is not closed properly",
+                        "close it, or give the right `delimiter`");
       }
       if (!is_blank(cells)) break;
     }
@@ -115,7 +126,8 @@ class Head {
     for (const Cell& cell : cells) {
       const std::string& name = names.emplace_back(strip_blanks(text_of(cell, dialect.quote, arena)));
       if (!is_utf8(name) || name.find('\0') != std::string::npos) {
-        throw DataError(fmt::format("{}: the header {} is not UTF-8 text", file_.name(), quote(name)), "save the file as CSV in UTF-8");
+        throw DataError(fmt::format("{}: the header {} is not UTF-8 text", file_.name(), quote(name)),
+                        "save the file as CSV in UTF-8");
       }
     }
     return names;
@@ -162,8 +174,11 @@ CsvDialect detect_dialect(std::string_view head, const ReadOptions& options) {
   if (count_byte(head, '\r') > 8 * count_byte(head, '\n')) dialect.newline = '\r';
   if (options.delimiter) {
     dialect.delimiter = *options.delimiter;
-    if (static_cast<signed char>(dialect.delimiter) > 0 && std::string_view("\"\r\n").find(dialect.delimiter) == std::string_view::npos) return dialect;
-    throw PipelineError(quote({&dialect.delimiter, 1}) + " cannot be a delimiter", "use an ASCII character other than a quote or a line end");
+    if (static_cast<signed char>(dialect.delimiter) > 0 &&
+        std::string_view("\"\r\n").find(dialect.delimiter) == std::string_view::npos)
+      return dialect;
+    throw PipelineError(quote({&dialect.delimiter, 1}) + " cannot be a delimiter",
+                        "use an ASCII character other than a quote or a line end");
   }
   for (const char delimiter : {';', '\t', '|'}) {
     CsvDialect trial = dialect;
@@ -187,10 +202,13 @@ std::vector<SourceColumn> declare_columns(const std::vector<std::string>& header
   }
   std::vector<SourceColumn> columns;
   columns.reserve(names.size());
-  for (const std::string& name : names) columns.push_back({name, DType::text, options.all_text ? Latitude::declared : Latitude::guessed});
+  for (const std::string& name : names)
+    columns.push_back({name, DType::text, options.all_text ? Latitude::declared : Latitude::guessed});
   for (const auto& [name, type] : options.types) {
     const auto found = std::ranges::find(columns, name, &SourceColumn::name);
-    if (found == columns.end()) throw PipelineError("`types` names " + quote(name) + ", but the file has no such column", suggest(name, names, "columns"));
+    if (found == columns.end())
+      throw PipelineError("`types` names " + quote(name) + ", but the file has no such column",
+                          suggest(name, names, "columns"));
     if (type == DType::custom) throw PipelineError("CSV cannot hold the custom type " + type.name());
     *found = {name, type, Latitude::declared};
   }

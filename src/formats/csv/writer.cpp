@@ -43,7 +43,8 @@ void append_rows(std::string& out, const Table& table, std::span<const std::size
   std::vector<Lane> lanes;
   for (const std::size_t index : columns) {
     const Column& column = table.columns[index];
-    for (std::size_t element = 0; element < column.width; ++element) lanes.push_back({&column, element, column.dtype.id(), nullptr});
+    for (std::size_t element = 0; element < column.width; ++element)
+      lanes.push_back({&column, element, column.dtype.id(), nullptr});
   }
   const Buffer<u64> words(lanes.size() * block_rows);
   for (std::size_t i = 0; i < lanes.size(); ++i) lanes[i].words = &words[i * block_rows];

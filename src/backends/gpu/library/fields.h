@@ -34,8 +34,8 @@ GX_FN u32 gx_undouble_quotes(GX_GLOBAL u8* bytes, u32 size, u8 quote) {
 }
 
 // `plan` is the slab column for the cell's validity, its latitude and its type, in 32, 16 and 16 bits.
-GX_FN bool gx_convert_cell(GX_GLOBAL u8* work, GX_GLOBAL const u8* tables, GX_GLOBAL const u64* read, u64 plan, u32 start,
-                           u32 end, bool check_utf8, GX_GLOBAL u64* row, u64 stride) {
+GX_FN bool gx_convert_cell(GX_GLOBAL u8* work, GX_GLOBAL const u8* tables, GX_GLOBAL const u64* read, u64 plan,
+                           u32 start, u32 end, bool check_utf8, GX_GLOBAL u64* row, u64 stride) {
   const u32 type = (u32)plan & 0xFFFF;
   const u32 latitude = (u32)plan >> 16;
   const u8 quote = (u8)read[GX_READ_QUOTE];
@@ -52,7 +52,8 @@ GX_FN bool gx_convert_cell(GX_GLOBAL u8* work, GX_GLOBAL const u8* tables, GX_GL
     fits = !check_utf8 || gx_is_utf8(bare);
     word = gx_text_ref(start + quotes, quotes != 0 ? gx_undouble_quotes(work + start + 1, bare.n, quote) : bare.n);
   } else if (type == GX_CELL_F32 || type == GX_CELL_F64) {
-    fits = gx_parse_f64(bare, latitude, GX_CONST_WORDS(tables, read[GX_READ_POWERS]), &word) && (type == GX_CELL_F64 || gx_narrow_to_f32(&word));
+    fits = gx_parse_f64(bare, latitude, GX_CONST_WORDS(tables, read[GX_READ_POWERS]), &word) &&
+           (type == GX_CELL_F64 || gx_narrow_to_f32(&word));
   } else {
     i64 value = 0;
     fits = gx_parse_exact(bare, type, latitude, &value);
@@ -64,8 +65,8 @@ GX_FN bool gx_convert_cell(GX_GLOBAL u8* work, GX_GLOBAL const u8* tables, GX_GL
 }
 
 // `flagged` is a count, then the row and offset of each record that the host must decide. Those rows start out dead.
-GX_KERNEL parse_records(GX_GLOBAL u8* work, GX_GLOBAL const u8* tables, u64 read_at, u64 ends_at, u64 rows, u64 first_origin,
-                        u64 check_utf8, u64 slab_at, u64 stride, u64 flagged_at) {
+GX_KERNEL parse_records(GX_GLOBAL u8* work, GX_GLOBAL const u8* tables, u64 read_at, u64 ends_at, u64 rows,
+                        u64 first_origin, u64 check_utf8, u64 slab_at, u64 stride, u64 flagged_at) {
   const u32 record = gx_thread();
   if (record >= rows) return;
   GX_GLOBAL const u64* read = GX_CONST_WORDS(tables, read_at);
@@ -90,7 +91,8 @@ GX_KERNEL parse_records(GX_GLOBAL u8* work, GX_GLOBAL const u8* tables, u64 read
       is_quoted = is_quoted != (byte == quote);
     }
     fits = (at == end) == (field + 1 == fields) &&
-           (plans[field] == 0 || gx_convert_cell(work, tables, read, plans[field], cell, at, check_utf8 != 0, row, stride));
+           (plans[field] == 0 ||
+            gx_convert_cell(work, tables, read, plans[field], cell, at, check_utf8 != 0, row, stride));
   }
   row[GX_SLAB_COUNT] = fits ? 1 : 0;
   row[read[GX_READ_ORIGIN_COLUMN] * stride] = 1;
@@ -104,5 +106,6 @@ GX_KERNEL parse_records(GX_GLOBAL u8* work, GX_GLOBAL const u8* tables, u64 read
 GX_KERNEL patch_rows(GX_GLOBAL u8* work, u64 patches_at, u64 patches, u64 columns, u64 slab_at, u64 stride) {
   if (gx_thread() >= patches) return;
   GX_GLOBAL const u64* patch = GX_WORDS(work, patches_at) + gx_thread() * (1 + columns);
-  for (u64 column = 0; column < columns; ++column) GX_WORDS(work, slab_at)[column * stride + patch[0]] = patch[1 + column];
+  for (u64 column = 0; column < columns; ++column)
+    GX_WORDS(work, slab_at)[column * stride + patch[0]] = patch[1 + column];
 }

@@ -50,7 +50,8 @@ GX_FN bool gx_parse_f64(struct GxText text, u32 latitude, GX_GLOBAL const u64* p
     const u64 word = gx_folded_word(gx_text(text.p + at, text.n - at));
     const bool is_nan = word == GX_WORD(0, 'n', 'a', 'n');
     *bits = sign | (is_nan ? gx_f64_bits(gx_nan()) : GX_INFINITE_BITS);
-    return is_nan || word == GX_WORD(0, 'i', 'n', 'f') || word == (GX_WORD('i', 'n', 'f', 'i') << 32 | GX_WORD('n', 'i', 't', 'y'));
+    return is_nan || word == GX_WORD(0, 'i', 'n', 'f') ||
+           word == (GX_WORD('i', 'n', 'f', 'i') << 32 | GX_WORD('n', 'i', 't', 'y'));
   }
 
   u64 digits = 0;

@@ -19,10 +19,12 @@ GX_FN u64 gx_home_slot(GX_GLOBAL u8* groups, GX_GLOBAL const u64* layout, GX_GLO
   return hash >> GX_WORDS(groups, 0)[GX_GROUPS_SLOT_SHIFT];
 }
 
-GX_FN u64 gx_next_slot(GX_GLOBAL u8* groups, u64 slot) { return (slot + 1) & (~(u64)0 >> GX_WORDS(groups, 0)[GX_GROUPS_SLOT_SHIFT]); }
+GX_FN u64 gx_next_slot(GX_GLOBAL u8* groups, u64 slot) {
+  return (slot + 1) & (~(u64)0 >> GX_WORDS(groups, 0)[GX_GROUPS_SLOT_SHIFT]);
+}
 
-GX_FN u64 gx_add_entry(GX_GLOBAL u8* work, GX_GLOBAL const u8* tables, GX_GLOBAL u8* groups, GX_GLOBAL const u64* layout,
-                       GX_GLOBAL const u64* key, u64 stride) {
+GX_FN u64 gx_add_entry(GX_GLOBAL u8* work, GX_GLOBAL const u8* tables, GX_GLOBAL u8* groups,
+                       GX_GLOBAL const u64* layout, GX_GLOBAL const u64* key, u64 stride) {
   GX_GLOBAL u64* head = GX_WORDS(groups, 0);
   const u64 number = gx_atomic_add64(head + GX_GROUPS_ENTRY_COUNT, 1);
   const u64 words = layout[GX_GROUP_KEY_WORDS];
@@ -38,7 +40,8 @@ GX_FN u64 gx_add_entry(GX_GLOBAL u8* work, GX_GLOBAL const u8* tables, GX_GLOBAL
   return number;
 }
 
-GX_KERNEL find_groups(GX_GLOBAL u8* work, GX_GLOBAL const u8* tables, GX_GLOBAL u8* groups, u64 layout_at, u64 slab_at, u64 stride, u64 rows) {
+GX_KERNEL find_groups(GX_GLOBAL u8* work, GX_GLOBAL const u8* tables, GX_GLOBAL u8* groups, u64 layout_at, u64 slab_at,
+                      u64 stride, u64 rows) {
   GX_GLOBAL const u64* layout = GX_CONST_WORDS(tables, layout_at);
   GX_GLOBAL u64* slab = GX_WORDS(work, slab_at);
   const u32 row = gx_thread();
@@ -57,8 +60,9 @@ GX_KERNEL find_groups(GX_GLOBAL u8* work, GX_GLOBAL const u8* tables, GX_GLOBAL 
     bool same = true;
     for (u64 i = 0; owner != 0 && same && i < words; ++i) same = other[i * other_stride] == key[i * stride];
     for (u64 i = 0; owner != 0 && same && i < layout[GX_GROUP_KEY_TEXTS]; ++i) {
-      same = !gx_key_is_hashed(key[i * stride]) || gx_text_equal(gx_load_text(other_bytes, tables, other[(words + i) * other_stride]),
-                                                                 gx_load_text(work, tables, key[(words + i) * stride]));
+      same = !gx_key_is_hashed(key[i * stride]) ||
+             gx_text_equal(gx_load_text(other_bytes, tables, other[(words + i) * other_stride]),
+                           gx_load_text(work, tables, key[(words + i) * stride]));
     }
     if (!same) continue;
     slab[GX_SLAB_ENTRY * stride + row] = owner != 0 ? owner : gx_add_entry(work, tables, groups, layout, key, stride);
@@ -83,7 +87,8 @@ GX_FN void gx_add_to_ring(GX_GLOBAL u64* sum, u64 bits) {
   const struct GxDigits split = gx_split_float(bits);
   const u32 top = (u32)sum[0];
   GX_UNROLL for (u32 i = 0; i < 3; ++i) {
-    if (split.digits[i] != 0 && split.top + GX_BINS > top + i) gx_atomic_add64(sum + 1 + (split.top - i) % GX_BINS, (u64)split.digits[i]);
+    if (split.digits[i] != 0 && split.top + GX_BINS > top + i)
+      gx_atomic_add64(sum + 1 + (split.top - i) % GX_BINS, (u64)split.digits[i]);
   }
 }
 
@@ -93,8 +98,8 @@ GX_FN void gx_add_wide(GX_GLOBAL u64* sum, u64 low, u64 high) {
 }
 
 // Runs twice. Pass 0 settles the entries, where each group first appeared, and the rings; pass 1 adds.
-GX_KERNEL update_groups(GX_GLOBAL u8* work, GX_GLOBAL const u8* tables, GX_GLOBAL u8* groups, u64 layout_at, u64 slab_at,
-                        u64 stride, u64 rows, u64 first_position, u64 pass) {
+GX_KERNEL update_groups(GX_GLOBAL u8* work, GX_GLOBAL const u8* tables, GX_GLOBAL u8* groups, u64 layout_at,
+                        u64 slab_at, u64 stride, u64 rows, u64 first_position, u64 pass) {
   GX_GLOBAL const u64* layout = GX_CONST_WORDS(tables, layout_at);
   GX_GLOBAL u64* slab = GX_WORDS(work, slab_at);
   const u32 row = gx_thread();

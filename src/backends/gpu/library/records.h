@@ -75,13 +75,15 @@ GX_KERNEL scan_records(GX_GLOBAL u8* work, u64 sums_at, u64 groups) {
 }
 
 // Record `r` ends just before `ends[r]`.
-GX_KERNEL place_records(GX_GLOBAL u8* work, GX_GLOBAL const u8* tables, u64 read_at, u64 size, u64 sums_at, u64 ends_at) {
+GX_KERNEL place_records(GX_GLOBAL u8* work, GX_GLOBAL const u8* tables, u64 read_at, u64 size, u64 sums_at,
+                        u64 ends_at) {
   GX_SHARED u64 scratch[GX_SCAN_WORDS];
   GX_GLOBAL const u64* sums = GX_WORDS(work, sums_at) + 2 * gx_group();
   const struct GxTile tile = gx_read_tile(work, GX_CONST_WORDS(tables, read_at), size);
   u64 unused = 0;
   const u64 is_quoted = (sums[0] + gx_group_scan(scratch, tile.quotes >> 63, &unused)) & 1;
   u64 bits = tile.newlines & ~(tile.quotes ^ (0 - is_quoted));
-  GX_GLOBAL u32* ends = (GX_GLOBAL u32*)(work + ends_at) + sums[1] + gx_group_scan(scratch, gx_count_bits(bits), &unused);
+  GX_GLOBAL u32* ends =
+      (GX_GLOBAL u32*)(work + ends_at) + sums[1] + gx_group_scan(scratch, gx_count_bits(bits), &unused);
   for (; bits != 0; bits &= bits - 1) *ends++ = gx_thread() * GX_TILE_BYTES + 64 - gx_clz64(bits & (0 - bits));
 }

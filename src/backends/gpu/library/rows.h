@@ -7,7 +7,8 @@ GX_FN struct GxText gx_load_text(GX_GLOBAL const u8* work, GX_GLOBAL const u8* t
 GX_FN u64 gx_store_text(GxContext* cx, struct GxText text) {
   if (text.n == 0) return 0;
   const u64 in_tables = (u64)text.p - (u64)cx->tables;
-  if (in_tables < GX_CONST_WORDS(cx->tables, 0)[GX_PARAMETER_TABLES_SIZE]) return gx_text_ref(in_tables, text.n) | GX_IN_TABLES;
+  if (in_tables < GX_CONST_WORDS(cx->tables, 0)[GX_PARAMETER_TABLES_SIZE])
+    return gx_text_ref(in_tables, text.n) | GX_IN_TABLES;
   return gx_text_ref((u64)text.p - (u64)cx->work, text.n);
 }
 
@@ -29,7 +30,8 @@ GX_FN i64 gx_probe(GX_GLOBAL const u8* tables, GX_GLOBAL const u64* lookup, cons
   for (u64 slot = hash >> shift;; slot = (slot + 1) & (~(u64)0 >> shift)) {
     const u64 number = slots[slot];
     if (number == 0) return 0;
-    GX_GLOBAL const u64* entry = GX_CONST_WORDS(tables, lookup[GX_LOOKUP_ENTRIES]) + number * (word_count + text_count + 1);
+    GX_GLOBAL const u64* entry =
+        GX_CONST_WORDS(tables, lookup[GX_LOOKUP_ENTRIES]) + number * (word_count + text_count + 1);
     bool same = true;
     for (u32 i = 0; i < word_count; ++i) same = same && entry[i] == words[i];
     for (u32 i = 0; i < text_count; ++i) {
@@ -42,7 +44,8 @@ GX_FN i64 gx_probe(GX_GLOBAL const u8* tables, GX_GLOBAL const u64* lookup, cons
 
 // After the scan: how many rows (channel 0) or bytes of text (channel 1) come before this row.
 GX_FN u64 gx_before(GX_GLOBAL const u64* slab, u64 stride, u64 row, u32 channel) {
-  return slab[GX_SLAB_GROUP_SUMS * stride + 2 * (row / GX_GROUP_SIZE) + channel] + slab[(GX_SLAB_ROWS_BEFORE + channel) * stride + row];
+  return slab[GX_SLAB_GROUP_SUMS * stride + 2 * (row / GX_GROUP_SIZE) + channel] +
+         slab[(GX_SLAB_ROWS_BEFORE + channel) * stride + row];
 }
 
 // The row that a repeat belongs to: the last one that has no more than `repeat` repeats before it.

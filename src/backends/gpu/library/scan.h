@@ -35,7 +35,8 @@ GX_FN void gx_share(u64 count, u64* first, u64* last) {
   *last = count * (gx_local_thread() + 1) / GX_GROUP_SIZE;
 }
 
-GX_KERNEL scan_slab_rows(GX_GLOBAL u8* work, GX_GLOBAL const u8* tables, u64 description, u64 slab_at, u64 stride, u64 rows) {
+GX_KERNEL scan_slab_rows(GX_GLOBAL u8* work, GX_GLOBAL const u8* tables, u64 description, u64 slab_at, u64 stride,
+                         u64 rows) {
   GX_SHARED u64 scratch[GX_SCAN_WORDS];
   GX_GLOBAL const u64* sizes = GX_CONST_WORDS(tables, description) + 1;
   GX_GLOBAL u64* slab = GX_WORDS(work, slab_at);
