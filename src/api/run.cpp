@@ -50,7 +50,7 @@ std::unique_ptr<const PhysicalPlan> plan_graph(TypedGraph graph, const RunOption
   }
   for (auto& [name, device] : set.devices) device = open_device(name);
   std::unique_ptr<const PhysicalPlan> plan = make_plan(std::move(graph), std::move(set), options);
-  check_paths(plan->graph);
+  check_paths(plan->graph, options);
   return plan;
 }
 

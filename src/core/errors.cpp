@@ -75,7 +75,7 @@ std::string quote(std::string_view text) {
     if (c == '\n') {
       out += "\\n";
     } else if (static_cast<unsigned char>(c) < 0x20 || c == 0x7F) {
-      out += fmt::format("\\x{:02x}", static_cast<int>(c));
+      out += escape_byte(c);
     } else {
       out += c;
     }

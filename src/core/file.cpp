@@ -1,10 +1,11 @@
 #include "core/file.hpp"
 
 #include <fcntl.h>
-#include <glob.h>
+#include <fnmatch.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <system_error>
 #include <utility>
@@ -25,6 +26,22 @@ ssize_t move_all(std::size_t size, const Call& call) {
     if (moved > 0) done += static_cast<std::size_t>(moved);
   }
   return static_cast<ssize_t>(done);
+}
+
+// A part of the pattern that names something which exists is taken as it is, brackets and all.
+void add_matches(const std::filesystem::path& start, std::filesystem::path::iterator part,
+                 const std::filesystem::path::iterator& end, std::vector<std::filesystem::path>& files) {
+  if (part == end) return files.push_back(start);
+  std::error_code error;
+  if (std::filesystem::exists(start / *part, error)) return add_matches(start / *part, std::next(part), end, files);
+  const bool is_any_depth = *part == "**";
+  if (is_any_depth) add_matches(start, std::next(part), end, files);
+  for (const auto& entry : std::filesystem::directory_iterator(start.empty() ? "." : start, error)) {
+    const std::filesystem::path name = entry.path().filename();
+    if (::fnmatch(part->c_str(), name.c_str(), FNM_PERIOD) != 0 || (is_any_depth && entry.is_symlink(error))) continue;
+    add_matches(start / name, is_any_depth ? part : std::next(part), end, files);
+  }
+  if (error == std::errc::permission_denied) throw IoError("cannot list " + start.string() + ": " + error.message());
 }
 
 }  // namespace
@@ -107,10 +124,10 @@ void File::close() {
 }
 
 std::vector<std::filesystem::path> match_files(const std::filesystem::path& pattern) {
-  glob_t found{};
   std::vector<std::filesystem::path> files;
-  if (::glob(pattern.c_str(), 0, nullptr, &found) == 0) files.assign(found.gl_pathv, found.gl_pathv + found.gl_pathc);
-  ::globfree(&found);
+  add_matches({}, pattern.begin(), pattern.end(), files);
+  std::ranges::sort(files);
+  files.erase(std::unique(files.begin(), files.end()), files.end());
   return files;
 }
 

@@ -42,7 +42,7 @@ class File {
   std::string name_;
 };
 
-// The files that match a shell pattern, sorted.
+// The files that match a shell pattern, sorted. `**` stands for any depth of folders.
 std::vector<std::filesystem::path> match_files(const std::filesystem::path& pattern);
 
 }  // namespace graphynx

@@ -1,6 +1,5 @@
 #include "core/strings.hpp"
 
-#include <fmt/format.h>
 #include <utf8proc.h>
 
 #include <cstdint>
@@ -52,13 +51,19 @@ std::string_view strip_blanks(std::string_view text) {
 
 bool is_utf8(std::string_view text) { return valid_prefix(text) == text.size(); }
 
+std::string escape_byte(char byte) {
+  constexpr std::string_view digits = "0123456789abcdef";
+  const auto value = static_cast<unsigned char>(byte);
+  return {'\\', 'x', digits[value / 16], digits[value % 16]};
+}
+
 std::string repair_utf8(std::string_view text) {
   std::string repaired;
   for (;;) {
     const std::size_t valid = valid_prefix(text);
     repaired += text.substr(0, valid);
     if (valid == text.size()) return repaired;
-    repaired += fmt::format("\\x{:02x}", static_cast<unsigned char>(text[valid]));
+    repaired += escape_byte(text[valid]);
     text.remove_prefix(valid + 1);
   }
 }

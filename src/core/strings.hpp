@@ -12,7 +12,9 @@ std::string join(const std::vector<std::string>& parts, std::string_view separat
 std::string_view strip_blanks(std::string_view text);
 
 bool is_utf8(std::string_view text);
-// Spells each byte that is not UTF-8 as `\xNN`.
+// `\xNN`
+std::string escape_byte(char byte);
+// Escapes each byte that is not UTF-8.
 std::string repair_utf8(std::string_view text);
 
 }  // namespace graphynx

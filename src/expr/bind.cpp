@@ -102,7 +102,8 @@ ExprPtr bind_expression(const Syntax& syntax, Scope& scope) {
 
 DType apply_typing(std::string_view name, const Typing& typing, std::vector<ExprPtr>& arguments, Scope& scope) {
   for (const ExprPtr& argument : arguments) require_scalar(*argument);
-  scope.observe(arguments, [&](Arguments given) { return typing.resolve(given).has_value(); }, typing.orders);
+  const Acceptance accepts = [&](Arguments given) { return typing.resolve(given).has_value(); };
+  scope.observe(arguments, accepts, typing.orders);
   const std::optional<Signature> signature = typing.resolve(arguments);
   if (!signature) {
     std::vector<std::string> given;
@@ -110,7 +111,7 @@ DType apply_typing(std::string_view name, const Typing& typing, std::vector<Expr
     for (const ExprPtr& argument : arguments) given.push_back(describe_typed(*argument));
     throw PipelineError(
         fmt::format("`{}` takes {}, but got {}", name, typing.takes, given.empty() ? "nothing" : join(given, " and ")),
-        conversion_hint(arguments));
+        conversion_hint(arguments, accepts));
   }
   for (std::size_t i = 0; i < arguments.size(); ++i) arguments[i] = convert(arguments[i], signature->arguments[i]);
   return signature->result;
@@ -125,11 +126,18 @@ void require_scalar(const Expr& expr) {
 
 std::string describe_typed(const Expr& expr) { return fmt::format("`{}` ({})", to_string(expr), expr.type.name()); }
 
-std::string conversion_hint(Arguments arguments) {
-  for (const ExprPtr& argument : arguments) {
-    if (argument->form != Expr::Form::column || argument->type != DType::text) continue;
-    return fmt::format("if {0} is not meant to be text, declare it in its read step, such as `types: {{{0}: f64}}`",
-                       argument->name);
+std::string conversion_hint(Arguments arguments, const Acceptance& accepts) {
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
+    const Expr& given = *arguments[i];
+    if (!given.is_whole_column()) continue;
+    for (const DType type : {DType::f64, DType::timestamp, DType::text}) {
+      std::vector<ExprPtr> trial(arguments.begin(), arguments.end());
+      trial[i] = make_column(given.column, given.name, type);
+      if ((given.type != DType::text && type != DType::text) || !accepts(trial)) continue;
+      const char* spelling = type == DType::f64 ? ", with cells like 1234.5" : ", with cells like 2024-03-01 10:00";
+      return fmt::format("if {0} is meant to be {1}{2}, declare that in its read step: `types: {{{0}: {1}}}`",
+                         given.name, type.name(), type == DType::text ? "" : spelling);
+    }
   }
   return arguments.empty() ? "" : "convert a value with `cast(value as type)`";
 }

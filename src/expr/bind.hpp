@@ -32,6 +32,6 @@ void require_scalar(const Expr& expr);
 // "`qty` (text)", for messages.
 std::string describe_typed(const Expr& expr);
 // What to do when these arguments have the wrong types.
-std::string conversion_hint(Arguments arguments);
+std::string conversion_hint(Arguments arguments, const Acceptance& accepts);
 
 }  // namespace graphynx

@@ -87,9 +87,15 @@ class Parser {
   template <class Result>
   Result at_end(Result result) {
     if (peek().type == Token::Type::end) return result;
+    if (sees("like") || sees("ilike")) {
+      syntax_error(source_, peek().position, "there is no `like`", "use `starts_with`, `ends_with` or `contains`");
+    }
     const bool after_name = peek().type == Token::Type::word && tokens_[at_ - 1].type == Token::Type::word;
-    syntax_error(source_, peek().position, "unexpected " + quote(peek().text),
-                 after_name ? "put a column name that has spaces in double quotes" : "");
+    syntax_error(
+        source_, peek().position, "unexpected " + quote(peek().text),
+        after_name
+            ? R"(put a column name that has spaces in double quotes; in YAML that needs single ones around it all: '"unit price" * 2')"
+            : "");
   }
 
  private:

@@ -120,6 +120,11 @@ std::size_t ByteStream::decode(std::span<char> into) {
       encoded_at_ = 0;
       if (encoded_.empty() && between_frames_) break;
     }
+    // Tapes and some archivers pad a file with zeros.
+    if (between_frames_ && encoded_[encoded_at_] == '\0') {
+      ++encoded_at_;
+      continue;
+    }
     const Decoder::Step step = decoder_->decode(std::string_view(encoded_).substr(encoded_at_), into.subspan(written));
     if (step.problem != nullptr) throw DataError(file_.name() + " is damaged: " + step.problem, hint);
     if (encoded_.empty() && step.written == 0 && !step.frame_ended) {

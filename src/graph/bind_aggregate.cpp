@@ -12,7 +12,7 @@ class StepBinder::GroupScope final : public Scope {
   explicit GroupScope(StepBinder& rows) : rows_(rows) {}
 
   void add_key(const NamedValue& key) {
-    require_scalar(*key.value);
+    require_key(key);
     const ColumnId column = rows_.new_column(key.name, TensorType::column(key.value->type));
     if (key.value->is_whole_column()) rows_.guesses_.track_copy(column, key.value->column);
     aggregate.keys.push_back({column, key.value});
@@ -66,7 +66,7 @@ class StepBinder::GroupScope final : public Scope {
 void StepBinder::bind(const AggregateStep& step) {
   GroupScope groups(*this);
   for (const std::string& item : step.by) {
-    for (const NamedValue& key : expand(parse_select_item(item))) groups.add_key(key);
+    for (const NamedValue& key : expand(parse_select_item(with_name_quoted(item)))) groups.add_key(key);
   }
   Project afterwards;
   for (const auto& [name, text] : step.values) {

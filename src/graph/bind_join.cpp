@@ -22,8 +22,8 @@ void StepBinder::bind(const JoinStep& step) {
     const ExprPtr keys[] = {reference({name, flow_.columns.at(name, "the left side")}),
                             reference({name, right_.columns.at(name, right_name)})};
     for (const ExprPtr& key : keys) require_scalar(*key);
-    guesses_.observe_keys(keys, [](Arguments given) { return common_type(given).has_value(); });
-    const std::optional<DType> type = common_type(keys);
+    const bool are_codes = guesses_.observe_keys(keys, [](Arguments given) { return common_type(given).has_value(); });
+    const std::optional<DType> type = are_codes ? DType::text : common_type(keys);
     if (!type) {
       throw PipelineError(fmt::format("the key {} is {} on the left, but {} in {}", quote(name), keys[0]->type.name(),
                                       keys[1]->type.name(), right_name),

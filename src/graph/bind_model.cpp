@@ -31,7 +31,7 @@ std::optional<Scalar> category_as(const DType& type, const std::string& category
 
 Pack::Part StepBinder::bind_one_hot(const TensorValue& value) {
   const std::vector<std::string>& categories = *value.categories;
-  Pack::Part part{bind_expression(parse_expression(value.expression), *this)};
+  Pack::Part part{bind_expression(parse_expression(with_name_quoted(value.expression)), *this)};
   require_scalar(*part.value);
   if (categories.empty()) throw PipelineError(fmt::format("the one-hot of `{}` has no categories", value.expression));
   const Acceptance accepts = [&](Arguments given) {
@@ -69,7 +69,7 @@ void StepBinder::bind(const TensorStep& step) {
       pack.parts.push_back(bind_one_hot(value));
       continue;
     }
-    for (const NamedValue& each : expand(parse_select_item(value.expression))) {
+    for (const NamedValue& each : expand(parse_select_item(with_name_quoted(value.expression)))) {
       for (u32 i = 0; i < each.value->width; ++i) {
         const ExprPtr element = each.value->width == 1 ? each.value : make_element(*each.value, i);
         require(element, is_countable, "a number or a bool");

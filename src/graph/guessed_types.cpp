@@ -59,12 +59,13 @@ void GuessedTypes::find_acceptable_types(Arguments arguments, const Acceptance& 
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     const Guess* guess = guess_for(*arguments[i]);
     if (guess == nullptr) continue;
+    const bool is_sampled = !guess->source->is_settled && guess->source->can_reread();
+    if (is_sampled && guess->column->filled_share == 0) throw SampleTooSmall();
     for (const DType& alternative : guess->column->alternatives) {
       if (!accepts(with_type(arguments, i, alternative))) continue;
       adopt(*guess->column, alternative);
       throw TypeChanged();
     }
-    const bool is_sampled = !guess->source->is_settled && guess->source->can_reread();
     might_be_text = might_be_text || (is_sampled && accepts(with_type(arguments, i, DType::text)));
   }
   change_all_if_accepted(arguments, accepts, false);
@@ -73,8 +74,11 @@ void GuessedTypes::find_acceptable_types(Arguments arguments, const Acceptance& 
 
 void GuessedTypes::observe(Arguments arguments, const Acceptance& accepts, bool orders) {
   if (!accepts(arguments)) return find_acceptable_types(arguments, accepts);
-  const auto is_text_literal = [](const ExprPtr& each) { return each->is_flexible && each->type == DType::text; };
-  if (orders && std::ranges::none_of(arguments, is_text_literal)) change_all_if_accepted(arguments, accepts, true);
+  const auto spells_instant = [](const ExprPtr& each) {
+    return each->is_flexible && each->type == DType::text &&
+           parse_word(DType::timestamp, each->value->text, Latitude::declared);
+  };
+  if (orders || std::ranges::any_of(arguments, spells_instant)) change_all_if_accepted(arguments, accepts, true);
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     const Guess* guess = guess_for(*arguments[i]);
     if (guess == nullptr || guess->column->type == DType::text) continue;
@@ -82,12 +86,21 @@ void GuessedTypes::observe(Arguments arguments, const Acceptance& accepts, bool 
   }
 }
 
-void GuessedTypes::observe_keys(Arguments keys, const Acceptance& accepts) {
-  const bool all_guessed = std::ranges::all_of(keys, [&](const ExprPtr& key) {
-    const Guess* guess = guess_for(*key);
-    return guess != nullptr && guess->column->latitude == Latitude::guessed;
-  });
-  if (!all_guessed || !accepts(keys)) observe(keys, accepts, false);
+bool GuessedTypes::observe_keys(Arguments keys, const Acceptance& accepts) {
+  const Guess* left = guess_for(*keys[0]);
+  const Guess* right = guess_for(*keys[1]);
+  if (left != nullptr && right != nullptr) {
+    const auto are_codes = [](const SourceColumn& text, const SourceColumn& integers) {
+      return text.type == DType::text && !text.alternatives.empty() && text.alternatives[0].is_integer() &&
+             integers.type.is_integer() && integers.filled_share != 0;
+    };
+    if (are_codes(*left->column, *right->column) || are_codes(*right->column, *left->column)) return true;
+    const bool may_become_codes = keys[0]->type.is_integer() && keys[1]->type.is_integer();
+    const bool are_open = left->column->latitude == Latitude::guessed && right->column->latitude == Latitude::guessed;
+    if (may_become_codes || (are_open && accepts(keys))) return false;
+  }
+  observe(keys, accepts, false);
+  return false;
 }
 
 }  // namespace graphynx

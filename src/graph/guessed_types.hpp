@@ -27,8 +27,9 @@ class GuessedTypes {
 
   // See Scope::observe.
   void observe(Arguments arguments, const Acceptance& accepts, bool orders);
-  // Two keys may both turn out to be text, so being joined is no reason to rely on their types.
-  void observe_keys(Arguments keys, const Acceptance& accepts);
+  // For the two keys of a join. Returns true if they should meet as text: one has codes such as `007` or `A7`, and the
+  // other only happens to have none.
+  bool observe_keys(Arguments keys, const Acceptance& accepts);
 
  private:
   struct Guess {

@@ -44,6 +44,8 @@ struct SourceColumn {
   std::vector<DType> alternatives = {};
   // It is text only for the sake of a few cells.
   bool is_dirty = false;
+  // The share of the sample's rows that had a value in it.
+  double filled_share = 1;
 };
 
 // What a read step reads.

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/errors.hpp"
+#include "core/strings.hpp"
 #include "expr/typing.hpp"
 
 namespace graphynx {
@@ -41,9 +42,11 @@ void StepBinder::observe(Arguments arguments, const Acceptance& accepts, bool or
 void StepBinder::require(const ExprPtr& value, bool (*accepts)(const DType&), std::string_view what) {
   require_scalar(*value);
   const Arguments arguments(&value, 1);
-  observe(arguments, [&](Arguments given) { return accepts(given[0]->type); }, false);
+  const Acceptance acceptance = [&](Arguments given) { return accepts(given[0]->type); };
+  observe(arguments, acceptance, false);
   if (accepts(value->type) || is_null_literal(*value)) return;
-  throw PipelineError(fmt::format("expected {}, but got {}", what, describe_typed(*value)), conversion_hint(arguments));
+  throw PipelineError(fmt::format("expected {}, but got {}", what, describe_typed(*value)),
+                      conversion_hint(arguments, acceptance));
 }
 
 std::vector<StepBinder::NamedValue> StepBinder::expand(const SelectItem& item) {
@@ -53,6 +56,25 @@ std::vector<StepBinder::NamedValue> StepBinder::expand(const SelectItem& item) {
     values.push_back({entry.name, reference(entry), {Syntax::Form::name, entry.name}});
   }
   return values;
+}
+
+// An item that is exactly a column's name is that column, so that `Order ID` and `2024` need no quotes of their own.
+std::string StepBinder::with_name_quoted(const std::string& item) const {
+  for (const std::string_view suffix : {"", " asc", " desc"}) {
+    const std::string name = item.substr(0, item.size() - suffix.size());
+    if (!to_lower(item).ends_with(suffix) || !flow_.columns.contains(name)) continue;
+    std::string quoted = "\"";
+    for (const char c : name) quoted.append(c == '"' ? 2 : 1, c);
+    return quoted + "\"" + std::string(suffix);
+  }
+  return item;
+}
+
+void StepBinder::require_key(const NamedValue& key) {
+  require_scalar(*key.value);
+  if (key.value->form != Expr::Form::literal || key.name != key.syntax.text) return;
+  throw PipelineError(fmt::format("the key {} is a constant", key.name),
+                      "give a column by its name, not by its position");
 }
 
 ColumnId StepBinder::new_column(std::string name, TensorType type) {
@@ -103,7 +125,7 @@ void StepBinder::bind(const SelectStep& step) {
   Project project;
   ColumnList selected;
   for (const std::string& item : step.items) {
-    for (const NamedValue& each : expand(parse_select_item(item)))
+    for (const NamedValue& each : expand(parse_select_item(with_name_quoted(item))))
       selected.add(each.name, column_for(each.name, each.value, project));
   }
   if (selected.entries().empty()) throw PipelineError("it selects no columns", "list at least one");
@@ -129,9 +151,9 @@ void StepBinder::bind(const SortStep& step) {
   Project project;
   Sort sort;
   for (const std::string& text : step.keys) {
-    const SortItem item = parse_sort_item(text);
+    const SortItem item = parse_sort_item(with_name_quoted(text));
     for (const NamedValue& key : expand(item.key)) {
-      require_scalar(*key.value);
+      require_key(key);
       sort.keys.push_back(
           {reference({key.name, column_for(key.name, key.value, project)}), item.descending, item.nulls_first});
     }
@@ -148,6 +170,8 @@ void StepBinder::bind(const WriteStep& step) {
     for (std::size_t i = 1; i <= width; ++i)
       write.header.push_back(width == 1 ? entry.name : fmt::format("{}_{}", entry.name, i));
   }
+  ColumnList distinct;
+  for (const std::string& name : write.header) distinct.add(name, 0);
   // Later steps carry on from the write's input, so a write is always a leaf.
   const NodeId input = flow_.node;
   add_node(flow_, std::move(write));

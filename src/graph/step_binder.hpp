@@ -48,6 +48,8 @@ class StepBinder final : public Scope {
   ExprPtr bind_model_input(const std::string& port, const Shape& shape, const std::string& name);
 
   ExprPtr reference(const ColumnList::Entry& entry) const;
+  std::string with_name_quoted(const std::string& item) const;
+  static void require_key(const NamedValue& key);
   std::vector<NamedValue> expand(const SelectItem& item);
   // Throws unless the value is one scalar a row, of a type that `accepts` takes.
   void require(const ExprPtr& value, bool (*accepts)(const DType&), std::string_view what);

@@ -2,24 +2,19 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
+#include <utility>
 
-#include "core/buffer.hpp"
 #include "core/errors.hpp"
 #include "core/origin.hpp"
 #include "core/strings.hpp"
 #include "device/groups.hpp"
-#include "formats/csv/piece_reader.hpp"
-#include "formats/csv/record.hpp"
 #include "formats/csv/writer.hpp"
+#include "formats/streams.hpp"
 
 namespace graphynx {
 namespace {
 
 constexpr std::size_t spool_budget = std::size_t{4} << 20;
-
-auto input_order(const LocatedRow& row) { return std::tie(row.bad.origin, row.bad.step, row.bad.reason); }
-bool comes_before(const LocatedRow& a, const LocatedRow& b) { return input_order(a) < input_order(b); }
 
 // People open rejects in spreadsheets, which would run such a cell.
 std::string defused(std::string cell) {
@@ -27,35 +22,6 @@ std::string defused(std::string cell) {
   const bool is_formula =
       first != std::string::npos && std::string_view("=+-@\t\r").find(cell[first]) != std::string_view::npos;
   return is_formula ? "'" + cell : std::move(cell);
-}
-
-void locate_sorted(std::span<LocatedRow> rows, const csv::Piece& piece) {
-  const CsvDialect& dialect = piece.source->dialect;
-  u64 line = piece.first_line;
-  u32 counted = 0;
-  for (LocatedRow& row : rows) {
-    const auto offset = static_cast<u32>(row.bad.origin - piece.first_origin);
-    line += csv::count_byte(piece.text().substr(counted, offset - counted), dialect.newline);
-    counted = offset;
-    row.line = line;
-    row.raw = csv::without_line_end(piece.record_at(offset), dialect);
-  }
-}
-
-// A pipe cannot be read again, so its rows keep only their offsets.
-void locate_by_rereading(std::span<LocatedRow> rows, const Source& source, u32 first_id) {
-  if (!source.can_reread()) return;
-  csv::PieceReader reader(source, std::size_t{1} << 20, first_id);
-  Buffer<char> buffer;
-  const auto staging = [&](std::size_t bytes) { return std::span(buffer.reserve(bytes), bytes); };
-  csv::Piece piece;
-  for (u64 sequence = 0; !rows.empty() && reader.next(piece, sequence, staging);) {
-    const u64 end = piece.first_origin + piece.bytes.size();
-    const auto inside =
-        std::ranges::partition_point(rows, [&](const LocatedRow& row) { return row.bad.origin < end; }) - rows.begin();
-    locate_sorted(rows.first(inside), piece);
-    rows = rows.subspan(inside);
-  }
 }
 
 void merge_runs(std::list<Spool>& runs, Compression compression, OutputFile& file) {
@@ -73,11 +39,6 @@ void merge_runs(std::list<Spool>& runs, Compression compression, OutputFile& fil
 }
 
 }  // namespace
-
-void locate_in_piece(std::vector<LocatedRow>& rows, const csv::Piece& piece) {
-  std::ranges::sort(rows, comes_before);
-  locate_sorted(rows, piece);
-}
 
 BadRows::BadRows(const TypedGraph& graph) : graph_(graph), by_step_(graph.nodes.size()) {
   for (NodeId id = 0; id < graph.nodes.size(); ++id) {
@@ -149,8 +110,8 @@ void BadRows::add(const std::vector<LocatedRow>& rows) {
 void BadRows::add_late(std::vector<LocatedRow> rows) {
   for (LocatedRow& row : rows) {
     if (!is_fatal(row)) {
-      late_.push_back(std::move(row));
-    } else if (!earliest_fatal_ || comes_before(row, *earliest_fatal_)) {
+      late_.add(std::move(row.bad));
+    } else if (!earliest_fatal_ || comes_before(row.bad, earliest_fatal_->bad)) {
       earliest_fatal_ = std::move(row);
     }
   }
@@ -158,12 +119,10 @@ void BadRows::add_late(std::vector<LocatedRow> rows) {
 
 // All rows of a phase come from one read or one aggregate.
 void BadRows::end_phase() {
-  if (earliest_fatal_) late_ = {*earliest_fatal_};
-  if (late_.empty()) return;
-  std::ranges::sort(late_, comes_before);
-  const Origin& origin = origins_[origin_id(late_[0].bad.origin)];
-  if (origin.source != nullptr) locate_by_rereading(late_, *origin.source, origin_id_of(origin.node));
-  add(std::exchange(late_, {}));
+  if (earliest_fatal_) late_.add(earliest_fatal_->bad);
+  if (late_.is_empty()) return;
+  const Origin& origin = origins_[origin_id(late_.any_origin())];
+  late_.drain(origin.source, origin_id_of(origin.node), [&](const std::vector<LocatedRow>& rows) { add(rows); });
 }
 
 std::vector<std::pair<OutputFile*, OutputReport>> BadRows::write_files() {

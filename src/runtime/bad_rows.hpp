@@ -4,22 +4,12 @@
 #include <list>
 #include <map>
 
-#include "formats/csv/piece.hpp"
 #include "graph/nodes.hpp"
+#include "runtime/located_rows.hpp"
 #include "runtime/output_file.hpp"
 #include "runtime/spool.hpp"
 
 namespace graphynx {
-
-// A bad row, with the line and text of its record once those are known.
-struct LocatedRow {
-  BadRow bad;
-  u64 line = 0;
-  std::string raw = {};
-};
-
-// Sorts the rows, and fills in line and text from the piece that they all came from.
-void locate_in_piece(std::vector<LocatedRow>& rows, const csv::Piece& piece);
 
 // Decides what becomes of a run's bad rows, and keeps its rejects files. One thread calls it at a time.
 class BadRows {
@@ -68,7 +58,7 @@ class BadRows {
   std::vector<Origin> origins_;
   std::map<NodeId, u32> first_ids_;
   std::map<std::filesystem::path, RejectsFile> files_;
-  std::vector<LocatedRow> late_;
+  LateRows late_;
   std::optional<LocatedRow> earliest_fatal_;
   std::vector<u64> by_step_;
   u64 total_ = 0;

@@ -119,28 +119,29 @@ Report execute(const PhysicalPlan& plan, const RunOptions& options) {
   return report;
 }
 
-void check_paths(const TypedGraph& graph) {
+void check_paths(const TypedGraph& graph, const RunOptions& options) {
   enum class Use : u8 { input, rejects, output };
-  std::map<std::filesystem::path, std::pair<Use, const Node*>> uses;
-  const auto claim = [&](const std::filesystem::path& path, Use use, const Node& node) {
+  std::map<std::filesystem::path, std::pair<Use, std::string>> uses;
+  const auto claim = [&](const std::filesystem::path& path, Use use, const std::string& user) {
     if (path.empty() || path == "/dev/null" || (path == "-" && use == Use::input)) return;
     std::error_code error;
     const std::filesystem::path real = std::filesystem::weakly_canonical(std::filesystem::absolute(path), error);
-    const auto [entry, is_new] = uses.try_emplace(error ? path : real, use, &node);
-    const auto& [earlier_use, earlier] = entry->second;
+    const auto [entry, is_new] = uses.try_emplace(error ? path : real, use, user);
+    const auto& [earlier_use, earlier_user] = entry->second;
     if (is_new || (use == earlier_use && use != Use::output)) return;
-    const char* verb = earlier_use == Use::input ? "read" : "written";
-    throw PipelineError(node.label.describe() + ": " + (path == "-" ? "standard output" : path.string()) + " is also " +
-                            verb + " by step " + earlier->label.name,
+    throw PipelineError(user + ": " + (path == "-" ? "standard output" : path.string()) + " is also " +
+                            (earlier_use == Use::input ? "read" : "written") + " by " + earlier_user,
                         "give each output a path of its own");
   };
   for (const Node& node : graph.nodes) {
-    if (const auto* write = node.as<Write>()) claim(write->path, Use::output, node);
+    if (const auto* write = node.as<Write>()) claim(write->path, Use::output, node.label.describe());
+    if (const auto* model = node.as<Model>()) claim(model->path, Use::input, node.label.describe());
     if (const auto* read = node.as<Read>()) {
-      for (const SourceFile& file : read->source->files) claim(file.path, Use::input, node);
-      claim(read->source->rejects, Use::rejects, node);
+      for (const SourceFile& file : read->source->files) claim(file.path, Use::input, node.label.describe());
+      claim(read->source->rejects, Use::rejects, node.label.describe());
     }
   }
+  claim(options.trace, Use::output, "the trace");
 }
 
 }  // namespace graphynx

@@ -8,6 +8,6 @@ namespace graphynx {
 Report execute(const PhysicalPlan& plan, const RunOptions& options);
 
 // Throws PipelineError if two outputs are one file, or an output is also an input.
-void check_paths(const TypedGraph& graph);
+void check_paths(const TypedGraph& graph, const RunOptions& options);
 
 }  // namespace graphynx

@@ -110,5 +110,23 @@ TEST_P(CsvFiles, OutputTakesADelimiterAndMayLackAHeader) {
   EXPECT_EQ(job.run().text(), "1;a,b;1.0\n2;\"a;b\";\n3;\"\";3.0\n");
 }
 
+TEST_P(CsvFiles, AGlobGoesToAnyDepthBelowAFolderWithBracketsInItsName) {
+  Job job(GetParam());
+  const std::filesystem::path folder = job.input("d[1]/a.csv", "n\n1\n").parent_path();
+  job.input("d[1]/sub/deep/b.csv", "n\n2\n");
+  job.input("d[1]/sub/notes.txt", "n\n3\n");
+  job.builder.read(folder / "**" / "*.csv").write(job.output());
+  EXPECT_EQ(job.run().text(), "n\n1\n2\n");
+}
+
+TEST_P(CsvFiles, AnItemThatIsAColumnsNameIsThatColumn) {
+  Job job(GetParam());
+  job.read("Order ID,2024,null\n1,5,a\n2,6,b\n")
+      .select({"null", "2024", "Order ID"})
+      .sort({"Order ID desc"})
+      .write(job.output());
+  EXPECT_EQ(job.run().text(), "null,2024,Order ID\nb,6,2\na,5,1\n");
+}
+
 }  // namespace
 }  // namespace graphynx::test

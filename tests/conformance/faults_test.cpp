@@ -173,5 +173,21 @@ TEST_P(Faults, AfterAnAggregateTheRunStopsNamesTheGroupAndWritesOnlyItsRejects) 
   EXPECT_EQ(outcome.rejects({"line", "column"}).csv(), "line,column\n4,n\n");
 }
 
+TEST_P(Faults, MoreRejectsAfterASortThanAreKeptInMemoryAreAllInInputOrder) {
+  constexpr int rows = 250'000;
+  std::string csv = "n\n";
+  std::string lines = "line,raw\n";
+  for (int n = 1; n <= rows; ++n) {
+    csv += std::to_string(n) + "\n";
+    if (n < rows) lines += std::to_string(n + 1) + "," + std::to_string(n) + "\n";
+  }
+  Job job(GetParam());
+  job.varies_batch_size = false;
+  job.read(csv, {.rejects = job.rejects()}).sort({"n desc"}).select({"ln(n - 249999) as y"}).write(job.output());
+  const Outcome outcome = job.run();
+  EXPECT_EQ(outcome.text(), "y\n0.0\n");
+  EXPECT_TRUE(same(outcome.rejects({"line", "raw"}).csv(), lines));
+}
+
 }  // namespace
 }  // namespace graphynx::test

@@ -82,5 +82,55 @@ TEST_P(Inference, AColumnThatIsEmptyThroughoutTheSampleTakesItsLaterValues) {
   EXPECT_TRUE(same(job.run().text(), csv));
 }
 
+TEST_P(Inference, AColumnThatIsEmptyInTheSampleTakesItsTypeFromTheRest) {
+  Job job(GetParam());
+  job.varies_batch_size = false;
+  job.read("a,day,other\n" + repeat("1,,\n", beyond_the_sample) + "1,2024-03-05,x\n1,2024-01-09,y\n",
+           {.rejects = job.rejects()})
+      .aggregate({}, {{"last", "max(day)"}, {"word", "count(other)"}})
+      .write(job.output());
+  const Outcome outcome = job.run();
+  EXPECT_EQ(outcome.text(), "last,word\n2024-03-05,2\n");
+  EXPECT_EQ(outcome.report.rows_rejected, 0U);
+}
+
+TEST_P(Inference, AColumnThatOnlyStartsWithNumbersIsText) {
+  Job job(GetParam());
+  job.varies_batch_size = false;
+  job.read("a,b\n" + repeat("1,2\n", beyond_the_sample) + repeat("1,x\n", 3 * beyond_the_sample),
+           {.rejects = job.rejects()})
+      .aggregate({"greatest(b, b) as b"}, {{"n", "count(*)"}})
+      .write(job.output());
+  EXPECT_EQ(job.run().text(), "b,n\n2,80000\nx,240000\n");
+}
+
+TEST_P(Inference, IdentifiersBeyondI64AreNeverRounded) {
+  Job job(GetParam());
+  job.read("id\n1234567890123456789\n1234567890123456788\n18446744073709551615\n")
+      .filter("id <> 1234567890123456789")
+      .write(job.output());
+  EXPECT_EQ(job.run().text(), "id\n1234567890123456788\n18446744073709551615\n");
+}
+
+TEST_P(Inference, ComparingWithADateIsAUseAsDates) {
+  for (const char* condition : {"day >= '2024-01-01'", "day = '2024-01-05'"}) {
+    Job job(GetParam());
+    job.read("day\n2024-01-05\nunknown\n2023-01-01\n2022-05-05\n", {.rejects = job.rejects()})
+        .filter(condition)
+        .write(job.output());
+    const Outcome outcome = job.run();
+    EXPECT_EQ(outcome.text(), "day\n2024-01-05\n");
+    EXPECT_EQ(outcome.rejects({"line"}).csv(), "line\n3\n");
+  }
+}
+
+TEST_P(Inference, CodesMeetIntegersAsTextInAJoin) {
+  Job job(GetParam());
+  const Flow codes = job.read("zip,name\n02134,a\n10001,b\nA7,c\nNA,d\n94110,e\n");
+  codes.join(job.read("zip,city\n10001,NY\n2134,wrong\nNA,none\n"), {.key = {"zip"}, .how = JoinKind::left})
+      .write(job.output());
+  EXPECT_EQ(job.run().text(), "zip,name,city\n02134,a,\n10001,b,NY\nA7,c,\nNA,d,\n94110,e,\n");
+}
+
 }  // namespace
 }  // namespace graphynx::test

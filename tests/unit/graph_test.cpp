@@ -191,5 +191,21 @@ TEST_F(GraphTest, AChainOfTenThousandStepsBuildsPlansAndRuns) {
   EXPECT_EQ((std::ostringstream() << std::ifstream(output).rdbuf()).str(), "id\n5001\n");
 }
 
+TEST_F(GraphTest, RefusesAKeyByPosition) {
+  EXPECT_TRUE(is_refused([](const Flow& orders) { return orders.sort({"2 desc"}); }, {"main.2", "by its name"}));
+  EXPECT_TRUE(is_refused([](const Flow& orders) { return orders.aggregate({"1"}, {}); }, {"main.2", "by its name"}));
+}
+
+TEST_F(GraphTest, AHintNamesTheTypeThatWouldFit) {
+  EXPECT_TRUE(is_refused("month(item)", {"types: {item: timestamp}"}));
+  EXPECT_TRUE(is_refused("item * 2", {"types: {item: f64}"}));
+  EXPECT_TRUE(is_refused("length(id)", {"types: {id: text}"}));
+}
+
+TEST_F(GraphTest, ATraceCannotReplaceAnInput) {
+  const Graph graph = build([&](const Flow& orders) { return orders.write(scratch.path() / "out.csv"); });
+  EXPECT_TRUE(refused([&] { Plan(graph, {.trace = scratch.path() / "orders.csv"}); }, {"orders.csv", "also read"}));
+}
+
 }  // namespace
 }  // namespace graphynx

@@ -134,6 +134,8 @@ void Interpreter::compute(Value at) {
     case Code::field: return field(at);
     case Code::dense: return dense(at);
     case Code::probe: {
+      const std::vector<u64>& few_keys = schedule_.steps[at].few_keys;
+      if (!few_keys.empty()) return find_among(few_keys, array<u64>(instruction.arguments[0]), rows_, array<u64>(at));
       const LookupTable& table = program_.tables[instruction.detail];
       return table.probe(keys_of(instruction, table.index().shape()), rows_, array<u64>(at));
     }

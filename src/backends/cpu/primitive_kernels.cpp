@@ -65,6 +65,24 @@ PrimitiveKernel plain_kernel(u32 primitive) {
   return kernels[primitive];
 }
 
+void find_among(std::span<const u64> candidates, const u64* words, std::size_t rows, u64* places) {
+  namespace hn = hwy::HWY_NAMESPACE;
+  const hn::CappedTag<u64, strip_rows / 4> d;
+  const std::size_t lanes = hn::Lanes(d);
+  for (std::size_t row = 0; row < rows; row += 4 * lanes) {
+    hn::Vec<decltype(d)> found[4] = {hn::Zero(d), hn::Zero(d), hn::Zero(d), hn::Zero(d)};
+    auto place = hn::Zero(d);
+    for (const u64 candidate : candidates) {
+      place = hn::Add(place, hn::Set(d, 1));
+      for (std::size_t i = 0; i < 4; ++i) {
+        found[i] =
+            hn::IfThenElse(hn::Eq(hn::LoadU(d, words + row + i * lanes), hn::Set(d, candidate)), place, found[i]);
+      }
+    }
+    for (std::size_t i = 0; i < 4; ++i) hn::StoreU(found[i], d, places + row + i * lanes);
+  }
+}
+
 const char* instruction_set() { return HWY_TARGET == HWY_AVX3_DL ? "AVX-512" : hwy::TargetName(HWY_TARGET); }
 
 std::size_t count_set(const u8* flags, std::size_t rows) {
@@ -93,6 +111,7 @@ namespace graphynx::cpu {
 namespace {
 HWY_EXPORT(plain_kernel);
 HWY_EXPORT(instruction_set);
+HWY_EXPORT(find_among);
 HWY_EXPORT(count_set);
 HWY_EXPORT(keep_set);
 HWY_EXPORT(any_both);
@@ -103,6 +122,9 @@ PrimitiveKernel primitive_kernel(u32 primitive) {
   return vectorised != nullptr ? vectorised : HWY_DYNAMIC_DISPATCH(plain_kernel)(primitive);
 }
 
+void find_among(std::span<const u64> candidates, const u64* words, std::size_t rows, u64* places) {
+  HWY_DYNAMIC_DISPATCH(find_among)(candidates, words, rows, places);
+}
 const char* instruction_set() { return HWY_DYNAMIC_DISPATCH(instruction_set)(); }
 std::size_t count_set(const u8* flags, std::size_t rows) { return HWY_DYNAMIC_DISPATCH(count_set)(flags, rows); }
 std::size_t keep_set(u8* flags, const u8* other, std::size_t rows) {

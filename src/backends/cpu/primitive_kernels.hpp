@@ -18,6 +18,9 @@ PrimitiveKernel primitive_kernel(u32 primitive);
 
 const char* instruction_set();
 
+// For each row the place of its word among `candidates`, from 1, or 0.
+void find_among(std::span<const u64> candidates, const u64* words, std::size_t rows, u64* places);
+
 // Of flags.
 std::size_t count_set(const u8* flags, std::size_t rows);
 // `flags &= other`; returns how many are still set.

@@ -3,6 +3,20 @@
 #include <set>
 
 namespace graphynx::cpu {
+namespace {
+
+std::vector<u64> few_keys_of(const LookupTable& table) {
+  const KeyIndex& index = table.index();
+  if (index.shape().words != 1 || index.entry_count() > 20 || table.repeated_row()) return {};
+  std::vector<u64> keys;
+  for (std::size_t entry = 1; entry < index.entry_count(); ++entry) {
+    keys.push_back(index.entries()[entry * index.stride()]);
+    if (index.shape().texts != 0 && gx_key_is_hashed(keys.back())) return {};
+  }
+  return keys;
+}
+
+}  // namespace
 
 Schedule::Schedule(Program lowered) : program(std::move(lowered)), steps(program.code.size()) {
   const std::vector<Instruction>& code = program.code;
@@ -23,6 +37,7 @@ Schedule::Schedule(Program lowered) : program(std::move(lowered)), steps(program
     if (instruction.code == Code::primitive || instruction.code == Code::reduce) {
       step.kernel = primitive_kernel(static_cast<u32>(instruction.detail));
     }
+    if (instruction.code == Code::probe) step.few_keys = few_keys_of(program.tables[instruction.detail]);
     if (instruction.code == Code::keep || instruction.code == Code::expand) {
       for (const Value value : live) {
         if (last_use[value] > at && last_use[value] < step.end) step.carried.push_back(value);

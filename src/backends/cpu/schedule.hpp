@@ -14,6 +14,8 @@ struct Schedule {
     // It is filled once, and is the same in every row.
     bool is_fixed = false;
     PrimitiveKernel kernel = nullptr;
+    // For a probe of so few exact one-word keys that comparing with each beats hashing: those keys.
+    std::vector<u64> few_keys = {};
     // For a step that moves rows: the values that move with them.
     std::vector<Value> carried = {};
     // For a step that starts a branch or repeats rows: where that ends.

@@ -46,11 +46,11 @@ void TypeCensus::add_value(Tally& tally, std::string_view text) {
     ++tally.loosely.at(candidate);
   };
   const auto tries = [&](std::size_t candidate) {
-    if (parse_word(candidates.at(candidate), text, Latitude::guessed)) {
-      holds(candidate);
-    } else if (parse_word(candidates.at(candidate), text, Latitude::relied_on)) {
-      ++tally.loosely.at(candidate);
-    }
+    const bool is_exact = parse_word(candidates.at(candidate), text, Latitude::guessed).has_value();
+    const bool fits = is_exact || parse_word(candidates.at(candidate), text, Latitude::relied_on);
+    tally.exactly.at(candidate) += is_exact ? 1 : 0;
+    tally.loosely.at(candidate) += fits ? 1 : 0;
+    return fits;
   };
   ++tally.values;
   text = as_view(gx_strip_blanks(as_text(text)));
@@ -64,13 +64,18 @@ void TypeCensus::add_value(Tally& tally, std::string_view text) {
     tries(as_bool);
     tries(as_f64);
   } else {
-    if (text.find('.') == std::string_view::npos) tries(as_i64);
-    tries(as_f64);
+    const bool is_integer = text.find_first_not_of("0123456789", 1) == std::string_view::npos;
+    const bool is_number = tries(as_f64);
+    if (is_integer && is_number && !tries(as_i64)) {
+      ++tally.huge_integers;
+      tally.unsigned_integers += parse_word(DType::u64, text, Latitude::relied_on) ? 1 : 0;
+    }
   }
 }
 
 void TypeCensus::add_record(const std::vector<Cell>& cells) {
   if (cells.size() != tallies_.size()) return;
+  ++records_;
   for (std::size_t i = 0; i < cells.size(); ++i) {
     if (source_.columns[i].latitude == Latitude::declared || is_null(cells[i], false, source_.dialect)) continue;
     add_value(tallies_[i], cells[i].content);
@@ -78,8 +83,11 @@ void TypeCensus::add_record(const std::vector<Cell>& cells) {
 }
 
 void TypeCensus::merge(const TypeCensus& other) {
+  records_ += other.records_;
   for (std::size_t i = 0; i < tallies_.size(); ++i) {
     tallies_[i].values += other.tallies_[i].values;
+    tallies_[i].huge_integers += other.tallies_[i].huge_integers;
+    tallies_[i].unsigned_integers += other.tallies_[i].unsigned_integers;
     for (std::size_t candidate = 0; candidate < candidates.size(); ++candidate) {
       tallies_[i].exactly.at(candidate) += other.tallies_[i].exactly.at(candidate);
       tallies_[i].loosely.at(candidate) += other.tallies_[i].loosely.at(candidate);
@@ -101,6 +109,11 @@ void TypeCensus::guess(const Tally& tally, SourceColumn& column) {
   // The first of equals is the narrower type.
   const auto most = static_cast<std::size_t>(std::ranges::max_element(tally.loosely) - tally.loosely.begin());
   if (2 * tally.loosely.at(most) < tally.values) return;
+  // Identifiers are never rounded: an f64 would make different ones equal.
+  if (most == as_f64 && tally.loosely[as_f64] == tally.loosely[as_i64] + tally.huge_integers) {
+    column.alternatives = {tally.unsigned_integers != 0 ? DType::u64 : DType::i64};
+    return;
+  }
   column.alternatives = {candidates.at(most)};
   column.is_dirty = tally.exactly.at(most) == tally.loosely.at(most);
 }
@@ -108,7 +121,9 @@ void TypeCensus::guess(const Tally& tally, SourceColumn& column) {
 std::vector<SourceColumn> TypeCensus::columns() const {
   std::vector<SourceColumn> columns = source_.columns;
   for (std::size_t i = 0; i < columns.size(); ++i) {
-    if (columns[i].latitude != Latitude::declared) guess(tallies_[i], columns[i]);
+    if (columns[i].latitude == Latitude::declared) continue;
+    guess(tallies_[i], columns[i]);
+    columns[i].filled_share = static_cast<double>(tallies_[i].values) / static_cast<double>(std::max<u64>(records_, 1));
   }
   return columns;
 }

@@ -24,6 +24,9 @@ class TypeCensus {
 
   struct Tally {
     u64 values = 0;
+    // Those that are spelt as integers but do not fit i64, and those of them that fit u64.
+    u64 huge_integers = 0;
+    u64 unsigned_integers = 0;
     // For each candidate, the values that it holds as they are spelt, and that it holds if relied on.
     std::array<u64, candidates.size()> exactly{};
     std::array<u64, candidates.size()> loosely{};
@@ -34,6 +37,7 @@ class TypeCensus {
 
   const Source& source_;
   std::vector<Tally> tallies_;
+  u64 records_ = 0;
 };
 
 // The source with types guessed from every row.

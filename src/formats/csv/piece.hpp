@@ -1,6 +1,7 @@
 #pragma once
 
 #include <graphynx/backend.hpp>
+#include <map>
 #include <span>
 
 #include "formats/csv/framer.hpp"
@@ -25,6 +26,7 @@ struct CsvPiece {
 
   // What the careful reader has found.
   std::vector<BadRow> bad_rows;
+  std::map<const SourceColumn*, u64> bad_cells;
   u64 slow_rows = 0;
   u64 blank_lines = 0;
 

@@ -12,8 +12,8 @@ namespace {
 bool could_widen(const SourceColumn& column, const Cell& cell) {
   if (column.latitude == Latitude::declared || column.type == DType::text) return false;
   if (column.latitude == Latitude::guessed) return true;
-  if (column.type != DType::i64 && column.type != DType::date) return false;
-  return parse_word(column.type == DType::i64 ? DType::f64 : DType::timestamp, cell.content, Latitude::relied_on)
+  if (!column.type.is_integer() && column.type != DType::date) return false;
+  return parse_word(column.type.is_integer() ? DType::f64 : DType::timestamp, cell.content, Latitude::relied_on)
       .has_value();
 }
 
@@ -30,7 +30,13 @@ std::optional<CellValue> convert_cell(const Cell& cell, const SourceColumn& colu
   return word ? std::optional(CellValue{true, *word}) : std::nullopt;
 }
 
-BadRow SideRoad::bad_cell(const Piece& piece, u32 offset, const SourceColumn& column, const Cell& cell) const {
+// So many bad cells that the sample may have been wrong to call the column mostly numbers or dates.
+bool SideRoad::casts_doubt(Piece& piece, const SourceColumn& column) {
+  if (column.latitude != Latitude::relied_on || !piece.source->can_reread()) return false;
+  return static_cast<double>(++piece.bad_cells[&column]) > column.filled_share * piece.rows / 2;
+}
+
+BadRow SideRoad::bad_cell(Piece& piece, u32 offset, const SourceColumn& column, const Cell& cell) const {
   BadRow bad{step_, piece.first_origin + offset, column.name, {}, {}};
   if (column.type == DType::text) {
     bad.reason = fmt::format("column {} holds {}, which is not UTF-8", quote(column.name), quote(cell.content));
@@ -40,7 +46,7 @@ BadRow SideRoad::bad_cell(const Piece& piece, u32 offset, const SourceColumn& co
   bad.reason = fmt::format("column {} is {}, but this cell holds {}", quote(column.name), column.type.name(),
                            quote(cell.content));
   bad.hint = fmt::format("declare {} as text", column.name);
-  if (piece.source->is_settled || !could_widen(column, cell)) return bad;
+  if (piece.source->is_settled || !(could_widen(column, cell) || casts_doubt(piece, column))) return bad;
   const u64 line = piece.first_line + count_byte(piece.text().substr(0, offset), piece.source->dialect.newline);
   throw Misfit(fmt::format("{}:{}: column {} was taken for {} from the first rows, but this cell holds {}",
                            piece.file->name(), line, quote(column.name), column.type.name(), quote(cell.content)),

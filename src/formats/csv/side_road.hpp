@@ -33,7 +33,8 @@ class SideRoad {
   const std::vector<CellValue>* decide(Piece& piece, u32 offset, Arena& arena);
 
  private:
-  BadRow bad_cell(const Piece& piece, u32 offset, const SourceColumn& column, const Cell& cell) const;
+  static bool casts_doubt(Piece& piece, const SourceColumn& column);
+  BadRow bad_cell(Piece& piece, u32 offset, const SourceColumn& column, const Cell& cell) const;
 
   const Read& read_;
   NodeId step_;

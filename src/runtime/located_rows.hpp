@@ -1,0 +1,44 @@
+#pragma once
+
+#include <functional>
+#include <list>
+
+#include "formats/csv/piece.hpp"
+#include "runtime/spool.hpp"
+
+// Recovers the line and text of bad rows from their origins.
+namespace graphynx {
+
+struct LocatedRow {
+  BadRow bad;
+  // 0 if it is not known.
+  u64 line = 0;
+  std::string raw = {};
+};
+
+// Input order.
+bool comes_before(const BadRow& a, const BadRow& b);
+
+// Sorts the rows, which all came from this piece.
+void locate_in_piece(std::vector<LocatedRow>& rows, const csv::Piece& piece);
+
+// Bad rows of one source that were found after their piece was gone. They come in any order, and spill in sorted runs.
+class LateRows {
+ public:
+  void add(BadRow row);
+  bool is_empty() const { return rows_.empty() && runs_.empty(); }
+  u64 any_origin() const { return any_origin_; }
+
+  // Hands all rows over in input order, located by reading the source again. Groups and pipes cannot be read again.
+  void drain(const Source* source, u32 first_origin_id,
+             const std::function<void(const std::vector<LocatedRow>&)>& take);
+
+ private:
+  void close_run();
+
+  std::vector<BadRow> rows_;
+  std::list<Spool> runs_;
+  u64 any_origin_ = 0;
+};
+
+}  // namespace graphynx
