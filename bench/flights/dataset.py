@@ -1,5 +1,6 @@
 """The flights example's tables, for the scripts beside this one."""
 
+import functools
 import re
 import shutil
 import subprocess
@@ -22,6 +23,7 @@ def unpack(table: str) -> bytes:
     return bytes(pyarrow.input_stream(path).read())
 
 
+@functools.cache
 def clean_flights() -> list[bytes]:
     """The header and the rows as published.
 
@@ -32,3 +34,11 @@ def clean_flights() -> list[bytes]:
         index, _, original = line.partition(b",")
         rows[int(index)] = original
     return [header, *rows]
+
+
+def copy_example(folder: Path) -> None:
+    """The example's pipeline and model, with side tables that are as plain as those the peers get."""
+    for table in ("planes", "weather"):
+        (folder / f"{table}.csv").write_bytes(unpack(table))
+    shutil.copy(EXAMPLE / "delay.onnx", folder)
+    (folder / "pipeline.yaml").write_text((EXAMPLE / "pipeline.yaml").read_text().replace(".csv.zst", ".csv"))
