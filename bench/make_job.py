@@ -15,7 +15,7 @@ def main() -> None:
     args = parser.parse_args()
 
     args.folder.mkdir(parents=True, exist_ok=True)
-    workload = JOBS[args.name](args.folder, args.megabytes)
+    workload = JOBS[args.name].make(args.folder, args.megabytes)
     print(f"{workload.pipeline}: {workload.gigabytes * 1000:.0f} MB of input")
 
 

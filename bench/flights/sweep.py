@@ -28,11 +28,12 @@ def main() -> None:
 
     with tempfile.TemporaryDirectory() as scratch, ProcessPoolExecutor() as pool:
         job, out = Job(args.program, Path(scratch)), Path(scratch) / "out"
+        devices = args.devices or job.program.usable_devices()
         cases = [(0.0, 1), *itertools.product(DIRT[1:], range(1, args.seeds + 1))]
         references = [pool.submit(load_case, job, *case) for case in cases]
         for (dirt, seed), reference in zip(cases, references, strict=True):
             flights = reference.result()
-            for device, batch in itertools.product(args.devices or job.usable_devices(), ([], ["--batch-bytes=4096"])):
+            for device, batch in itertools.product(devices, ([], ["--batch-bytes=4096"])):
                 report = job.run(job.make_input(1, dirt, seed), out, f"--device={device}", "--strict", *batch).report
                 slow = report["rows_on_slow_path"]
                 print(f"{device} dirt {dirt} seed {seed} {' '.join(batch) or 'default batches'}, {slow} slow: ", end="")

@@ -1,12 +1,24 @@
 """Every job, by name."""
 
+from dataclasses import dataclass
+
 from jobs import clicks, flights, parse, quoted, wide
 from jobs.workload import Maker
 
-JOBS: dict[str, Maker] = {
-    "flights": flights.make,
-    "parse": parse.make,
-    "wide": wide.make,
-    "clicks": clicks.make,
-    "quoted": quoted.make,
+
+@dataclass(frozen=True)
+class Job:
+    make: Maker
+    # The usual ones of NAME_peers.py, which cannot be asked because it may not import.
+    peers: tuple[str, ...]
+    # Given if matrix products, not reading, may bind.
+    flops_per_row: int = 0
+
+
+JOBS = {
+    "flights": Job(flights.make, ("polars", "duckdb", "pandas")),
+    "parse": Job(parse.make, ("polars", "duckdb", "pyarrow")),
+    "wide": Job(wide.make, ("polars", "duckdb", "pyarrow"), wide.FLOPS_PER_ROW),
+    "clicks": Job(clicks.make, ("polars", "duckdb")),
+    "quoted": Job(quoted.make, ("polars", "duckdb", "pyarrow")),
 }

@@ -13,6 +13,7 @@ from jobs.workload import RESULT, SEED, Workload, block_rows, mapping, read_rows
 
 WIDTHS = (200, 512, 256, 1)
 COLUMNS = [f"x{i}" for i in range(WIDTHS[0])]
+TYPES = dict.fromkeys(COLUMNS, "f32")
 MODEL = "network.onnx"
 FLOPS_PER_ROW = sum(2 * inputs * outputs for inputs, outputs in itertools.pairwise(WIDTHS))
 SUMMARY = {"n": "count(*)", "mean": "avg(score)", "low": "min(score)", "high": "max(score)"}
@@ -70,7 +71,7 @@ def make(folder: Path, megabytes: float) -> Workload:
         f"model: {MODEL}",
         f"aggregate: {{values: {mapping(SUMMARY)}}}",
     ]
-    write_pipeline(folder, dict.fromkeys(COLUMNS, "f32"), steps)
+    write_pipeline(folder, TYPES, steps)
 
     cells = np.loadtxt(block.getvalue().splitlines(), delimiter=",", ndmin=2)
     scores = reference_scores((cells - means) / deviations)

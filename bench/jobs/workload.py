@@ -2,7 +2,9 @@
 
 import csv
 import json
-from collections.abc import Callable
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -33,6 +35,13 @@ class Workload:
     @property
     def gigabytes(self) -> float:
         return self.table.stat().st_size / 1e9
+
+    @contextmanager
+    def checked_output(self) -> Iterator[Path]:
+        """An empty folder, which must hold the right outputs by the end."""
+        with tempfile.TemporaryDirectory() as out:
+            yield Path(out)
+            self.check(Path(out))
 
 
 # Fills an existing folder with a job whose input has about so many megabytes.

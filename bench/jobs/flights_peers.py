@@ -1,33 +1,25 @@
-#!/usr/bin/env python3
-"""Time pipeline.yaml's job as it is written today with other tools.
+"""The flights job as it is written today with other tools.
 
-usage: peers.py INPUT.csv OUT_DIR PEER... with PEER one of pandas, polars, duckdb
-(scored by ONNX Runtime on the CPU) or polars+cuda, duckdb+cuda (scored by PyTorch).
-Prints the median of three warm runs, imports excluded. Polars and DuckDB stream, and
-score batches in parallel. The peers are let off the rejects file and the row order:
-they skip bad rows or null bad cells. They also get the side tables decompressed, in OUT_DIR.
+Polars and DuckDB stream, and score batches in parallel with ONNX Runtime, or with PyTorch on a GPU. The peers are let
+off the rejects file and the row order: they skip bad rows or null bad cells.
 """
 
+import functools
 import math
-import os
-import statistics
-import sys
-import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from check import CARRIERS, NULLS, ORIGINS, THRESHOLD
-from dataset import EXAMPLE, unpack
+from dataset import EXAMPLE
+
+from jobs.peer_tools import Peer, connect_duckdb, in_parallel, one_thread_model
 
 # Thirteen numbers, then the indices of the two one-hot features that are set.
 FEATURES = [f"f{i}" for i in range(15)]
 AT_RISK = ["time_hour", "carrier", "flight", "p_late"]
 Scorer = Callable[[list[np.ndarray]], np.ndarray]
-Totals = tuple[int, float]  # rows scored, sum of scores
 SQL = """
 select f.time_hour, upper(trim(carrier)) as carrier, f.origin, flight,
   (least(greatest(dep_delay, -30), 300) / 60)::float f0, (ln(distance) - 6.7)::float f1,
@@ -48,35 +40,30 @@ where dep_delay is not null and distance > 0
 """
 
 
-def with_duckdb(path: str, score: Scorer, out: Path) -> Totals:
-    import duckdb
-
+def with_duckdb(path: Path, out: Path, score: Scorer) -> None:
     def finish(batch: pa.RecordBatch) -> tuple[pa.Table, pa.Table]:
         p = score([batch[name].to_numpy() for name in FEATURES])
         t = pa.Table.from_batches([batch]).append_column("p_late", pa.array(p))
         sums = t.group_by(["carrier", "origin"], use_threads=False).aggregate([([], "count_all"), ("p_late", "sum")])
         return t.select(AT_RISK).filter(pa.array(p >= THRESHOLD)), sums
 
-    values: dict[str, object] = {"input": path, "planes": str(out / "planes.csv"), "weather": str(out / "weather.csv")}
-    values |= {"nulls": list(NULLS), "origins": ORIGINS, "carriers": CARRIERS}
-    db = duckdb.connect(config={"preserve_insertion_order": False})
-    db.execute("set streaming_buffer_size = '1GB'")
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        parts = pool.map(finish, db.execute(SQL, values).to_arrow_reader(122_880))
-        at_risk, sums = map(pa.concat_tables, zip(*parts, strict=True))
+    values: dict[str, object] = {name: str(path.with_name(f"{name}.csv")) for name in ("planes", "weather")}
+    values |= {"input": str(path), "nulls": list(NULLS), "origins": ORIGINS, "carriers": CARRIERS}
+    db = connect_duckdb()
+    parts = in_parallel(finish, db.execute(SQL, values).to_arrow_reader(122_880))
+    at_risk, sums = map(pa.concat_tables, zip(*parts, strict=True))
     db.from_arrow(at_risk).write_csv(str(out / "at_risk.csv"))
     db.from_arrow(sums).aggregate("carrier, origin, sum(count_all), sum(p_late_sum) / sum(count_all)").write_csv(
         str(out / "by_carrier.csv")
     )
-    return pc.sum(sums["count_all"]).as_py(), pc.sum(sums["p_late_sum"]).as_py()
 
 
-def with_polars(path: str, score: Scorer, out: Path) -> Totals:
+def with_polars(path: Path, out: Path, score: Scorer) -> None:
     import polars as pl
 
     c = pl.col
-    planes = pl.scan_csv(out / "planes.csv", null_values="NA", infer_schema_length=None)
-    weather = pl.scan_csv(out / "weather.csv", null_values="NA", infer_schema_length=None)
+    planes = pl.scan_csv(path.with_name("planes.csv"), null_values="NA", infer_schema_length=None)
+    weather = pl.scan_csv(path.with_name("weather.csv"), null_values="NA", infer_schema_length=None)
     hour, month = c("hour") * (math.pi / 12), c("month") * (math.pi / 6)
     dense = [
         c("dep_delay").clip(-30, 300) / 60, c("distance").log() - 6.7,
@@ -114,17 +101,18 @@ def with_polars(path: str, score: Scorer, out: Path) -> Totals:
     means = scored.group_by("carrier", "origin").agg(pl.len(), c("p_late").cast(pl.Float64).mean())
     summary = pl.collect_all([at_risk, means], engine="streaming")[1]
     summary.write_csv(out / "by_carrier.csv")
-    return int(summary["len"].sum()), float((summary["len"] * summary["p_late"]).sum())
 
 
-def with_pandas(path: str, score: Scorer, out: Path) -> Totals:
+def with_pandas(path: Path, out: Path, score: Scorer) -> None:
     import pandas as pd
 
     f = pd.read_csv(path, on_bad_lines="skip", dtype={"distance": str})
     f["distance"] = pd.to_numeric(f["distance"], errors="coerce")
     f = f[f.dep_delay.notna() & (f.distance > 0)].assign(carrier=lambda d: d.carrier.str.strip().str.upper())
-    planes = pd.read_csv(out / "planes.csv")[["tailnum", "year", "seats"]].rename(columns={"year": "built"})
-    weather = pd.read_csv(out / "weather.csv")[["origin", "time_hour", "temp", "wind_speed", "precip", "visib"]]
+    planes = pd.read_csv(path.with_name("planes.csv"))[["tailnum", "year", "seats"]].rename(columns={"year": "built"})
+    weather = pd.read_csv(path.with_name("weather.csv"))[
+        ["origin", "time_hour", "temp", "wind_speed", "precip", "visib"]
+    ]
     f = f.merge(planes, on="tailnum", how="left").merge(weather, on=["origin", "time_hour"], how="left")
     hour, month = f.hour * (math.pi / 12), f.month * (math.pi / 6)
     dense = [
@@ -139,15 +127,10 @@ def with_pandas(path: str, score: Scorer, out: Path) -> Totals:
     f["p_late"] = score([e.to_numpy("f4") for e in dense] + hot)
     f.loc[f.p_late >= THRESHOLD, AT_RISK].to_csv(out / "at_risk.csv", index=False)
     f.groupby(["carrier", "origin"]).p_late.agg(["size", "mean"]).to_csv(out / "by_carrier.csv")
-    return len(f), float(f.p_late.astype("f8").sum())
 
 
 def cpu_scorer() -> Scorer:
-    import onnxruntime as ort
-
-    options = ort.SessionOptions()
-    options.intra_op_num_threads = 1
-    session = ort.InferenceSession(EXAMPLE / "delay.onnx", options)
+    session = one_thread_model(EXAMPLE / "delay.onnx")
 
     def score_block(columns: list[np.ndarray]) -> np.ndarray:
         x = np.zeros((len(columns[0]), 32), "f4")
@@ -163,6 +146,7 @@ def cpu_scorer() -> Scorer:
     return score
 
 
+@functools.cache
 def cuda_scorer() -> Scorer:
     import onnx
     import torch
@@ -180,26 +164,10 @@ def cuda_scorer() -> Scorer:
     return score
 
 
-def main() -> None:
-    path, out = sys.argv[1], Path(sys.argv[2])
-    out.mkdir(parents=True, exist_ok=True)
-    for name in ("planes", "weather"):
-        (out / f"{name}.csv").write_bytes(unpack(name))
-    gigabytes = Path(path).stat().st_size / 1e9
-    for peer in sys.argv[3:]:
-        reader, _, cuda = peer.partition("+")
-        job = {"pandas": with_pandas, "polars": with_polars, "duckdb": with_duckdb}[reader]
-        score, times = cuda_scorer() if cuda else cpu_scorer(), []
-        for _ in range(4):
-            start = time.perf_counter()
-            rows, total = job(path, score, out)
-            times.append(time.perf_counter() - start)
-        seconds = statistics.median(times[1:])
-        print(
-            f"{peer}: {seconds:.3f} s, {gigabytes / seconds:.3f} GB/s, {rows} rows, mean p {total / rows:.5f}",
-            flush=True,
-        )
-
-
-if __name__ == "__main__":
-    main()
+PEERS: dict[str, Peer] = {
+    "polars": lambda path, out: with_polars(path, out, cpu_scorer()),
+    "duckdb": lambda path, out: with_duckdb(path, out, cpu_scorer()),
+    "pandas": lambda path, out: with_pandas(path, out, cpu_scorer()),
+    "polars+cuda": lambda path, out: with_polars(path, out, cuda_scorer()),
+    "duckdb+cuda": lambda path, out: with_duckdb(path, out, cuda_scorer()),
+}

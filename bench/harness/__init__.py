@@ -1,0 +1,1 @@
+"""Times graphynx, its peers and the machine's ceilings."""
