@@ -23,6 +23,14 @@ Json describe(const std::vector<StepReport>& steps) {
   return list;
 }
 
+Json describe(const std::vector<StageReport>& stages) {
+  Json list = Json::array();
+  for (const StageReport& stage : stages) {
+    list.push_back({{"device", stage.device}, {"steps", stage.steps}, {"thread_seconds", stage.thread_seconds}});
+  }
+  return list;
+}
+
 Json describe(const std::vector<OutputReport>& outputs) {
   Json list = Json::array();
   for (const OutputReport& output : outputs) list.push_back({{"path", output.path.string()}, {"rows", output.rows}});
@@ -45,6 +53,7 @@ void write_report(const std::filesystem::path& path, const Report& report, const
       {"bytes_to_device", report.bytes_to_device},
       {"bytes_from_device", report.bytes_from_device},
       {"steps", describe(report.steps)},
+      {"stages", describe(report.stages)},
       {"outputs", describe(report.outputs)},
       {"rejects", describe(report.rejects)},
       {"notes", report.notes},

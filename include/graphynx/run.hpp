@@ -50,6 +50,14 @@ struct StepReport {
   std::uint64_t rows_rejected = 0;
 };
 
+/// Steps that ran fused, and so can only be timed together.
+struct StageReport {
+  std::string device;
+  std::vector<std::string> steps;
+  /// Added up over all threads. It leaves out reading the input and writing the outputs.
+  double thread_seconds = 0;
+};
+
 struct OutputReport {
   std::filesystem::path path;
   std::uint64_t rows = 0;
@@ -74,6 +82,7 @@ struct Report {
   std::uint64_t bytes_from_device = 0;
   /// Every step as it was written, fused or not.
   std::vector<StepReport> steps;
+  std::vector<StageReport> stages;
   std::vector<OutputReport> outputs;
   /// The rejects files.
   std::vector<OutputReport> rejects;

@@ -36,6 +36,7 @@ GX_FN T load_unaligned(const void* from) {
 
 // Up to 8 bytes as a little-endian word. The loads overlap so that none goes past the end.
 GX_FN u64 gx_load_bytes(const u8* p, u32 n) {
+  if (__builtin_constant_p(n) && n == 8) return load_unaligned<u64>(p);
   if (n >= 4) return load_unaligned<u32>(p) | static_cast<u64>(load_unaligned<u32>(p + n - 4)) << (8 * (n - 4));
   if (n == 0) return 0;
   return p[0] | static_cast<u64>(p[n / 2]) << (8 * (n / 2)) | static_cast<u64>(p[n - 1]) << (8 * (n - 1));

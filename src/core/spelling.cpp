@@ -1,7 +1,11 @@
 #include "core/spelling.hpp"
 
 #include <fast_float/fast_float.h>
+// GCC loses track of the buffer's size inside fmt's float writer, and warns of an overflow that cannot happen.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Warray-bounds"
 #include <fmt/compile.h>
+#pragma GCC diagnostic pop
 
 #include <algorithm>
 #include <charconv>

@@ -2,6 +2,7 @@
 
 #include <utf8proc.h>
 
+#include <bit>
 #include <cstdint>
 #include <cstring>
 
@@ -13,8 +14,8 @@ std::size_t valid_prefix(std::string_view text) {
   while (at < text.size()) {
     std::uint64_t word = 0x80;
     if (at + sizeof word <= text.size()) std::memcpy(&word, text.data() + at, sizeof word);
-    if ((word & 0x8080808080808080) == 0) {
-      at += sizeof word;
+    if (const std::uint64_t high_bits = word & 0x8080808080808080; (high_bits & 0x80) == 0) {
+      at += high_bits == 0 ? sizeof word : static_cast<std::size_t>(std::countr_zero(high_bits) / 8);
       continue;
     }
     utf8proc_int32_t code = 0;

@@ -31,7 +31,9 @@ long double float_sum_of(const u64* sum) {
   } else {
     total = (total + (bin(3) >> GX_BIN_BITS)) | 1;
   }
-  return std::ldexp(static_cast<long double>(static_cast<f64>(total)), exponent);
+  const auto rounded = static_cast<long double>(static_cast<f64>(total));
+  const bool is_usual = std::abs(exponent) < 1000;
+  return is_usual ? rounded * gx_bits_f64(static_cast<u64>(exponent + 1023) << 52) : std::ldexp(rounded, exponent);
 }
 
 i128 wide_sum_of(const u64* sum) { return static_cast<i128>(u128{sum[1]} << 64 | sum[0]); }
@@ -80,6 +82,8 @@ std::optional<std::size_t> fill_measure(Column& column, const GroupLayout& layou
   std::vector<u64> words(is_text ? 0 : groups.size());
   if (!is_text) column.resize(groups.size());
   for (std::size_t row = 0; row < groups.size(); ++row) {
+    if (row + 8 < groups.size())
+      __builtin_prefetch(groups[row + 8].entry + layout.shape.words + layout.shape.texts + offsets.value);
     const u64* own = groups[row].entry + layout.shape.words + layout.shape.texts;
     const u64 count = own[offsets.count];
     if (is_text) {

@@ -68,7 +68,7 @@ u32 GroupLayout::add_accumulator(Accumulation kind) {
 }
 
 void keep_extreme_text(KeyIndex& groups, u64* state, Accumulation kind, GxText text) {
-  std::vector<u8>& bytes = groups.bytes();
+  LargeVector<u8>& bytes = groups.bytes();
   const GxText kept = gx_text_at(bytes.data(), state[0]);
   if (state[1] != 0 && !(kind == Accumulation::first_text ? gx_text_less(text, kept) : gx_text_less(kept, text)))
     return;

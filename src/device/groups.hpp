@@ -44,8 +44,8 @@ struct GroupLayout {
 // The groups that one worker has seen: the entries and bytes of a KeyIndex. These are plain data, so they can come
 // from a device, and any two merge.
 struct PartialGroups {
-  std::vector<u64> entries;
-  std::vector<u8> bytes;
+  LargeVector<u64> entries;
+  LargeVector<u8> bytes;
 };
 
 // Where a row stands in the input, given how many rows of its batch came before it.

@@ -3,6 +3,7 @@
 #include <span>
 #include <vector>
 
+#include "core/large_vector.hpp"
 #include "core/portable.hpp"
 
 namespace graphynx {
@@ -45,11 +46,11 @@ class KeyIndex {
   }
 
   u32 slot_shift() const { return slot_shift_; }
-  const std::vector<u32>& slots() const { return slots_; }
-  std::vector<u64>& entries() { return entries_; }
-  const std::vector<u64>& entries() const { return entries_; }
-  std::vector<u8>& bytes() { return bytes_; }
-  const std::vector<u8>& bytes() const { return bytes_; }
+  const LargeVector<u32>& slots() const { return slots_; }
+  LargeVector<u64>& entries() { return entries_; }
+  const LargeVector<u64>& entries() const { return entries_; }
+  LargeVector<u8>& bytes() { return bytes_; }
+  const LargeVector<u8>& bytes() const { return bytes_; }
   u64 store_text(GxText text);
 
   static u64 hash_of(const u64* key, u32 words);
@@ -67,9 +68,9 @@ class KeyIndex {
   KeyShape shape_;
   u32 stride_;
   u32 slot_shift_ = 56;
-  std::vector<u32> slots_;
-  std::vector<u64> entries_;
-  std::vector<u8> bytes_;
+  LargeVector<u32> slots_;
+  LargeVector<u64> entries_;
+  LargeVector<u8> bytes_;
 };
 
 }  // namespace graphynx

@@ -24,7 +24,7 @@ class LookupTable {
   // A row of the source table whose key came before, if there is one.
   std::optional<std::size_t> repeated_row() const { return repeated_row_; }
   const KeyIndex& index() const { return index_; }
-  const std::vector<u64>& rows() const { return rows_; }
+  const LargeVector<u64>& rows() const { return rows_; }
   u32 row_words() const { return row_words_; }
   // Columns count from the first after the keys. Text refers to the index's bytes.
   u32 first_word(std::size_t column) const { return first_words_[column]; }
@@ -40,7 +40,7 @@ class LookupTable {
   std::optional<std::size_t> repeated_row_;
   std::vector<u32> first_words_{0};
   u32 row_words_ = 0;
-  std::vector<u64> rows_;
+  LargeVector<u64> rows_;
 };
 
 }  // namespace graphynx

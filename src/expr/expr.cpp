@@ -76,7 +76,9 @@ ExprPtr rewrite(const ExprPtr& expr, const std::function<ExprPtr(const ExprPtr&)
   std::vector<ExprPtr> arguments;
   arguments.reserve(expr->arguments.size());
   for (const ExprPtr& argument : expr->arguments) arguments.push_back(rewrite(argument, change));
-  return change(arguments == expr->arguments ? expr : make_call(*expr->function, expr->type, std::move(arguments)));
+  if (arguments == expr->arguments) return change(expr);
+  const ExprPtr rebuilt = make_call(*expr->function, expr->type, std::move(arguments));
+  return change(rebuilt);
 }
 
 }  // namespace graphynx

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <ranges>
 
 #include "plan/passes.hpp"
 #include "plan/plan.hpp"
@@ -120,8 +121,7 @@ class Fusion {
           if (const auto fed = fed_from_.find(id); fed != fed_from_.end()) need(fed->second, needed);
         });
     for (const auto& [place, join] : join_sides_) need(place, right_side_columns(*graph_.nodes[join].as<Join>()));
-    for (auto handover = handovers_.rbegin(); handover != handovers_.rend(); ++handover) {
-      const auto& [place, later] = *handover;
+    for (const auto& [place, later] : std::views::reverse(handovers_)) {
       Port& entry = phases_[later].entry;
       const Node& node = graph_.nodes[entry.node];
       const bool is_result = phases_[later].feed == Phase::Feed::result;

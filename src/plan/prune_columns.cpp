@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <ranges>
 
 #include "plan/passes.hpp"
 
@@ -23,8 +24,8 @@ void trim_definitions(std::vector<Definition>& definitions, const ColumnSet& nee
   const auto is_unused = [&](const Definition& each) {
     return !needed.contains(each.column) && !needed_within.contains(each.column);
   };
-  for (auto each = definitions.rbegin(); each != definitions.rend(); ++each) {
-    if (!is_unused(*each)) for_each_column(*each->value, [&](const Expr& used) { needed_within.insert(used.column); });
+  for (const Definition& each : std::views::reverse(definitions)) {
+    if (!is_unused(each)) for_each_column(*each.value, [&](const Expr& used) { needed_within.insert(used.column); });
   }
   std::erase_if(definitions, is_unused);
 }

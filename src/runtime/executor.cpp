@@ -63,6 +63,22 @@ std::vector<StepReport> report_steps(const RunState& run) {
   return list;
 }
 
+std::vector<StageReport> report_stages(const RunState& run) {
+  std::vector<StageReport> stages;
+  for (const Phase& phase : run.plan.phases) {
+    for (const Stage& stage : phase.stages) {
+      StageReport& report = stages.emplace_back(stage.device);
+      for (const NodeId id : stage.nodes) {
+        const std::string& name = stage.node(id).label.name;
+        if (report.steps.empty() || report.steps.back() != name) report.steps.push_back(name);
+        for (const auto& [step, twin] : stage.node(id).twins) report.steps.push_back(twin.name);
+      }
+      report.thread_seconds = std::chrono::duration<double>(run.counts.stage_times.at(&stage)).count();
+    }
+  }
+  return stages;
+}
+
 Report report_of(const RunState& run) {
   Report report;
   report.device = run.plan.devices.preferred;
@@ -75,6 +91,7 @@ Report report_of(const RunState& run) {
   report.bytes_to_device = run.counts.bytes_to_device;
   report.bytes_from_device = run.counts.bytes_from_device;
   report.steps = report_steps(run);
+  report.stages = report_stages(run);
   for (const auto& [node, file] : run.outputs) {
     report.outputs.push_back({run.plan.graph.nodes[node].as<Write>()->path, run.counts.rows_out[node]});
     report.rows_written += report.outputs.back().rows;

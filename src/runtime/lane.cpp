@@ -44,15 +44,22 @@ std::string spell_rows(const Write& write, const Port& port, const Table& rows) 
 
 }  // namespace
 
-class Lane::StageResults final : public Results {
+// One call into a stage. It routes what the stage makes, and takes the time that the stage itself spends.
+class Lane::StageCall final : public Results {
  public:
-  StageResults(Lane& lane, std::size_t stage) : lane_(lane), stage_(stage) {}
+  StageCall(Lane& lane, std::size_t stage)
+      : lane_(lane), stage_(stage), time_(lane.counts_.stage_times[&lane.phase_.stages[stage]]) {}
+  StageCall(const StageCall&) = delete;
+  StageCall& operator=(const StageCall&) = delete;
+  ~StageCall() override { time_ += Trace::Clock::now() - since_; }
 
   void emit(std::size_t output, Table rows) override {
     const Port& port = lane_.phase_.ports[stage_].at(output);
     ensure(rows.columns.size() == port.columns.size(), "a back end emitted other columns than its stage has");
     if (lane_.run_.plan.graph.nodes[port.node].is_blocking()) return lane_.keep_result(port, std::move(rows));
+    time_ += Trace::Clock::now() - since_;
     lane_.route(port, rows);
+    since_ = Trace::Clock::now();
   }
   void reject(BadRow row) override { lane_.delivery_.bad_rows.push_back({std::move(row)}); }
   void count_rows(u32 step, u64 rows) override { lane_.counts_.rows_out.at(step) += rows; }
@@ -64,6 +71,8 @@ class Lane::StageResults final : public Results {
  private:
   Lane& lane_;
   std::size_t stage_;
+  Trace::Clock::duration& time_;
+  Trace::Clock::time_point since_ = Trace::Clock::now();
 };
 
 Lane::Lane(RunState& run, const Phase& phase, std::span<const std::unique_ptr<RunningStage>> stages,
@@ -81,7 +90,7 @@ Worker& Lane::worker(std::size_t stage) {
 
 void Lane::run_stage(std::size_t stage, const Batch& batch) {
   const Trace::Span span(run_.trace, thread_, phase_.stages[stage].device);
-  StageResults results(*this, stage);
+  StageCall results(*this, stage);
   worker(stage).process(batch, results);
 }
 
@@ -150,7 +159,7 @@ Delivery Lane::process(u64 sequence, const Table& rows) {
 void Lane::finish_workers() {
   const Trace::Span span(run_.trace, thread_, "finish workers");
   for (std::size_t stage = 0; stage < workers_.size(); ++stage) {
-    StageResults results(*this, stage);
+    StageCall results(*this, stage);
     if (workers_[stage]) workers_[stage]->finish(results);
     workers_[stage].reset();
   }
@@ -159,7 +168,7 @@ void Lane::finish_workers() {
 void Lane::finish_stages() {
   const Trace::Span span(run_.trace, thread_, "finish stages");
   for (std::size_t stage = 0; stage < stages_.size(); ++stage) {
-    StageResults results(*this, stage);
+    StageCall results(*this, stage);
     stages_[stage]->finish(results);
   }
 }

@@ -23,7 +23,7 @@ class Lane {
   const Counts& counts() const { return counts_; }
 
  private:
-  class StageResults;
+  class StageCall;
 
   Worker& worker(std::size_t stage);
   void run_stage(std::size_t stage, const Batch& batch);

@@ -5,6 +5,6 @@
 namespace graphynx {
 
 // Streams one phase's input through its stages, on all threads.
-void run_phase(RunState& run, std::size_t phase);
+void run_phase(RunState& run, std::size_t index);
 
 }  // namespace graphynx

@@ -6,6 +6,7 @@ namespace graphynx {
 
 void Counts::add(const Counts& other) {
   for (std::size_t node = 0; node < other.rows_out.size(); ++node) rows_out[node] += other.rows_out[node];
+  for (const auto& [stage, time] : other.stage_times) stage_times[stage] += time;
   records += other.records;
   slow_rows += other.slow_rows;
   blank_lines += other.blank_lines;

@@ -9,6 +9,7 @@ namespace graphynx {
 struct Counts {
   // By node.
   std::vector<u64> rows_out;
+  std::map<const Stage*, Trace::Clock::duration> stage_times;
   u64 records = 0;
   u64 slow_rows = 0;
   u64 blank_lines = 0;

@@ -123,5 +123,29 @@ TEST_P(Execution, NamesAndLiteralsAreDataWhateverTheyHold) {
   EXPECT_TRUE(same(job.run().text(), Sheet{{awkward}, {{"a" + awkward}}}));
 }
 
+// Users store hashes, so these values are a promise.
+TEST_P(Execution, HashesNeverChange) {
+  Job job(GetParam());
+  job.read("n,word\n0,a\n-1,a longer piece of text\n,\n")
+      .select({"hash(n) as one", "hash(n, word) as two"})
+      .write(job.output());
+  EXPECT_EQ(job.run().text(),
+            "one,two\n"
+            "8662393797560508186,18388905972569656473\n"
+            "10722344313390682812,10370297627721673488\n"
+            "986746277657927750,15398878885140720008\n");
+}
+
+TEST_P(Execution, TheReportListsWhatWasFused) {
+  Job job(GetParam());
+  job.read("n\n1\n2\n").filter("n > 1").aggregate({"n"}, {}).sort({"n"}).write(job.output()).as("main");
+  const std::vector<StageReport> stages = job.run().report.stages;
+  ASSERT_EQ(stages.size(), 2U);
+  EXPECT_EQ(stages[0].device, GetParam());
+  EXPECT_EQ(stages[0].steps, (Names{"main.1", "main.2", "main.3"}));
+  EXPECT_EQ(stages[1].steps, Names{"main.4"});
+  EXPECT_GT(stages[0].thread_seconds, 0);
+}
+
 }  // namespace
 }  // namespace graphynx::test

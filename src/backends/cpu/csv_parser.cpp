@@ -10,7 +10,10 @@ namespace {
 template <class Visit>
 void for_each_set(const u8* flags, std::size_t rows, const Visit& visit) {
   const std::string_view all(reinterpret_cast<const char*>(flags), rows);
-  for (std::size_t row = all.find('\1'); row != std::string_view::npos; row = all.find('\1', row + 1)) visit(row);
+  for (std::size_t row = all.find('\1'); row != std::string_view::npos; row = all.find('\1', row + 1)) {
+    // Flags often come in runs, which need no search.
+    for (; row < rows && flags[row] != 0; ++row) visit(row);
+  }
 }
 
 void store(const csv::CellValue& value, const DType& type, InputArrays to, std::size_t row) {
@@ -20,18 +23,16 @@ void store(const csv::CellValue& value, const DType& type, InputArrays to, std::
 
 template <class T>
 void parse_floats(const Cells& cells, InputArrays to, u8* doubts) {
-  // JSON's grammar leaves out the spellings that need a decision: `007`, `+1`, `.5`, `nan`.
+  parse_decimals(cells, sizeof(T) == sizeof(f32), to, doubts);
+  // Long numbers and exponents. JSON's grammar leaves out the spellings that need a decision: `007`, `+1`, `nan`.
   constexpr fast_float::parse_options plain(fast_float::chars_format::json);
-  auto* values = static_cast<T*>(to.values);
-  for (std::size_t row = 0; row < cells.rows; ++row) {
+  for_each_set(doubts, cells.rows, [&](std::size_t row) {
     const char* begin = cells.bytes + cells.starts[row];
     const char* end = begin + cells.sizes[row];
-    T value = 0;
+    T& value = static_cast<T*>(to.values)[row];
     const auto result = fast_float::from_chars_advanced(begin, end, value, plain);
-    values[row] = value;
-    to.valid[row] = begin != end;
-    doubts[row] = begin != end && (result.ptr != end || result.ec != std::errc() || std::fabs(value) >= 0x1p53);
-  }
+    doubts[row] = result.ptr != end || result.ec != std::errc() || std::fabs(value) >= 0x1p53;
+  });
 }
 
 void parse_texts(const Cells& cells, char quote, InputArrays to, Arena& arena) {

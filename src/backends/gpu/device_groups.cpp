@@ -77,8 +77,8 @@ void DeviceGroups::add(const ScannedSlab& rows, u64 sequence) {
 PartialGroups DeviceGroups::finish() {
   if (!memory_) return {};
   read_head();
-  PartialGroups groups{std::vector<u64>(head_[GX_GROUPS_ENTRY_COUNT] * entry_bytes_ / sizeof(u64)),
-                       std::vector<u8>(head_[GX_GROUPS_BYTES_USED])};
+  PartialGroups groups{LargeVector<u64>(head_[GX_GROUPS_ENTRY_COUNT] * entry_bytes_ / sizeof(u64)),
+                       LargeVector<u8>(head_[GX_GROUPS_BYTES_USED])};
   channel_.download(groups.entries.data(), *memory_, head_[GX_GROUPS_ENTRIES], groups.entries.size() * sizeof(u64));
   channel_.download(groups.bytes.data(), *memory_, head_[GX_GROUPS_BYTES], groups.bytes.size());
   channel_.give_back(std::move(memory_));

@@ -14,8 +14,8 @@ class StageData {
   explicit StageData(const Program& program);
 
   // Returns the offset of the copy, which is aligned for vector loads.
-  template <class T>
-  u64 add(const std::vector<T>& values) {
+  template <class T, class Allocator>
+  u64 add(const std::vector<T, Allocator>& values) {
     return add_bytes(values.data(), values.size() * sizeof(T));
   }
   u64 add_text(std::string_view text) {

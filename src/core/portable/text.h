@@ -51,9 +51,26 @@ GX_FN bool gx_starts_with(struct GxText a, struct GxText b) { return a.n >= b.n 
 GX_FN bool gx_ends_with(struct GxText a, struct GxText b) {
   return a.n >= b.n && gx_same_bytes(a.p + (a.n - b.n), b.p, b.n);
 }
+
+// The top bit of each byte of the word that equals `byte`.
+GX_FN u64 gx_bytes_equal(u64 word, u64 byte) {
+  const u64 low_bits = 0x7F7F7F7F7F7F7F7FUL;
+  const u64 differences = word ^ byte * 0x0101010101010101UL;
+  return ~(((differences & low_bits) + low_bits) | differences | low_bits);
+}
+
 GX_FN bool gx_contains(struct GxText a, struct GxText b) {
-  for (u32 at = 0; at + b.n <= a.n; ++at) {
-    if (gx_same_bytes(a.p + at, b.p, b.n)) return true;
+  if (b.n == 0) return true;
+  const u32 last = b.n - 1;
+  for (u32 at = 0; at + last < a.n; at += 8) {
+    // Eight places at a time are ruled out by their first and last byte.
+    if (at + last + 8 <= a.n && (gx_bytes_equal(gx_load_bytes(a.p + at, 8), b.p[0]) &
+                                 gx_bytes_equal(gx_load_bytes(a.p + at + last, 8), b.p[last])) == 0) {
+      continue;
+    }
+    for (u32 place = at; place < at + 8 && place + last < a.n; ++place) {
+      if (a.p[place] == b.p[0] && gx_same_bytes(a.p + place, b.p, b.n)) return true;
+    }
   }
   return false;
 }

@@ -173,6 +173,26 @@ Value lower_extreme(Call& call) {
   return result_of(call, result);
 }
 
+std::optional<Signature> type_hash(Arguments arguments) {
+  Signature signature{{}, DType::u64};
+  for (const ExprPtr& argument : arguments) signature.arguments.push_back(argument->type);
+  return arguments.empty() ? std::nullopt : std::optional(signature);
+}
+
+// Users store these values, so they may never change.
+Value lower_hash(Call& call) {
+  Assembler& code = call.code();
+  const Value null_word = code.integer(0x6E756C6C6E756C6C);
+  Value hash = code.integer(0x2545F4914F6CDD1D);
+  for (std::size_t i = 0; i < call.size(); ++i) {
+    const Lowered argument = call.evaluate(i);
+    hash = code.apply(Op::hash, {hash, code.select(argument.valid,
+                                                   key_word(code, argument.value, call.argument_type(i)), null_word)});
+  }
+  // The high bits are the best mixed, and `%` keeps the low ones.
+  return code.apply(Op::bit_xor, {hash, code.apply(Op::high_half, {hash})});
+}
+
 constexpr Typing two_comparable{"two values of one kind", type_test<2, 2>};
 constexpr Typing two_bools{"two bools", fixed<DType::boolean, DType::boolean, DType::boolean>};
 constexpr Typing two_ordered{two_comparable.takes, two_comparable.resolve, true};
@@ -200,6 +220,7 @@ constexpr Function functions[] = {
     {"case", {"bool conditions, and results of one kind", type_case}, lower_case, Nulls::custom},
     {"coalesce", all_alike, lower_coalesce, Nulls::custom},
     {"nullif", {"two values of one kind", type_alike<2, 2>}, lower_nullif, Nulls::custom},
+    {"hash", {"one or more values", type_hash}, lower_hash, Nulls::custom},
     {"least", all_ordered, lower_extreme<Op::least>, Nulls::custom},
     {"greatest", all_ordered, lower_extreme<Op::greatest>, Nulls::custom},
 };

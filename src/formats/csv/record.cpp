@@ -72,12 +72,16 @@ bool is_blank(const std::vector<Cell>& cells) {
 }
 
 std::string_view text_of(const Cell& cell, char quote, Arena& arena) {
-  if (!cell.is_quoted || cell.content.find(quote) == none) return cell.content;
-  char* const text = arena.allocate(cell.content.size());
+  std::string_view rest = cell.content;
+  std::size_t found = cell.is_quoted ? rest.find(quote) : none;
+  if (found == none) return rest;
+  char* const text = arena.allocate(rest.size());
   std::size_t size = 0;
-  for (std::size_t at = 0; at < cell.content.size(); at += cell.content[at] == quote ? 2 : 1)
-    text[size++] = cell.content[at];
-  return {text, size};
+  for (; found != none; found = rest.find(quote)) {
+    size += rest.copy(text + size, found + 1);
+    rest.remove_prefix(std::min(found + 2, rest.size()));
+  }
+  return {text, size + rest.copy(text + size, rest.size())};
 }
 
 bool is_null(const Cell& cell, bool in_text_column, const CsvDialect& dialect) {

@@ -7,10 +7,7 @@ struct GxTile {
 
 // A bit for each byte of the word that equals `byte`.
 GX_FN u64 gx_matching_bytes(u64 word, u64 byte) {
-  const u64 low_bits = 0x7F7F7F7F7F7F7F7FUL;
-  const u64 differences = word ^ byte * 0x0101010101010101UL;
-  const u64 matches = ~(((differences & low_bits) + low_bits) | differences | low_bits);
-  return (matches >> 7) * 0x0102040810204080UL >> 56;
+  return (gx_bytes_equal(word, byte) >> 7) * 0x0102040810204080UL >> 56;
 }
 
 GX_FN u64 gx_count_bits(u64 bits) {

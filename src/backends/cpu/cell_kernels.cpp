@@ -1,84 +1,17 @@
+#include <algorithm>
+
 #include "backends/cpu/csv_kernels.hpp"
 
-#include <algorithm>
-#include <array>
-#include <bit>
-
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "backends/cpu/csv_kernels.cpp"
+#define HWY_TARGET_INCLUDE "backends/cpu/cell_kernels.cpp"
 #include <hwy/foreach_target.h>
-
-#include "formats/csv/bitmasks-inl.hpp"
+#include <hwy/highway.h>
 
 HWY_BEFORE_NAMESPACE();
 namespace graphynx::cpu::HWY_NAMESPACE {
 namespace {
 
-using namespace graphynx::HWY_NAMESPACE;
-
-// Writes `base` plus the place of each set bit, and may write a few entries too many.
-HWY_INLINE void write_places(Bits bits, u32 base, u32* out) {
-#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3_DL
-  const hn::Full512<u8> bytes;
-  const hn::Full512<u32> words;
-  const hn::Rebind<u8, decltype(words)> quarter;
-  const auto places = hn::Compress(hn::Iota(bytes, 0), hn::Mask512<u8>{bits});
-  const auto offset = hn::Set(words, base);
-  hn::StoreU(hn::Add(hn::PromoteTo(words, hn::ExtractBlock<0>(places)), offset), words, out);
-  hn::StoreU(hn::Add(hn::PromoteTo(words, hn::ExtractBlock<1>(places)), offset), words, out + hn::Lanes(quarter));
-  if (std::popcount(bits) <= 32) return;
-  hn::StoreU(hn::Add(hn::PromoteTo(words, hn::ExtractBlock<2>(places)), offset), words, out + 2 * hn::Lanes(quarter));
-  hn::StoreU(hn::Add(hn::PromoteTo(words, hn::ExtractBlock<3>(places)), offset), words, out + 3 * hn::Lanes(quarter));
-#else
-  static constexpr auto places_in_byte = [] {
-    std::array<std::array<u8, 8>, 256> table{};
-    for (unsigned byte = 0; byte < 256; ++byte) {
-      for (unsigned rest = byte, count = 0; rest != 0; rest &= rest - 1) table[byte][count++] = std::countr_zero(rest);
-    }
-    return table;
-  }();
-  const hn::CappedTag<u32, 8> words;
-  const hn::Rebind<u8, decltype(words)> narrow;
-  for (u32 shift = 0; shift < block_bytes; shift += 8) {
-    const auto byte = static_cast<u8>(bits >> shift);
-    for (std::size_t i = 0; i < 8; i += hn::Lanes(words)) {
-      const auto places = hn::PromoteTo(words, hn::LoadU(narrow, &places_in_byte[byte][i]));
-      hn::StoreU(hn::Add(places, hn::Set(words, base + shift)), words, out + i);
-    }
-    out += std::popcount(byte);
-  }
-#endif
-}
-
-void find_fields(std::string_view bytes, const CsvDialect& dialect, u32* HWY_RESTRICT starts,
-                 u32* HWY_RESTRICT row_starts) {
-  const char delimiter = dialect.delimiter;
-  const char newline = dialect.newline;
-  const char quote = dialect.quote;
-  *starts++ = 0;
-  *row_starts++ = 0;
-  u32 fields = 0;
-  Bits carry = 0;
-  for (std::size_t at = 0; at < bytes.size(); at += block_bytes) {
-    const char* block = bytes.data() + at;
-    Bits outside = first_bits(bytes.size() - at);
-    if (const Bits quotes = bits_of(block, quote); (quotes | carry) != 0) {
-      const Bits quoted = quoted_bits(quotes, carry);
-      carry = carry_of(quoted);
-      outside &= ~quoted;
-    }
-    Bits ends = bits_of(block, newline) & outside;
-    const Bits separators = (bits_of(block, delimiter) & outside) | ends;
-    write_places(separators, static_cast<u32>(at) + 1, starts + fields);
-    // Whether a block has a row end is hard to predict, so the first is written in any case.
-    do {
-      *row_starts = fields + std::popcount(separators & (ends ^ (ends - 1)));
-      row_starts += ends != 0 ? 1 : 0;
-      ends &= ends - 1;
-    } while (ends != 0);
-    fields += std::popcount(separators);
-  }
-}
+namespace hn = hwy::HWY_NAMESPACE;
 
 // A cell to a lane. The cells' bytes are fetched by scalar loads, since gathers are no faster.
 using Lanes = hn::CappedTag<i64, 8>;
@@ -141,11 +74,25 @@ HWY_INLINE void store_flags(Truth truth, u8* flags) {
   hn::StoreU(hn::TruncateTo(bytes, hn::BitCast(d, hn::IfThenElseZero(truth, all(1)))), bytes, flags);
 }
 
-HWY_INLINE void store_cells(Words values, Words sizes, Truth is_plain, InputArrays to, u8* doubts, std::size_t row) {
+HWY_INLINE void store_states(Words sizes, Truth is_plain, InputArrays to, u8* doubts, std::size_t row) {
   const Truth is_filled = hn::Gt(sizes, all(0));
-  hn::StoreU(hn::IfThenElseZero(is_plain, values), Lanes(), static_cast<i64*>(to.values) + row);
   store_flags(is_filled, to.valid + row);
   store_flags(hn::AndNot(is_plain, is_filled), doubts + row);
+}
+
+HWY_INLINE void store_cells(Words values, Words sizes, Truth is_plain, InputArrays to, u8* doubts, std::size_t row) {
+  hn::StoreU(hn::IfThenElseZero(is_plain, values), Lanes(), static_cast<i64*>(to.values) + row);
+  store_states(sizes, is_plain, to, doubts, row);
+}
+
+// The number that eight digits spell, the first in the lowest byte.
+HWY_INLINE Words number_of(Words digits) {
+  const hn::Repartition<i16, Lanes> pairs;
+  const auto hundreds = hn::BitCast(pairs, all(0x0001006400010064));
+  const auto two_digits = hn::BitCast(pairs, only(digit_pairs(digits), 0x00FF00FF00FF00FF));
+  const Words fours =
+      hn::BitCast(Lanes(), hn::WidenMulPairwiseAdd(hn::Repartition<i32, Lanes>(), two_digits, hundreds));
+  return hn::Add(times(fours, 10000), shift_down<32>(fours));
 }
 
 void parse_integers(const Cells& cells, IntegerRange range, bool allow_leading_zeros, InputArrays to, u8* doubts) {
@@ -163,17 +110,86 @@ void parse_integers(const Cells& cells, IntegerRange range, bool allow_leading_z
     const Words count = hn::Add(size, hn::VecFromMask(Lanes(), is_negative));
     const Words text = hn::Xor(hn::IfThenElse(is_negative, shift_down<8>(word), word), all(each_byte('0')));
     const Words digits = hn::Shl(text, only(hn::ShiftLeft<3>(hn::Neg(count)), 63));
-    const hn::Repartition<i16, Lanes> pairs;
-    const Words fours =
-        hn::BitCast(Lanes(), hn::WidenMulPairwiseAdd(hn::Repartition<i32, Lanes>(),
-                                                     hn::BitCast(pairs, only(digit_pairs(digits), 0x00FF00FF00FF00FF)),
-                                                     hn::BitCast(pairs, all(0x0001006400010064))));
-    const Words magnitude = hn::Add(times(fours, 10000), shift_down<32>(fours));
+    const Words magnitude = number_of(digits);
     const Words value = hn::IfThenElse(is_negative, hn::Neg(magnitude), magnitude);
     const Truth is_short = hn::And(hn::Lt(size, all(9)), hn::Gt(count, all(0)));
     const Truth is_code = hn::And(is_zero(only(text, 0xFF)), hn::Gt(count, longest_with_zero));
     const Truth is_number = hn::And(is_zero(non_digits(digits)), is_within(value, lowest, highest));
     store_cells(value, size, hn::AndNot(is_code, hn::And(is_short, is_number)), to, doubts, row);
+  }
+}
+
+// The last `count` bytes of a word of text, as digits. `count` may be anything.
+HWY_INLINE Words last_digits(Words word, Words count) {
+  const Words dropped = shift_down(all(~u64{0}), only(hn::ShiftLeft<3>(count), 63));
+  const Words digits = hn::Xor(word, all(each_byte('0')));
+  return hn::IfThenElse(hn::Gt(count, all(7)), digits,
+                        hn::IfThenElseZero(hn::Gt(count, all(0)), hn::AndNot(dropped, digits)));
+}
+
+// The bytes of a word up to and including its decimal point, or none.
+HWY_INLINE Words up_to_point(Words digits) {
+  const Words differences = hn::Xor(digits, all(each_byte('.' ^ '0')));
+  const Words points = hn::AndNot(
+      hn::Or(hn::Add(only(differences, each_byte(0x7F)), all(each_byte(0x7F))), differences), all(each_byte(0x80)));
+  return hn::IfThenZeroElse(is_zero(points), hn::Xor(points, hn::Sub(points, all(1))));
+}
+
+// Up to 15 digits and a power of ten are exact in an f64, so one division rounds correctly.
+void parse_decimals(const Cells& cells, bool as_f32, InputArrays to, u8* doubts) {
+  const Cells local = cells;
+  u32 ends[run_rows];
+  for (std::size_t row = 0; row < local.rows; ++row) ends[row] = local.starts[row] + local.sizes[row];
+  alignas(64) i64 words[3][run_rows]{};
+  fetch(local, 0, words[0]);
+  fetch({local.bytes - 16, ends, nullptr, local.rows}, 0, words[1]);
+  fetch({local.bytes - 16, ends, nullptr, local.rows}, 8, words[2]);
+
+  const hn::RebindToFloat<Lanes> reals;
+  for (std::size_t row = 0; row < local.rows; row += hn::Lanes(Lanes())) {
+    const Words size = sizes_at(local, row);
+    const Words head = hn::Load(Lanes(), words[0] + row);
+    const Truth is_negative = hn::Eq(only(head, 0xFF), all('-'));
+    const Words count = hn::Add(size, hn::VecFromMask(Lanes(), is_negative));
+    Words high = last_digits(hn::Load(Lanes(), words[1] + row), hn::Sub(count, all(8)));
+    Words low = last_digits(hn::Load(Lanes(), words[2] + row), count);
+
+    // The digits before the point move up over it.
+    const Words low_moved = up_to_point(low);
+    const Words high_moved = hn::IfThenElse(is_zero(low_moved), up_to_point(high), all(~u64{0}));
+    low = hn::BitwiseIfThenElse(low_moved, hn::Or(hn::ShiftLeft<8>(low), shift_down<56>(high)), low);
+    high = hn::BitwiseIfThenElse(high_moved, hn::ShiftLeft<8>(high), high);
+    const Truth has_point = hn::Not(is_zero(high_moved));
+    const Words moved_bytes = hn::BitCast(
+        Lanes(), hn::SumsOf8(hn::BitCast(hn::Repartition<u8, Lanes>(),
+                                         hn::Add(only(low_moved, each_byte(1)), only(high_moved, each_byte(1))))));
+    const Words decimals = hn::IfThenElseZero(has_point, hn::Sub(all(16), moved_bytes));
+    auto power = hn::Set(reals, 1);
+    for (const auto& [bit, factor] : {std::pair(1, 1e1), std::pair(2, 1e2), std::pair(4, 1e4), std::pair(8, 1e8)}) {
+      power = hn::IfThenElse(hn::RebindMask(reals, is_zero(only(decimals, bit))), power,
+                             hn::Mul(power, hn::Set(reals, factor)));
+    }
+    const auto magnitude =
+        hn::Div(hn::ConvertTo(reals, hn::Add(times(number_of(high), 100'000'000), number_of(low))), power);
+    const Words bits = hn::Or(hn::BitCast(Lanes(), magnitude), hn::IfThenElseZero(is_negative, all(GX_SIGN_BIT)));
+
+    const Words text = hn::Xor(hn::IfThenElse(is_negative, shift_down<8>(head), head), all(each_byte('0')));
+    const Truth is_code =
+        hn::And(hn::And(is_zero(byte_at<0>(text)), hn::Lt(byte_at<1>(text), all(10))), hn::Gt(count, all(1)));
+    const Truth is_short = is_within(hn::Add(count, hn::VecFromMask(Lanes(), has_point)), 1, 15);
+    const Truth is_number =
+        hn::And(is_zero(hn::Or(non_digits(high), non_digits(low))), hn::Lt(byte_at<0>(text), all(10)));
+    const Truth is_plain = hn::AndNot(is_code, hn::And(is_short, is_number));
+    if (!as_f32) {
+      store_cells(bits, size, is_plain, to, doubts, row);
+      continue;
+    }
+    // Rounding twice is wrong only if the f64 lies just between two f32.
+    const Truth is_tie = hn::Eq(only(bits, 0x1FFFFFFF), all(0x10000000));
+    const hn::Rebind<f32, Lanes> narrow;
+    hn::StoreU(hn::DemoteTo(narrow, hn::BitCast(reals, hn::IfThenElseZero(is_plain, bits))), narrow,
+               static_cast<f32*>(to.values) + row);
+    store_states(size, hn::AndNot(is_tie, is_plain), to, doubts, row);
   }
 }
 
@@ -241,17 +257,17 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace graphynx::cpu {
 namespace {
-HWY_EXPORT(find_fields);
 HWY_EXPORT(parse_integers);
+HWY_EXPORT(parse_decimals);
 HWY_EXPORT(parse_instants);
 }  // namespace
 
-void find_fields(std::string_view bytes, const CsvDialect& dialect, u32* starts, u32* row_starts) {
-  HWY_DYNAMIC_DISPATCH(find_fields)(bytes, dialect, starts, row_starts);
-}
-
 void parse_integers(const Cells& cells, IntegerRange range, bool allow_leading_zeros, InputArrays to, u8* doubts) {
   HWY_DYNAMIC_DISPATCH(parse_integers)(cells, range, allow_leading_zeros, to, doubts);
+}
+
+void parse_decimals(const Cells& cells, bool as_f32, InputArrays to, u8* doubts) {
+  HWY_DYNAMIC_DISPATCH(parse_decimals)(cells, as_f32, to, doubts);
 }
 
 void parse_instants(const Cells& cells, bool has_time, InputArrays to, u8* doubts) {
