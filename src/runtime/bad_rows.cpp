@@ -14,7 +14,7 @@
 namespace graphynx {
 namespace {
 
-constexpr std::size_t spool_budget = std::size_t{4} << 20;
+constexpr std::size_t spool_budget = std::size_t{64} << 10;
 
 // People open rejects in spreadsheets, which would run such a cell.
 std::string defused(std::string cell) {

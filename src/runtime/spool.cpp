@@ -19,7 +19,7 @@ void Spool::get(std::span<char> into) {
   while (!into.empty() && read_ < spilled_) {
     if (read_ == window_start_ + window_.size()) {
       window_start_ = read_;
-      window_.resize(std::min<u64>(spilled_ - read_, 256 << 10));
+      window_.resize(std::min<u64>(spilled_ - read_, 64 << 10));
       if (file_->read_at(read_, window_) != window_.size()) throw IoError(file_->name() + " was cut short");
     }
     const std::size_t copied = window_.copy(into.data(), into.size(), read_ - window_start_);
