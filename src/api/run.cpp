@@ -12,8 +12,9 @@
 namespace graphynx {
 namespace {
 
-// A GPU takes about a second to start. With less input than this for each thread, the CPU is done first.
-constexpr u64 bytes_per_thread_for_a_gpu = u64{1} << 30;
+// A GPU is about twice as fast, and takes 0.4 s to start. With less input than this for each thread, the CPU is done
+// first.
+constexpr u64 bytes_per_thread_for_a_gpu = u64{256} << 20;
 
 std::vector<const Read*> reads_of(const TypedGraph& graph) {
   std::vector<const Read*> reads;

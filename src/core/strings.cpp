@@ -12,6 +12,11 @@ namespace {
 std::size_t valid_prefix(std::string_view text) {
   std::size_t at = 0;
   while (at < text.size()) {
+    for (std::uint64_t words[4]; at + sizeof words <= text.size(); at += sizeof words) {
+      std::memcpy(words, text.data() + at, sizeof words);
+      if (((words[0] | words[1] | words[2] | words[3]) & 0x8080808080808080) != 0) break;
+    }
+    if (at == text.size()) break;
     std::uint64_t word = 0x80;
     if (at + sizeof word <= text.size()) std::memcpy(&word, text.data() + at, sizeof word);
     if (const std::uint64_t high_bits = word & 0x8080808080808080; (high_bits & 0x80) == 0) {

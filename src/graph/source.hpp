@@ -54,6 +54,7 @@ struct Source {
   CsvDialect dialect;
   std::vector<SourceColumn> columns;
   std::filesystem::path rejects;
+  std::size_t typical_record_bytes = 0;
   // The guessed types come from every row, not from a sample.
   bool is_settled = false;
 

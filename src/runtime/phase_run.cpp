@@ -99,6 +99,12 @@ std::size_t batch_bytes_for(const RunState& run, const Phase& phase) {
   const DeviceSet& devices = run.plan.devices;
   std::size_t bytes = devices.devices.at(devices.host)->batch_bytes();
   for (const Stage& stage : phase.stages) bytes = std::max(bytes, devices.devices.at(stage.device)->batch_bytes());
+  // A batch of a few long records would leave the vector lanes half empty.
+  if (phase.feed == Phase::Feed::read) {
+    constexpr std::size_t least_rows = 480;
+    const std::size_t record_bytes = phase.stages[0].read()->source->typical_record_bytes;
+    bytes = std::clamp(least_rows * record_bytes, bytes, 4 * bytes);
+  }
   if (run.options.memory_limit == 0) return bytes;
   // A batch in flight takes several times its size: its columns, its output, and those that wait their turn.
   return std::clamp<std::size_t>(run.options.memory_limit / (std::size_t{32} * run.threads), 4096,

@@ -127,9 +127,11 @@ TEST_P(Inference, ComparingWithADateIsAUseAsDates) {
 TEST_P(Inference, CodesMeetIntegersAsTextInAJoin) {
   Job job(GetParam());
   const Flow codes = job.read("zip,name\n02134,a\n10001,b\nA7,c\nNA,d\n94110,e\n");
-  codes.join(job.read("zip,city\n10001,NY\n2134,wrong\nNA,none\n"), {.key = {"zip"}, .how = JoinKind::left})
-      .write(job.output());
-  EXPECT_EQ(job.run().text(), "zip,name,city\n02134,a,\n10001,b,NY\nA7,c,\nNA,d,\n94110,e,\n");
+  codes
+      .join(job.read("zip,city\n10001,NY\n2134,wrong\nNA,none\n").as("cities"), {.key = {"zip"}, .how = JoinKind::left})
+      .write(job.output())
+      .as("main");
+  EXPECT_EQ(job.run({.on_cpu = {"cities"}}).text(), "zip,name,city\n02134,a,\n10001,b,NY\nA7,c,\nNA,d,\n94110,e,\n");
 }
 
 }  // namespace

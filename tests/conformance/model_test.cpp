@@ -98,6 +98,29 @@ TEST_P(Model, JoinedRowsAreScoredAndAggregated) {
                    tolerance));
 }
 
+// Wide layers in a row live in a thread's local memory, which one GPU compiler has been seen to mismanage.
+TEST_P(Model, EachOfSeveralWideLayersSeesAllOfTheOneBefore) {
+  const Sheet rows =
+      random_sheet(1, 300, {{"a", eighths(-2, 2)}, {"b", eighths(-2, 2)}, {"kind", one_of(numbered("k", 3))}});
+  const Network network(5,
+                        {{"first", "x", 64, "Relu"}, {"second", "first", 32, "Relu"}, {"y", "second", 1, "Sigmoid"}});
+  Job job(GetParam());
+  job.optimizer_tolerance = tolerance;
+  job.read(rows)
+      .tensor("x", {"a", "b", one_hot("kind", numbered("k", 3))})
+      .model(job.input("network.onnx", network.onnx({"y"})))
+      .select({"y"})
+      .write(job.output());
+
+  Sheet expected{{"y"}};
+  for (const Row& row : rows.rows) {
+    std::vector<double> x{number(row[0]), number(row[1])};
+    append_one_hot(x, row[2], numbered("k", 3));
+    append(expected.rows.emplace_back(), network.evaluate(x).at("y"));
+  }
+  EXPECT_TRUE(near(job.run().sheet(), expected, tolerance));
+}
+
 TEST_P(Model, TensorsAndTextCrossToAPinnedStepAndBack) {
   const Sheet rows = random_sheet(
       1, 300, {{"word", sometimes_null(one_of(confusable_keys()))}, {"a", eighths(-2, 2)}, {"b", eighths(-2, 2)}});

@@ -3,6 +3,19 @@
 #include <algorithm>
 
 namespace graphynx::cpu {
+namespace {
+
+u64 fold_all(Accumulation kind, u64 state, const u8* valid, const u8* alive, const u64* words, std::size_t rows) {
+  if (kind == Accumulation::count) {
+    for (std::size_t row = 0; row < rows; ++row) state += valid[row] & alive[row];
+  } else {
+    for (std::size_t row = 0; row < rows; ++row)
+      state = std::max(state, words[row] & (u64{0} - (valid[row] & alive[row])));
+  }
+  return state;
+}
+
+}  // namespace
 
 void Aggregator::add(const KeyBlock& keys, std::span<const void* const> arrays, const u8* alive, std::size_t rows,
                      u64 sequence) {
@@ -27,6 +40,12 @@ void Aggregator::add(const KeyBlock& keys, std::span<const void* const> arrays, 
     const auto each = [&](const auto& add_row) {
       for (std::size_t row = 0; row < rows; ++row) add_row(states + (entries[row] & (0U - valid[row])) * stride, row);
     };
+    // With no keys, every row would wait for the one before it to update the same word in memory.
+    if (layout_.key_order.empty() && groups_.entry_count() == 2 &&
+        (kind == Accumulation::count || kind == Accumulation::largest)) {
+      states[stride] = fold_all(kind, states[stride], valid, alive, words, rows);
+      continue;
+    }
     switch (kind) {
       case Accumulation::count: each([](u64* state, std::size_t) { ++*state; }); break;
       case Accumulation::signed_sum:

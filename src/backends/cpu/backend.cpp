@@ -96,8 +96,8 @@ std::unique_ptr<Worker> CpuStage::make_worker() { return std::make_unique<CpuWor
 class CpuDevice final : public Device {
  public:
   Support supports(const StepView& /*step*/) const override { return Support::yes(); }
-  // The bytes and the offsets of their fields should stay in the core's own cache.
-  std::size_t batch_bytes() const override { return std::size_t{256} << 10; }
+  // Small enough to stay in cache, and large enough that many threads seldom wait for their turn.
+  std::size_t batch_bytes() const override { return std::size_t{1} << 20; }
   std::unique_ptr<RunningStage> start(const StageView& stage, const StageSetup& setup) override {
     return std::make_unique<CpuStage>(stage.stage(), setup);
   }

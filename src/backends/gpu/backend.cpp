@@ -52,17 +52,17 @@ Support support_for(const Node& node) {
 
 class GpuDevice final : public Device {
  public:
-  explicit GpuDevice(std::unique_ptr<Driver> driver) : gpu_(std::move(driver)) {}
+  GpuDevice(const Api& api, unsigned index) : gpu_(api.open(index)), batch_bytes_(api.batch_bytes) {}
 
   Support supports(const StepView& step) const override { return support_for(step.graph().nodes[step.id()]); }
-  // Large enough to hide the cost of a batch's launches, and small enough to be quick to pin.
-  std::size_t batch_bytes() const override { return std::size_t{4} << 20; }
+  std::size_t batch_bytes() const override { return batch_bytes_; }
   std::unique_ptr<RunningStage> start(const StageView& stage, const StageSetup& setup) override {
     return std::make_unique<GpuStage>(gpu_, stage.stage(), setup);
   }
 
  private:
   Gpu gpu_;
+  std::size_t batch_bytes_;
 };
 
 class GpuBackend final : public Backend {
@@ -71,7 +71,7 @@ class GpuBackend final : public Backend {
 
   std::string name() const override { return std::string(api_.name); }
   std::vector<DeviceInfo> devices() override { return api_.list(); }
-  std::shared_ptr<Device> open(unsigned index) override { return std::make_shared<GpuDevice>(api_.open(index)); }
+  std::shared_ptr<Device> open(unsigned index) override { return std::make_shared<GpuDevice>(api_, index); }
 
  private:
   const Api& api_;

@@ -89,6 +89,8 @@ class Driver {
 // One GPU API, loaded at run time.
 struct Api {
   std::string_view name;
+  // Large enough to hide the cost of a batch's commands, and small enough to be quick to pin.
+  std::size_t batch_bytes;
   // One entry per device, or a single unusable one that says why there is none. Never throws.
   std::vector<DeviceInfo> (*list)();
   std::unique_ptr<Driver> (*open)(unsigned index);

@@ -77,7 +77,7 @@ class Generator {
       if (code_[at].code == Code::expand) at = ends_[at] - 1;
     }
     part_.most_faults_per_row *= branches;
-    std::string kernel = fmt::format(kernel_head, parts_.size()) + start;
+    std::string kernel = fmt::format(kernel_head, parts_.size()) + values_.take_arrays() + start;
     for (const Exit& exit : part_.exits) kernel += fmt::format("out[{} * stride] = 0;\n", exit.first_column);
     parts_.push_back(std::move(part_));
     return kernel + "do {\n" + body + "} while (0);\n}\n";

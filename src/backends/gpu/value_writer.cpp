@@ -83,16 +83,20 @@ std::string ValueWriter::for_elements(Value value, std::string_view statement) c
   return fmt::format("for (u32 e = 0; e < {}; ++e) {};\n", code_[value].width, statement);
 }
 
+void ValueWriter::add_array(std::string_view type, std::string_view name, std::size_t size) {
+  arrays_ += fmt::format("{} {}[{}];\n", type, name, std::max<std::size_t>(size, 1));
+}
+
 // The expression may use `e`, the element.
-std::string ValueWriter::declare(Value value, std::string_view expression) const {
+std::string ValueWriter::declare(Value value, std::string_view expression) {
   const Instruction& instruction = code_[value];
   if (instruction.width == 1)
     return fmt::format("const {} v{} = {};\n", spelling_of(instruction.kind).type, value, expression);
-  return fmt::format("f32 v{}[{}];\n", value, instruction.width) +
-         for_elements(value, fmt::format("v{}[e] = {}", value, expression));
+  add_array("f32", fmt::format("v{}", value), instruction.width);
+  return for_elements(value, fmt::format("v{}[e] = {}", value, expression));
 }
 
-std::string ValueWriter::load(Value value, std::size_t column) const {
+std::string ValueWriter::load(Value value, std::size_t column) {
   return declare(value, from_word(code_[value].kind, fmt::format("in[({}{}) * in_stride]", column,
                                                                  code_[value].width == 1 ? "" : " + e")));
 }
@@ -123,11 +127,13 @@ std::string ValueWriter::primitive_functions() const {
   return source;
 }
 
-std::string ValueWriter::probe(Value value) const {
+std::string ValueWriter::probe(Value value) {
   const Instruction& instruction = code_[value];
   const LookupTable& table = program_.tables[instruction.detail];
   const auto [words, texts] = table.index().shape();
-  std::string source = fmt::format("u64 words{0}[{1}];\nstruct GxText texts{0}[{2}];\n", value, words, texts + 1);
+  add_array("u64", fmt::format("words{}", value), words);
+  add_array("struct GxText", fmt::format("texts{}", value), texts);
+  std::string source;
   for (u32 i = 0; i < words; ++i)
     source += fmt::format("words{}[{}] = {};\n", value, i, as_word(instruction.arguments[i]));
   for (u32 i = 0; i < texts; ++i)
@@ -137,7 +143,7 @@ std::string ValueWriter::probe(Value value) const {
                                              table.repeated_row().has_value()));
 }
 
-std::string ValueWriter::field(Value value) const {
+std::string ValueWriter::field(Value value) {
   const Instruction& instruction = code_[value];
   const u32 table = high_of(instruction.detail);
   const std::string word =
@@ -174,18 +180,23 @@ std::string ValueWriter::dense(Value value) {
   const std::span<const Value> categories = arguments.last(layer.lookups.size());
   const std::string result = fmt::format("{}{}", layer.outputs == 1 ? "sums" : "v", value);
 
-  std::string source = fmt::format("f32 {}[{}];\n{{\nf32 x[{}];\n", result, padded, layer.inputs + 1);
-  source += fill("x", arguments.first(arguments.size() - categories.size()));
+  add_array("f32", result, padded);
+  const std::span<const Value> parts = arguments.first(arguments.size() - categories.size());
+  const bool is_one_array = parts.size() == 1 && code_[parts[0]].width > 1;
+  const std::string inputs = is_one_array ? fmt::format("v{}", parts[0]) : fmt::format("inputs{}", value);
+  if (!is_one_array) add_array("f32", inputs, layer.inputs);
+
+  std::string source = is_one_array ? "" : fill(inputs, parts);
   source += fmt::format("GX_NO_UNROLL for (u32 n = 0; n < {}; n += {}) {{\nf32x4 s[{}];\n", padded / 4, tile, tile);
   source += fmt::format("{} s[t] = {}[n + t];\n", each, matrix(layer.bias));
   for (std::size_t i = 0; i < categories.size(); ++i) {
     source += fmt::format("{} s[t] = gx_add4(s[t], {}[{} * {} + n + t]);\n", each, matrix(layer.lookups[i]),
                           use(categories[i]), padded / 4);
   }
-  source +=
-      fmt::format("GX_UNROLL_4 for (i32 k = 0; k < {}; ++k) {{ {} s[t] = gx_fma4(x[k], {}[k * {} + n + t], s[t]); }}\n",
-                  layer.inputs, each, matrix(layer.weights), padded / 4);
-  source += fmt::format("{} gx_put4({} + 4 * (n + t), s[t], {});\n}}\n}}\n", each, result, layer.has_relu);
+  source += fmt::format(
+      "GX_UNROLL_4 for (i32 k = 0; k < {}; ++k) {{ {} s[t] = gx_fma4({}[k], {}[k * {} + n + t], s[t]); }}\n",
+      layer.inputs, each, inputs, matrix(layer.weights), padded / 4);
+  source += fmt::format("{} gx_put4({} + 4 * (n + t), s[t], {});\n}}\n", each, result, layer.has_relu);
   return layer.outputs == 1 ? source + declare(value, result + "[0]") : source;
 }
 
@@ -202,7 +213,8 @@ std::string ValueWriter::define(Value value) {
     case Code::probe: return probe(value);
     case Code::field: return field(value);
     case Code::pack:
-      return fmt::format("f32 v{}[{}];\n", value, instruction.width) + fill(fmt::format("v{}", value), arguments);
+      add_array("f32", fmt::format("v{}", value), instruction.width);
+      return fill(fmt::format("v{}", value), arguments);
     case Code::element: return declare(value, use(arguments[0], std::to_string(instruction.detail)));
     case Code::dense: return dense(value);
     case Code::reduce: {

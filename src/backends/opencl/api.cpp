@@ -81,7 +81,8 @@ std::unique_ptr<gpu::Driver> open(unsigned index) {
 }  // namespace
 
 const gpu::Api& api() {
-  static constexpr gpu::Api opencl{.name = "opencl", .list = list, .open = open};
+  // A command costs several times what it does in CUDA.
+  static constexpr gpu::Api opencl{.name = "opencl", .batch_bytes = std::size_t{16} << 20, .list = list, .open = open};
   return opencl;
 }
 

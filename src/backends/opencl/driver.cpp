@@ -204,6 +204,8 @@ class Driver final : public gpu::Driver {
   const gpu::Dialect& dialect() const override { return opencl::dialect(); }
 
   std::unique_ptr<gpu::Memory> allocate(std::size_t bytes) override {
+    // NVIDIA's driver takes any size, and fails only when the buffer is first used.
+    if (bytes > device_.memory_bytes) check(CL_INVALID_BUFFER_SIZE, "allocate device memory");
     return std::make_unique<Memory>(context_.get(), bytes);
   }
 

@@ -90,6 +90,7 @@ class Head {
   }
 
   std::string_view rest() const { return std::string_view(bytes_).substr(at_); }
+  std::size_t position() const { return at_; }
   bool is_used_up() const { return is_all_ && at_ == bytes_.size(); }
 
   // Empty at the end of the file, or of the sample unless it `may_grow`.
@@ -239,17 +240,19 @@ Source sniff(const ReadStep& step) {
                                   source.files[0].name(), quote(join(header, ","))),
                       "files that are read together need the same columns in the same order");
     }
-    if (bytes < sample_bytes || rows < least_sample_rows) {
-      bytes += head.rest().size();
+    if (bytes < sample_bytes / 2 || rows < least_sample_rows) {
+      const std::size_t start = head.position();
       std::vector<Cell> cells;
       for (; const std::optional<Status> status = head.next(source.dialect, cells, rows < least_sample_rows); ++rows) {
         if (status == Status::complete) census->add_record(cells);
       }
+      bytes += head.position() - start;
     }
     source.is_settled = source.is_settled && head.is_used_up();
     std::move(head).keep_for_the_run();
   }
   source.columns = census->columns();
+  source.typical_record_bytes = bytes / std::max<std::size_t>(rows, 1);
   return source;
 }
 
