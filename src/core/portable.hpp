@@ -1,6 +1,6 @@
 #pragma once
 
-// The files in portable/ are written in the C subset that C++, CUDA and OpenCL share, so that the host and
+// The files in portable/ are written in the C subset that C++ and every GPU language share, so that the host and
 // every device parse, hash and compare alike. This is the host's prelude to them.
 
 #include <bit>

@@ -97,7 +97,7 @@ class CpuDevice final : public Device {
  public:
   Support supports(const StepView& /*step*/) const override { return Support::yes(); }
   // Small enough to stay in cache, and large enough that many threads seldom wait for their turn.
-  std::size_t batch_bytes() const override { return std::size_t{1} << 20; }
+  std::size_t batch_bytes() const override { return std::size_t{512} << 10; }
   std::unique_ptr<RunningStage> start(const StageView& stage, const StageSetup& setup) override {
     return std::make_unique<CpuStage>(stage.stage(), setup);
   }
