@@ -76,7 +76,9 @@ def with_polars(path: Path, out: Path, score: Scorer) -> None:
         c("origin").cast(pl.Enum(ORIGINS)).to_physical() + 13,
         c("carrier").cast(pl.Enum(CARRIERS)).to_physical() + 16,
     ]
-    features = pl.struct(**dict(zip(FEATURES, [e.cast(pl.Float32) for e in dense] + hot, strict=True)))
+    features = pl.struct(
+        [e.alias(name) for name, e in zip(FEATURES, [e.cast(pl.Float32) for e in dense] + hot, strict=True)]
+    )
     p_late = features.map_batches(
         lambda s: pl.Series(score([field.to_numpy() for field in s.struct.unnest()])), pl.Float32, is_elementwise=True
     )

@@ -59,7 +59,7 @@ def duckdb_write(query: str, out: Path) -> None:
 def polars_scan(path: Path, types: dict[str, str], null: str | None = None) -> Any:
     import polars as pl
 
-    kinds = {"i32": pl.Int32, "i64": pl.Int64, "f32": pl.Float32, "text": pl.String}
+    kinds: dict[str, pl.DataType] = {"i32": pl.Int32(), "i64": pl.Int64(), "f32": pl.Float32(), "text": pl.String()}
     kinds["timestamp"] = pl.Datetime("us", "UTC")
     return pl.scan_csv(path, schema={column: kinds[kind] for column, kind in types.items()}, null_values=null)
 
