@@ -126,14 +126,18 @@ void require_scalar(const Expr& expr) {
 
 std::string describe_typed(const Expr& expr) { return fmt::format("`{}` ({})", to_string(expr), expr.type.name()); }
 
+std::vector<ExprPtr> with_type(Arguments arguments, std::size_t index, const DType& type) {
+  std::vector<ExprPtr> trial(arguments.begin(), arguments.end());
+  trial[index] = make_column(trial[index]->column, trial[index]->name, type);
+  return trial;
+}
+
 std::string conversion_hint(Arguments arguments, const Acceptance& accepts) {
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     const Expr& given = *arguments[i];
     if (!given.is_whole_column()) continue;
     for (const DType type : {DType::f64, DType::timestamp, DType::text}) {
-      std::vector<ExprPtr> trial(arguments.begin(), arguments.end());
-      trial[i] = make_column(given.column, given.name, type);
-      if ((given.type != DType::text && type != DType::text) || !accepts(trial)) continue;
+      if ((given.type != DType::text && type != DType::text) || !accepts(with_type(arguments, i, type))) continue;
       const char* spelling = type == DType::f64 ? ", with cells like 1234.5" : ", with cells like 2024-03-01 10:00";
       return fmt::format("if {0} is meant to be {1}{2}, declare that in its read step: `types: {{{0}: {1}}}`",
                          given.name, type.name(), type == DType::text ? "" : spelling);

@@ -31,6 +31,8 @@ void require_scalar(const Expr& expr);
 
 // "`qty` (text)", for messages.
 std::string describe_typed(const Expr& expr);
+// The arguments as they would be if the column at `index` had another type.
+std::vector<ExprPtr> with_type(Arguments arguments, std::size_t index, const DType& type);
 // What to do when these arguments have the wrong types.
 std::string conversion_hint(Arguments arguments, const Acceptance& accepts);
 

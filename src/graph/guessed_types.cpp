@@ -5,12 +5,6 @@
 namespace graphynx {
 namespace {
 
-std::vector<ExprPtr> with_type(Arguments arguments, std::size_t index, const DType& type) {
-  std::vector<ExprPtr> trial(arguments.begin(), arguments.end());
-  trial[index] = make_column(trial[index]->column, trial[index]->name, type);
-  return trial;
-}
-
 void adopt(SourceColumn& column, DType type) {
   column.type = std::move(type);
   column.latitude = Latitude::relied_on;

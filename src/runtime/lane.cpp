@@ -21,8 +21,8 @@ std::vector<std::size_t> positions_in(const Port& port, const std::vector<Column
   positions.reserve(columns.size());
   for (const ColumnId column : columns) {
     const auto found = std::ranges::lower_bound(port.columns, column);
-    const bool is_there = found != port.columns.end() && *found == column;
-    positions.push_back((is_there ? found : std::ranges::find(port.columns, column)) - port.columns.begin());
+    ensure(found != port.columns.end() && *found == column, "a port lacks a column, or is not in order of id");
+    positions.push_back(found - port.columns.begin());
   }
   return positions;
 }
