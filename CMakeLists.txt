@@ -14,7 +14,8 @@ include(cmake/dependencies.cmake)
 # The library. Its objects stand apart so that unit tests can reach what the shared library hides.
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
-file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS src/backends/cpu/*.cpp src/formats/csv/*.cpp src/device/key_index.cpp)
+file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS src/backends/cpu/*.cpp src/formats/csv/*.cpp src/device/key_*.cpp
+     src/core/utf8.cpp)
 file(GLOB device_sources CONFIGURE_DEPENDS src/core/portable/*.h src/backends/gpu/library/*.h)
 
 set(embedded "${PROJECT_BINARY_DIR}/generated/embedded.cpp")

@@ -1,12 +1,16 @@
 #pragma once
 
+#include <string_view>
 #include <vector>
 
 #include "core/buffer.hpp"
 
 namespace graphynx {
 
-// Bytes for the text that a batch makes. They keep their address until `clear`.
+// The CPU's kernels may read this far past the end of any text that they compute on.
+inline constexpr std::size_t text_padding = 128;
+
+// Bytes for the text that a batch makes, with `text_padding` after them. They keep their address until `clear`.
 class Arena {
  public:
   char* allocate(std::size_t bytes) {
@@ -14,6 +18,7 @@ class Arena {
     left_ -= bytes;
     return blocks_.back().data() + left_;
   }
+  std::string_view copy(std::string_view text);
   void clear();
 
  private:

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/strings.hpp"
+#include "core/utf8.hpp"
 
 namespace graphynx {
 namespace {

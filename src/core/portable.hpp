@@ -34,6 +34,14 @@ GX_FN T load_unaligned(const void* from) {
   return value;
 }
 
+// For a loop of scattered loads. The compiler would otherwise build vectors of them lane by lane, which is slower than
+// storing each.
+template <class T>
+GX_FN T in_register(T value) {
+  if constexpr (std::is_integral_v<T>) asm("" : "+r"(value));
+  return value;
+}
+
 // Up to 8 bytes as a little-endian word. The loads overlap so that none goes past the end.
 GX_FN u64 gx_load_bytes(const u8* p, u32 n) {
   if (__builtin_constant_p(n) && n == 8) return load_unaligned<u64>(p);

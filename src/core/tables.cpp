@@ -1,5 +1,6 @@
 #include "core/tables.hpp"
 
+#include <algorithm>
 #include <cstring>
 
 namespace graphynx {
@@ -81,6 +82,16 @@ std::size_t size_in_bytes(const Table& table) {
     bytes += column.valid.size() + column.data.size() + column.offsets.size() * sizeof(u64);
   }
   return bytes;
+}
+
+void TableParts::add(Table part) {
+  ends_.push_back(rows() + part.rows);
+  parts_.push_back(std::move(part));
+}
+
+std::pair<const Table&, std::size_t> TableParts::find(std::size_t row) const {
+  const auto index = static_cast<std::size_t>(std::ranges::upper_bound(ends_, row) - ends_.begin());
+  return {parts_.at(index), row + parts_.at(index).rows - ends_[index]};
 }
 
 }  // namespace graphynx

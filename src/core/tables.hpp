@@ -10,4 +10,19 @@ void append_rows(Table& to, const Table& from);
 Table take_rows(const Table& table, std::span<const u32> rows);
 std::size_t size_in_bytes(const Table& table);
 
+// One table, in parts that threads have made on their own.
+class TableParts {
+ public:
+  void add(Table part);
+
+  std::size_t rows() const { return ends_.empty() ? 0 : ends_.back(); }
+  const std::vector<Table>& parts() const { return parts_; }
+  // The part that has a row, and its number there.
+  std::pair<const Table&, std::size_t> find(std::size_t row) const;
+
+ private:
+  std::vector<Table> parts_;
+  std::vector<std::size_t> ends_;
+};
+
 }  // namespace graphynx

@@ -3,12 +3,22 @@
 #include <sched.h>
 
 #include <algorithm>
+#include <atomic>
 #include <exception>
 #include <fstream>
 #include <thread>
 #include <vector>
 
 namespace graphynx {
+namespace {
+
+void rethrow_first(const std::vector<std::exception_ptr>& failures) {
+  for (const std::exception_ptr& failure : failures) {
+    if (failure) std::rethrow_exception(failure);
+  }
+}
+
+}  // namespace
 
 unsigned usable_cores() {
   cpu_set_t allowed;
@@ -36,9 +46,23 @@ void on_threads(unsigned count, const std::function<void(unsigned)>& work) {
     for (unsigned index = 1; index < count; ++index) others.emplace_back(guarded, index);
     guarded(0);
   }
-  for (const std::exception_ptr& failure : failures) {
-    if (failure) std::rethrow_exception(failure);
-  }
+  rethrow_first(failures);
+}
+
+void for_each_index(std::size_t count, unsigned threads, const std::function<void(std::size_t)>& work) {
+  std::vector<std::exception_ptr> failures(count);
+  std::atomic<std::size_t> next = 0;
+  on_threads(std::min<std::size_t>(threads, count), [&](unsigned /*thread*/) {
+    for (std::size_t index = next++; index < count; index = next++) {
+      try {
+        work(index);
+      } catch (...) {
+        failures[index] = std::current_exception();
+        next = count;
+      }
+    }
+  });
+  rethrow_first(failures);
 }
 
 }  // namespace graphynx

@@ -11,4 +11,7 @@ unsigned usable_cores();
 // first exception.
 void on_threads(unsigned count, const std::function<void(unsigned)>& work);
 
+// Calls `work` for each index below `count`, on at most that many threads. It rethrows the exception of the lowest.
+void for_each_index(std::size_t count, unsigned threads, const std::function<void(std::size_t)>& work);
+
 }  // namespace graphynx

@@ -7,7 +7,6 @@
 #include "core/errors.hpp"
 #include "core/spelling.hpp"
 #include "core/strings.hpp"
-#include "core/threads.hpp"
 
 namespace graphynx {
 namespace {
@@ -38,94 +37,123 @@ long double float_sum_of(const u64* sum) {
 
 i128 wide_sum_of(const u64* sum) { return static_cast<i128>(u128{sum[1]} << 64 | sum[0]); }
 
-void fill_key(Column& column, const GroupLayout& layout, u32 word, std::span<const FinishedGroup> groups) {
-  const std::size_t null_word = layout.key_order.size() + word / 64;
-  std::vector<u64> words;
-  std::vector<u8> valid;
-  for (const FinishedGroup& group : groups) {
-    valid.push_back((group.entry[null_word] >> (word % 64) & 1) ^ 1);
-    if (column.dtype == DType::text) {
-      column.append_text(as_view(gx_text_at(group.bytes, group.entry[layout.shape.words + word])));
-    } else {
-      words.push_back(column.dtype.is_float() ? word_of_float(column.dtype, gx_bits_f64(group.entry[word]))
-                                              : group.entry[word]);
-    }
-  }
-  column.resize(groups.size());
-  if (!words.empty()) store_words(column, 0, 1, words.size(), words.data());
-  column.valid = std::move(valid);
+// Few enough that their entries stay in cache from one column to the next.
+constexpr std::size_t slice_size = 128;
+
+// Appends a row for each group.
+template <class TextOf>
+void append_texts(Column& column, std::span<const FinishedGroup> groups, const TextOf& text_of) {
+  const std::size_t first = column.size();
+  column.resize(first + groups.size());
+  u64* offsets = &column.offsets[first];
+  for (std::size_t i = 0; i < groups.size(); ++i) offsets[i + 1] = offsets[i] + text_of(groups[i]).n;
+  column.data.resize(column.offsets.back());
+  for (std::size_t i = 0; i < groups.size(); ++i)
+    as_view(text_of(groups[i])).copy(column.data.data() + offsets[i], -1UL);
 }
 
-// Empty if an integer sum does not fit.
-std::optional<u64> measure_word(const Aggregate::Measure& measure, const u64* state, u64 count) {
-  const DType& type = measure.value->type;
-  switch (measure.function->reduction) {
-    case Reduction::count: return count;
-    case Reduction::minimum: return word_of_rank(type, ~*state);
-    case Reduction::maximum: return word_of_rank(type, *state);
-    case Reduction::average: {
-      const long double total = type.is_float() ? float_sum_of(state) : static_cast<long double>(wide_sum_of(state));
-      return gx_f64_bits(static_cast<f64>(total / static_cast<long double>(count)));
-    }
-    case Reduction::sum: break;
+void append_words(Column& column, std::span<const u64> words) {
+  column.resize(column.size() + words.size());
+  store_words(column, column.size() - words.size(), 1, words.size(), words.data());
+}
+
+void append_key(Column& column, const GroupLayout& layout, u32 word, std::span<const FinishedGroup> groups) {
+  if (column.dtype == DType::text) {
+    append_texts(column, groups, [&](const FinishedGroup& group) {
+      return gx_text_at(group.bytes, group.entry[layout.shape.words + word]);
+    });
+  } else {
+    u64 words[slice_size];
+    const bool is_float = column.dtype.is_float();
+    for (std::size_t i = 0; i < groups.size(); ++i)
+      words[i] = is_float ? word_of_float(column.dtype, gx_bits_f64(groups[i].entry[word])) : groups[i].entry[word];
+    append_words(column, {words, groups.size()});
   }
-  if (type.is_float()) return gx_f64_bits(static_cast<f64>(float_sum_of(state)));
-  const i128 total = wide_sum_of(state);
-  return total >= range_of(type).min && total <= static_cast<i128>(range_of(type).max) ? std::optional(state[0])
-                                                                                       : std::nullopt;
+  const std::size_t null_word = layout.key_order.size() + word / 64;
+  const std::span<u8> valid = std::span(column.valid).last(groups.size());
+  for (std::size_t i = 0; i < groups.size(); ++i) valid[i] = (groups[i].entry[null_word] >> (word % 64) & 1) ^ 1;
 }
 
 // Returns the first group whose sum does not fit, if there is one.
-std::optional<std::size_t> fill_measure(Column& column, const GroupLayout& layout, const Aggregate::Measure& measure,
-                                        GroupLayout::Measure offsets, std::span<const FinishedGroup> groups) {
-  const bool is_text = column.dtype == DType::text;
-  std::vector<u64> words(is_text ? 0 : groups.size());
-  if (!is_text) column.resize(groups.size());
-  for (std::size_t row = 0; row < groups.size(); ++row) {
-    if (row + 8 < groups.size())
-      __builtin_prefetch(groups[row + 8].entry + layout.shape.words + layout.shape.texts + offsets.value);
-    const u64* own = groups[row].entry + layout.shape.words + layout.shape.texts;
-    const u64 count = own[offsets.count];
-    if (is_text) {
-      column.append_text(as_view(gx_text_at(groups[row].bytes, own[offsets.value])), count != 0);
-    } else if (count == 0 && measure.function->reduction != Reduction::count) {
-      column.valid[row] = 0;
-    } else if (const std::optional<u64> word = measure_word(measure, own + offsets.value, count)) {
-      words[row] = *word;
-    } else {
-      return row;
+std::optional<std::size_t> append_measure(Column& column, const GroupLayout& layout, const Aggregate::Measure& measure,
+                                          GroupLayout::Measure offsets, std::span<const FinishedGroup> groups) {
+  const std::size_t key_words = layout.shape.words + layout.shape.texts;
+  const Reduction reduction = measure.function->reduction;
+  const DType& type = measure.value->type;
+  const bool is_float = type.is_float();
+  std::optional<std::size_t> overflow;
+  const auto append = [&](const auto& word_of) {
+    u64 words[slice_size];
+    for (std::size_t i = 0; i < groups.size(); ++i) {
+      const u64* own = groups[i].entry + key_words;
+      words[i] = own[offsets.count] == 0 ? 0 : word_of(own + offsets.value, own[offsets.count], i);
     }
+    append_words(column, {words, groups.size()});
+  };
+
+  if (column.dtype == DType::text) {
+    append_texts(column, groups, [&](const FinishedGroup& group) {
+      return gx_text_at(group.bytes, group.entry[key_words + offsets.value]);
+    });
+  } else if (reduction == Reduction::count) {
+    append([](const u64*, u64 count, std::size_t) { return count; });
+    return {};
+  } else if (reduction == Reduction::minimum || reduction == Reduction::maximum) {
+    append([&](const u64* rank, u64, std::size_t) {
+      return word_of_rank(type, reduction == Reduction::minimum ? ~*rank : *rank);
+    });
+  } else if (reduction == Reduction::average) {
+    append([&](const u64* sum, u64 count, std::size_t) {
+      const long double total = is_float ? float_sum_of(sum) : static_cast<long double>(wide_sum_of(sum));
+      return gx_f64_bits(static_cast<f64>(total / static_cast<long double>(count)));
+    });
+  } else if (is_float) {
+    append([](const u64* sum, u64, std::size_t) { return gx_f64_bits(static_cast<f64>(float_sum_of(sum))); });
+  } else {
+    append([&, range = range_of(type)](const u64* sum, u64, std::size_t i) {
+      if (!overflow && (wide_sum_of(sum) < range.min || wide_sum_of(sum) > static_cast<i128>(range.max))) overflow = i;
+      return sum[0];
+    });
   }
-  if (!is_text) store_words(column, 0, 1, words.size(), words.data());
-  return {};
+  const std::span<u8> valid = std::span(column.valid).last(groups.size());
+  for (std::size_t i = 0; i < groups.size(); ++i) valid[i] = groups[i].entry[key_words + offsets.count] != 0;
+  return overflow;
+}
+
+void reserve(Table& table, std::size_t rows) {
+  for (Column& column : table.columns) {
+    column.valid.reserve(rows);
+    column.data.reserve(rows * (column.dtype == DType::text ? sizeof(u64) : column.dtype.size()));
+    column.offsets.reserve(column.dtype == DType::text ? rows + 1 : 0);
+  }
 }
 
 }  // namespace
 
 Table tabulate_groups(const Stage& stage, std::size_t output, const GroupLayout& layout,
-                      std::span<const FinishedGroup> groups, unsigned threads) {
+                      std::span<const FinishedGroup> groups) {
   const Node& node = stage.node(stage.outputs[output].node);
   const Aggregate& aggregate = *node.as<Aggregate>();
-  Table table = stage.empty_table(stage.outputs[output].columns);
-  table.rows = groups.size();
   const std::size_t keys = aggregate.keys.size();
-  std::vector<std::optional<std::size_t>> overflows(aggregate.measures.size());
-  threads = std::min<unsigned>(threads, table.columns.size());
-  on_threads(threads, [&](unsigned thread) {
-    for (std::size_t i = thread; i < table.columns.size(); i += threads) {
-      if (i < keys) {
-        fill_key(table.columns[layout.key_order[i]], layout, static_cast<u32>(i), groups);
-      } else {
-        overflows[i - keys] =
-            fill_measure(table.columns[i], layout, aggregate.measures[i - keys], layout.measures[i - keys], groups);
-      }
+  Table table = stage.empty_table(stage.outputs[output].columns);
+  reserve(table, groups.size());
+  for (; table.rows < groups.size(); table.rows = std::min(table.rows + slice_size, groups.size())) {
+    const auto slice = groups.subspan(table.rows, std::min(slice_size, groups.size() - table.rows));
+    for (const FinishedGroup& group : slice) {
+      for (std::size_t word = 0; word < layout.stride() + 7; word += 8) __builtin_prefetch(group.entry + word);
     }
-  });
-  for (std::size_t i = 0; i < overflows.size(); ++i) {
-    if (!overflows[i]) continue;
-    const ColumnInfo& sum = stage.graph->columns[aggregate.measures[i].column];
+    for (u32 i = 0; i < keys; ++i) append_key(table.columns[layout.key_order[i]], layout, i, slice);
+    // The group, then the measure.
+    std::optional<std::pair<std::size_t, std::size_t>> overflow;
+    for (std::size_t i = 0; i < aggregate.measures.size(); ++i) {
+      const auto group =
+          append_measure(table.columns[keys + i], layout, aggregate.measures[i], layout.measures[i], slice);
+      if (group && (!overflow || *group < overflow->first)) overflow = {*group, i};
+    }
+    if (!overflow) continue;
+    const ColumnInfo& sum = stage.graph->columns[aggregate.measures[overflow->second].column];
     throw DataError(fmt::format("{}: {} does not fit {} in {}", node.label.describe(), sum.name, sum.type.to_string(),
-                                describe_group(*stage.graph, aggregate, table, *overflows[i])),
+                                describe_group(*stage.graph, aggregate, table, table.rows + overflow->first)),
                     "cast the values to f64 before summing them");
   }
   return table;

@@ -36,24 +36,23 @@ struct GroupLayout {
   std::vector<Accumulator> accumulators;
   std::vector<Measure> measures;
   u32 own_words = 1;
+  bool keeps_text = false;
 
   u32 add_accumulator(Accumulation kind);
   u32 stride() const { return shape.words + shape.texts + own_words; }
 };
 
-// The groups that one worker has seen: the entries and bytes of a KeyIndex. These are plain data, so they can come
-// from a device, and any two merge.
+// Some of the groups that one worker has seen: entries of a KeyIndex, and its bytes. These are plain data, so they can
+// come from a device, and any two merge.
 struct PartialGroups {
-  LargeVector<u64> entries;
-  LargeVector<u8> bytes;
+  std::span<const u64> entries;
+  const u8* bytes;
 };
 
 // Where a row stands in the input, given how many rows of its batch came before it.
 constexpr u64 position_of(u64 sequence, u64 row) { return sequence << 32 | row; }
 
-// Adds a value, given as bits, to a float sum.
-inline void add_to_float_sum(u64* sum, u64 bits) {
-  const GxDigits split = gx_split_float(bits);
+inline void add_to_float_sum(u64* sum, const GxDigits& split) {
   u32 top = static_cast<u32>(sum[0]);
   if (split.top > top || split.flags != 0) [[unlikely]] {
     gx_clear_new_bins(sum + 1, top, split.top);
@@ -70,9 +69,8 @@ inline void add_to_wide_sum(u64* sum, u64 low, u64 high) {
 
 void keep_extreme_text(KeyIndex& groups, u64* state, Accumulation kind, GxText text);
 
-// Merges the workers' groups into the aggregate's output, in order of first appearance.
-Table finish_groups(const Stage& stage, std::size_t output, const GroupLayout& layout, std::vector<PartialGroups> parts,
-                    unsigned threads);
+// Adds one group to the entry for its key, whose hash is given.
+void merge_group(KeyIndex& groups, const GroupLayout& layout, u64 hash, const u64* entry, const u8* bytes);
 
 // `the group city = "Oslo", year = 2024`, from a table whose first columns are the keys.
 std::string describe_group(const TypedGraph& graph, const Aggregate& aggregate, const Table& groups, std::size_t row);

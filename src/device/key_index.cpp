@@ -1,9 +1,11 @@
 #include "device/key_index.hpp"
 
 #include <algorithm>
-#include <array>
+#include <functional>
+#include <numeric>
 
 #include "core/errors.hpp"
+#include "device/key_search.hpp"
 
 namespace graphynx {
 namespace {
@@ -14,6 +16,11 @@ struct KeyInBlock {
 
   u64 word(u32 index) const { return keys.words[index][row]; }
   GxText text(u32 index) const { return keys.texts[index][row]; }
+  u64 hash() const {
+    u64 hash = 0;
+    for (const u64* words : keys.words) hash = gx_hash(hash, words[row]);
+    return hash;
+  }
 };
 
 struct KeyInEntry {
@@ -36,16 +43,8 @@ KeyIndex::KeyIndex(KeyShape shape, u32 own_words)
       slots_(std::size_t{1} << (64 - slot_shift_)),
       entries_(stride_) {}
 
-u64 KeyIndex::hash_of(const u64* key, u32 words) {
-  u64 hash = 0;
-  for (u32 i = 0; i < words; ++i) hash = gx_hash(hash, key[i]);
-  return hash;
-}
-
 template <class Key>
-std::size_t KeyIndex::slot_for(const Key& key) const {
-  u64 hash = 0;
-  for (u32 i = 0; i < shape_.words; ++i) hash = gx_hash(hash, key.word(i));
+std::size_t KeyIndex::slot_for(u64 hash, const Key& key) const {
   for (std::size_t slot = hash >> slot_shift_;; slot = (slot + 1) & (slots_.size() - 1)) {
     if (slots_[slot] == 0) return slot;
     const u64* entry = &entries_[std::size_t{slots_[slot]} * stride_];
@@ -59,88 +58,88 @@ std::size_t KeyIndex::slot_for(const Key& key) const {
   }
 }
 
-// The first probe of every row is made without a branch, so that the loads overlap. Rows that collided, or that have
-// long text to compare, are finished one by one.
-template <u32 fixed_words>
-void KeyIndex::find_with(const KeyBlock& keys, std::size_t rows, u32* entries) const {
-  const u32 words = fixed_words != 0 ? fixed_words : shape_.words;
-  const u32 shift = slot_shift_;
-  const std::size_t stride = stride_;
-  const u32* slots = slots_.data();
-  const u64* table = entries_.data();
-  std::array<const u64*, fixed_words> in_registers{};
-  std::copy_n(keys.words.begin(), fixed_words, in_registers.begin());
-  const u64* const* columns = fixed_words != 0 ? in_registers.data() : keys.words.data();
-  const u32 texts = shape_.texts;
-
-  for (std::size_t row = 0; row < rows; ++row) {
-    u64 hash = 0;
-    for (u32 i = 0; i < words; ++i) hash = gx_hash(hash, columns[i][row]);
-    entries[row] = slots[hash >> shift];
+// Long text has only its hash in the key, so a match is not yet sure.
+void KeyIndex::compare_long_texts(const KeyBlock& keys, std::size_t rows, u32* entries) const {
+  for (u32 i = 0; i < shape_.texts; ++i) {
+    const u64* words = keys.words[i];
+    if (!gx_key_is_hashed(std::reduce(words, words + rows, u64{0}, std::bit_or()))) continue;
+    GxText stored[block_rows];
+    for (std::size_t row = 0; row < rows; ++row) {
+      stored[row] = gx_text_at(bytes_.data(), entry(entries[row])[shape_.words + i]);
+      __builtin_prefetch(stored[row].p);
+    }
+    for (std::size_t row = 0; row < rows; ++row) {
+      if (entries[row] == 0 || !gx_key_is_hashed(words[row]) || gx_text_equal(stored[row], keys.texts[i][row]))
+        continue;
+      const KeyInBlock key{keys, row};
+      entries[row] = slots_[slot_for(key.hash(), key)];
+    }
   }
-  u16 unsure[block_rows];
-  std::size_t unsure_count = 0;
-  for (std::size_t row = 0; row < rows; ++row) {
-    const u64* entry = table + entries[row] * stride;
-    u64 doubt = 0;
-    for (u32 i = 0; i < words; ++i) doubt |= (entry[i] ^ columns[i][row]) | (entry[i] & (i < texts ? GX_SIGN_BIT : 0));
-    unsure[unsure_count] = static_cast<u16>(row);
-    unsure_count += static_cast<std::size_t>(doubt != 0) & static_cast<std::size_t>(entries[row] != 0);
-  }
-  for (std::size_t i = 0; i < unsure_count; ++i) entries[unsure[i]] = slots[slot_for(KeyInBlock{keys, unsure[i]})];
 }
 
 void KeyIndex::find(const KeyBlock& keys, std::size_t rows, u32* entries) const {
-  switch (shape_.words) {
-    case 1: return find_with<1>(keys, rows, entries);
-    case 2: return find_with<2>(keys, rows, entries);
-    case 3: return find_with<3>(keys, rows, entries);
-    default: return find_with<0>(keys, rows, entries);
-  }
+  find_key_words(*this, keys, rows, entries);
+  compare_long_texts(keys, rows, entries);
 }
 
 u64 KeyIndex::store_text(GxText text) {
   const u64 ref = gx_text_ref(bytes_.size(), text.n);
-  bytes_.insert(bytes_.end(), text.p, text.p + text.n);
+  std::copy_n(text.p, text.n, bytes_.extend(text.n));
   return ref;
 }
 
 template <class Key>
-u32 KeyIndex::insert_key(const Key& key) {
-  u32& slot = slots_[slot_for(key)];
+u32 KeyIndex::insert_key(u64 hash, const Key& key) {
+  u32& slot = slots_[slot_for(hash, key)];
   if (slot != 0) return slot;
-  const auto entry = static_cast<u32>(entry_count());
-  if (entry >> 31 != 0)
+  if (entry_count_ >> 31 != 0)
     throw DataError("there are more than 2^31 distinct keys", "split the input by key, and run each part");
-  slot = entry;
-  entries_.resize(entries_.size() + stride_);
-  u64* words = &entries_[std::size_t{entry} * stride_];
+  u64* words = entries_.extend(stride_);
   for (u32 i = 0; i < shape_.words; ++i) words[i] = key.word(i);
   for (u32 i = 0; i < shape_.texts; ++i) words[shape_.words + i] = words[i] == 0 ? 0 : store_text(key.text(i));
-  if (is_crowded(entry, slots_.size())) grow();
-  return entry;
+  slot = entry_count_++;
+  if (is_crowded(entry_count_, slots_.size())) grow();
+  return entry_count_ - 1;
 }
 
 void KeyIndex::insert(const KeyBlock& keys, std::size_t rows, const u8* wanted, u32* entries) {
   find(keys, rows, entries);
+  u32 is_any_new = 0;
   for (std::size_t row = 0; row < rows; ++row) {
-    if (entries[row] == 0 && wanted[row] != 0) entries[row] = insert_key(KeyInBlock{keys, row});
+    is_any_new |= entries[row] == 0 ? wanted[row] : 0;
     entries[row] &= 0U - wanted[row];
+  }
+  for (std::size_t row = 0; is_any_new != 0 && row < rows; ++row) {
+    const KeyInBlock key{keys, row};
+    if (entries[row] == 0 && wanted[row] != 0) entries[row] = insert_key(key.hash(), key);
   }
 }
 
-u32 KeyIndex::insert(const u64* key, const u8* key_bytes) {
-  return insert_key(KeyInEntry{key, key + shape_.words, key_bytes});
+u32 KeyIndex::insert(u64 hash, const u64* key, const u8* key_bytes) {
+  return insert_key(hash, KeyInEntry{key, key + shape_.words, key_bytes});
+}
+
+void KeyIndex::clear() {
+  std::fill_n(slots_.data(), slots_.size(), 0);
+  entries_.clear();
+  entries_.extend(stride_);
+  entry_count_ = 1;
+  bytes_.clear();
 }
 
 void KeyIndex::grow() {
   slot_shift_ -= slots_.size() < (1U << 22) ? 2 : 1;
-  slots_.assign(std::size_t{1} << (64 - slot_shift_), 0);
-  const std::size_t count = entry_count();
-  for (std::size_t entry = 1; entry < count; ++entry) {
-    std::size_t slot = hash_of(&entries_[entry * stride_], shape_.words) >> slot_shift_;
-    while (slots_[slot] != 0) slot = (slot + 1) & (slots_.size() - 1);
-    slots_[slot] = static_cast<u32>(entry);
+  slots_ = LargeVector<u32>(std::size_t{1} << (64 - slot_shift_));
+  for (std::size_t first = 1; first < entry_count_; first += block_rows) {
+    const std::size_t count = std::min(block_rows, entry_count_ - first);
+    std::size_t homes[block_rows];
+    for (std::size_t i = 0; i < count; ++i) homes[i] = hash_of(entry(first + i), shape_.words) >> slot_shift_;
+    for (std::size_t i = 0; i < count; ++i) __builtin_prefetch(&slots_[homes[i]]);
+    for (std::size_t i = 0; i < count; ++i) {
+      std::size_t slot = homes[i];
+      while (slots_[slot] != 0) slot = (slot + 1) & (slots_.size() - 1);
+      slots_[slot] = static_cast<u32>(first + i);
+    }
   }
 }
 

@@ -14,7 +14,7 @@ struct KeyShape {
   u32 texts = 0;
 };
 
-// The keys of some rows, as an array for each word and each text.
+// The keys of some rows, as an array for each word and each text. Each array has room for a whole block.
 struct KeyBlock {
   std::vector<const u64*> words;
   std::vector<const GxText*> texts;
@@ -34,40 +34,48 @@ class KeyIndex {
   // Adds the new keys of rows whose `wanted` is not 0. Other rows get entry 0.
   void insert(const KeyBlock& keys, std::size_t rows, const u8* wanted, u32* entries);
   // Returns the entry for a key that is laid out as the start of an entry.
-  u32 insert(const u64* key, const u8* key_bytes);
+  u32 insert(u64 hash, const u64* key, const u8* key_bytes);
+  // For inserts that are soon to come. The entry can be fetched once the slot has arrived.
+  void prefetch_slot(u64 hash) const { __builtin_prefetch(&slots_[hash >> slot_shift_]); }
+  void prefetch_entry(u64 hash) const { __builtin_prefetch(entry(slots_[hash >> slot_shift_])); }
+  // Forgets every key, but keeps its room.
+  void clear();
 
   KeyShape shape() const { return shape_; }
   u32 stride() const { return stride_; }
   // With entry 0.
-  std::size_t entry_count() const { return entries_.size() / stride_; }
-  u64* own_words(u32 entry) { return &entries_[std::size_t{entry} * stride_ + shape_.words + shape_.texts]; }
-  const u64* own_words(u32 entry) const {
-    return &entries_[std::size_t{entry} * stride_ + shape_.words + shape_.texts];
-  }
+  std::size_t entry_count() const { return entry_count_; }
+  const u64* entry(std::size_t number) const { return &entries_[number * stride_]; }
+  u64* own_words(u32 number) { return &entries_[std::size_t{number} * stride_ + shape_.words + shape_.texts]; }
+  const u64* own_words(u32 number) const { return entry(number) + shape_.words + shape_.texts; }
 
   u32 slot_shift() const { return slot_shift_; }
   const LargeVector<u32>& slots() const { return slots_; }
-  LargeVector<u64>& entries() { return entries_; }
+
   const LargeVector<u64>& entries() const { return entries_; }
   LargeVector<u8>& bytes() { return bytes_; }
   const LargeVector<u8>& bytes() const { return bytes_; }
   u64 store_text(GxText text);
 
-  static u64 hash_of(const u64* key, u32 words);
+  static u64 hash_of(const u64* key, u32 words) {
+    u64 hash = 0;
+    for (u32 i = 0; i < words; ++i) hash = gx_hash(hash, key[i]);
+    return hash;
+  }
 
  private:
-  template <u32 fixed_words>
-  void find_with(const KeyBlock& keys, std::size_t rows, u32* entries) const;
+  void compare_long_texts(const KeyBlock& keys, std::size_t rows, u32* entries) const;
   // The slot that holds a key, or the empty one where it belongs.
   template <class Key>
-  std::size_t slot_for(const Key& key) const;
+  std::size_t slot_for(u64 hash, const Key& key) const;
   template <class Key>
-  u32 insert_key(const Key& key);
+  u32 insert_key(u64 hash, const Key& key);
   void grow();
 
   KeyShape shape_;
   u32 stride_;
   u32 slot_shift_ = 56;
+  u32 entry_count_ = 1;
   LargeVector<u32> slots_;
   LargeVector<u64> entries_;
   LargeVector<u8> bytes_;

@@ -39,8 +39,9 @@ LookupTable::LookupTable(const Table& table, std::size_t key_count) : index_(sha
   const std::span<const Column> payload = std::span(table.columns).subspan(key_count);
   for (const Column& column : payload) first_words_.push_back(first_words_.back() + static_cast<u32>(column.width));
   row_words_ = first_words_.back() + static_cast<u32>((payload.size() + 63) / 64);
-  rows_.resize((table.rows + 1) * row_words_);
+  rows_.extend((table.rows + 1) * row_words_);
   for (std::size_t i = 0; i < payload.size(); ++i) store_column(payload[i], i, places);
+  index_.bytes().extend(text_padding);
 }
 
 std::vector<u32> LookupTable::number_keys(const Table& table, std::size_t key_count) {

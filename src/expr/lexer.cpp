@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/errors.hpp"
-#include "core/strings.hpp"
+#include "core/utf8.hpp"
 
 namespace graphynx {
 namespace {

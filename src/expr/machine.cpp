@@ -1,6 +1,7 @@
 #include "expr/machine.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <numeric>
 
 namespace graphynx {
@@ -71,6 +72,10 @@ std::optional<Value> Assembler::simplify(Op op, const std::vector<Value>& argume
   }
   if (op == Op::select && (is_flag(a, true) || arguments[1] == arguments[2])) return arguments[1];
   if (op == Op::select && is_flag(a, false)) return arguments[2];
+  if (op == Op::remainder_unsigned && is_constant(arguments[1])) {
+    const u64 divisor = code_[arguments[1]].constant.word;
+    if (std::has_single_bit(divisor)) return apply(Op::bit_and, {a, integer(static_cast<i64>(divisor - 1))});
+  }
   const Instruction& inner = code_[a];
   if (op == Op::invert && inner.code == Code::primitive && primitives()[inner.detail].op == op) {
     return inner.arguments[0];

@@ -10,6 +10,7 @@
 
 #include "core/errors.hpp"
 #include "core/strings.hpp"
+#include "core/utf8.hpp"
 
 namespace graphynx::pipeline {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "core/errors.hpp"
 #include "core/origin.hpp"
-#include "core/strings.hpp"
+#include "core/utf8.hpp"
 #include "device/groups.hpp"
 #include "formats/csv/writer.hpp"
 #include "formats/streams.hpp"
@@ -57,7 +57,7 @@ BadRows::BadRows(const TypedGraph& graph) : graph_(graph), by_step_(graph.nodes.
     throw PipelineError(fmt::format("a run can read at most {} files", max_origin_ids));
 }
 
-void BadRows::remember_groups(NodeId aggregate, std::shared_ptr<const Table> groups) {
+void BadRows::remember_groups(NodeId aggregate, std::shared_ptr<const TableParts> groups) {
   origins_[origin_id_of(aggregate)].groups = std::move(groups);
 }
 
@@ -71,8 +71,8 @@ void BadRows::stop_at(const LocatedRow& row) const {
   const Origin& origin = origins_[origin_id(bad.origin)];
   const StepLabel& step = graph_.nodes[bad.step].label;
   if (origin.source == nullptr) {
-    const std::string group =
-        describe_group(graph_, *graph_.nodes[origin.node].as<Aggregate>(), *origin.groups, origin_offset(bad.origin));
+    const auto [part, number] = origin.groups->find(origin_offset(bad.origin));
+    const std::string group = describe_group(graph_, *graph_.nodes[origin.node].as<Aggregate>(), part, number);
     throw DataError(fmt::format("{}: {}, for {}", step.describe(), bad.reason, group), bad.hint);
   }
   const std::string place = row.line != 0 ? fmt::format("{}:{}", origin.file->name(), row.line)

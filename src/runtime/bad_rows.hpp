@@ -4,6 +4,7 @@
 #include <list>
 #include <map>
 
+#include "core/tables.hpp"
 #include "graph/nodes.hpp"
 #include "runtime/located_rows.hpp"
 #include "runtime/output_file.hpp"
@@ -19,7 +20,7 @@ class BadRows {
   // The first origin id of a read or an aggregate.
   u32 origin_id_of(NodeId node) const { return first_ids_.at(node); }
   // So that a fault after an aggregate can name its group.
-  void remember_groups(NodeId aggregate, std::shared_ptr<const Table> groups);
+  void remember_groups(NodeId aggregate, std::shared_ptr<const TableParts> groups);
 
   // Located rows of one read, in input order. Throws DataError for the first if that read has no rejects file.
   void add(const std::vector<LocatedRow>& rows);
@@ -39,7 +40,7 @@ class BadRows {
     NodeId node;
     const Source* source = nullptr;
     const SourceFile* file = nullptr;
-    std::shared_ptr<const Table> groups = {};
+    std::shared_ptr<const TableParts> groups = {};
   };
   struct RejectsFile {
     explicit RejectsFile(const std::filesystem::path& path) : file(path) {}

@@ -33,6 +33,7 @@ void prepare(RunState& run) {
   }
   for (std::size_t phase = 0; phase < run.plan.phases.size(); ++phase) {
     if (run.plan.phases[phase].feed == Phase::Feed::buffer) run.buffers.try_emplace(phase, run.buffer_budget);
+    if (run.plan.phases[phase].feed == Phase::Feed::result) run.results[phase] = std::make_shared<TableParts>();
   }
 }
 

@@ -122,17 +122,16 @@ void Lane::route(const Port& port, const Table& rows) {
 }
 
 void Lane::keep_result(const Port& port, Table rows) {
-  const bool is_aggregate = run_.plan.graph.nodes[port.node].as<Aggregate>() != nullptr;
+  const std::shared_ptr<TableParts>& result = run_.results.at(port.targets.at(0).index);
   counts_.rows_out[port.node] += rows.rows;
-  if (is_aggregate) {
+  if (run_.plan.graph.nodes[port.node].as<Aggregate>() != nullptr) {
     Column& origins = rows.columns.emplace_back(DType::u64);
     origins.resize(rows.rows);
     std::iota(origins.values<u64>().begin(), origins.values<u64>().end(),
-              make_origin(run_.bad_rows.origin_id_of(port.node), 0));
+              make_origin(run_.bad_rows.origin_id_of(port.node), result->rows()));
+    run_.bad_rows.remember_groups(port.node, result);
   }
-  const auto result = std::make_shared<const Table>(std::move(rows));
-  ensure(run_.results.emplace(port.targets.at(0).index, result).second, "a blocking step emitted more than once");
-  if (is_aggregate) run_.bad_rows.remember_groups(port.node, result);
+  result->add(std::move(rows));
 }
 
 Delivery Lane::process(u64 sequence, csv::Piece& piece) {

@@ -51,23 +51,37 @@ class FileFeed final : public Feed {
 
 class ResultFeed final : public Feed {
  public:
-  ResultFeed(std::shared_ptr<const Table> table, std::size_t batch_bytes)
-      : table_(std::move(table)), batch_rows_(1 + batch_bytes / (1 + size_in_bytes(*table_) / (1 + table_->rows))) {}
+  ResultFeed(std::shared_ptr<const TableParts> result, std::size_t batch_bytes) : result_(std::move(result)) {
+    for (const Table& part : result_->parts()) {
+      // A part of about the right size goes as it is, with no copy.
+      const std::size_t batches = size_in_bytes(part) <= 2 * batch_bytes ? 1 : size_in_bytes(part) / batch_bytes;
+      const std::size_t step = part.rows / batches + 1;
+      for (std::size_t first = 0; first < part.rows; first += step)
+        slices_.push_back({&part, first, std::min(step, part.rows - first)});
+    }
+  }
 
   std::optional<Delivery> next(Lane& lane, unsigned /*thread*/, u64& sequence) override {
     sequence = next_sequence_++;
-    const std::size_t first = sequence * batch_rows_;
-    if (first >= table_->rows) return {};
-    std::vector<u32> rows(std::min(batch_rows_, table_->rows - first));
+    if (sequence >= slices_.size()) return {};
+    const auto [part, first, count] = slices_[sequence];
+    if (count == part->rows) return lane.process(sequence, *part);
+    std::vector<u32> rows(count);
     std::iota(rows.begin(), rows.end(), static_cast<u32>(first));
-    return lane.process(sequence, take_rows(*table_, rows));
+    return lane.process(sequence, take_rows(*part, rows));
   }
 
-  u64 most_batches() const override { return table_->rows / batch_rows_ + 1; }
+  u64 most_batches() const override { return slices_.size() + (slices_.empty() ? 1 : 0); }
 
  private:
-  std::shared_ptr<const Table> table_;
-  std::size_t batch_rows_;
+  struct Slice {
+    const Table* part;
+    std::size_t first;
+    std::size_t rows;
+  };
+
+  std::shared_ptr<const TableParts> result_;
+  std::vector<Slice> slices_;
   std::atomic<u64> next_sequence_ = 0;
 };
 

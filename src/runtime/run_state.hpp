@@ -36,7 +36,7 @@ struct RunState {
   // By join node.
   std::map<std::size_t, Table> join_sides;
   // By the phase that they feed.
-  std::map<std::size_t, std::shared_ptr<const Table>> results;
+  std::map<std::size_t, std::shared_ptr<TableParts>> results;
   std::map<std::size_t, Spool> buffers;
 
   Counts counts;

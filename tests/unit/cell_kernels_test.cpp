@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <random>
 
 #include "backends/cpu/csv_kernels.hpp"
@@ -39,7 +40,7 @@ void expect_agreement(const DType& type, const std::vector<std::string>& pattern
     u64 values[run_rows];
     u8 valid[run_rows];
     u8 doubts[run_rows];
-    parse({bytes.data(), starts, sizes, run_rows}, {valid, values}, doubts);
+    parse({bytes.data(), starts, sizes, run_rows, std::ranges::max(sizes)}, {valid, values}, doubts);
     for (std::size_t row = 0; row < run_rows; ++row) {
       const std::string cell = bytes.substr(starts[row], sizes[row]);
       ASSERT_EQ(valid[row], !cell.empty());
@@ -53,12 +54,20 @@ void expect_agreement(const DType& type, const std::vector<std::string>& pattern
   EXPECT_GT(accepted, runs * run_rows / 10);
 }
 
+// The largest cell of a run decides which kernel takes it.
 TEST(CellKernels, Integers) {
-  for (const DType type : {DType::i64, DType::i16, DType::u8}) {
-    expect_agreement(type, {"", "-", "#", "##", "-#", "###", "-#####", "-#######", "########", "#########"},
-                     [&](const Cells& cells, InputArrays to, u8* doubts) {
-                       parse_integers(cells, range_of(type), false, to, doubts);
-                     });
+  for (const DType type : {DType::i64, DType::u64, DType::i32, DType::i16, DType::u8}) {
+    for (const std::size_t largest : {4, 8, 16, 21}) {
+      std::vector<std::string> patterns{"", "-", "#", "#", "##", "##", "##"};
+      for (std::size_t size = 1; size <= largest; ++size) {
+        patterns.emplace_back(size, '#');
+        patterns.push_back("-" + std::string(size - 1, '#'));
+      }
+      if (largest > 20) patterns.insert(patterns.end(), {"922337203685477580#", "-922337203685477580#"});
+      expect_agreement(type, patterns, [&](const Cells& cells, InputArrays to, u8* doubts) {
+        parse_integers(cells, range_of(type), false, to, doubts);
+      });
+    }
   }
 }
 

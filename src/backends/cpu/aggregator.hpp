@@ -1,22 +1,26 @@
 #pragma once
 
 #include "backends/cpu/block.hpp"
-#include "device/groups.hpp"
+#include "device/shared_groups.hpp"
 
 namespace graphynx::cpu {
 
-// One worker's groups for one aggregate.
+// One worker's groups for one aggregate. When they outgrow the cache they go to the shared groups, and it starts anew.
 class Aggregator {
  public:
-  explicit Aggregator(const GroupLayout& layout) : layout_(layout), groups_(layout.shape, layout.own_words) {}
+  Aggregator(const GroupLayout& layout, SharedGroups& shared);
 
   // `arrays` holds a flag and a value for each accumulator.
   void add(const KeyBlock& keys, std::span<const void* const> arrays, const u8* alive, std::size_t rows, u64 sequence);
-  PartialGroups finish() && { return {std::move(groups_.entries()), std::move(groups_.bytes())}; }
+  void hand_over();
 
  private:
+  void number_rows(const KeyBlock& keys, const u8* alive, std::size_t rows, u32* entries);
+
   const GroupLayout& layout_;
+  SharedGroups& shared_;
   KeyIndex groups_;
+  std::size_t most_groups_;
   u64 next_position_ = 0;
 };
 

@@ -10,7 +10,6 @@
 #include "backends/cpu/interpreter.hpp"
 #include "backends/cpu/sorter.hpp"
 #include "core/threads.hpp"
-#include "device/group_collector.hpp"
 
 namespace graphynx::cpu {
 namespace {
@@ -27,7 +26,8 @@ bool limit_instruction_set() noexcept {
 
 class CpuStage final : public RunningStage {
  public:
-  CpuStage(const Stage& stage, const StageSetup& setup) : schedule(lower_stage(stage, setup)), threads_(setup.threads) {
+  CpuStage(const Stage& stage, const StageSetup& setup)
+      : schedule(lower_stage(stage, setup)), groups(schedule.program, setup.threads), threads_(setup.threads) {
     for (std::size_t output = 0; output < stage.outputs.size(); ++output) {
       if (stage.node(stage.outputs[output].node).as<Sort>() != nullptr) sorters[output];
     }
@@ -36,13 +36,13 @@ class CpuStage final : public RunningStage {
   std::unique_ptr<Worker> make_worker() override;
 
   void finish(Results& results) override {
-    groups.emit(schedule.program, threads_, results);
+    groups.emit(results);
     for (auto& [output, sorter] : sorters)
       results.emit(output, sorter.finish(*schedule.program.stage, output, threads_));
   }
 
   const Schedule schedule;
-  GroupCollector groups;
+  StageGroups groups;
   std::map<std::size_t, Sorter> sorters;
 
  private:
@@ -51,7 +51,7 @@ class CpuStage final : public RunningStage {
 
 class CpuWorker final : public Worker {
  public:
-  explicit CpuWorker(CpuStage& shared) : shared_(shared), interpreter_(shared.schedule) {
+  explicit CpuWorker(CpuStage& shared) : shared_(shared), interpreter_(shared.schedule, shared.groups) {
     const Stage& stage = *shared.schedule.program.stage;
     if (stage.read() != nullptr) parser_.emplace(*stage.read(), stage.nodes[0]);
   }
@@ -70,7 +70,7 @@ class CpuWorker final : public Worker {
       const std::size_t rows = std::min(block_rows, total - first);
       std::fill_n(interpreter_.alive(), rows, 1);
       if (parser_) {
-        parser_->parse(first, rows, interpreter_.inputs(), interpreter_.alive(), interpreter_.arena());
+        parser_->parse(rows, interpreter_.inputs(), interpreter_.alive(), interpreter_.arena());
       } else {
         interpreter_.load(*batch.table, first, rows);
       }
@@ -79,10 +79,7 @@ class CpuWorker final : public Worker {
     interpreter_.end_batch();
   }
 
-  void finish(Results& /*results*/) override {
-    for (auto& [output, aggregator] : interpreter_.aggregators())
-      shared_.groups.add(output, std::move(aggregator).finish());
-  }
+  void finish(Results& /*results*/) override { interpreter_.hand_over_groups(); }
 
  private:
   CpuStage& shared_;

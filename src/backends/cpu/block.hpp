@@ -27,6 +27,12 @@ void with_element(Kind kind, const Visit& visit) {
   return visit(static_cast<u64*>(nullptr));
 }
 
+// Like all text in a block, it has `text_padding` after it.
+inline GxText empty_text() {
+  static constexpr u8 padding[text_padding]{};
+  return {padding, 0};
+}
+
 // Sets one element of an array from a word or a text.
 inline void set_element(Kind kind, void* array, std::size_t row, u64 word, GxText text) {
   with_element(kind, [&]<class T>(T*) {

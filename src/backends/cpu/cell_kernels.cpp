@@ -60,24 +60,36 @@ HWY_INLINE Words sizes_at(const Cells& cells, std::size_t row) {
   return hn::PromoteTo(Lanes(), hn::LoadU(hn::Rebind<u32, Lanes>(), cells.sizes + row));
 }
 
-HWY_INLINE void fetch(const Cells& cells, std::size_t skip, i64* HWY_RESTRICT words) {
-  const char* bytes = cells.bytes + skip;
-  const u32* starts = cells.starts;
-  const std::size_t rows = cells.rows;
-#pragma GCC unroll 8
-  for (std::size_t row = 0; row < rows; ++row) words[row] = load_unaligned<i64>(bytes + starts[row]);
+struct TwoWords {
+  i64 words[2];
+};
+
+// `words[row]` gets the bytes at `places[row]`.
+template <class Word>
+HWY_INLINE void fetch(const char* bytes, const u32* places, std::size_t rows, Word* HWY_RESTRICT words) {
+  for (std::size_t first = 0; first < rows; first += run_step) {
+#pragma GCC unroll 16
+    for (std::size_t row = first; row < first + run_step; ++row)
+      words[row] = in_register(load_unaligned<Word>(bytes + places[row]));
+  }
 }
 
-HWY_INLINE void store_flags(Truth truth, u8* flags) {
-  const hn::RebindToUnsigned<Lanes> d;
-  const hn::Rebind<u8, Lanes> bytes;
-  hn::StoreU(hn::TruncateTo(bytes, hn::BitCast(d, hn::IfThenElseZero(truth, all(1)))), bytes, flags);
+HWY_INLINE void find_ends(const Cells& cells, u32* HWY_RESTRICT ends) {
+  for (std::size_t row = 0; row < cells.rows; ++row) ends[row] = cells.starts[row] + cells.sizes[row];
 }
 
-HWY_INLINE void store_states(Words sizes, Truth is_plain, InputArrays to, u8* doubts, std::size_t row) {
-  const Truth is_filled = hn::Gt(sizes, all(0));
-  store_flags(is_filled, to.valid + row);
-  store_flags(hn::AndNot(is_plain, is_filled), doubts + row);
+template <class D>
+HWY_INLINE void store_flags(D d, hn::Mask<D> truth, u8* flags) {
+  const hn::Rebind<u8, D> bytes;
+  const auto ones = hn::BitCast(hn::RebindToUnsigned<D>(), hn::IfThenElseZero(truth, hn::Set(d, 1)));
+  hn::StoreU(hn::TruncateTo(bytes, ones), bytes, flags);
+}
+
+template <class V, class D = hn::DFromV<V>>
+HWY_INLINE void store_states(V sizes, hn::Mask<D> is_plain, InputArrays to, u8* doubts, std::size_t row) {
+  const auto is_filled = hn::Gt(sizes, hn::Zero(D()));
+  store_flags(D(), is_filled, to.valid + row);
+  store_flags(D(), hn::AndNot(is_plain, is_filled), doubts + row);
 }
 
 HWY_INLINE void store_cells(Words values, Words sizes, Truth is_plain, InputArrays to, u8* doubts, std::size_t row) {
@@ -85,37 +97,59 @@ HWY_INLINE void store_cells(Words values, Words sizes, Truth is_plain, InputArra
   store_states(sizes, is_plain, to, doubts, row);
 }
 
-// The number that eight digits spell, the first in the lowest byte.
+// The numbers that each four digits spell, the first in the lowest byte.
+template <class V, class D = hn::DFromV<V>>
+HWY_INLINE V fours_of(V digits) {
+  const hn::Repartition<i16, D> pairs;
+  const hn::Repartition<i32, D> fours;
+  const auto two_digits = hn::SatWidenMulPairwiseAdd(pairs, hn::BitCast(hn::Repartition<u8, D>(), digits),
+                                                     hn::BitCast(hn::Repartition<i8, D>(), hn::Set(pairs, 0x010A)));
+  return hn::BitCast(D(), hn::WidenMulPairwiseAdd(fours, two_digits, hn::BitCast(pairs, hn::Set(fours, 0x00010064))));
+}
+
 HWY_INLINE Words number_of(Words digits) {
-  const hn::Repartition<i16, Lanes> pairs;
-  const auto hundreds = hn::BitCast(pairs, all(0x0001006400010064));
-  const auto two_digits = hn::BitCast(pairs, only(digit_pairs(digits), 0x00FF00FF00FF00FF));
-  const Words fours =
-      hn::BitCast(Lanes(), hn::WidenMulPairwiseAdd(hn::Repartition<i32, Lanes>(), two_digits, hundreds));
+  const Words fours = fours_of(digits);
   return hn::Add(times(fours, 10000), shift_down<32>(fours));
 }
 
-void parse_integers(const Cells& cells, IntegerRange range, bool allow_leading_zeros, InputArrays to, u8* doubts) {
+// For cells that all fit a lane of this type. Narrow lanes take twice as many at a time.
+template <class Lane>
+void parse_short_integers(Cells cells, IntegerRange range, bool allow_leading_zeros, InputArrays to, u8* doubts) {
+  const hn::CappedTag<Lane, 64 / sizeof(Lane)> d;
+  const auto set = [&](u64 bits) HWY_ATTR { return hn::Set(d, static_cast<Lane>(bits)); };
   constexpr i64 eight_digits = 99'999'999;
-  const i64 lowest = std::max(range.min, -eight_digits);
-  const auto highest = static_cast<i64>(std::min<u64>(range.max, eight_digits));
-  const Words longest_with_zero = all(allow_leading_zeros ? 8 : 1);
-  alignas(64) i64 words[run_rows]{};
-  fetch(cells, 0, words);
-  const Cells local = cells;
-  for (std::size_t row = 0; row < local.rows; row += hn::Lanes(Lanes())) {
-    const Words size = sizes_at(local, row);
-    const Words word = hn::Load(Lanes(), words + row);
-    const Truth is_negative = hn::Eq(only(word, 0xFF), all('-'));
-    const Words count = hn::Add(size, hn::VecFromMask(Lanes(), is_negative));
-    const Words text = hn::Xor(hn::IfThenElse(is_negative, shift_down<8>(word), word), all(each_byte('0')));
-    const Words digits = hn::Shl(text, only(hn::ShiftLeft<3>(hn::Neg(count)), 63));
-    const Words magnitude = number_of(digits);
-    const Words value = hn::IfThenElse(is_negative, hn::Neg(magnitude), magnitude);
-    const Truth is_short = hn::And(hn::Lt(size, all(9)), hn::Gt(count, all(0)));
-    const Truth is_code = hn::And(is_zero(only(text, 0xFF)), hn::Gt(count, longest_with_zero));
-    const Truth is_number = hn::And(is_zero(non_digits(digits)), is_within(value, lowest, highest));
-    store_cells(value, size, hn::AndNot(is_code, hn::And(is_short, is_number)), to, doubts, row);
+  const auto below = set(std::max(range.min, -eight_digits) - 1);
+  const auto above = set(std::min<u64>(range.max, eight_digits) + 1);
+  const auto longest_with_zero = set(allow_leading_zeros ? 8 : 1);
+  alignas(64) Lane words[run_rows];
+  fetch(cells.bytes, cells.starts, cells.rows, words);
+  for (std::size_t row = 0; row < cells.rows; row += hn::Lanes(d)) {
+    const auto size = [&]() HWY_ATTR {
+      if constexpr (sizeof(Lane) == 8) return sizes_at(cells, row);
+      if constexpr (sizeof(Lane) == 4) return hn::LoadU(d, reinterpret_cast<const i32*>(cells.sizes) + row);
+    }();
+    const auto word = hn::Xor(hn::Load(d, words + row), set(each_byte('0')));
+    const auto is_negative = hn::Eq(hn::And(word, set(0xFF)), set('-' ^ '0'));
+    const auto count = hn::Add(size, hn::VecFromMask(d, is_negative));
+    const auto text = hn::IfThenElse(is_negative, hn::ShiftRight<8>(word), word);
+    const auto digits = hn::Shl(text, hn::And(hn::ShiftLeft<3>(hn::Neg(count)), set(8 * sizeof(Lane) - 1)));
+    auto value = fours_of(digits);
+    if constexpr (sizeof(Lane) == 8) value = number_of(digits);
+    value = hn::IfThenElse(is_negative, hn::Neg(value), value);
+
+    const auto wrong = hn::And(hn::Or(hn::Add(digits, set(each_byte(0x76))), digits), set(each_byte(0x80)));
+    const auto is_code = hn::And(hn::Eq(hn::And(text, set(0xFF)), set(0)), hn::Gt(count, longest_with_zero));
+    const auto is_number = hn::And(hn::Eq(wrong, set(0)), hn::Gt(count, set(0)));
+    const auto is_plain = hn::AndNot(is_code, hn::And(is_number, hn::And(hn::Gt(value, below), hn::Lt(value, above))));
+    if constexpr (sizeof(Lane) == 8) {
+      store_cells(value, size, is_plain, to, doubts, row);
+    } else {
+      value = hn::IfThenElseZero(is_plain, value);
+      i64* const values = static_cast<i64*>(to.values) + row;
+      hn::StoreU(hn::PromoteLowerTo(Lanes(), value), Lanes(), values);
+      hn::StoreU(hn::PromoteUpperTo(Lanes(), value), Lanes(), values + hn::Lanes(Lanes()));
+      store_states(size, is_plain, to, doubts, row);
+    }
   }
 }
 
@@ -125,6 +159,45 @@ HWY_INLINE Words last_digits(Words word, Words count) {
   const Words digits = hn::Xor(word, all(each_byte('0')));
   return hn::IfThenElse(hn::Gt(count, all(7)), digits,
                         hn::IfThenElseZero(hn::Gt(count, all(0)), hn::AndNot(dropped, digits)));
+}
+
+// Up to 19 digits, eight at a time from the cell's end.
+void parse_long_integers(Cells cells, IntegerRange range, bool allow_leading_zeros, InputArrays to, u8* doubts) {
+  u32 ends[run_rows];
+  find_ends(cells, ends);
+  const std::size_t parts = cells.largest > 16 ? 3 : 2;
+  alignas(64) i64 heads[run_rows];
+  alignas(64) i64 words[3][run_rows];
+  fetch(cells.bytes, cells.starts, cells.rows, heads);
+  for (std::size_t part = 0; part < parts; ++part) fetch(cells.bytes - 8 * (part + 1), ends, cells.rows, words[part]);
+
+  constexpr i64 nearly_largest = 9'200'000'000'000'000'000;
+  for (std::size_t row = 0; row < cells.rows; row += hn::Lanes(Lanes())) {
+    const Words size = sizes_at(cells, row);
+    const Words head = hn::Load(Lanes(), heads + row);
+    const Truth is_negative = hn::Eq(only(head, 0xFF), all('-'));
+    const Words count = hn::Add(size, hn::VecFromMask(Lanes(), is_negative));
+    Words magnitude = all(0);
+    Words wrong = all(0);
+    for (std::size_t part = parts; part-- > 0;) {
+      const Words digits = last_digits(hn::Load(Lanes(), words[part] + row), hn::Sub(count, all(8 * part)));
+      wrong = hn::Or(wrong, non_digits(digits));
+      magnitude = hn::Add(hn::Mul(magnitude, all(100'000'000)), number_of(digits));
+    }
+    const Words value = hn::IfThenElse(is_negative, hn::Neg(magnitude), magnitude);
+    const Words first = only(hn::IfThenElse(is_negative, shift_down<8>(head), head), 0xFF);
+    const Truth is_code = hn::And(hn::Eq(first, all('0')), hn::Gt(count, all(allow_leading_zeros ? 19 : 1)));
+    const Truth is_number = hn::And(hn::And(is_zero(wrong), is_within(count, 1, 19)), hn::Gt(magnitude, all(~u64{0})));
+    const Truth fits = is_within(value, std::max(range.min, -nearly_largest),
+                                 static_cast<i64>(std::min<u64>(range.max, nearly_largest)));
+    store_cells(value, size, hn::AndNot(is_code, hn::And(is_number, fits)), to, doubts, row);
+  }
+}
+
+void parse_integers(const Cells& cells, IntegerRange range, bool allow_leading_zeros, InputArrays to, u8* doubts) {
+  if (cells.largest <= sizeof(i32)) return parse_short_integers<i32>(cells, range, allow_leading_zeros, to, doubts);
+  if (cells.largest <= sizeof(i64)) return parse_short_integers<i64>(cells, range, allow_leading_zeros, to, doubts);
+  parse_long_integers(cells, range, allow_leading_zeros, to, doubts);
 }
 
 // The bytes of a word up to and including its decimal point, or none.
@@ -139,20 +212,23 @@ HWY_INLINE Words up_to_point(Words digits) {
 void parse_decimals(const Cells& cells, bool as_f32, InputArrays to, u8* doubts) {
   const Cells local = cells;
   u32 ends[run_rows];
-  for (std::size_t row = 0; row < local.rows; ++row) ends[row] = local.starts[row] + local.sizes[row];
-  alignas(64) i64 words[3][run_rows]{};
-  fetch(local, 0, words[0]);
-  fetch({local.bytes - 16, ends, nullptr, local.rows}, 0, words[1]);
-  fetch({local.bytes - 16, ends, nullptr, local.rows}, 8, words[2]);
+  find_ends(local, ends);
+  alignas(64) i64 heads[run_rows];
+  alignas(64) TwoWords tails[run_rows];
+  fetch(local.bytes, local.starts, local.rows, heads);
+  fetch(local.bytes - sizeof(TwoWords), ends, local.rows, tails);
 
   const hn::RebindToFloat<Lanes> reals;
   for (std::size_t row = 0; row < local.rows; row += hn::Lanes(Lanes())) {
     const Words size = sizes_at(local, row);
-    const Words head = hn::Load(Lanes(), words[0] + row);
+    const Words head = hn::Load(Lanes(), heads + row);
     const Truth is_negative = hn::Eq(only(head, 0xFF), all('-'));
     const Words count = hn::Add(size, hn::VecFromMask(Lanes(), is_negative));
-    Words high = last_digits(hn::Load(Lanes(), words[1] + row), hn::Sub(count, all(8)));
-    Words low = last_digits(hn::Load(Lanes(), words[2] + row), count);
+    Words high;
+    Words low;
+    hn::LoadInterleaved2(Lanes(), tails[row].words, high, low);
+    high = last_digits(high, hn::Sub(count, all(8)));
+    low = last_digits(low, count);
 
     // The digits before the point move up over it.
     const Words low_moved = up_to_point(low);
@@ -207,11 +283,12 @@ HWY_INLINE Words days_from_civil(Words year, Words month, Words day) {
 // `YYYY-MM-DD`, or that with `THH:MM:SS` and an optional `Z`. A space may stand for the `T`. Leap days are left in
 // doubt.
 void parse_instants(const Cells& cells, bool has_time, InputArrays to, u8* doubts) {
-  alignas(64) i64 words[3][run_rows]{};
-  for (std::size_t part = 0; part < (has_time ? 3 : 2); ++part) fetch(cells, 8 * part, words[part]);
-  const auto against = [&](std::size_t part, std::size_t row, const char* pattern) HWY_ATTR {
-    return hn::Xor(hn::Load(Lanes(), words[part] + row), all(load_unaligned<u64>(pattern)));
-  };
+  alignas(64) TwoWords heads[run_rows];
+  alignas(64) i64 tails[run_rows];
+  fetch(cells.bytes, cells.starts, cells.rows, heads);
+  fetch(cells.bytes + sizeof(TwoWords), cells.starts, cells.rows, tails);
+  const auto against = [](Words word, const char* pattern)
+                           HWY_ATTR { return hn::Xor(word, all(load_unaligned<u64>(pattern))); };
   const Words space_for_t = all(u64{' ' ^ 'T'} << 16);
   // Two bits for each month: its days beyond 28.
   constexpr u64 month_lengths = 0b11'10'11'10'11'11'10'11'10'11'00'11'00;
@@ -219,12 +296,16 @@ void parse_instants(const Cells& cells, bool has_time, InputArrays to, u8* doubt
   for (std::size_t row = 0; row < local.rows; row += hn::Lanes(Lanes())) {
     const Words size = sizes_at(local, row);
     const Truth is_date = hn::Eq(size, all(10));
-    const Words first = against(0, row, "0000-00-");
-    Words middle = against(1, row, "00T00:00");
+    Words first;
+    Words middle;
+    hn::LoadInterleaved2(Lanes(), heads[row].words, first, middle);
+    first = against(first, "0000-00-");
+    middle = against(middle, "00T00:00");
     middle = hn::Xor(middle, hn::IfThenElseZero(hn::Eq(only(middle, 0xFF0000), space_for_t), space_for_t));
     middle = hn::IfThenElse(is_date, only(middle, 0xFFFF), middle);
     const Words last_bytes = hn::IfThenElse(hn::Eq(size, all(19)), all(0xFFFFFF), all(0xFFFFFFFF));
-    const Words last = hn::IfThenZeroElse(is_date, hn::And(against(2, row, ":00Z    "), last_bytes));
+    const Words last =
+        hn::IfThenZeroElse(is_date, hn::And(against(hn::Load(Lanes(), tails + row), ":00Z    "), last_bytes));
     const Words wrong =
         hn::Or(hn::Or3(non_digits(first), non_digits(middle), non_digits(last)),
                hn::Or3(only(first, 0xFF0000FF00000000), only(middle, 0x0000FF0000FF0000), only(last, 0xFF0000FF)));

@@ -19,11 +19,16 @@ void append_texts(Column& column, const u8* valid, const GxText* texts, std::spa
 
 }  // namespace
 
-void load_array(const Column& column, std::size_t element, std::size_t first_row, std::size_t rows, void* array) {
+void load_array(const Column& column, std::size_t element, std::size_t first_row, std::size_t rows, void* array,
+                Arena& arena) {
   with_element(kind_of(column.dtype), [&]<class T>(T*) {
     T* values = static_cast<T*>(array);
     if constexpr (std::is_same_v<T, GxText>) {
-      for (std::size_t row = 0; row < rows; ++row) values[row] = as_text(column.text(first_row + row));
+      for (std::size_t row = 0; row < rows; ++row) {
+        const std::string_view text = column.text(first_row + row);
+        const bool is_padded = column.offsets[first_row + row + 1] + text_padding <= column.data.size();
+        values[row] = as_text(is_padded ? text : arena.copy(text));
+      }
     } else {
       u64 words[block_rows];
       load_words(column, first_row * column.width + element, column.width, rows, words);

@@ -7,7 +7,8 @@
 // Between the arrays of a block and the columns of a table.
 namespace graphynx::cpu {
 
-void load_array(const Column& column, std::size_t element, std::size_t first_row, std::size_t rows, void* array);
+void load_array(const Column& column, std::size_t element, std::size_t first_row, std::size_t rows, void* array,
+                Arena& arena);
 
 // `arrays` holds the flags of validity, then an array for each element.
 void append_selected(Column& column, std::span<const void* const> arrays, std::span<const u16> rows);

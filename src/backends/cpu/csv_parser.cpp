@@ -3,6 +3,7 @@
 #include <fast_float/fast_float.h>
 
 #include <algorithm>
+#include <utility>
 
 namespace graphynx::cpu {
 namespace {
@@ -16,9 +17,9 @@ void for_each_set(const u8* flags, std::size_t rows, const Visit& visit) {
   }
 }
 
-void store(const csv::CellValue& value, const DType& type, InputArrays to, std::size_t row) {
+void store(const csv::CellValue& value, Kind kind, InputArrays to, std::size_t row) {
   to.valid[row] = value.is_valid ? 1 : 0;
-  set_element(kind_of(type), to.values, row, value.word, as_text(value.text));
+  set_element(kind, to.values, row, value.word, value.text.empty() ? empty_text() : as_text(value.text));
 }
 
 template <class T>
@@ -35,69 +36,82 @@ void parse_floats(const Cells& cells, InputArrays to, u8* doubts) {
   });
 }
 
-void parse_texts(const Cells& cells, char quote, InputArrays to, Arena& arena) {
-  auto* texts = static_cast<GxText*>(to.values);
-  const Cells local = cells;
-  for (std::size_t row = 0; row < local.rows; ++row) {
-    const std::string_view field(local.bytes + local.starts[row], local.sizes[row]);
-    texts[row] = as_text(*field.data() == quote ? csv::text_of(csv::Cell::of(field, quote), quote, arena) : field);
-  }
-  for (std::size_t row = 0; row < local.rows; ++row) to.valid[row] = local.sizes[row] != 0;
-}
-
 }  // namespace
+
+CsvParser::CsvParser(const Read& read, NodeId step) : source_(*read.source), side_road_(read, step) {
+  for (const Read::Field& wanted : read.fields) {
+    const SourceColumn& column = source_.columns[wanted.position];
+    Field& field = fields_.emplace_back(wanted.position, &column, kind_of(column.type));
+    for (const std::string& null : source_.dialect.nulls.value_or(std::vector<std::string>())) {
+      if (column.type == DType::text || parse_word(column.type, null, Latitude::declared))
+        field.disguised_nulls.push_back(null);
+    }
+  }
+}
 
 void CsvParser::start(csv::Piece& piece) {
   piece_ = &piece;
-  next_odd_ = 0;
-  const csv::OddRecordsHidden hidden(piece);
-  constexpr std::size_t spare = 66;
-  constexpr std::size_t step = 16 << 10;
-  find_fields(piece.text(), source_.dialect, starts_.reserve(round_up(piece.bytes.size() + spare, step)),
-              row_starts_.reserve(round_up(piece.rows + spare, step)));
+  next_row_ = 0;
+  next_offset_ = 0;
+  odd_left_ = piece.odd;
+  starts_.reserve(round_up(piece.bytes.size() + spare_fields, 16 << 10));
 }
 
-// An irregular row borrows the fields of a regular one, so that the column loops need not know of it.
-bool CsvParser::find_regular_rows(std::size_t first, std::size_t rows) {
-  const u32* row_starts = &row_starts_[first];
+// An irregular row borrows the fields of a regular one, so that the column loops need not know of it. So do the rows
+// that round the run up.
+bool CsvParser::find_regular_rows(std::size_t rows) {
+  const auto odd_end = std::ranges::lower_bound(odd_left_, next_row_ + rows, {}, &csv::OddRecord::row);
+  const std::span<const csv::OddRecord> odd(odd_left_.begin(), odd_end);
+  odd_left_ = odd_left_.subspan(odd.size());
+  {
+    const csv::OddRecordsHidden hidden(*piece_, odd);
+    has_quotes_ = find_fields(piece_->bytes.data(), next_offset_, rows, source_.dialect, starts_.data(), row_starts_);
+  }
+  column_sets_.fill(~u32{0});
   const auto fields = static_cast<u32>(source_.columns.size());
-  for (std::size_t row = 0; row < rows; ++row) {
-    first_fields_[row] = row_starts[row];
-    needs_side_road_[row] = row_starts[row + 1] - row_starts[row] != fields;
-  }
-  for (; next_odd_ < piece_->odd.size() && piece_->odd[next_odd_].row < first + rows; ++next_odd_) {
-    needs_side_road_[piece_->odd[next_odd_].row - first] = 1;
-  }
-  const auto regular =
-      static_cast<std::size_t>(std::find(needs_side_road_, needs_side_road_ + rows, 0) - needs_side_road_);
-  if (regular == rows) return false;
-  for_each_set(needs_side_road_, rows, [&](std::size_t row) { first_fields_[row] = first_fields_[regular]; });
+  std::copy_n(row_starts_, run_rows, first_fields_);
+  for (std::size_t row = 0; row < run_rows; ++row)
+    needs_side_road_[row] = row_starts_[row + 1] - row_starts_[row] != fields;
+  for (const csv::OddRecord& record : odd) needs_side_road_[record.row - next_row_] = 1;
+  next_row_ += rows;
+  next_offset_ = starts_[row_starts_[rows]];
+
+  const u8* regular = std::find(needs_side_road_, needs_side_road_ + rows, 0);
+  if (regular == needs_side_road_ + rows) return false;
+  const u32 borrowed = first_fields_[regular - needs_side_road_];
+  for_each_set(needs_side_road_, rows, [&](std::size_t row) { first_fields_[row] = borrowed; });
+  std::fill(first_fields_ + rows, first_fields_ + run_rows, borrowed);
   return true;
 }
 
-Cells CsvParser::cells_of(u32 position, std::size_t rows) {
-  const u32* starts = &starts_[position];
-  const char* bytes = piece_->bytes.data();
-  u64 bounds[run_rows];
-#pragma GCC unroll 4
-  for (std::size_t row = 0; row < rows; ++row) bounds[row] = load_unaligned<u64>(starts + first_fields_[row]);
-  for (std::size_t row = 0; row < rows; ++row) {
-    cell_starts_[row] = static_cast<u32>(bounds[row]);
-    cell_sizes_[row] = static_cast<u32>(bounds[row] >> 32) - static_cast<u32>(bounds[row]) - 1;
-  }
-  if (position + 1 == source_.columns.size()) {
-    for (std::size_t row = 0; row < rows; ++row) {
-      const u32 size = cell_sizes_[row];
-      cell_sizes_[row] = size - (size != 0 && bytes[cell_starts_[row] + size - 1] == '\r' ? 1 : 0);
-    }
-  }
-  return {bytes, cell_starts_, cell_sizes_, rows};
+const u32* CsvParser::starts_of(u32 position, std::size_t rows) {
+  const u32 set = position / ColumnStarts::columns;
+  ColumnStarts& kept = column_starts_[set % 2];
+  if (std::exchange(column_sets_[set % 2], set) != set)
+    transpose_starts(&starts_[set * ColumnStarts::columns], first_fields_, rows, kept);
+  return kept.starts[position % ColumnStarts::columns];
 }
 
-void CsvParser::parse_plain(const Cells& cells, const SourceColumn& column, InputArrays to, Arena& arena) {
-  const DType& type = column.type;
+Cells CsvParser::cells_of(u32 position, std::size_t rows) {
+  const char* bytes = piece_->bytes.data();
+  const u32* starts = starts_of(position, rows);
+  u32 largest = measure_cells(starts, starts_of(position + 1, rows), rows, cell_sizes_);
+  if (position + 1 == source_.columns.size()) {
+    largest = 0;
+    for (std::size_t row = 0; row < rows; ++row) {
+      const u32 size = cell_sizes_[row];
+      cell_sizes_[row] =
+          size - (static_cast<u32>(size != 0) & static_cast<u32>((bytes - 1)[starts[row] + size] == '\r'));
+      largest = std::max(largest, cell_sizes_[row]);
+    }
+  }
+  return {bytes, starts, cell_sizes_, rows, largest};
+}
+
+bool CsvParser::parse_plain(const Cells& cells, const Field& field, InputArrays to, Arena& arena) {
+  const DType& type = field.column->type;
   if (type.is_integer()) {
-    parse_integers(cells, range_of(type), column.latitude != Latitude::guessed, to, doubts_);
+    parse_integers(cells, range_of(type), field.column->latitude != Latitude::guessed, to, doubts_);
   } else if (type.is_temporal()) {
     parse_instants(cells, type == DType::timestamp, to, doubts_);
   } else if (type == DType::f64) {
@@ -105,64 +119,75 @@ void CsvParser::parse_plain(const Cells& cells, const SourceColumn& column, Inpu
   } else if (type == DType::f32) {
     parse_floats<f32>(cells, to, doubts_);
   } else if (type == DType::text && !piece_->has_bad_utf8) {
-    parse_texts(cells, source_.dialect.quote, to, arena);
+    parse_texts(cells, to);
+    if (has_quotes_) unquote_texts(static_cast<GxText*>(to.values), cells.rows, source_.dialect.quote, arena);
+    if (field.disguised_nulls.empty()) return false;
     std::fill_n(doubts_, cells.rows, 0);
   } else {
     std::fill_n(doubts_, cells.rows, 1);
   }
-  if (!source_.dialect.nulls) return;
-  for (const std::string& null : *source_.dialect.nulls) {
-    for (std::size_t row = 0; row < cells.rows; ++row) {
-      const csv::Cell cell = csv::Cell::of({cells.bytes + cells.starts[row], cells.sizes[row]}, source_.dialect.quote);
-      if (cell.content == null) doubts_[row] = 1;
-    }
-  }
+  for (const std::string& null : field.disguised_nulls) doubt_cells_like(null, cells);
+  return true;
 }
 
-void CsvParser::parse_doubtful(const Cells& cells, const SourceColumn& column, InputArrays to, Arena& arena) {
+// By its size and first bytes, bare or in quotes.
+void CsvParser::doubt_cells_like(std::string_view spelling, const Cells& cells) {
+  const auto doubt = [&](u32 quotes) {
+    const auto size = static_cast<u32>(spelling.size() + 2 * quotes);
+    const u32 compared = std::min<u32>(spelling.size(), sizeof(u32));
+    const u64 wanted = gx_load_bytes(as_text(spelling).p, compared);
+    const u64 mask = (u64{1} << 8 * compared) - 1;
+    const Cells local = cells;
+    for (std::size_t row = 0; row < local.rows; ++row) {
+      const u64 head = load_unaligned<u32>(local.bytes + quotes + local.starts[row]) & mask;
+      if (((head ^ wanted) | (local.sizes[row] ^ size)) == 0) doubts_[row] = 1;
+    }
+  };
+  doubt(0);
+  if (has_quotes_) doubt(1);
+}
+
+void CsvParser::parse_doubtful(const Cells& cells, const Field& field, InputArrays to, Arena& arena) {
   for_each_set(doubts_, cells.rows, [&](std::size_t row) {
     const csv::Cell cell = csv::Cell::of({cells.bytes + cells.starts[row], cells.sizes[row]}, source_.dialect.quote);
-    const std::optional<csv::CellValue> value = csv::convert_cell(cell, column, source_.dialect, arena);
-    store(value.value_or(csv::CellValue{}), column.type, to, row);
+    const std::optional<csv::CellValue> value = csv::convert_cell(cell, *field.column, source_.dialect, arena);
+    store(value.value_or(csv::CellValue{}), field.kind, to, row);
     if (!value) needs_side_road_[row] = 1;
   });
 }
 
-void CsvParser::parse(std::size_t first, std::size_t rows, std::span<const InputArrays> inputs, u8* alive,
-                      Arena& arena) {
+void CsvParser::parse(std::size_t rows, std::span<const InputArrays> inputs, u8* alive, Arena& arena) {
   run_inputs_.assign(inputs.begin(), inputs.end());
   for (std::size_t done = 0; done < rows; done += run_rows) {
-    parse_run(first + done, std::min(run_rows, rows - done), run_inputs_, alive + done, arena);
+    parse_run(std::min(run_rows, rows - done), run_inputs_, alive + done, arena);
     for (std::size_t i = 0; i < run_inputs_.size(); ++i) {
-      const Kind kind = i < read_.fields.size() ? kind_of(source_.columns[read_.fields[i].position].type) : Kind::i64;
+      const Kind kind = i < fields_.size() ? fields_[i].kind : Kind::i64;
       run_inputs_[i] = {run_inputs_[i].valid + run_rows,
                         static_cast<char*>(run_inputs_[i].values) + run_rows * element_size(kind)};
     }
   }
 }
 
-void CsvParser::parse_run(std::size_t first, std::size_t rows, std::span<const InputArrays> inputs, u8* alive,
-                          Arena& arena) {
-  if (find_regular_rows(first, rows)) {
-    for (std::size_t i = 0; i < read_.fields.size(); ++i) {
-      const SourceColumn& column = source_.columns[read_.fields[i].position];
-      const Cells cells = cells_of(read_.fields[i].position, rows);
-      parse_plain(cells, column, inputs[i], arena);
-      parse_doubtful(cells, column, inputs[i], arena);
+void CsvParser::parse_run(std::size_t rows, std::span<const InputArrays> inputs, u8* alive, Arena& arena) {
+  const u64 first_origin = piece_->first_origin;
+  auto* origins = static_cast<u64*>(inputs.back().values);
+  if (find_regular_rows(rows)) {
+    const u32* row_offsets = starts_of(0, round_up(rows, run_step));
+    for (std::size_t row = 0; row < rows; ++row) origins[row] = first_origin + row_offsets[row];
+    for (std::size_t i = 0; i < fields_.size(); ++i) {
+      const Cells cells = cells_of(fields_[i].position, round_up(rows, run_step));
+      if (parse_plain(cells, fields_[i], inputs[i], arena)) parse_doubtful(cells, fields_[i], inputs[i], arena);
     }
   }
-  auto* origins = static_cast<u64*>(inputs.back().values);
-  const u64 first_origin = piece_->first_origin;
-  for (std::size_t row = 0; row < rows; ++row) origins[row] = first_origin + starts_[row_starts_[first + row]];
   std::fill_n(inputs.back().valid, rows, 1);
 
   for_each_set(needs_side_road_, rows, [&](std::size_t row) {
-    const std::vector<csv::CellValue>* values = side_road_.decide(*piece_, starts_[row_starts_[first + row]], arena);
+    const u32 offset = starts_[row_starts_[row]];
+    const std::vector<csv::CellValue>* values = side_road_.decide(*piece_, offset, arena);
+    origins[row] = first_origin + offset;
     alive[row] = values != nullptr ? 1 : 0;
-    for (std::size_t i = 0; i < read_.fields.size(); ++i) {
-      store(values != nullptr ? (*values)[i] : csv::CellValue{}, source_.columns[read_.fields[i].position].type,
-            inputs[i], row);
-    }
+    for (std::size_t i = 0; i < fields_.size(); ++i)
+      store(values != nullptr ? (*values)[i] : csv::CellValue{}, fields_[i].kind, inputs[i], row);
   });
 }
 

@@ -9,31 +9,49 @@ namespace graphynx::cpu {
 // Turns a piece's records into arrays, a run of rows and one column at a time.
 class CsvParser {
  public:
-  CsvParser(const Read& read, NodeId step) : read_(read), source_(*read.source), side_road_(read, step) {}
+  CsvParser(const Read& read, NodeId step);
 
   void start(csv::Piece& piece);
-  // `inputs` has the read's fields, then the origin. Rows that are bad or blank are cleared in `alive`.
-  void parse(std::size_t first, std::size_t rows, std::span<const InputArrays> inputs, u8* alive, Arena& arena);
+  // Takes the piece's next rows. `inputs` has the read's fields, then the origin. Rows that are bad or blank are
+  // cleared in `alive`.
+  void parse(std::size_t rows, std::span<const InputArrays> inputs, u8* alive, Arena& arena);
 
  private:
-  void parse_run(std::size_t first, std::size_t rows, std::span<const InputArrays> inputs, u8* alive, Arena& arena);
-  bool find_regular_rows(std::size_t first, std::size_t rows);
-  Cells cells_of(u32 position, std::size_t rows);
-  void parse_plain(const Cells& cells, const SourceColumn& column, InputArrays to, Arena& arena);
-  void parse_doubtful(const Cells& cells, const SourceColumn& column, InputArrays to, Arena& arena);
+  struct Field {
+    u32 position;
+    const SourceColumn* column;
+    Kind kind;
+    // The user's spellings of null that the vector code would take for values.
+    std::vector<std::string> disguised_nulls = {};
+  };
 
-  const Read& read_;
+  void parse_run(std::size_t rows, std::span<const InputArrays> inputs, u8* alive, Arena& arena);
+  bool find_regular_rows(std::size_t rows);
+  const u32* starts_of(u32 position, std::size_t rows);
+  Cells cells_of(u32 position, std::size_t rows);
+  // Returns false if no cell is in doubt.
+  bool parse_plain(const Cells& cells, const Field& field, InputArrays to, Arena& arena);
+  void doubt_cells_like(std::string_view spelling, const Cells& cells);
+  void parse_doubtful(const Cells& cells, const Field& field, InputArrays to, Arena& arena);
+
   const Source& source_;
+  std::vector<Field> fields_;
   csv::SideRoad side_road_;
-  csv::Piece* piece_ = nullptr;
-  std::size_t next_odd_ = 0;
-  Buffer<u32> starts_;
-  Buffer<u32> row_starts_;
   std::vector<InputArrays> run_inputs_;
 
-  // For each row of the run.
+  csv::Piece* piece_ = nullptr;
+  u32 next_row_ = 0;
+  u32 next_offset_ = 0;
+  std::span<const csv::OddRecord> odd_left_;
+
+  // Of the run.
+  Buffer<u32> starts_;
+  u32 row_starts_[run_rows + spare_fields]{};
+  bool has_quotes_ = false;
+  // A cell's size needs the start of the next column, so the last two sets of columns are kept.
+  std::array<ColumnStarts, 2> column_starts_{};
+  std::array<u32, 2> column_sets_{};
   u32 first_fields_[run_rows]{};
-  u32 cell_starts_[run_rows]{};
   u32 cell_sizes_[run_rows]{};
   u8 doubts_[run_rows]{};
   u8 needs_side_road_[run_rows]{};

@@ -14,19 +14,19 @@ namespace hn = hwy::HWY_NAMESPACE;
 using Floats = hn::CappedTag<f32, PackedLayer::lookup_padding>;
 using Integers = hn::RebindToSigned<Floats>;
 constexpr std::size_t lanes = hn::MaxLanes(Floats());
-// As many sums as leave registers for the operands: 16 of AVX-512's 32, and 12 of 16 elsewhere.
-constexpr std::size_t vectors = lanes == 16 ? 4 : 3;
-constexpr std::size_t tile_rows = vectors * lanes;
-static_assert(round_up(block_rows, tile_rows) <= array_rows);
+// As many sums as leave registers for the operands: 24 of AVX-512's 32, and 12 of 16 elsewhere.
+constexpr std::size_t most_vectors = 3;
+constexpr std::size_t group = lanes == 16 ? 8 : 4;
+static_assert(group <= PackedLayer::largest_group);
 
 // The sums of one tile of rows and a few outputs, which stay in registers.
-template <std::size_t outputs>
+template <std::size_t outputs, std::size_t vectors>
 struct Tile {
   hn::Vec<Floats> sums[outputs][vectors];
 
   template <class Step>
   HWY_INLINE void each(const Step& step) {
-#pragma GCC unroll 4
+#pragma GCC unroll 8
     for (std::size_t output = 0; output < outputs; ++output) {
 #pragma GCC unroll 4
       for (std::size_t vector = 0; vector < vectors; ++vector) step(sums[output][vector], output, vector);
@@ -60,17 +60,16 @@ struct Tile {
   }
 };
 
-template <std::size_t outputs>
+template <std::size_t outputs, std::size_t vectors>
 HWY_INLINE void run_tile(const PackedLayer& layer, const f32* const* inputs, const i32* const* categories, f32* results,
                          std::size_t row, std::size_t first_output) {
   const Floats d;
-  Tile<outputs> tile;
+  Tile<outputs, vectors> tile;
   tile.each([&](auto& sum, std::size_t output, std::size_t)
                 HWY_ATTR { sum = hn::Set(d, layer.bias[first_output + output]); });
   for (std::size_t i = 0; i < layer.lookups.size(); ++i)
     tile.add_lookup(layer.lookups[i], first_output, categories[i] + row);
 
-  constexpr std::size_t group = PackedLayer::group;
   const f32* weights = layer.weights.data() + first_output / group * layer.inputs * group + first_output % group;
   for (std::size_t input = 0; input < layer.inputs; ++input, weights += group) {
     const f32* values = inputs[input] + row;
@@ -94,16 +93,28 @@ HWY_INLINE void run_tile(const PackedLayer& layer, const f32* const* inputs, con
   });
 }
 
+template <std::size_t vectors>
+void run_rows(const PackedLayer& layer, const f32* const* inputs, const i32* const* categories, f32* outputs,
+              std::size_t row) {
+  std::size_t output = 0;
+  for (; output + group <= layer.outputs; output += group)
+    run_tile<group, vectors>(layer, inputs, categories, outputs, row, output);
+  for (; output < layer.outputs; ++output) run_tile<1, vectors>(layer, inputs, categories, outputs, row, output);
+}
+
 void run_layer(const PackedLayer& layer, const f32* const* inputs, const i32* const* categories, f32* outputs,
                std::size_t rows) {
-  for (std::size_t row = 0; row < rows; row += tile_rows) {
-    std::size_t output = 0;
-    for (; output + PackedLayer::group <= layer.outputs; output += PackedLayer::group) {
-      run_tile<PackedLayer::group>(layer, inputs, categories, outputs, row, output);
-    }
-    for (; output < layer.outputs; ++output) run_tile<1>(layer, inputs, categories, outputs, row, output);
+  std::size_t row = 0;
+  for (; row + 2 * lanes < rows; row += most_vectors * lanes)
+    run_rows<most_vectors>(layer, inputs, categories, outputs, row);
+  if (row + lanes < rows) {
+    run_rows<2>(layer, inputs, categories, outputs, row);
+  } else if (row < rows) {
+    run_rows<1>(layer, inputs, categories, outputs, row);
   }
 }
+
+std::size_t group_size() { return group; }
 
 }  // namespace
 }  // namespace graphynx::cpu::HWY_NAMESPACE
@@ -113,11 +124,13 @@ HWY_AFTER_NAMESPACE();
 namespace graphynx::cpu {
 namespace {
 HWY_EXPORT(run_layer);
-}
+HWY_EXPORT(group_size);
+}  // namespace
 
 PackedLayer::PackedLayer(const Layer& layer)
     : inputs(layer.inputs),
       outputs(layer.outputs),
+      group(HWY_DYNAMIC_DISPATCH(group_size)()),
       has_relu(layer.has_relu),
       bias(layer.bias),
       weights(round_up(outputs, group) * inputs),

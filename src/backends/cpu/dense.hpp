@@ -8,8 +8,7 @@ namespace graphynx::cpu {
 // A layer with its weights in the order in which the kernel reads them. Rows go across the vector lanes and weights
 // are broadcast, which wastes no lane however narrow the layer is.
 struct PackedLayer {
-  // The outputs that are computed together.
-  static constexpr std::size_t group = 4;
+  static constexpr std::size_t largest_group = 8;
   // A lookup's values for one output are padded to a multiple of this.
   static constexpr std::size_t lookup_padding = 16;
 
@@ -25,13 +24,15 @@ struct PackedLayer {
   static constexpr f32 tiny_scale = 0x1p24F;
   struct TinyWeights {
     std::size_t input;
-    std::array<f32, group> scaled;
+    std::array<f32, largest_group> scaled;
   };
 
   explicit PackedLayer(const Layer& layer);
 
   std::size_t inputs;
   std::size_t outputs;
+  // The outputs that are computed together.
+  std::size_t group;
   bool has_relu;
   std::vector<f32> bias;
   // [groups, inputs, group]

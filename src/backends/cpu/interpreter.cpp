@@ -14,7 +14,7 @@ constexpr std::size_t largest_output_bytes = std::size_t{2} << 20;
 
 }  // namespace
 
-Interpreter::Interpreter(const Schedule& schedule)
+Interpreter::Interpreter(const Schedule& schedule, StageGroups& groups)
     : schedule_(schedule), program_(schedule.program), code_(program_.code), memory_(schedule.memory_bytes) {
   std::fill_n(memory_.data(), memory_.size(), 0);
   char* const spare = &memory_[schedule.spare_offset];
@@ -28,17 +28,17 @@ Interpreter::Interpreter(const Schedule& schedule)
   }
   for (const Stage::Output& output : program_.stage->outputs)
     outputs_.push_back(program_.stage->empty_table(output.columns));
-  for (const auto& [output, layout] : program_.groups) aggregators_.emplace(output, layout);
+  for (const auto& [output, layout] : program_.groups) aggregators_.try_emplace(output, layout, groups[output]);
 }
 
 void Interpreter::fill_fixed(Value value) {
   const Instruction& instruction = code_[value];
+  const GxText text = as_text(literals_.copy(instruction.constant.text));
   for (std::size_t element = 0; element < instruction.width; ++element) {
     const u64 word = instruction.code == Code::weights ? gx_f32_bits(program_.weights[instruction.detail][element])
                                                        : instruction.constant.word;
-    for (std::size_t row = 0; row < array_rows; ++row) {
-      set_element(instruction.kind, array(value, element), row, word, as_text(instruction.constant.text));
-    }
+    for (std::size_t row = 0; row < array_rows; ++row)
+      set_element(instruction.kind, array(value, element), row, word, text);
   }
 }
 
@@ -46,7 +46,7 @@ void Interpreter::load(const Table& table, std::size_t first, std::size_t rows) 
   for (Value at = 0; at < code_.size(); ++at) {
     const u64 detail = code_[at].detail;
     if (code_[at].code == Code::load)
-      load_array(table.columns[high_of(detail)], low_of(detail), first, rows, array(at));
+      load_array(table.columns[high_of(detail)], low_of(detail), first, rows, array(at), arena_);
     if (code_[at].code == Code::load_valid) std::copy_n(&table.columns[detail].valid[first], rows, array<u8>(at));
   }
 }
@@ -66,6 +66,10 @@ void Interpreter::run(std::size_t rows) {
 
 void Interpreter::end_batch() {
   for (std::size_t output = 0; output < outputs_.size(); ++output) flush_output(output);
+}
+
+void Interpreter::hand_over_groups() {
+  for (auto& [output, aggregator] : aggregators_) aggregator.hand_over();
 }
 
 void Interpreter::flush_output(std::size_t output) {
@@ -193,7 +197,7 @@ void Interpreter::field(Value at) {
       if constexpr (std::is_same_v<T, GxText>) {
         values[row] = gx_text_at(bytes, words[matches[row] * stride]);
       } else {
-        values[row] = static_cast<T>(words[matches[row] * stride]);
+        values[row] = static_cast<T>(in_register(words[matches[row] * stride]));
       }
     }
   });

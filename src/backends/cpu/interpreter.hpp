@@ -13,7 +13,7 @@ class Interpreter {
   // Takes the rows that have gathered for an output.
   using Flush = std::function<void(std::size_t output, Table rows)>;
 
-  explicit Interpreter(const Schedule& schedule);
+  Interpreter(const Schedule& schedule, StageGroups& groups);
 
   // To be filled before `run`, along with `alive()`.
   std::span<const InputArrays> inputs() const { return inputs_; }
@@ -25,7 +25,7 @@ class Interpreter {
   void run(std::size_t rows);
   void end_batch();
 
-  std::map<std::size_t, Aggregator>& aggregators() { return aggregators_; }
+  void hand_over_groups();
 
  private:
   // Most instructions are scalar primitives, which need no decoding.
@@ -63,6 +63,7 @@ class Interpreter {
   Buffer<char> memory_;
   std::vector<Shortcut> shortcuts_;
   std::vector<InputArrays> inputs_;
+  Arena literals_;
   Arena arena_;
 
   std::size_t rows_ = 0;

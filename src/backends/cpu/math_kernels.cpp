@@ -1,6 +1,6 @@
-#include "backends/cpu/math_kernels.hpp"
-
 #include <limits>
+
+#include "backends/cpu/special_kernels.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "backends/cpu/math_kernels.cpp"

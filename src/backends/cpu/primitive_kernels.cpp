@@ -1,6 +1,6 @@
 #include "backends/cpu/primitive_kernels.hpp"
 
-#include "backends/cpu/math_kernels.hpp"
+#include "backends/cpu/special_kernels.hpp"
 #include "expr/host_primitives.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -42,20 +42,7 @@ constexpr PrimitiveKernel kernel_of(Body /*body*/) {
   return run_primitive<R, A, B, C, Body>;
 }
 
-// As masks: given `a ? b : c`, the compiler would branch so as to load only one of them.
-struct Select {
-  template <class T>
-  HWY_INLINE T operator()(Arena* /*arena*/, u8 condition, T yes, T no) const {
-    return static_cast<T>(no ^ ((yes ^ no) & (T{0} - condition)));
-  }
-};
-
 PrimitiveKernel plain_kernel(u32 primitive) {
-  if (const Primitive& wanted = primitives()[primitive]; wanted.op == Op::select && wanted.result != Kind::text) {
-    if (wanted.result == Kind::flag) return run_primitive<u8, u8, u8, u8, Select>;
-    return wanted.result == Kind::f32 ? run_primitive<u32, u8, u32, u32, Select>
-                                      : run_primitive<u64, u8, u64, u64, Select>;
-  }
   static constexpr PrimitiveKernel kernels[] = {
 #define GX_TOO(name, result, a, b, c, ...) \
   kernel_of<host::result, host::a, host::b, host::c>(GX_PRIMITIVE_BODY(result, a, b, c, __VA_ARGS__)),
@@ -118,8 +105,10 @@ HWY_EXPORT(any_both);
 }  // namespace
 
 PrimitiveKernel primitive_kernel(u32 primitive) {
-  const PrimitiveKernel vectorised = math_kernel(primitives()[primitive]);
-  return vectorised != nullptr ? vectorised : HWY_DYNAMIC_DISPATCH(plain_kernel)(primitive);
+  for (const auto find : {math_kernel, text_kernel, flag_kernel, division_kernel}) {
+    if (const PrimitiveKernel special = find(primitives()[primitive])) return special;
+  }
+  return HWY_DYNAMIC_DISPATCH(plain_kernel)(primitive);
 }
 
 void find_among(std::span<const u64> candidates, const u64* words, std::size_t rows, u64* places) {

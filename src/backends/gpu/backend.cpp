@@ -10,20 +10,19 @@ namespace {
 class GpuStage final : public RunningStage {
  public:
   GpuStage(Gpu& gpu, const Stage& stage, const StageSetup& setup)
-      : gpu_(gpu), compiled_(gpu, stage, setup), threads_(setup.threads) {}
+      : gpu_(gpu), compiled_(gpu, stage, setup), groups_(compiled_.program, setup.threads) {}
 
   std::unique_ptr<Worker> make_worker() override { return gpu::make_worker(compiled_, gpu_.lease_channel(), groups_); }
 
   void finish(Results& results) override {
     results.count_transfer(compiled_.data.bytes().size(), 0);
-    groups_.emit(compiled_.program, threads_, results);
+    groups_.emit(results);
   }
 
  private:
   Gpu& gpu_;
   CompiledStage compiled_;
-  GroupCollector groups_;
-  unsigned threads_;
+  StageGroups groups_;
 };
 
 Support support_for(const Node& node) {

@@ -74,15 +74,27 @@ void DeviceGroups::add(const ScannedSlab& rows, u64 sequence) {
   next_position_ += slab.rows;
 }
 
-PartialGroups DeviceGroups::finish() {
-  if (!memory_) return {};
+// In pieces, each of which is merged while the next one arrives.
+void DeviceGroups::hand_over(SharedGroups& shared) {
+  if (!memory_) return;
   read_head();
-  PartialGroups groups{LargeVector<u64>(head_[GX_GROUPS_ENTRY_COUNT] * entry_bytes_ / sizeof(u64)),
-                       LargeVector<u8>(head_[GX_GROUPS_BYTES_USED])};
-  channel_.download(groups.entries.data(), *memory_, head_[GX_GROUPS_ENTRIES], groups.entries.size() * sizeof(u64));
-  channel_.download(groups.bytes.data(), *memory_, head_[GX_GROUPS_BYTES], groups.bytes.size());
+  LargeVector<u8> bytes(head_[GX_GROUPS_BYTES_USED]);
+  channel_.download(bytes.data(), *memory_, head_[GX_GROUPS_BYTES], bytes.size());
+  channel_.queue().wait();
+
+  const u64 end = head_[GX_GROUPS_ENTRY_COUNT] * entry_bytes_;
+  const u64 piece_bytes = std::min(end, round_up(u64{512} << 10, entry_bytes_));
+  const std::span<char> inbox = channel_.inbox.reserve(2 * piece_bytes);
+  std::span<char> arrived;
+  for (u64 at = entry_bytes_, piece = 0; at < end || !arrived.empty(); ++piece) {
+    const std::span<char> next = inbox.subspan(piece % 2 * piece_bytes, std::min(piece_bytes, end - at));
+    channel_.download(next.data(), *memory_, head_[GX_GROUPS_ENTRIES] + at, next.size());
+    shared.merge({{reinterpret_cast<const u64*>(arrived.data()), arrived.size() / sizeof(u64)}, bytes.data()});
+    channel_.queue().wait();
+    at += next.size();
+    arrived = next;
+  }
   channel_.give_back(std::move(memory_));
-  return groups;
 }
 
 }  // namespace graphynx::gpu

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "backends/gpu/transfers.hpp"
+#include "device/shared_groups.hpp"
 
 namespace graphynx::gpu {
 
@@ -11,7 +12,7 @@ class DeviceGroups {
 
   // Only queues the work.
   void add(const ScannedSlab& rows, u64 sequence);
-  PartialGroups finish();
+  void hand_over(SharedGroups& shared);
 
  private:
   using Head = std::array<u64, GX_GROUPS_HEAD_WORDS>;

@@ -14,9 +14,9 @@ class StageData {
   explicit StageData(const Program& program);
 
   // Returns the offset of the copy, which is aligned for vector loads.
-  template <class T, class Allocator>
-  u64 add(const std::vector<T, Allocator>& values) {
-    return add_bytes(values.data(), values.size() * sizeof(T));
+  template <class Vector>
+  u64 add(const Vector& values) {
+    return add_bytes(values.data(), values.size() * sizeof *values.data());
   }
   u64 add_text(std::string_view text) {
     return gx_text_ref(add_bytes(text.data(), text.size()), static_cast<u32>(text.size()));

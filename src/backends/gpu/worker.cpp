@@ -33,8 +33,8 @@ struct Outcome {
 
 class GpuWorker final : public Worker {
  public:
-  GpuWorker(const CompiledStage& stage, Gpu::Lease channel, GroupCollector& collector)
-      : stage_(stage), collector_(collector), channel_(std::move(channel)) {
+  GpuWorker(const CompiledStage& stage, Gpu::Lease channel, StageGroups& shared_groups)
+      : stage_(stage), shared_groups_(shared_groups), channel_(std::move(channel)) {
     if (stage.program.stage->read() != nullptr) parser_.emplace(stage, *channel_);
     for (const auto& [output, layout] : stage.program.groups) groups_.try_emplace(output, stage, output, *channel_);
   }
@@ -49,7 +49,7 @@ class GpuWorker final : public Worker {
   }
 
   void finish(Results& results) override {
-    for (auto& [output, groups] : groups_) collector_.add(output, groups.finish());
+    for (auto& [output, groups] : groups_) groups.hand_over(shared_groups_[output]);
     channel_->report_transfers(results);
   }
 
@@ -59,7 +59,7 @@ class GpuWorker final : public Worker {
   // Flagged rows are nearly always bad rows, which change nothing for the others. So the part runs before they are
   // known, and one wait serves both.
   Outcome run_on_records(csv::Piece& piece) {
-    std::optional<csv::OddRecordsHidden> hidden(piece);
+    std::optional<csv::OddRecordsHidden> hidden(std::in_place, piece, piece.odd);
     const Window all{parser_->start(piece), 0, piece.rows};
     Outcome outcome = run(0, all);
     hidden.reset();
@@ -136,7 +136,7 @@ class GpuWorker final : public Worker {
   }
 
   const CompiledStage& stage_;
-  GroupCollector& collector_;
+  StageGroups& shared_groups_;
   // Released first, since that waits for commands that use the groups' memory.
   Gpu::Lease channel_;
   std::optional<RecordParser> parser_;
@@ -147,7 +147,7 @@ class GpuWorker final : public Worker {
 
 }  // namespace
 
-std::unique_ptr<Worker> make_worker(const CompiledStage& stage, Gpu::Lease channel, GroupCollector& groups) {
+std::unique_ptr<Worker> make_worker(const CompiledStage& stage, Gpu::Lease channel, StageGroups& groups) {
   return std::make_unique<GpuWorker>(stage, std::move(channel), groups);
 }
 

@@ -1,6 +1,8 @@
 // Integer and float operations that are defined for every argument, so they may run on null and dead rows.
 
 #define GX_SIGN_BIT ((u64)1 << 63)
+// The least f64 that rounds to an infinite f32.
+#define GX_BEYOND_F32 3.4028235677973366e38
 
 GX_FN f64 gx_infinity() { return gx_bits_f64((u64)0x7FF << 52); }
 GX_FN f64 gx_nan() { return gx_bits_f64((u64)0xFFF << 51); }
@@ -49,8 +51,11 @@ GX_FN u64 gx_float_rank(f64 a) {
 }
 GX_FN f64 gx_float_of_rank(u64 rank) { return gx_bits_f64((rank & GX_SIGN_BIT) != 0 ? rank ^ GX_SIGN_BIT : ~rank); }
 
+#define GX_HASH_FIRST_FACTOR 0x9E3779B97F4A7C15UL
+#define GX_HASH_SECOND_FACTOR 0xD6E8FEB86659FD93UL
+
 // Folds one more word into a hash. Tables index by the high bits.
 GX_FN u64 gx_hash(u64 hash, u64 word) {
-  const u64 mixed = (hash ^ word) * 0x9E3779B97F4A7C15UL;
-  return (mixed ^ (mixed >> 32)) * 0xD6E8FEB86659FD93UL;
+  const u64 mixed = (hash ^ word) * GX_HASH_FIRST_FACTOR;
+  return (mixed ^ (mixed >> 32)) * GX_HASH_SECOND_FACTOR;
 }

@@ -148,13 +148,18 @@ GX_OUTLINE_FN struct GxText gx_copy_in_case(GxContext* cx, struct GxText text, b
   return gx_text(copy, size);
 }
 
-GX_FN struct GxText gx_change_case(GxContext* cx, struct GxText text, bool upper) {
+// Whether 8 bytes hold a letter of the other case, or anything but ASCII.
+GX_FN bool gx_may_change_case(u64 word, bool upper) {
   const u64 ones = 0x0101010101010101UL;
   const u64 first = upper ? 'a' : 'A';
+  const u64 letters = (word + ones * (0x80 - first)) & ~(word + ones * (0x80 - first - 26));
+  return ((word | letters) & ones * 0x80) != 0;
+}
+
+GX_FN struct GxText gx_change_case(GxContext* cx, struct GxText text, bool upper) {
   for (u32 at = 0; at < text.n; at += 8) {
-    const u64 word = gx_load_bytes(text.p + at, text.n - at < 8 ? text.n - at : 8);
-    const u64 letters = (word + ones * (0x80 - first)) & ~(word + ones * (0x80 - first - 26));
-    if (((word | letters) & ones * 0x80) != 0) return gx_copy_in_case(cx, text, upper);
+    if (gx_may_change_case(gx_load_bytes(text.p + at, text.n - at < 8 ? text.n - at : 8), upper))
+      return gx_copy_in_case(cx, text, upper);
   }
   return text;
 }

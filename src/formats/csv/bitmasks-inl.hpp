@@ -35,15 +35,16 @@ HWY_INLINE Bits bits_of(const char* block, char byte) {
                     [byte](auto bytes) HWY_ATTR { return hn::Eq(bytes, hn::Set(BlockTag(), static_cast<u8>(byte))); });
 }
 
-HWY_INLINE Bits non_ascii_bits(const char* block) {
-  return bits_where(block, [](auto bytes) HWY_ATTR { return hn::Gt(bytes, hn::Set(BlockTag(), 0x7F)); });
-}
-
 HWY_INLINE Bits first_bits(std::size_t count) { return count >= block_bytes ? ~Bits{0} : (Bits{1} << count) - 1; }
 
 // Set from each opening quote up to, but not including, its closing quote. `carry` is all ones inside a quote.
 HWY_INLINE Bits quoted_bits(Bits quotes, Bits carry) {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
+  const hn::Full128<u64> d;
+  quotes = hn::GetLane(hn::CLMulLower(hn::Set(d, quotes), hn::Set(d, ~Bits{0})));
+#else
   for (unsigned shift = 1; shift < block_bytes; shift *= 2) quotes ^= quotes << shift;
+#endif
   return quotes ^ carry;
 }
 

@@ -1,7 +1,8 @@
 #include "formats/csv/framer.hpp"
 
+#include <algorithm>
 #include <bit>
-#include <utility>
+#include <optional>
 
 #include "formats/csv/record.hpp"
 
@@ -27,59 +28,110 @@ std::size_t count_byte(std::string_view bytes, char byte) {
   return count;
 }
 
-// The quotes of a block that neither start a field, end one, nor are doubled.
-HWY_INLINE Bits stray_quotes(const char* block, bool starts_record, Bits quotes, Bits quoted, Bits newlines,
-                             const CsvDialect& dialect) {
-  const auto bounds = [&](char c) { return c == dialect.delimiter || c == dialect.newline || c == dialect.quote; };
-  const Bits boundaries = bits_of(block, dialect.delimiter) | newlines | quotes;
-  const Bits after_boundary = boundaries << 1 | (starts_record || bounds(block[-1]) ? 1 : 0);
-  const Bits before_boundary = boundaries >> 1 | Bits{bounds(block[block_bytes])} << 63;
-  const Bits before_line_end = bits_of(block + 1, '\r') & bits_of(block + 2, dialect.newline);
-  return quotes & ((quoted & ~after_boundary) | (~quoted & ~before_boundary & ~before_line_end));
+// Follows quotes from block to block, and finds the bytes at which their parity stops being right.
+class QuoteChecker {
+ public:
+  explicit QuoteChecker(const CsvDialect& dialect) : delimiter_(dialect.delimiter), newline_(dialect.newline) {}
+
+  // Whether blocks with no quote may go by unseen.
+  bool is_idle() const { return (carry_ | after_close_) == 0; }
+  bool is_in_quotes() const { return carry_ != 0; }
+  void resume_after(char byte) { after_boundary_ = byte == delimiter_ || byte == newline_ ? 1 : 0; }
+
+  // Returns the quoted bytes. A stray is a quote that opens inside a field, or the byte that goes on after one closes.
+  HWY_INLINE Bits next(const char* block, Bits quotes, Bits newlines, Bits& strays) {
+    const Bits quoted = quoted_bits(quotes, carry_);
+    const Bits boundaries = bits_of(block, delimiter_) | newlines | quotes;
+    const Bits closes = quotes & ~quoted;
+    strays = (closes << 1 | after_close_) & ~boundaries;
+    if (strays != 0) strays &= ~(bits_of(block, '\r') & bits_of(block + 1, newline_));
+    strays |= quotes & quoted & ~(boundaries << 1 | after_boundary_);
+    carry_ = carry_of(quoted);
+    after_close_ = closes >> 63;
+    after_boundary_ = boundaries >> 63;
+    return quoted;
+  }
+
+ private:
+  char delimiter_;
+  char newline_;
+  Bits carry_ = 0;
+  Bits after_close_ = 0;
+  Bits after_boundary_ = 1;
+};
+
+constexpr std::size_t stretch_bytes = 8 * block_bytes;
+
+// The newlines in `stretch_bytes`, unless there is a quote. `seen` gathers the bits of the bytes.
+HWY_INLINE std::optional<u32> count_plain_lines(const char* stretch, char quote, char newline,
+                                                hn::Vec<BlockTag>& seen) {
+  const BlockTag d;
+  auto nearest_to_quote = hn::Set(d, 0xFF);
+  std::size_t lines = 0;
+#pragma GCC unroll 16
+  for (std::size_t at = 0; at < stretch_bytes; at += hn::Lanes(d)) {
+    const auto bytes = hn::LoadU(d, reinterpret_cast<const u8*>(stretch) + at);
+    seen = hn::Or(seen, bytes);
+    nearest_to_quote = hn::Min(nearest_to_quote, hn::Xor(bytes, hn::Set(d, static_cast<u8>(quote))));
+    lines += hn::CountTrue(d, hn::Eq(bytes, hn::Set(d, static_cast<u8>(newline))));
+  }
+  return hn::AllFalse(d, hn::Eq(nearest_to_quote, hn::Zero(d))) ? std::optional<u32>(lines) : std::nullopt;
 }
 
 // Extends the frame by regular records. Returns false if it stopped at one that needs a careful look.
 bool frame_regular(std::string_view bytes, const CsvDialect& dialect, csv::Frame& frame) {
+  const BlockTag d;
   const char quote = dialect.quote;
   const char newline = dialect.newline;
   const std::size_t limit = dialect.max_record_bytes;
-  const std::size_t start = frame.size;
-  std::size_t record_start = start;
+  QuoteChecker checker(dialect);
+  std::size_t at = frame.size;
+  std::size_t record_start = at;
   u32 rows = 0;
-  u64 quoted_lines = 0;
-  u64 quoted_lines_pending = 0;
-  Bits carry = 0;
-  Bits non_ascii = 0;
+  u64 lines = 0;
+  auto seen = hn::Zero(d);
   bool is_regular = true;
 
-  for (std::size_t at = start; at < bytes.size() && is_regular; at += block_bytes) {
-    const char* block = bytes.data() + at;
-    const std::size_t room = record_start + limit - at;
-    const Bits present = first_bits(std::min(bytes.size() - at, room));
-    const Bits quotes = bits_of(block, quote) & present;
-    Bits ends = bits_of(block, newline) & present;
-    non_ascii |= non_ascii_bits(block) & present;
-    is_regular = room > block_bytes;
-    if (HWY_UNLIKELY((quotes | carry | quoted_lines_pending) != 0)) {
-      const Bits quoted = quoted_bits(quotes, carry);
-      const Bits strays = stray_quotes(block, at == start, quotes, quoted, ends, dialect);
-      ends &= first_bits(std::countr_zero(strays));
-      const Bits inner = ends & quoted;
-      ends &= ~quoted;
-      const Bits finished = first_bits(std::bit_width(ends));
-      if (ends != 0) quoted_lines += std::exchange(quoted_lines_pending, 0) + std::popcount(inner & finished);
-      quoted_lines_pending += std::popcount(inner & ~finished);
-      carry = carry_of(quoted);
-      is_regular = is_regular && strays == 0;
+  while (at < bytes.size() && is_regular) {
+    // Most files have long stretches with no quote, whose newlines need only be counted.
+    const std::size_t plain_start = at;
+    const u32 rows_before = rows;
+    const std::size_t plain_end = std::min(bytes.size(), record_start + limit - 1);
+    for (; checker.is_idle() && at + stretch_bytes <= plain_end; at += stretch_bytes) {
+      const std::optional<u32> count = count_plain_lines(bytes.data() + at, quote, newline, seen);
+      if (!count) break;
+      rows += *count;
     }
-    rows += std::popcount(ends);
-    record_start = ends != 0 ? at + std::bit_width(ends) : record_start;
+    lines += rows - rows_before;
+    if (rows != rows_before) record_start = bytes.rfind(newline, at - 1) + 1;
+    if (at != plain_start) checker.resume_after(bytes[at - 1]);
+
+    for (const std::size_t end = std::min(bytes.size(), at + 4 * stretch_bytes); at < end && is_regular;) {
+      const char* block = bytes.data() + at;
+      const std::size_t room = record_start + limit - at;
+      const std::size_t size = std::min({bytes.size() - at, room, block_bytes});
+      const Bits present = first_bits(size);
+      for (std::size_t i = 0; i < block_bytes; i += hn::Lanes(d))
+        seen = hn::Or(seen, hn::LoadU(d, reinterpret_cast<const u8*>(block) + i));
+      const Bits newlines = bits_of(block, newline) & present;
+      Bits strays = 0;
+      Bits ends = newlines & ~checker.next(block, bits_of(block, quote) & present, newlines, strays);
+      if (HWY_UNLIKELY(strays != 0 || size < block_bytes || room == block_bytes)) {
+        strays &= present;
+        ends &= first_bits(std::countr_zero(strays));
+        is_regular = strays == 0 && room > block_bytes;
+      }
+      rows += std::popcount(ends);
+      lines += std::popcount(newlines);
+      record_start = std::max(record_start, (at + std::bit_width(ends)) & (0 - static_cast<std::size_t>(ends != 0)));
+      at += size;
+    }
   }
   frame.size = record_start;
   frame.rows += rows;
-  frame.lines += rows + quoted_lines;
-  frame.has_non_ascii = frame.has_non_ascii || non_ascii != 0;
-  frame.rest_is_in_quotes = carry != 0;
+  frame.lines += lines - count_byte(bytes.substr(record_start, at - record_start), newline);
+  frame.may_have_non_ascii = frame.may_have_non_ascii || !hn::AllFalse(d, hn::Gt(seen, hn::Set(d, 0x7F)));
+  frame.rest_is_in_quotes = checker.is_in_quotes();
   return is_regular;
 }
 
@@ -106,8 +158,10 @@ csv::Frame csv::frame_records(std::string_view bytes, bool at_end_of_file, const
     if (record.size == 0) return frame;
     frame.odd.push_back({frame.rows++, static_cast<u32>(frame.size), static_cast<u32>(record.size),
                          record.status == Record::Status::unclosed_quote});
-    frame.lines += count_byte(bytes.substr(frame.size, record.size), dialect.newline);
+    const std::string_view text = bytes.substr(frame.size, record.size);
+    frame.lines += count_byte(text, dialect.newline);
     frame.size += record.size;
+    frame.may_have_non_ascii |= std::ranges::any_of(text, [](char byte) { return static_cast<u8>(byte) > 0x7F; });
   }
 }
 

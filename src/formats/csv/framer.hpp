@@ -3,12 +3,13 @@
 #include <string_view>
 #include <vector>
 
+#include "core/arena.hpp"
 #include "graph/source.hpp"
 
 namespace graphynx::csv {
 
 // Vector code may read this far before and after the bytes that it is given.
-inline constexpr std::size_t padding = 128;
+inline constexpr std::size_t padding = text_padding;
 
 // A record that quote parity would misread: it has a stray quote, or one that does not close.
 struct OddRecord {
@@ -24,7 +25,7 @@ struct Frame {
   u32 rows = 0;
   u64 lines = 0;
   std::vector<OddRecord> odd;
-  bool has_non_ascii = false;
+  bool may_have_non_ascii = false;
   // About the bytes after `size`.
   bool rest_is_in_quotes = false;
   bool rest_is_too_long = false;

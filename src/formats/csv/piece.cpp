@@ -16,9 +16,9 @@ std::string_view detail::CsvPiece::record_at(u32 offset) const {
   return text().substr(offset, csv::scan_record(text().substr(offset), true, source->dialect, nullptr).size);
 }
 
-csv::OddRecordsHidden::OddRecordsHidden(Piece& piece) {
+csv::OddRecordsHidden::OddRecordsHidden(Piece& piece, std::span<const OddRecord> records) {
   const CsvDialect& dialect = piece.source->dialect;
-  for (const OddRecord& record : piece.odd) {
+  for (const OddRecord& record : records) {
     for (char& byte : piece.bytes.subspan(record.offset, record.size - 1)) {
       if (byte != dialect.quote && byte != dialect.newline) continue;
       changed_.emplace_back(&byte, byte);

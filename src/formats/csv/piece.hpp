@@ -42,10 +42,10 @@ namespace graphynx::csv {
 
 using Piece = detail::CsvPiece;
 
-// While it lives, odd records hold no quotes and no inner newlines, so quote parity finds every row of the piece.
+// While it lives, these records hold no quotes and no inner newlines, so quote parity finds every row around them.
 class OddRecordsHidden {
  public:
-  explicit OddRecordsHidden(Piece& piece);
+  OddRecordsHidden(Piece& piece, std::span<const OddRecord> records);
   OddRecordsHidden(const OddRecordsHidden&) = delete;
   OddRecordsHidden& operator=(const OddRecordsHidden&) = delete;
   ~OddRecordsHidden();

@@ -5,7 +5,7 @@
 
 #include "core/errors.hpp"
 #include "core/origin.hpp"
-#include "core/strings.hpp"
+#include "core/utf8.hpp"
 #include "formats/csv/record.hpp"
 
 namespace graphynx::csv {
@@ -25,7 +25,7 @@ Frame joined(Frame head, const Frame& body) {
   head.size += body.size;
   head.rows += body.rows;
   head.lines += body.lines;
-  head.has_non_ascii = head.has_non_ascii || body.has_non_ascii;
+  head.may_have_non_ascii = head.may_have_non_ascii || body.may_have_non_ascii;
   head.rest_is_in_quotes = body.rest_is_in_quotes;
   head.rest_is_too_long = body.rest_is_too_long;
   return head;
@@ -158,7 +158,7 @@ bool PieceReader::next(Piece& piece, u64& sequence, const Staging& staging) {
   }
   piece.rows = frame.rows;
   piece.odd = std::move(frame.odd);
-  piece.has_bad_utf8 = frame.has_non_ascii && !is_utf8(piece.text());
+  piece.has_bad_utf8 = frame.may_have_non_ascii && !is_utf8(piece.text());
   return true;
 }
 

@@ -8,6 +8,7 @@
 #include "core/errors.hpp"
 #include "core/portable.hpp"
 #include "core/strings.hpp"
+#include "core/utf8.hpp"
 #include "formats/csv/framer.hpp"
 #include "formats/csv/inference.hpp"
 #include "formats/streams.hpp"

@@ -8,7 +8,7 @@
 #include <unordered_set>
 
 #include "core/errors.hpp"
-#include "core/strings.hpp"
+#include "core/utf8.hpp"
 #include "formats/onnx/operators.hpp"
 
 namespace graphynx {
