@@ -70,6 +70,12 @@ File File::temporary() {
   return file;
 }
 
+std::optional<File> File::hold(const std::filesystem::path& path) {
+  const int descriptor = ::open(path.c_str(), O_PATH | O_CLOEXEC);
+  if (descriptor < 0) return {};
+  return File(descriptor, path.string(), "open");
+}
+
 File::File(File&& other) noexcept : descriptor_(std::exchange(other.descriptor_, -1)), name_(std::move(other.name_)) {}
 
 File& File::operator=(File&& other) noexcept {

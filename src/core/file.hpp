@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -18,6 +19,8 @@ class File {
   static File create(const std::filesystem::path& path, const std::filesystem::path& shown_as);
   // Has no name, so it goes away however the process ends.
   static File temporary();
+  // Only keeps a file alive, if there is one.
+  static std::optional<File> hold(const std::filesystem::path& path);
 
   File(File&& other) noexcept;
   File& operator=(File&& other) noexcept;

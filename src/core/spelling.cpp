@@ -1,15 +1,11 @@
 #include "core/spelling.hpp"
 
 #include <fast_float/fast_float.h>
-// GCC loses track of the buffer's size inside fmt's float writer, and warns of an overflow that cannot happen.
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Warray-bounds"
-#include <fmt/compile.h>
-#pragma GCC diagnostic pop
 
 #include <algorithm>
-#include <charconv>
 
+
+#include "core/digits.hpp"
 #include "core/errors.hpp"
 #include "core/portable.hpp"
 
@@ -48,14 +44,6 @@ std::optional<u64> parse_float_word(const DType& type, std::string_view text, La
   const u64 word = word_of_float(type, *value);
   if (std::isinf(float_of_word(type, word)) && !std::isinf(*value)) return {};
   return word;
-}
-
-template <class T>
-char* spell_float(T value, char* out) {
-  if (std::isnan(value)) return std::copy_n("nan", 3, out);
-  char* end = fmt::format_to(out, FMT_COMPILE("{}"), value);
-  if (std::none_of(out, end, [](char c) { return c == '.' || c > '9'; })) end = std::copy_n(".0", 2, end);
-  return end;
 }
 
 char* spell_two_digits(u32 value, char after, char* out) {
@@ -112,14 +100,14 @@ std::optional<u64> parse_word(const DType& type, std::string_view text, Latitude
 char* spell_word(DType::Id type, u64 word, char* out) {
   switch (type) {
     case DType::boolean: return word != 0 ? std::copy_n("true", 4, out) : std::copy_n("false", 5, out);
-    case DType::u64: return std::to_chars(out, out + max_spelling_size, word).ptr;
+    case DType::u64: return spell_unsigned(word, out);
     case DType::f16:
     case DType::bf16:
     case DType::f32: return spell_float(gx_bits_f32(static_cast<u32>(word)), out);
     case DType::f64: return spell_float(gx_bits_f64(word), out);
     case DType::date: return spell_date(static_cast<i64>(word), out);
     case DType::timestamp: return spell_timestamp(static_cast<i64>(word), out);
-    default: return std::to_chars(out, out + max_spelling_size, static_cast<i64>(word)).ptr;
+    default: return spell_signed(static_cast<i64>(word), out);
   }
 }
 

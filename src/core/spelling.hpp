@@ -18,8 +18,7 @@ std::optional<u64> parse_word(const DType& type, std::string_view text, Latitude
 
 inline constexpr std::size_t max_spelling_size = 32;
 
-// Writes at most `max_spelling_size` bytes and returns their end. Floats get the fewest digits that read back
-// the same, and keep their point so that they read back as floats.
+// Returns the end of the text. It needs room for `max_spelling_size` bytes, however short that is.
 char* spell_word(DType::Id type, u64 word, char* out);
 
 // For messages: text is quoted.

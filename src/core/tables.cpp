@@ -76,6 +76,18 @@ Table take_rows(const Table& table, std::span<const u32> rows) {
   return taken;
 }
 
+Table with_room_like(const Table& table) {
+  Table empty;
+  empty.columns.reserve(table.columns.size());
+  for (const Column& full : table.columns) {
+    Column& column = empty.columns.emplace_back(full.dtype, full.width);
+    column.valid.reserve(full.valid.size() * 5 / 4);
+    column.data.reserve(full.data.size() * 5 / 4);
+    column.offsets.reserve(full.offsets.size() * 5 / 4);
+  }
+  return empty;
+}
+
 std::size_t size_in_bytes(const Table& table) {
   std::size_t bytes = 0;
   for (const Column& column : table.columns) {

@@ -8,6 +8,8 @@ namespace graphynx {
 
 void append_rows(Table& to, const Table& from);
 Table take_rows(const Table& table, std::span<const u32> rows);
+// An empty table that can take a little more than this one without growing.
+Table with_room_like(const Table& table);
 std::size_t size_in_bytes(const Table& table);
 
 // One table, in parts that threads have made on their own.

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <random>
+#include <thread>
 
 #include "core/errors.hpp"
 
@@ -46,7 +47,9 @@ OutputFile::OutputFile(const fs::path& path)
   std::error_code error;
   const fs::file_status old = fs::status(target_, error);
   replaces_a_file_ = !temporary_.empty() && fs::is_regular_file(old);
-  if (replaces_a_file_) fs::permissions(temporary_, old.permissions(), error);
+  if (!replaces_a_file_) return;
+  fs::permissions(temporary_, old.permissions(), error);
+  replaced_bytes_ = fs::file_size(target_, error);
 }
 
 void OutputFile::write(std::string_view bytes) {
@@ -66,10 +69,15 @@ OutputFile::~OutputFile() {
 }
 
 void OutputFile::publish() {
+  if (temporary_.empty()) return;
+  constexpr u64 slow_to_free = u64{4} << 20;
+  std::optional<File> replaced = replaced_bytes_ >= slow_to_free ? File::hold(target_) : std::nullopt;
   std::error_code error;
-  if (!temporary_.empty()) fs::rename(temporary_, target_, error);
+  fs::rename(temporary_, target_, error);
   if (error) throw IoError("cannot replace " + target_.string() + ": " + error.message());
   temporary_.clear();
+  // The system frees the old file when its last holder lets go, and nobody need wait for that.
+  if (replaced) std::thread([file = std::move(*replaced)] {}).detach();
 }
 
 }  // namespace graphynx

@@ -31,6 +31,7 @@ class OutputFile {
   std::filesystem::path temporary_;
   File file_;
   bool replaces_a_file_ = false;
+  u64 replaced_bytes_ = 0;
   std::atomic<u64> cached_bytes_ = 0;
 };
 

@@ -74,7 +74,7 @@ void Interpreter::hand_over_groups() {
 
 void Interpreter::flush_output(std::size_t output) {
   if (outputs_[output].rows == 0) return;
-  flush_(output, std::exchange(outputs_[output], program_.stage->empty_table(program_.stage->outputs[output].columns)));
+  flush_(output, std::exchange(outputs_[output], with_room_like(outputs_[output])));
 }
 
 std::span<const void* const> Interpreter::arrays_of(std::span<const Value> values) {

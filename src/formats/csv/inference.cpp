@@ -17,10 +17,16 @@ constexpr std::size_t as_f64 = 2;
 constexpr std::size_t as_date = 3;
 constexpr std::size_t as_timestamp = 4;
 
-bool is_short_plain_integer(std::string_view text) {
+// The points in a short number of digits alone, which needs no closer look. Empty for all else.
+std::optional<int> points_of_plain_number(std::string_view text) {
   if (text.starts_with('-')) text.remove_prefix(1);
-  if (text.empty() || text.size() > 15 || (text[0] == '0' && text.size() > 1)) return false;
-  return std::ranges::all_of(text, [](char c) { return c >= '0' && c <= '9'; });
+  if (text.empty() || text.front() == '.' || text.back() == '.') return {};
+  if (text[0] == '0' && text.size() > 1 && text[1] != '.') return {};
+  int points = 0;
+  for (const char c : text) {
+    if ((c < '0' || c > '9') && (c != '.' || ++points > 1)) return {};
+  }
+  return text.size() <= (points == 0 ? 15 : 40) ? std::optional(points) : std::nullopt;
 }
 
 void add_piece(const Piece& piece, TypeCensus& census) {
@@ -40,37 +46,34 @@ void add_piece(const Piece& piece, TypeCensus& census) {
 
 }  // namespace
 
-void TypeCensus::add_value(Tally& tally, std::string_view text) {
-  const auto holds = [&](std::size_t candidate) {
-    ++tally.exactly.at(candidate);
-    ++tally.loosely.at(candidate);
-  };
+TypeCensus::Fit TypeCensus::fit_of(std::string_view text) {
+  text = as_view(gx_strip_blanks(as_text(text)));
+  if (const std::optional<int> points = points_of_plain_number(text)) {
+    const u8 bits = 1U << as_f64 | (*points == 0 ? 1U << as_i64 : 0);
+    return {bits, bits};
+  }
+  Fit fit;
   const auto tries = [&](std::size_t candidate) {
     const bool is_exact = parse_word(candidates.at(candidate), text, Latitude::guessed).has_value();
     const bool fits = is_exact || parse_word(candidates.at(candidate), text, Latitude::relied_on);
-    tally.exactly.at(candidate) += is_exact ? 1 : 0;
-    tally.loosely.at(candidate) += fits ? 1 : 0;
+    fit.exactly |= (is_exact ? 1U : 0U) << candidate;
+    fit.loosely |= (fits ? 1U : 0U) << candidate;
     return fits;
   };
-  ++tally.values;
-  text = as_view(gx_strip_blanks(as_text(text)));
-  if (is_short_plain_integer(text)) {
-    holds(as_i64);
-    holds(as_f64);
-  } else if (text.size() >= 10 && text[4] == '-' && text[7] == '-') {
-    tries(as_date);
+  if (text.size() >= 10 && text[4] == '-' && text[7] == '-') {
+    if (text.size() == 10) tries(as_date);
     tries(as_timestamp);
   } else if (text[0] > '9') {
-    tries(as_bool);
-    tries(as_f64);
+    // The words of bools and floats: true, false, inf, infinity and nan.
+    const char first = static_cast<char>(text[0] | 0x20);
+    if (first == 't' || first == 'f') tries(as_bool);
+    if (first == 'i' || (first == 'n' && text.size() == 3)) tries(as_f64);
   } else {
     const bool is_integer = text.find_first_not_of("0123456789", 1) == std::string_view::npos;
-    const bool is_number = tries(as_f64);
-    if (is_integer && is_number && !tries(as_i64)) {
-      ++tally.huge_integers;
-      tally.unsigned_integers += parse_word(DType::u64, text, Latitude::relied_on) ? 1 : 0;
-    }
+    fit.is_huge = tries(as_f64) && is_integer && !tries(as_i64);
+    fit.is_unsigned = fit.is_huge && parse_word(DType::u64, text, Latitude::relied_on);
   }
+  return fit;
 }
 
 void TypeCensus::add_record(const std::vector<Cell>& cells) {
@@ -78,7 +81,15 @@ void TypeCensus::add_record(const std::vector<Cell>& cells) {
   ++records_;
   for (std::size_t i = 0; i < cells.size(); ++i) {
     if (source_.columns[i].latitude == Latitude::declared || is_null(cells[i], false, source_.dialect)) continue;
-    add_value(tallies_[i], cells[i].content);
+    const Fit fit = fit_of(cells[i].content);
+    Tally& tally = tallies_[i];
+    ++tally.values;
+    tally.huge_integers += fit.is_huge ? 1 : 0;
+    tally.unsigned_integers += fit.is_unsigned ? 1 : 0;
+    for (std::size_t candidate = 0; candidate < candidates.size(); ++candidate) {
+      tally.exactly[candidate] += fit.exactly >> candidate & 1;
+      tally.loosely[candidate] += fit.loosely >> candidate & 1;
+    }
   }
 }
 

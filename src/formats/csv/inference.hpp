@@ -22,17 +22,25 @@ class TypeCensus {
   static constexpr std::array<DType::Id, 5> candidates = {DType::boolean, DType::i64, DType::f64, DType::date,
                                                           DType::timestamp};
 
+  // What one cell can be, as a bit for each candidate.
+  struct Fit {
+    // The candidates that hold it as it is spelt, and those that hold it if relied on.
+    u8 exactly = 0;
+    u8 loosely = 0;
+    // It is spelt as an integer but does not fit i64; and it fits u64.
+    bool is_huge = false;
+    bool is_unsigned = false;
+  };
+  // How many cells were so.
   struct Tally {
     u64 values = 0;
-    // Those that are spelt as integers but do not fit i64, and those of them that fit u64.
     u64 huge_integers = 0;
     u64 unsigned_integers = 0;
-    // For each candidate, the values that it holds as they are spelt, and that it holds if relied on.
     std::array<u64, candidates.size()> exactly{};
     std::array<u64, candidates.size()> loosely{};
   };
 
-  static void add_value(Tally& tally, std::string_view text);
+  static Fit fit_of(std::string_view text);
   static void guess(const Tally& tally, SourceColumn& column);
 
   const Source& source_;

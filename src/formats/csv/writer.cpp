@@ -1,6 +1,7 @@
 #include "formats/csv/writer.hpp"
 
 #include <algorithm>
+#include <cstring>
 
 #include "core/buffer.hpp"
 #include "core/spelling.hpp"
@@ -8,7 +9,7 @@
 namespace graphynx::csv {
 namespace {
 
-constexpr std::size_t block_rows = 256;
+constexpr std::size_t block_rows = 128;
 
 std::size_t most_bytes_for(std::size_t text_size) { return 2 * text_size + 2; }
 
@@ -29,12 +30,35 @@ char* put_text(std::string_view text, char delimiter, char* out) {
   return out + 1;
 }
 
-// One cell of each row in a block.
+struct Spelling {
+  char bytes[max_spelling_size - 1];
+  u8 size;
+};
+
+// One cell of each row in a block. Values are spelled a column at a time, which keeps branches predictable.
 struct Lane {
   const Column* column;
   std::size_t element;
-  DType::Id type;
-  u64* words;
+  // Null for text.
+  Spelling* spellings;
+
+  void spell(std::size_t first, std::size_t rows) const {
+    u64 words[block_rows];
+    load_words(*column, first * column->width + element, column->width, rows, words);
+    const DType::Id type = column->dtype.id();
+    // They are slow to spell, and often come in runs.
+    const bool is_temporal = column->dtype.is_temporal();
+    for (std::size_t row = 0; row < rows; ++row) {
+      char* const text = reinterpret_cast<char*>(&spellings[row]);
+      if (is_temporal && row != 0 && words[row] == words[row - 1]) {
+        spellings[row] = spellings[row - 1];
+      } else {
+        spellings[row].size = static_cast<u8>(spell_word(type, words[row], text) - text);
+      }
+    }
+    const u8* valid = &column->valid[first];
+    for (std::size_t row = 0; row < rows; ++row) spellings[row].size *= valid[row];
+  }
 };
 
 }  // namespace
@@ -43,11 +67,11 @@ void append_rows(std::string& out, const Table& table, std::span<const std::size
   std::vector<Lane> lanes;
   for (const std::size_t index : columns) {
     const Column& column = table.columns[index];
-    for (std::size_t element = 0; element < column.width; ++element)
-      lanes.push_back({&column, element, column.dtype.id(), nullptr});
+    for (std::size_t element = 0; element < column.width; ++element) lanes.push_back({&column, element, nullptr});
   }
-  const Buffer<u64> words(lanes.size() * block_rows);
-  for (std::size_t i = 0; i < lanes.size(); ++i) lanes[i].words = &words[i * block_rows];
+  const Buffer<Spelling> spellings(lanes.size() * block_rows);
+  for (std::size_t i = 0; i < lanes.size(); ++i)
+    lanes[i].spellings = lanes[i].column->dtype == DType::text ? nullptr : &spellings[i * block_rows];
   const bool may_spell_delimiter = std::string_view(",;|\t ").find(delimiter) == std::string_view::npos;
 
   Buffer<char> block;
@@ -55,29 +79,30 @@ void append_rows(std::string& out, const Table& table, std::span<const std::size
     const std::size_t rows = std::min(block_rows, table.rows - first);
     std::size_t most_bytes = rows * lanes.size() * (max_spelling_size + 3);
     for (const Lane& lane : lanes) {
-      if (lane.type == DType::text) {
-        most_bytes += most_bytes_for(lane.column->offsets[first + rows] - lane.column->offsets[first]);
+      if (lane.spellings != nullptr) {
+        lane.spell(first, rows);
       } else {
-        load_words(*lane.column, first * lane.column->width + lane.element, lane.column->width, rows, lane.words);
+        most_bytes += most_bytes_for(lane.column->offsets[first + rows] - lane.column->offsets[first]);
       }
     }
     char* at = block.reserve(most_bytes);
     for (std::size_t row = 0; row < rows; ++row) {
       for (const Lane& lane : lanes) {
-        if (lane.column->valid[first + row] == 0) {
-        } else if (lane.type == DType::text) {
-          at = put_text(lane.column->text(first + row), delimiter, at);
-        } else if (may_spell_delimiter) {
-          char spelling[max_spelling_size];
-          at = put_text({spelling, spell_word(lane.type, lane.words[row], spelling)}, delimiter, at);
+        if (lane.spellings == nullptr) {
+          if (lane.column->valid[first + row] != 0) at = put_text(lane.column->text(first + row), delimiter, at);
+        } else if (const Spelling& spelling = lane.spellings[row]; may_spell_delimiter && spelling.size != 0) {
+          at = put_text({spelling.bytes, spelling.size}, delimiter, at);
         } else {
-          at = spell_word(lane.type, lane.words[row], at);
+          std::memcpy(at, &spelling, sizeof spelling);
+          at += spelling.size;
         }
         *at++ = delimiter;
       }
       at[-1] = '\n';
     }
-    out.append(block.data(), at);
+    const auto size = static_cast<std::size_t>(at - block.data());
+    if (first == 0) out.reserve(out.size() + std::min(size * table.rows / rows * 9 / 8, size + (std::size_t{4} << 20)));
+    out.append(block.data(), size);
   }
 }
 
