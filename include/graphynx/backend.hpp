@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <graphynx/devices.hpp>
 #include <graphynx/table.hpp>
@@ -123,6 +124,13 @@ struct BadRow {
   std::string hint;
 };
 
+/// A copy or a kernel, timed by the device and given on the host's clock.
+struct DeviceCommand {
+  std::string name;
+  std::chrono::steady_clock::time_point start;
+  std::chrono::steady_clock::time_point end;
+};
+
 /// Takes what a stage makes.
 class GRAPHYNX_API Results {
  public:
@@ -134,6 +142,8 @@ class GRAPHYNX_API Results {
   /// Adds to the rows that have come out of a step.
   virtual void count_rows(std::uint32_t step, std::uint64_t rows) = 0;
   virtual void count_transfer(std::uint64_t bytes_to_device, std::uint64_t bytes_from_device) = 0;
+  /// For a stage that was set up with `trace`.
+  virtual void trace(DeviceCommand /*command*/) {}
 };
 
 /// One thread's share of a running stage.
@@ -143,6 +153,9 @@ class GRAPHYNX_API Worker {
 
   /// Host memory of at least that size to read the next records into. Only stages with a read are asked.
   virtual std::span<char> staging(std::size_t bytes);
+  /// Offers records just before `process` would get them. A worker that has set its device going on them returns true.
+  /// Its thread then reads the next batch, for which `staging` must give other memory, before it calls `process`.
+  virtual bool begin(const Batch& /*batch*/) { return false; }
   virtual void process(const Batch& batch, Results& results) = 0;
   /// Called after its last batch, on its own thread.
   virtual void finish(Results& /*results*/) {}
@@ -164,6 +177,7 @@ struct StageSetup {
   std::vector<const Table*> join_sides;
   unsigned threads = 1;
   bool optimize = true;
+  bool trace = false;
 };
 
 /// Opened once in a process, and shared by all runs.
@@ -175,6 +189,9 @@ class GRAPHYNX_API Device {
   virtual Support supports(const StepView& step) const = 0;
   /// How much input a batch should hold.
   virtual std::size_t batch_bytes() const = 0;
+  /// The slow part of opening it. A run calls this on a thread of its own, while it reads and lowers. `start` may be
+  /// called before it has returned.
+  virtual void wake() {}
   virtual std::unique_ptr<RunningStage> start(const StageView& stage, const StageSetup& setup) = 0;
 };
 

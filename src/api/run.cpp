@@ -6,15 +6,12 @@
 #include "api/graph_state.hpp"
 #include "api/registry.hpp"
 #include "formats/csv/side_road.hpp"
+#include "plan/cost.hpp"
 #include "runtime/executor.hpp"
 #include "runtime/run_state.hpp"
 
 namespace graphynx {
 namespace {
-
-// A GPU is about twice as fast, and takes 0.4 s to start. With less input than this for each thread, the CPU is done
-// first.
-constexpr u64 bytes_per_thread_for_a_gpu = u64{256} << 20;
 
 std::vector<const Read*> reads_of(const TypedGraph& graph) {
   std::vector<const Read*> reads;
@@ -25,30 +22,25 @@ std::vector<const Read*> reads_of(const TypedGraph& graph) {
 }
 
 void choose_automatically(const TypedGraph& graph, unsigned threads, DeviceSet& set) {
-  // Decompression is serial, and would keep a GPU waiting.
-  u64 bytes = 0;
-  for (const Read* read : reads_of(graph)) {
-    for (const SourceFile& file : read->source->files) bytes += file.is_compressed ? 0 : file.stored_bytes;
-  }
-  const bool is_large = bytes > bytes_per_thread_for_a_gpu * threads;
-  const std::optional<std::string> gpu = is_large ? first_gpu() : std::nullopt;
+  const Estimate estimate = estimate_time(graph, threads);
+  const bool is_worth_it = estimate.gpu_seconds < estimate.host_seconds;
+  const std::optional<std::string> gpu = is_worth_it ? first_gpu() : std::nullopt;
   set.preferred = gpu.value_or(set.host);
-  set.why_preferred = gpu ? "the input is large enough to repay starting it"
-                          : (is_large ? "there is no GPU" : "the input is too small to repay starting a GPU");
+  set.why_preferred =
+      fmt::format("about {:.2f} s on the CPU, and {:.2f} s on a GPU with its start{}", estimate.host_seconds,
+                  estimate.gpu_seconds, is_worth_it && !gpu ? ", but there is none" : "");
 }
 
 std::unique_ptr<const PhysicalPlan> plan_graph(TypedGraph graph, const RunOptions& options) {
   DeviceSet set{std::string(host_device), {}, {}, {}};
-  if (options.device == "auto") {
-    choose_automatically(graph, thread_count(options), set);
-  } else {
-    set.preferred = full_device_name(options.device);
-  }
-  set.devices = {{set.host, nullptr}, {set.preferred, nullptr}};
+  if (options.device != "auto") set.preferred = full_device_name(options.device);
   for (Node& node : graph.nodes) {
     if (node.device == "auto") node.device.clear();
     if (!node.device.empty()) in_step(node.label, [&] { set.devices[node.device = full_device_name(node.device)]; });
   }
+  rewrite_graph(graph, options);
+  if (options.device == "auto") choose_automatically(graph, thread_count(options), set);
+  set.devices.insert({{set.host, nullptr}, {set.preferred, nullptr}});
   for (auto& [name, device] : set.devices) device = open_device(name);
   std::unique_ptr<const PhysicalPlan> plan = make_plan(std::move(graph), std::move(set), options);
   check_paths(plan->graph, options);

@@ -80,7 +80,8 @@ char* spell_usual_float(T value, T limit, char* out) {
   out = spell_unsigned(static_cast<u64>(whole), out + (std::signbit(value) ? 1 : 0));
   if (is_whole) return std::copy_n(".0", 2, out);
   *out++ = '.';
-  const int binary_places = std::numeric_limits<T>::max_exponent - 1 + fraction_bits - static_cast<int>(bits >> fraction_bits);
+  const int binary_places =
+      std::numeric_limits<T>::max_exponent - 1 + fraction_bits - static_cast<int>(bits >> fraction_bits);
   const int places = (binary_places * 1233 >> 12) + 1;
   const u64 half_gap = powers_of_five[places];
   const int shift = binary_places - places + 1;

@@ -129,6 +129,13 @@ void File::close() {
   if (::close(std::exchange(descriptor_, -1)) != 0) fail("write");
 }
 
+void start_fetching(const std::filesystem::path& path, u64 offset, u64 bytes) {
+  const int descriptor = ::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  if (descriptor < 0) return;
+  ::posix_fadvise(descriptor, static_cast<off_t>(offset), static_cast<off_t>(bytes), POSIX_FADV_WILLNEED);
+  ::close(descriptor);
+}
+
 std::vector<std::filesystem::path> match_files(const std::filesystem::path& pattern) {
   std::vector<std::filesystem::path> files;
   add_matches({}, pattern.begin(), pattern.end(), files);

@@ -45,6 +45,9 @@ class File {
   std::string name_;
 };
 
+// Asks the system to read part of a file into its cache. It is only advice, and so never fails.
+void start_fetching(const std::filesystem::path& path, u64 offset, u64 bytes);
+
 // The files that match a shell pattern, sorted. `**` stands for any depth of folders.
 std::vector<std::filesystem::path> match_files(const std::filesystem::path& pattern);
 

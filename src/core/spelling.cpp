@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-
 #include "core/digits.hpp"
 #include "core/errors.hpp"
 #include "core/portable.hpp"

@@ -61,6 +61,8 @@ struct PhysicalPlan {
   std::vector<Phase> phases;
 };
 
+// The passes that need no devices. `make_plan` takes their result.
+void rewrite_graph(TypedGraph& graph, const RunOptions& options);
 std::unique_ptr<const PhysicalPlan> make_plan(TypedGraph graph, DeviceSet devices, const RunOptions& options);
 
 // Gives each node a device, and a remark where that is not the one asked for.

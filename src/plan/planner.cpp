@@ -19,7 +19,7 @@ constexpr Pass passes[] = {
 
 }  // namespace
 
-std::unique_ptr<const PhysicalPlan> make_plan(TypedGraph graph, DeviceSet devices, const RunOptions& options) {
+void rewrite_graph(TypedGraph& graph, const RunOptions& options) {
   for (const Pass& pass : passes) {
     if (pass.is_optional && !options.optimize) continue;
     pass.run(graph);
@@ -29,6 +29,9 @@ std::unique_ptr<const PhysicalPlan> make_plan(TypedGraph graph, DeviceSet device
     throw PipelineError("the pipeline writes nothing",
                         "end a flow with a `write` step, or show one with `--flow NAME`");
   }
+}
+
+std::unique_ptr<const PhysicalPlan> make_plan(TypedGraph graph, DeviceSet devices, const RunOptions& options) {
   auto plan = std::make_unique<PhysicalPlan>();
   plan->graph = std::move(graph);
   plan->devices = std::move(devices);

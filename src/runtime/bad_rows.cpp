@@ -6,39 +6,9 @@
 
 #include "core/errors.hpp"
 #include "core/origin.hpp"
-#include "core/utf8.hpp"
 #include "device/groups.hpp"
-#include "formats/csv/writer.hpp"
-#include "formats/streams.hpp"
 
 namespace graphynx {
-namespace {
-
-constexpr std::size_t spool_budget = std::size_t{64} << 10;
-
-// People open rejects in spreadsheets, which would run such a cell.
-std::string defused(std::string cell) {
-  const std::size_t first = cell.find_first_not_of(' ');
-  const bool is_formula =
-      first != std::string::npos && std::string_view("=+-@\t\r").find(cell[first]) != std::string_view::npos;
-  return is_formula ? "'" + cell : std::move(cell);
-}
-
-void merge_runs(std::list<Spool>& runs, Compression compression, OutputFile& file) {
-  std::string text = "file,line,offset,step,column,reason,raw\n";
-  std::multimap<u64, Spool*> heads;
-  for (Spool& run : runs) heads.emplace(run.get_number(), &run);
-  for (std::string line; !heads.empty();) {
-    Spool& run = *heads.extract(heads.begin()).mapped();
-    run.get_array(line);
-    if (!run.is_used_up()) heads.emplace(run.get_number(), &run);
-    text += line;
-    if (text.size() > spool_budget) file.write(compress_frame(compression, std::exchange(text, {})));
-  }
-  file.write(compress_frame(compression, std::move(text)));
-}
-
-}  // namespace
 
 BadRows::BadRows(const TypedGraph& graph) : graph_(graph), by_step_(graph.nodes.size()) {
   for (NodeId id = 0; id < graph.nodes.size(); ++id) {
@@ -83,28 +53,23 @@ void BadRows::stop_at(const LocatedRow& row) const {
                   "add `rejects: bad.csv` to the read step to set such rows aside, or " + bad.hint);
 }
 
-void BadRows::add(const std::vector<LocatedRow>& rows) {
-  if (rows.empty()) return;
+Rejects BadRows::spell(const std::vector<LocatedRow>& rows) const {
+  Rejects rejects;
+  if (rows.empty()) return rejects;
   if (is_fatal(rows[0])) stop_at(rows[0]);
-  RejectsFile& rejects = files_.at(origins_[origin_id(rows[0].bad.origin)].source->rejects.lexically_normal());
-  if (rejects.runs.empty() || rows[0].bad.origin < rejects.last_origin) rejects.runs.emplace_back(spool_budget);
-  for (std::string line; const LocatedRow& row : rows) {
-    const std::string cells[] = {defused(origins_[origin_id(row.bad.origin)].file->name()),
-                                 row.line == 0 ? "" : std::to_string(row.line),
-                                 std::to_string(origin_offset(row.bad.origin)),
-                                 defused(graph_.nodes[row.bad.step].label.name),
-                                 defused(row.bad.column),
-                                 defused(row.bad.reason),
-                                 defused(repair_utf8(row.raw))};
-    line.clear();
-    csv::append_record(line, cells, ',');
-    rejects.runs.back().put_number(row.bad.origin);
-    rejects.runs.back().put_array(line);
-    ++by_step_[row.bad.step];
+  for (const LocatedRow& row : rows) {
+    const std::string file = origins_[origin_id(row.bad.origin)].file->name();
+    rejects.lines.add({file, row.line, graph_.nodes[row.bad.step].label.name, row.bad, row.raw});
+    rejects.steps.push_back(row.bad.step);
   }
-  rejects.last_origin = rows.back().bad.origin;
-  rejects.rows += rows.size();
-  total_ += rows.size();
+  return rejects;
+}
+
+void BadRows::add(const Rejects& rejects) {
+  if (rejects.steps.empty()) return;
+  files_.at(origins_[origin_id(rejects.lines.lines[0].origin)].source->rejects.lexically_normal()).add(rejects.lines);
+  for (const NodeId step : rejects.steps) ++by_step_[step];
+  total_ += rejects.steps.size();
 }
 
 void BadRows::add_late(std::vector<LocatedRow> rows) {
@@ -122,16 +87,13 @@ void BadRows::end_phase() {
   if (earliest_fatal_) late_.add(earliest_fatal_->bad);
   if (late_.is_empty()) return;
   const Origin& origin = origins_[origin_id(late_.any_origin())];
-  late_.drain(origin.source, origin_id_of(origin.node), [&](const std::vector<LocatedRow>& rows) { add(rows); });
+  late_.drain(origin.source, origin_id_of(origin.node), [&](const std::vector<LocatedRow>& rows) { add(spell(rows)); });
 }
 
 std::vector<std::pair<OutputFile*, OutputReport>> BadRows::write_files() {
   std::vector<std::pair<OutputFile*, OutputReport>> written;
-  for (auto& [path, rejects] : files_) {
-    merge_runs(rejects.runs, compression_for(path), rejects.file);
-    rejects.file.close();
-    written.emplace_back(&rejects.file, OutputReport{path, rejects.rows});
-  }
+  written.reserve(files_.size());
+  for (auto& [path, rejects] : files_) written.emplace_back(&rejects.finish(), OutputReport{path, rejects.rows()});
   return written;
 }
 

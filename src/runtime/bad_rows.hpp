@@ -1,18 +1,23 @@
 #pragma once
 
 #include <graphynx/run.hpp>
-#include <list>
 #include <map>
 
 #include "core/tables.hpp"
 #include "graph/nodes.hpp"
 #include "runtime/located_rows.hpp"
-#include "runtime/output_file.hpp"
-#include "runtime/spool.hpp"
+#include "runtime/rejects_file.hpp"
 
 namespace graphynx {
 
-// Decides what becomes of a run's bad rows, and keeps its rejects files. One thread calls it at a time.
+// Bad rows of one read, ready for its rejects file.
+struct Rejects {
+  RejectLines lines;
+  std::vector<NodeId> steps;
+};
+
+// Decides what becomes of a run's bad rows, and keeps its rejects files. But for `spell`, one thread calls it at a
+// time.
 class BadRows {
  public:
   explicit BadRows(const TypedGraph& graph);
@@ -23,10 +28,11 @@ class BadRows {
   void remember_groups(NodeId aggregate, std::shared_ptr<const TableParts> groups);
 
   // Located rows of one read, in input order. Throws DataError for the first if that read has no rejects file.
-  void add(const std::vector<LocatedRow>& rows);
+  Rejects spell(const std::vector<LocatedRow>& rows) const;
+  void add(const Rejects& rejects);
   // Rows that were found after their piece was gone, in any order.
   void add_late(std::vector<LocatedRow> rows);
-  // Reads the input again for the late rows' lines, and treats them as `add` does.
+  // Reads the input again for the late rows' lines, and spells and adds them.
   void end_phase();
 
   u64 total() const { return total_; }
@@ -41,15 +47,6 @@ class BadRows {
     const Source* source = nullptr;
     const SourceFile* file = nullptr;
     std::shared_ptr<const TableParts> groups = {};
-  };
-  struct RejectsFile {
-    explicit RejectsFile(const std::filesystem::path& path) : file(path) {}
-
-    OutputFile file;
-    // Each is in input order, and they are merged at the end.
-    std::list<Spool> runs;
-    u64 last_origin = 0;
-    u64 rows = 0;
   };
 
   bool is_fatal(const LocatedRow& row) const;

@@ -21,11 +21,8 @@ void Committer::apply_parts(Delivery& delivery) {
 
 void Committer::apply(Delivery& delivery) {
   if (delivery.failure) std::rethrow_exception(delivery.failure);
-  if (delivery.bad_rows_are_located) {
-    run_.bad_rows.add(delivery.bad_rows);
-  } else {
-    run_.bad_rows.add_late(std::move(delivery.bad_rows));
-  }
+  run_.bad_rows.add(delivery.rejects);
+  run_.bad_rows.add_late(std::move(delivery.bad_rows));
   apply_parts(delivery);
   run_.progress.bytes_done += delivery.stored_bytes;
   run_.progress.rows_read += delivery.records;
@@ -33,12 +30,10 @@ void Committer::apply(Delivery& delivery) {
   if (run_.options.on_progress) run_.options.on_progress(run_.progress);
 }
 
-void Committer::commit(u64 sequence, Delivery delivery) {
-  if (delivery.failure) should_stop_ = true;
+// Whoever finds the next delivery applies it, and the others go back to work.
+void Committer::apply_waiting(std::size_t most) {
   std::unique_lock lock(mutex_);
-  waiting_.emplace(sequence, std::move(delivery));
-  // Whoever finds the next delivery applies it, and the others go back to work.
-  while (!is_applying_ && !failure_ && !waiting_.empty() && waiting_.begin()->first == turns_.current()) {
+  for (; most != 0 && !is_applying_ && !failure_ && waiting_.contains(turns_.current()); --most) {
     auto next = waiting_.extract(waiting_.begin());
     is_applying_ = true;
     lock.unlock();
@@ -52,13 +47,26 @@ void Committer::commit(u64 sequence, Delivery delivery) {
     is_applying_ = false;
     turns_.pass();
   }
+}
+
+bool Committer::wait_for(u64 sequence) {
+  if (turns_.current() < sequence) catch_up();
+  return turns_.wait_for(sequence);
+}
+
+void Committer::commit(u64 sequence, Delivery delivery) {
+  if (delivery.failure) should_stop_ = true;
+  std::unique_lock lock(mutex_);
+  waiting_.emplace(sequence, std::move(delivery));
   lock.unlock();
-  const u64 window = u64{4} * run_.threads;
-  if (sequence > window) turns_.wait_for(sequence - window);
+  // The thread may hold a batch that it has read ahead, and all would queue up behind that if it stayed for long.
+  apply_waiting(4);
+  const u64 window = u64{6} * run_.threads;
+  if (sequence > window) wait_for(sequence - window);
 }
 
 void Committer::flush(u64 sequence, Delivery& delivery) {
-  if (!turns_.wait_for(sequence)) throw Cancelled("an earlier batch has failed");
+  if (!wait_for(sequence)) throw Cancelled("an earlier batch has failed");
   apply_parts(delivery);
 }
 

@@ -16,8 +16,9 @@ struct Delivery {
 
   std::vector<Part> parts;
   std::size_t bytes = 0;
+  Rejects rejects;
+  // Those whose piece is gone, so that their lines are not yet known.
   std::vector<LocatedRow> bad_rows;
-  bool bad_rows_are_located = false;
   u64 records = 0;
   u64 stored_bytes = 0;
   std::exception_ptr failure;
@@ -33,6 +34,8 @@ class Committer {
   void commit(u64 sequence, Delivery delivery);
   // Waits for the batch's turn and applies the parts that it has so far, which have grown large.
   void flush(u64 sequence, Delivery& delivery);
+  // Applies all that it can. Each thread calls it before it leaves.
+  void catch_up() { apply_waiting(~std::size_t{0}); }
   // For a failure that belongs to no batch.
   void fail(std::exception_ptr failure);
 
@@ -42,6 +45,8 @@ class Committer {
  private:
   void apply_parts(Delivery& delivery);
   void apply(Delivery& delivery);
+  void apply_waiting(std::size_t most);
+  bool wait_for(u64 sequence);
 
   RunState& run_;
   Turns turns_;

@@ -5,6 +5,7 @@
 #include "formats/csv/side_road.hpp"
 #include "formats/csv/writer.hpp"
 #include "formats/streams.hpp"
+#include "runtime/device_waker.hpp"
 #include "runtime/phase_run.hpp"
 
 namespace graphynx {
@@ -119,6 +120,7 @@ Report execute(const PhysicalPlan& plan, const RunOptions& options) {
   if (!options.trace.empty()) trace.emplace(options.trace);
   prepare(run);
   try {
+    const DeviceWaker waker(run);
     for (std::size_t phase = 0; phase < plan.phases.size(); ++phase) run_phase(run, phase);
   } catch (const csv::Misfit&) {
     throw;

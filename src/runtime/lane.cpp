@@ -68,6 +68,12 @@ class Lane::StageCall final : public Results {
     lane_.counts_.bytes_from_device += bytes_from_device;
   }
 
+  void trace(DeviceCommand command) override {
+    const Stage& stage = lane_.phase_.stages[stage_];
+    lane_.run_.trace.add_command(stage.device + " from " + stage.node(stage.nodes[0]).label.name, lane_.thread_,
+                                 std::move(command));
+  }
+
  private:
   Lane& lane_;
   std::size_t stage_;
@@ -134,12 +140,19 @@ void Lane::keep_result(const Port& port, Table rows) {
   result->add(std::move(rows));
 }
 
+bool Lane::begin(u64 sequence, csv::Piece& piece) {
+  const Trace::Span span(run_.trace, thread_, "begin");
+  const StageCall timing(*this, 0);
+  return piece.rows != 0 && worker(0).begin({nullptr, &piece, sequence});
+}
+
 Delivery Lane::process(u64 sequence, csv::Piece& piece) {
   sequence_ = sequence;
   if (piece.rows != 0) run_stage(0, {nullptr, &piece, sequence});
-  for (BadRow& row : piece.bad_rows) delivery_.bad_rows.push_back({std::move(row)});
-  locate_in_piece(delivery_.bad_rows, piece);
-  delivery_.bad_rows_are_located = true;
+  std::vector<LocatedRow> bad_rows = std::exchange(delivery_.bad_rows, {});
+  for (BadRow& row : piece.bad_rows) bad_rows.push_back({std::move(row)});
+  locate_in_piece(bad_rows, piece);
+  delivery_.rejects = run_.bad_rows.spell(bad_rows);
   delivery_.records = piece.rows - piece.blank_lines;
   delivery_.stored_bytes = piece.stored_bytes;
   counts_.records += delivery_.records;

@@ -14,6 +14,8 @@ class Lane {
   ~Lane();
 
   std::span<char> staging(std::size_t bytes) { return worker(0).staging(bytes); }
+  // Whether a device has begun on the piece, so that the next may be read before this one is processed.
+  bool begin(u64 sequence, csv::Piece& piece);
   Delivery process(u64 sequence, csv::Piece& piece);
   Delivery process(u64 sequence, const Table& rows);
   void finish_workers();

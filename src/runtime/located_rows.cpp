@@ -53,13 +53,13 @@ bool comes_before(const BadRow& a, const BadRow& b) {
 void locate_in_piece(std::vector<LocatedRow>& rows, const csv::Piece& piece) {
   std::ranges::sort(rows, comes_before, &LocatedRow::bad);
   const CsvDialect& dialect = piece.source->dialect;
-  u64 line = piece.first_line;
-  u32 counted = 0;
+  csv::LineMark counted{0, 0};
   for (LocatedRow& row : rows) {
     const auto offset = static_cast<u32>(row.bad.origin - piece.first_origin);
-    line += csv::count_byte(piece.text().substr(counted, offset - counted), dialect.newline);
-    counted = offset;
-    row.line = line;
+    counted = std::ranges::max(counted, piece.mark_before(offset), {}, &csv::LineMark::offset);
+    counted.lines += csv::count_byte(piece.text().substr(counted.offset, offset - counted.offset), dialect.newline);
+    counted.offset = offset;
+    row.line = piece.first_line + counted.lines;
     row.raw = csv::without_line_end(piece.record_at(offset), dialect);
   }
 }

@@ -4,6 +4,7 @@
 
 #include <random>
 #include <thread>
+#include <utility>
 
 #include "core/errors.hpp"
 
@@ -52,9 +53,26 @@ OutputFile::OutputFile(const fs::path& path)
   replaced_bytes_ = fs::file_size(target_, error);
 }
 
+// Linux caches aligned stretches in large pages, which takes less than half the time.
 void OutputFile::write(std::string_view bytes) {
-  file_.write(bytes);
+  if (temporary_.empty()) return file_.write(bytes);
+  constexpr std::size_t stretch = std::size_t{256} << 10;
   cached_bytes_ += bytes.size();
+  if (!held_.empty()) {
+    const std::string_view filling = bytes.substr(0, stretch - held_.size());
+    held_ += filling;
+    bytes.remove_prefix(filling.size());
+    if (held_.size() < stretch) return;
+    file_.write(held_);
+  }
+  const std::size_t whole = bytes.size() / stretch * stretch;
+  file_.write(bytes.substr(0, whole));
+  held_ = bytes.substr(whole);
+}
+
+void OutputFile::close() {
+  file_.write(std::exchange(held_, {}));
+  file_.close();
 }
 
 void OutputFile::write_back_some() {
@@ -70,7 +88,7 @@ OutputFile::~OutputFile() {
 
 void OutputFile::publish() {
   if (temporary_.empty()) return;
-  constexpr u64 slow_to_free = u64{4} << 20;
+  constexpr u64 slow_to_free = u64{1} << 20;
   std::optional<File> replaced = replaced_bytes_ >= slow_to_free ? File::hold(target_) : std::nullopt;
   std::error_code error;
   fs::rename(temporary_, target_, error);

@@ -20,7 +20,7 @@ class OutputFile {
   // this work is not all left for the end.
   void write_back_some();
   // Close every output before publishing any, since closing can still fail.
-  void close() { file_.close(); }
+  void close();
   void publish();
 
   // Whether rows that were written cannot be taken back.
@@ -30,6 +30,7 @@ class OutputFile {
   std::filesystem::path target_;
   std::filesystem::path temporary_;
   File file_;
+  std::string held_;
   bool replaces_a_file_ = false;
   u64 replaced_bytes_ = 0;
   std::atomic<u64> cached_bytes_ = 0;

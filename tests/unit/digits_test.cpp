@@ -27,7 +27,8 @@ TEST(Digits, IntegersOfEveryLength) {
     values.insert(values.end(), {power - 1, power, power + 1, 0 - power, power / 7});
   for (const u64 value : values) {
     EXPECT_EQ(std::string_view(text, spell_unsigned(value, text)), std::to_string(value));
-    EXPECT_EQ(std::string_view(text, spell_signed(static_cast<i64>(value), text)), std::to_string(static_cast<i64>(value)));
+    EXPECT_EQ(std::string_view(text, spell_signed(static_cast<i64>(value), text)),
+              std::to_string(static_cast<i64>(value)));
   }
 }
 

@@ -119,7 +119,7 @@ class DriverTest : public testing::TestWithParam<Listed> {
     const auto& [api, index, info] = GetParam();
     if (!info.usable) GTEST_SKIP() << info.name << ": " << info.description;
     driver = api->open(index);
-    queue = driver->make_queue();
+    queue = driver->make_queue(nullptr);
   }
 
   std::unique_ptr<Module> compile(std::string_view code) const {
@@ -267,7 +267,7 @@ TEST_P(DriverTest, ThreadsLaunchOneKernelOnTheirOwnQueues) {
   const auto work = [&](std::uint64_t amount) {
     Words words = counting(count);
     const auto memory = driver->allocate(8 * count);
-    const auto own_queue = driver->make_queue();
+    const auto own_queue = driver->make_queue(nullptr);
     own_queue->upload(*memory, 0, words.data(), memory->size());
     for (std::uint64_t i = 0; i < launches; ++i)
       own_queue->launch(module->kernel("add"), count, {*memory, count, amount});

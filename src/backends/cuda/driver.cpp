@@ -4,63 +4,11 @@
 #include <map>
 #include <mutex>
 
+#include "backends/cuda/stopwatch.hpp"
 #include "core/errors.hpp"
 
 namespace graphynx::cuda {
 namespace {
-
-// The device's primary context, which other CUDA code in the process shares.
-class Context {
- public:
-  Context(const EntryPoints& api, DeviceHandle device) : api_(api), device_(device) {
-    api_.check(api_.retain_primary_context(&handle_, device_), "open the device");
-  }
-  Context(const Context&) = delete;
-  Context& operator=(const Context&) = delete;
-  ~Context() { api_.release_primary_context(device_); }
-
-  template <class Function, class... Arguments>
-  Status try_call(Function EntryPoints::* function, Arguments... arguments) const {
-    const Status status = make_current();
-    return status == Status::success ? (api_.*function)(arguments...) : status;
-  }
-
-  template <class Function, class... Arguments>
-  void call(const char* action, Function EntryPoints::* function, Arguments... arguments) const {
-    api_.check(try_call(function, arguments...), action);
-  }
-
- private:
-  // Asked of the driver each time, because the calling thread may have served another device since.
-  Status make_current() const {
-    ContextHandle current = nullptr;
-    const Status status = api_.get_current_context(&current);
-    return status != Status::success || current == handle_ ? status : api_.set_current_context(handle_);
-  }
-
-  EntryPoints api_;
-  DeviceHandle device_;
-  ContextHandle handle_ = nullptr;
-};
-
-template <class Handle, Status (*EntryPoints::*release)(Handle)>
-class Owned {
- public:
-  // `create` returns the handle through its first parameter.
-  template <class Create, class... Arguments>
-  Owned(const Context& context, const char* action, Create create, Arguments... arguments) : context_(context) {
-    context.call(action, create, &handle_, arguments...);
-  }
-  Owned(const Owned&) = delete;
-  Owned& operator=(const Owned&) = delete;
-  ~Owned() { context_.try_call(release, handle_); }
-
-  Handle get() const { return handle_; }
-
- private:
-  const Context& context_;
-  Handle handle_{};
-};
 
 class Memory final : public gpu::Memory {
  public:
@@ -96,7 +44,7 @@ class PinnedMemory final : public gpu::PinnedMemory {
 
 class Kernel final : public gpu::Kernel {
  public:
-  Kernel(const Context& context, ModuleHandle module, const std::string& name) {
+  Kernel(const Context& context, ModuleHandle module, const std::string& name) : gpu::Kernel(name) {
     context.call(("find the kernel " + name).c_str(), &EntryPoints::get_function, &function_, module, name.c_str());
   }
 
@@ -125,32 +73,35 @@ class Module final : public gpu::Module {
 
 class Queue final : public gpu::Queue {
  public:
-  explicit Queue(const Context& context)
-      : context_(context), stream_(context, "create a stream", &EntryPoints::create_stream, stream_non_blocking) {}
+  Queue(const Context& context, gpu::CommandLog* log)
+      : context_(context),
+        stream_(context, "create a stream", &EntryPoints::create_stream, stream_non_blocking),
+        log_(log),
+        stopwatch_(context, stream_.get()) {}
   ~Queue() override { context_.try_call(&EntryPoints::synchronize, stream_.get()); }
 
   void upload(const gpu::Memory& to, std::size_t offset, const void* from, std::size_t bytes) override {
     if (bytes == 0) return;
-    context_.call("upload", &EntryPoints::upload, address_of(to, offset, bytes), from, bytes, stream_.get());
+    submit("upload", "upload", &EntryPoints::upload, address_of(to, offset, bytes), from, bytes, stream_.get());
   }
 
   void download(void* to, const gpu::Memory& from, std::size_t offset, std::size_t bytes) override {
     if (bytes == 0) return;
-    context_.call("download", &EntryPoints::download, to, address_of(from, offset, bytes), bytes, stream_.get());
+    submit("download", "download", &EntryPoints::download, to, address_of(from, offset, bytes), bytes, stream_.get());
   }
 
   void copy(const gpu::Memory& to, std::size_t to_offset, const gpu::Memory& from, std::size_t from_offset,
             std::size_t bytes) override {
     if (bytes == 0) return;
-    context_.call("copy on the device", &EntryPoints::copy, address_of(to, to_offset, bytes),
-                  address_of(from, from_offset, bytes), bytes, stream_.get());
+    submit("copy", "copy on the device", &EntryPoints::copy, address_of(to, to_offset, bytes),
+           address_of(from, from_offset, bytes), bytes, stream_.get());
   }
 
   void zero(const gpu::Memory& memory, std::size_t offset, std::size_t bytes) override {
     if (bytes == 0) return;
     ensure(offset % 8 == 0 && bytes % 8 == 0, "device memory is zeroed in multiples of 8 bytes");
-    context_.call("zero device memory", &EntryPoints::fill_words, address_of(memory, offset, bytes), 0U,
-                  bytes / sizeof(unsigned), stream_.get());
+    submit("zero", "zero device memory", &EntryPoints::fill_words, address_of(memory, offset, bytes), 0U,
+           bytes / sizeof(unsigned), stream_.get());
   }
 
   void launch(const gpu::Kernel& kernel, std::size_t threads, std::initializer_list<gpu::Argument> arguments) override {
@@ -164,15 +115,27 @@ class Queue final : public gpu::Queue {
     for (std::uint64_t& value : values_) pointers_.push_back(&value);
 
     const auto groups = static_cast<unsigned>((threads + gpu::group_size - 1) / gpu::group_size);
-    context_.call("launch a kernel", &EntryPoints::launch, static_cast<const Kernel&>(kernel).function(), groups, 1U,
-                  1U, gpu::group_size, 1U, 1U, 0U, stream_.get(), pointers_.data(), nullptr);
+    submit(kernel.name(), "launch a kernel", &EntryPoints::launch, static_cast<const Kernel&>(kernel).function(),
+           groups, 1U, 1U, gpu::group_size, 1U, 1U, 0U, stream_.get(), pointers_.data(), nullptr);
   }
 
-  void wait() override { context_.call("finish its work", &EntryPoints::synchronize, stream_.get()); }
+  void wait() override {
+    if (log_ != nullptr) return stopwatch_.read(*log_);
+    context_.call("finish its work", &EntryPoints::synchronize, stream_.get());
+  }
 
  private:
+  template <class... Arguments>
+  void submit(std::string_view name, const char* action, Arguments... arguments) {
+    if (log_ != nullptr) stopwatch_.start(name);
+    context_.call(action, arguments...);
+    if (log_ != nullptr) stopwatch_.stop();
+  }
+
   const Context& context_;
   Owned<StreamHandle, &EntryPoints::destroy_stream> stream_;
+  gpu::CommandLog* log_;
+  Stopwatch stopwatch_;
   // Kept between launches so that a launch allocates nothing.
   std::vector<std::uint64_t> values_;
   std::vector<void*> pointers_;
@@ -193,7 +156,9 @@ class Driver final : public gpu::Driver {
     return std::make_unique<PinnedMemory>(context_, bytes);
   }
 
-  std::unique_ptr<gpu::Queue> make_queue() override { return std::make_unique<Queue>(context_); }
+  std::unique_ptr<gpu::Queue> make_queue(gpu::CommandLog* log) override {
+    return std::make_unique<Queue>(context_, log);
+  }
 
   std::unique_ptr<gpu::Module> compile(const std::string& source) override {
     return std::make_unique<Module>(context_, compile_(source));

@@ -56,6 +56,10 @@ EntryPoints load_entry_points() {
   library->bind(api.copy, "cuMemcpyDtoDAsync_v2");
   library->bind(api.fill_words, "cuMemsetD32Async");
   library->bind(api.launch, "cuLaunchKernel");
+  library->bind(api.create_event, "cuEventCreate");
+  library->bind(api.destroy_event, "cuEventDestroy_v2");
+  library->bind(api.record_event, "cuEventRecord");
+  library->bind(api.elapsed_time, "cuEventElapsedTime");
 
   api.check(api.init(0), "start");
   return api;

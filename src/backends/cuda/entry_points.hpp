@@ -15,6 +15,7 @@ using DeviceHandle = int;
 using DeviceAddress = std::uint64_t;
 using ContextHandle = struct OpaqueContext*;
 using StreamHandle = struct OpaqueStream*;
+using EventHandle = struct OpaqueEvent*;
 using ModuleHandle = struct OpaqueModule*;
 using FunctionHandle = struct OpaqueFunction*;
 
@@ -53,6 +54,11 @@ struct EntryPoints {
   Status (*launch)(FunctionHandle function, unsigned groups_x, unsigned groups_y, unsigned groups_z, unsigned threads_x,
                    unsigned threads_y, unsigned threads_z, unsigned shared_bytes, StreamHandle stream, void** arguments,
                    void** extra);
+
+  Status (*create_event)(EventHandle* event, unsigned flags);
+  Status (*destroy_event)(EventHandle event);
+  Status (*record_event)(EventHandle event, StreamHandle stream);
+  Status (*elapsed_time)(float* milliseconds, EventHandle start, EventHandle end);
 
   // Unless `status` is success, throws a DeviceError that reads "cannot <action>".
   void check(Status status, const char* action) const;

@@ -10,9 +10,13 @@ namespace {
 class GpuStage final : public RunningStage {
  public:
   GpuStage(Gpu& gpu, const Stage& stage, const StageSetup& setup)
-      : gpu_(gpu), compiled_(gpu, stage, setup), groups_(compiled_.program, setup.threads) {}
+      : gpu_(gpu), compiled_(gpu, stage, setup), groups_(compiled_.program, setup.threads), is_traced_(setup.trace) {}
 
-  std::unique_ptr<Worker> make_worker() override { return gpu::make_worker(compiled_, gpu_.lease_channel(), groups_); }
+  std::unique_ptr<Worker> make_worker() override {
+    Gpu::Lease channel = gpu_.lease_channel();
+    channel->set_tracing(is_traced_);
+    return gpu::make_worker(compiled_, std::move(channel), groups_);
+  }
 
   void finish(Results& results) override {
     results.count_transfer(compiled_.data.bytes().size(), 0);
@@ -23,6 +27,7 @@ class GpuStage final : public RunningStage {
   Gpu& gpu_;
   CompiledStage compiled_;
   StageGroups groups_;
+  bool is_traced_;
 };
 
 Support support_for(const Node& node) {
@@ -55,6 +60,7 @@ class GpuDevice final : public Device {
 
   Support supports(const StepView& step) const override { return support_for(step.graph().nodes[step.id()]); }
   std::size_t batch_bytes() const override { return batch_bytes_; }
+  void wake() override { gpu_.lease_channel(); }
   std::unique_ptr<RunningStage> start(const StageView& stage, const StageSetup& setup) override {
     return std::make_unique<GpuStage>(gpu_, stage.stage(), setup);
   }

@@ -13,14 +13,22 @@ std::size_t with_slack(std::size_t bytes) { return round_up(bytes + bytes / 4 + 
 
 std::span<char> Channel::Pinned::reserve(std::size_t bytes) {
   if (!memory_ || memory_->bytes().size() < bytes) {
-    channel_.queue().wait();
+    if (memory_) channel_.queue().wait();
+    // Pinning is slow, and a large buffer is most often a batch, whose size is steady.
+    const bool is_steady = !memory_ && bytes >= std::size_t{1} << 20;
     memory_.reset();
-    memory_ = channel_.driver_.allocate_pinned(with_slack(bytes));
+    memory_ = channel_.driver_.allocate_pinned(is_steady ? bytes : with_slack(bytes));
   }
   return memory_->bytes().first(bytes);
 }
 
-Channel::Channel(Driver& driver) : driver_(driver), queue_(driver.make_queue()) {}
+Channel::Channel(Driver& driver) : driver_(driver), queue_(driver.make_queue(nullptr)) {}
+
+void Channel::set_tracing(bool is_on) {
+  if (is_on != is_tracing_) queue_ = driver_.make_queue(is_on ? &log_ : nullptr);
+  is_tracing_ = is_on;
+  log_.clear();
+}
 
 void Channel::reset(std::size_t likely_bytes) {
   used_ = 0;
@@ -66,7 +74,8 @@ void Channel::download(void* to, const Memory& from, u64 offset, std::size_t byt
   downloaded_ += bytes;
 }
 
-void Channel::report_transfers(Results& results) {
+void Channel::report(Results& results) {
+  for (DeviceCommand& command : std::exchange(log_, {})) results.trace(std::move(command));
   results.count_transfer(std::exchange(uploaded_, 0), std::exchange(downloaded_, 0));
 }
 

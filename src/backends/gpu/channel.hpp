@@ -1,6 +1,6 @@
 #pragma once
 
-#include <graphynx/backend.hpp>
+#include <array>
 
 #include "backends/gpu/driver.hpp"
 #include "core/numbers.hpp"
@@ -32,6 +32,8 @@ class Channel {
   explicit Channel(Driver& driver);
 
   Queue& queue() { return *queue_; }
+  // Whether commands are timed from now on.
+  void set_tracing(bool is_on);
   // Changes when `allocate` needs more room, though offsets and contents stay.
   const Memory& work() const { return *work_; }
 
@@ -45,14 +47,17 @@ class Channel {
 
   // Other device memory, reused where possible.
   std::unique_ptr<Memory> borrow(std::size_t bytes);
+  // What `borrow` can give without allocating.
+  std::size_t spare_bytes() const { return spare_ ? spare_->size() : 0; }
   void give_back(std::unique_ptr<Memory> memory);
 
   void upload(const Memory& to, u64 offset, const void* from, std::size_t bytes);
   void download(void* to, const Memory& from, u64 offset, std::size_t bytes);
-  // Passes on the bytes moved since the last call.
-  void report_transfers(Results& results);
+  // Passes on the bytes moved and the commands timed since the last call.
+  void report(Results& results);
 
-  Pinned records{*this};
+  // One is read into while the device works on the other.
+  std::array<Pinned, 2> records{Pinned(*this), Pinned(*this)};
   Pinned outbox{*this};
   Pinned inbox{*this};
   Pinned flagged{*this};
@@ -64,6 +69,8 @@ class Channel {
   u64 used_ = 0;
   u64 uploaded_ = 0;
   u64 downloaded_ = 0;
+  bool is_tracing_ = false;
+  CommandLog log_;
   // Last, so that it finishes before any memory is freed.
   std::unique_ptr<Queue> queue_;
 };

@@ -3,6 +3,15 @@
 #include "backends/gpu/sources.hpp"
 
 namespace graphynx::gpu {
+namespace {
+
+struct Awaited {
+  std::shared_future<std::unique_ptr<Module>> module;
+
+  ~Awaited() { module.wait(); }
+};
+
+}  // namespace
 
 CompiledStage::CompiledStage(Gpu& gpu, const Stage& stage, const StageSetup& setup)
     : program(lower_stage(stage, setup)), data(program) {
@@ -11,19 +20,20 @@ CompiledStage::CompiledStage(Gpu& gpu, const Stage& stage, const StageSetup& set
   if (stage.read() != nullptr) read_description = data.add_read(*stage.read());
   for (const auto& [output, layout] : program.groups) group_descriptions[output] = data.add_groups(layout);
 
+  // Compiling needs no context, and so goes on while the device wakes. Both are waited for however this ends, since
+  // the process must not exit under a compiler.
+  const Awaited shared{gpu.compile(library_source())};
+  const Awaited own{gpu.compile(generated.source)};
+
   const std::vector<u8>& bytes = data.finish();
   tables = gpu.driver().allocate(bytes.size());
   const Gpu::Lease channel = gpu.lease_channel();
   channel->queue().upload(*tables, 0, bytes.data(), bytes.size());
   channel->queue().wait();
 
-  const auto shared = gpu.compile(library_source());
-  const auto own = gpu.compile(generated.source);
-  shared.wait();
-  own.wait();
-  library.emplace(*shared.get());
+  library.emplace(*shared.module.get());
   for (std::size_t part = 0; part < parts.size(); ++part)
-    kernels.push_back(&own.get()->kernel("part" + std::to_string(part)));
+    kernels.push_back(&own.module.get()->kernel("part" + std::to_string(part)));
 }
 
 }  // namespace graphynx::gpu

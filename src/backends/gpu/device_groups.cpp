@@ -34,6 +34,14 @@ void DeviceGroups::make_room(u64 rows, u64 text_bytes) {
   const u64 bytes = head_[GX_GROUPS_BYTES_USED];
   entry_room_ = std::max(entry_room_, std::bit_ceil(entries + 4 * rows));
   byte_room_ = std::max(byte_room_, std::bit_ceil(bytes + 4 * text_bytes));
+  // Growing stalls the device, so memory that an earlier run has left is used in full.
+  const auto size_for = [&](u64 times) {
+    return sizeof head_ + times * (entry_room_ * (entry_bytes_ + 2 * sizeof(u32)) + byte_room_);
+  };
+  while (size_for(2) <= channel_.spare_bytes() && entry_room_ < u64{1} << 22) {
+    entry_room_ *= 2;
+    byte_room_ *= 2;
+  }
   if (entry_room_ > u64{1} << 31)
     throw DataError("there are too many groups for one device", "split the input by key, and run each part");
   const u64 slot_bytes = 2 * entry_room_ * sizeof(u32);

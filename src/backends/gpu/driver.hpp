@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cstdint>
-#include <graphynx/devices.hpp>
+#include <graphynx/backend.hpp>
 #include <memory>
 #include <span>
 #include <string>
@@ -46,7 +46,13 @@ struct Argument {
 
 class Kernel {
  public:
+  explicit Kernel(std::string name) : name_(std::move(name)) {}
   virtual ~Kernel() = default;
+
+  const std::string& name() const { return name_; }
+
+ private:
+  std::string name_;
 };
 
 class Module {
@@ -72,7 +78,9 @@ class Queue {
   virtual void wait() = 0;
 };
 
-// One open device. It outlives all that it makes.
+using CommandLog = std::vector<DeviceCommand>;
+
+// One open device. It outlives all that it makes, and may put off its slow start until it first makes something.
 class Driver {
  public:
   virtual ~Driver() = default;
@@ -80,7 +88,8 @@ class Driver {
   // Free a Memory only when no queue has work pending on it.
   virtual std::unique_ptr<Memory> allocate(std::size_t bytes) = 0;
   virtual std::unique_ptr<PinnedMemory> allocate_pinned(std::size_t bytes) = 0;
-  virtual std::unique_ptr<Queue> make_queue() = 0;
+  // With a log, which must outlive it, the queue times its commands and adds them there when it is waited for.
+  virtual std::unique_ptr<Queue> make_queue(CommandLog* log) = 0;
   // `source` starts with the prelude. Arithmetic is IEEE: no contraction into fma, no flush to zero, and
   // correctly rounded division and square root. Binaries are cached on disk.
   virtual std::unique_ptr<Module> compile(const std::string& source) = 0;

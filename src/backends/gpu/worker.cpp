@@ -31,6 +31,15 @@ struct Outcome {
   }
 };
 
+// A part whose commands are in the queue. Its counters will arrive in `inbox`.
+struct Launch {
+  std::size_t part = 0;
+  Window window = {};
+  u64 mark = 0;
+  std::span<const char> inbox = {};
+  Outcome outcome = {};
+};
+
 class GpuWorker final : public Worker {
  public:
   GpuWorker(const CompiledStage& stage, Gpu::Lease channel, StageGroups& shared_groups)
@@ -38,45 +47,60 @@ class GpuWorker final : public Worker {
     if (stage.program.stage->read() != nullptr) parser_.emplace(stage, *channel_);
     for (const auto& [output, layout] : stage.program.groups) groups_.try_emplace(output, stage, output, *channel_);
   }
-  ~GpuWorker() override { channel_.reset(); }
+  ~GpuWorker() override {
+    hidden_.reset();
+    channel_.reset();
+  }
 
-  std::span<char> staging(std::size_t bytes) override { return channel_->records.reserve(bytes); }
+  std::span<char> staging(std::size_t bytes) override { return channel_->records.at(turn_).reserve(bytes); }
+
+  // Flagged rows are nearly always bad rows, which change nothing for the others. So the part runs before they are
+  // known, and one wait serves both.
+  bool begin(const Batch& batch) override {
+    csv::Piece& piece = *batch.records;
+    hidden_.emplace(piece, piece.odd);
+    begun_ = launch(0, {parser_->start(piece), 0, piece.rows});
+    turn_ ^= 1;
+    return true;
+  }
 
   void process(const Batch& batch, Results& results) override {
     sequence_ = batch.sequence;
-    deliver(0, parser_ ? run_on_records(*batch.records) : run_on_table(*batch.table), results);
-    channel_->report_transfers(results);
+    deliver(0, parser_ ? settle_records(*batch.records) : run_on_table(*batch.table), results);
+    channel_->report(results);
   }
 
   void finish(Results& results) override {
     for (auto& [output, groups] : groups_) groups.hand_over(shared_groups_[output]);
-    channel_->report_transfers(results);
+    channel_->report(results);
   }
 
  private:
   Outcome run_on_table(const Table& table) { return run(0, {upload_table(*channel_, table), 0, table.rows}); }
 
-  // Flagged rows are nearly always bad rows, which change nothing for the others. So the part runs before they are
-  // known, and one wait serves both.
-  Outcome run_on_records(csv::Piece& piece) {
-    std::optional<csv::OddRecordsHidden> hidden(std::in_place, piece, piece.odd);
-    const Window all{parser_->start(piece), 0, piece.rows};
-    Outcome outcome = run(0, all);
-    hidden.reset();
+  Outcome settle_records(csv::Piece& piece) {
+    const Window all = begun_.window;
+    Outcome outcome = await(std::move(begun_));
+    hidden_.reset();
     return parser_->settle_flagged_rows(piece, all.input) ? run(0, all) : outcome;
   }
 
-  Outcome run(std::size_t index, const Window& window) {
-    const u64 mark = channel_->mark();
-    for (;;) {
-      Outcome outcome = try_run(index, window);
-      if (outcome.counters[GX_COUNTER_HEAP] <= heap_size_) return outcome;
-      heap_size_ = 2 * outcome.counters[GX_COUNTER_HEAP];
-      channel_->release(mark);
+  Outcome run(std::size_t index, const Window& window) { return await(launch(index, window)); }
+
+  // A part that has run out of room for text runs again with more.
+  Outcome await(Launch launched) {
+    for (;; launched = launch(launched.part, launched.window)) {
+      channel_->queue().wait();
+      std::vector<u64>& counters = launched.outcome.counters;
+      std::memcpy(counters.data(), launched.inbox.data(), launched.inbox.size());
+      if (counters[GX_COUNTER_HEAP] <= heap_size_) return std::move(launched.outcome);
+      heap_size_ = 2 * counters[GX_COUNTER_HEAP];
+      channel_->release(launched.mark);
     }
   }
 
-  Outcome try_run(std::size_t index, const Window& window) {
+  Launch launch(std::size_t index, const Window& window) {
+    const u64 mark = channel_->mark();
     const Part& part = stage_.parts[index];
     const std::span<char> inbox = channel_->inbox.reserve(part.counters * sizeof(u64));
     const u64 counters = channel_->allocate(inbox.size());
@@ -100,9 +124,7 @@ class GpuWorker final : public Worker {
                    {work, slab.offset, slab.stride, counters + exit.counter * sizeof(u64)});
     }
     channel_->download(inbox.data(), work, counters, inbox.size());
-    queue.wait();
-    std::memcpy(outcome.counters.data(), inbox.data(), inbox.size());
-    return outcome;
+    return {index, window, mark, inbox, std::move(outcome)};
   }
 
   void deliver(std::size_t index, const Outcome& outcome, Results& results) {
@@ -141,6 +163,9 @@ class GpuWorker final : public Worker {
   Gpu::Lease channel_;
   std::optional<RecordParser> parser_;
   std::map<std::size_t, DeviceGroups> groups_;
+  std::optional<csv::OddRecordsHidden> hidden_;
+  Launch begun_;
+  std::size_t turn_ = 0;
   u64 heap_size_ = 64 << 10;
   u64 sequence_ = 0;
 };

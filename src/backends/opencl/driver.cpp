@@ -21,8 +21,9 @@ Owned<cl_context> create_context(const Device& device) {
                 nullptr);
 }
 
-Owned<cl_command_queue> create_queue(cl_context context, cl_device_id device) {
-  return create("create a queue", driver_of(context).clCreateCommandQueue, context, device, 0);
+Owned<cl_command_queue> create_queue(cl_context context, cl_device_id device, bool is_timed) {
+  return create("create a queue", driver_of(context).clCreateCommandQueue, context, device,
+                is_timed ? CL_QUEUE_PROFILING_ENABLE : 0);
 }
 
 Owned<cl_mem> create_buffer(cl_context context, cl_mem_flags flags, std::size_t bytes) {
@@ -76,18 +77,17 @@ class PinnedMemory final : public gpu::PinnedMemory {
 // A cl_kernel holds its arguments, so threads cannot share one. This is the recipe from which each queue makes its own.
 class Kernel final : public gpu::Kernel, public std::enable_shared_from_this<Kernel> {
  public:
-  Kernel(cl_program program, std::string name) : program_(program), name_(std::move(name)) {
+  Kernel(cl_program program, std::string name) : gpu::Kernel(std::move(name)), program_(program) {
     // Refuses an unknown name now, not at the first launch.
     instantiate();
   }
 
   Owned<cl_kernel> instantiate() const {
-    return create(("find the kernel " + name_).c_str(), driver_of(program_).clCreateKernel, program_, name_.c_str());
+    return create(("find the kernel " + name()).c_str(), driver_of(program_).clCreateKernel, program_, name().c_str());
   }
 
  private:
   cl_program program_;
-  std::string name_;
 };
 
 class Module final : public gpu::Module {
@@ -109,23 +109,25 @@ class Module final : public gpu::Module {
 
 class Queue final : public gpu::Queue {
  public:
-  Queue(cl_context context, cl_device_id device) : cl_(driver_of(context)), queue_(create_queue(context, device)) {}
+  Queue(cl_context context, cl_device_id device, gpu::CommandLog* log)
+      : cl_(driver_of(context)), queue_(create_queue(context, device, log != nullptr)), log_(log) {}
   ~Queue() override { cl_.clFinish(queue_.get()); }
 
   void upload(const gpu::Memory& to, std::size_t offset, const void* from, std::size_t bytes) override {
     if (bytes == 0) return;
-    submit("upload", cl_.clEnqueueWriteBuffer, buffer_of(to, offset, bytes), CL_FALSE, offset, bytes, from);
+    submit("upload", "upload", cl_.clEnqueueWriteBuffer, buffer_of(to, offset, bytes), CL_FALSE, offset, bytes, from);
   }
 
   void download(void* to, const gpu::Memory& from, std::size_t offset, std::size_t bytes) override {
     if (bytes == 0) return;
-    submit("download", cl_.clEnqueueReadBuffer, buffer_of(from, offset, bytes), CL_FALSE, offset, bytes, to);
+    submit("download", "download", cl_.clEnqueueReadBuffer, buffer_of(from, offset, bytes), CL_FALSE, offset, bytes,
+           to);
   }
 
   void copy(const gpu::Memory& to, std::size_t to_offset, const gpu::Memory& from, std::size_t from_offset,
             std::size_t bytes) override {
     if (bytes == 0) return;
-    submit("copy on the device", cl_.clEnqueueCopyBuffer, buffer_of(from, from_offset, bytes),
+    submit("copy", "copy on the device", cl_.clEnqueueCopyBuffer, buffer_of(from, from_offset, bytes),
            buffer_of(to, to_offset, bytes), from_offset, to_offset, bytes);
   }
 
@@ -133,8 +135,8 @@ class Queue final : public gpu::Queue {
     if (bytes == 0) return;
     ensure(offset % 8 == 0 && bytes % 8 == 0, "device memory is zeroed in multiples of 8 bytes");
     static constexpr cl_uint pattern = 0;
-    submit("zero device memory", cl_.clEnqueueFillBuffer, buffer_of(memory, offset, bytes), &pattern, sizeof pattern,
-           offset, bytes);
+    submit("zero", "zero device memory", cl_.clEnqueueFillBuffer, buffer_of(memory, offset, bytes), &pattern,
+           sizeof pattern, offset, bytes);
   }
 
   void launch(const gpu::Kernel& kernel, std::size_t threads, std::initializer_list<gpu::Argument> arguments) override {
@@ -146,17 +148,18 @@ class Queue final : public gpu::Queue {
 
     const std::size_t group = gpu::group_size;
     const std::size_t total = (threads + group - 1) / group * group;
-    submit("launch a kernel", cl_.clEnqueueNDRangeKernel, instance, 1, nullptr, &total, &group);
+    submit(kernel.name(), "launch a kernel", cl_.clEnqueueNDRangeKernel, instance, 1, nullptr, &total, &group);
   }
 
   // clFinish can report success for a command that failed: only its event tells.
   void wait() override {
     check(cl_.clFinish(queue_.get()), "finish its work");
-    for (const Owned<cl_event>& event : std::exchange(pending_, {})) {
+    for (const Pending& command : std::exchange(pending_, {})) {
       cl_int status = CL_COMPLETE;
-      check(cl_.clGetEventInfo(event.get(), CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, nullptr),
+      check(cl_.clGetEventInfo(command.event.get(), CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, nullptr),
             "finish its work");
       if (status < 0) check(status, "run a command");
+      if (log_ != nullptr) log_->push_back(timing_of(command));
     }
   }
 
@@ -167,12 +170,32 @@ class Queue final : public gpu::Queue {
     Owned<cl_kernel> kernel;
   };
 
+  struct Pending {
+    Owned<cl_event> event;
+    std::string name;
+    std::chrono::steady_clock::time_point queued;
+  };
+
+  // The moment at which it was queued is known on both clocks.
+  DeviceCommand timing_of(const Pending& command) const {
+    const auto device_time = [&](cl_profiling_info moment) {
+      cl_ulong nanoseconds = 0;
+      check(cl_.clGetEventProfilingInfo(command.event.get(), moment, sizeof nanoseconds, &nanoseconds, nullptr),
+            "time a command");
+      return std::chrono::nanoseconds(nanoseconds);
+    };
+    const auto origin = command.queued - device_time(CL_PROFILING_COMMAND_QUEUED);
+    return {command.name, origin + device_time(CL_PROFILING_COMMAND_START),
+            origin + device_time(CL_PROFILING_COMMAND_END)};
+  }
+
   // Without the flush a driver may hold the command back until `wait`, and nothing would overlap with the host.
   template <class Function, class... Arguments>
-  void submit(const char* action, Function enqueue, Arguments... arguments) {
+  void submit(std::string_view name, const char* action, Function enqueue, Arguments... arguments) {
+    const auto queued = std::chrono::steady_clock::now();
     cl_event event = nullptr;
     check(enqueue(queue_.get(), arguments..., 0, nullptr, &event), action);
-    pending_.push_back(Owned<cl_event>(event));
+    pending_.push_back({Owned<cl_event>(event), std::string(name), queued});
     check(cl_.clFlush(queue_.get()), action);
   }
 
@@ -192,14 +215,17 @@ class Queue final : public gpu::Queue {
 
   const cl_icd_dispatch& cl_;
   Owned<cl_command_queue> queue_;
+  gpu::CommandLog* log_;
   std::unordered_map<const Kernel*, Instance> instances_;
-  std::vector<Owned<cl_event>> pending_;
+  std::vector<Pending> pending_;
 };
 
 class Driver final : public gpu::Driver {
  public:
   explicit Driver(const Device& device)
-      : device_(device), context_(create_context(device)), mapping_queue_(create_queue(context_.get(), device.id)) {}
+      : device_(device),
+        context_(create_context(device)),
+        mapping_queue_(create_queue(context_.get(), device.id, false)) {}
 
   const gpu::Dialect& dialect() const override { return opencl::dialect(); }
 
@@ -213,7 +239,9 @@ class Driver final : public gpu::Driver {
     return std::make_unique<PinnedMemory>(context_.get(), mapping_queue_.get(), bytes);
   }
 
-  std::unique_ptr<gpu::Queue> make_queue() override { return std::make_unique<Queue>(context_.get(), device_.id); }
+  std::unique_ptr<gpu::Queue> make_queue(gpu::CommandLog* log) override {
+    return std::make_unique<Queue>(context_.get(), device_.id, log);
+  }
 
   std::unique_ptr<gpu::Module> compile(const std::string& source) override {
     return std::make_unique<Module>(build_program(context_.get(), device_, source));

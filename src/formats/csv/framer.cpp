@@ -61,6 +61,7 @@ class QuoteChecker {
 };
 
 constexpr std::size_t stretch_bytes = 8 * block_bytes;
+constexpr std::size_t mark_gap = 8 * stretch_bytes;
 
 // The newlines in `stretch_bytes`, unless there is a quote. `seen` gathers the bits of the bytes.
 HWY_INLINE std::optional<u32> count_plain_lines(const char* stretch, char quote, char newline,
@@ -92,17 +93,26 @@ bool frame_regular(std::string_view bytes, const CsvDialect& dialect, csv::Frame
   auto seen = hn::Zero(d);
   bool is_regular = true;
 
+  std::size_t next_mark = at + mark_gap;
+  const auto mark = [&] {
+    if (HWY_LIKELY(at < next_mark)) return;
+    frame.marks.push_back({static_cast<u32>(at), static_cast<u32>(frame.lines + lines)});
+    next_mark = at + mark_gap;
+  };
+
   while (at < bytes.size() && is_regular) {
     // Most files have long stretches with no quote, whose newlines need only be counted.
     const std::size_t plain_start = at;
     const u32 rows_before = rows;
     const std::size_t plain_end = std::min(bytes.size(), record_start + limit - 1);
     for (; checker.is_idle() && at + stretch_bytes <= plain_end; at += stretch_bytes) {
+      mark();
       const std::optional<u32> count = count_plain_lines(bytes.data() + at, quote, newline, seen);
       if (!count) break;
       rows += *count;
+      lines += *count;
     }
-    lines += rows - rows_before;
+    mark();
     if (rows != rows_before) record_start = bytes.rfind(newline, at - 1) + 1;
     if (at != plain_start) checker.resume_after(bytes[at - 1]);
 
@@ -127,6 +137,7 @@ bool frame_regular(std::string_view bytes, const CsvDialect& dialect, csv::Frame
       at += size;
     }
   }
+  while (!frame.marks.empty() && frame.marks.back().offset > record_start) frame.marks.pop_back();
   frame.size = record_start;
   frame.rows += rows;
   frame.lines += lines - count_byte(bytes.substr(record_start, at - record_start), newline);

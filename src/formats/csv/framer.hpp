@@ -19,12 +19,19 @@ struct OddRecord {
   bool is_unclosed;
 };
 
+// How many lines end before an offset. With one every so often, a bad row's line is found without counting them all.
+struct LineMark {
+  u32 offset;
+  u32 lines;
+};
+
 // The whole records at the start of some bytes.
 struct Frame {
   std::size_t size = 0;
   u32 rows = 0;
   u64 lines = 0;
   std::vector<OddRecord> odd;
+  std::vector<LineMark> marks;
   bool may_have_non_ascii = false;
   // About the bytes after `size`.
   bool rest_is_in_quotes = false;

@@ -11,6 +11,11 @@ const csv::OddRecord* detail::CsvPiece::odd_record_at(u32 offset) const {
   return found != odd.end() && found->offset == offset ? &*found : nullptr;
 }
 
+csv::LineMark detail::CsvPiece::mark_before(u32 offset) const {
+  const auto after = std::ranges::upper_bound(line_marks, offset, {}, &csv::LineMark::offset);
+  return after == line_marks.begin() ? csv::LineMark{0, 0} : after[-1];
+}
+
 std::string_view detail::CsvPiece::record_at(u32 offset) const {
   if (const csv::OddRecord* record = odd_record_at(offset)) return text().substr(offset, record->size);
   return text().substr(offset, csv::scan_record(text().substr(offset), true, source->dialect, nullptr).size);

@@ -19,6 +19,7 @@ struct CsvPiece {
   // The origin of a row is this plus its offset in `bytes`.
   u64 first_origin = 0;
   std::vector<csv::OddRecord> odd;
+  std::vector<csv::LineMark> line_marks;
   // If so, text that is not ASCII must take the side road.
   bool has_bad_utf8 = false;
   // For the progress bar.
@@ -34,6 +35,8 @@ struct CsvPiece {
   // The record that starts at `offset`, with its line end.
   std::string_view record_at(u32 offset) const;
   const csv::OddRecord* odd_record_at(u32 offset) const;
+  // The last mark at or before an offset.
+  csv::LineMark mark_before(u32 offset) const;
 };
 
 }  // namespace graphynx::detail

@@ -22,6 +22,8 @@ Frame joined(Frame head, const Frame& body) {
     record.offset += static_cast<u32>(head.size);
     head.odd.push_back(record);
   }
+  for (const LineMark& mark : body.marks)
+    head.marks.push_back({mark.offset + static_cast<u32>(head.size), mark.lines + static_cast<u32>(head.lines)});
   head.size += body.size;
   head.rows += body.rows;
   head.lines += body.lines;
@@ -158,6 +160,7 @@ bool PieceReader::next(Piece& piece, u64& sequence, const Staging& staging) {
   }
   piece.rows = frame.rows;
   piece.odd = std::move(frame.odd);
+  piece.line_marks = std::move(frame.marks);
   piece.has_bad_utf8 = frame.may_have_non_ascii && !is_utf8(piece.text());
   return true;
 }

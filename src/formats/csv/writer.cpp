@@ -106,13 +106,15 @@ void append_rows(std::string& out, const Table& table, std::span<const std::size
   }
 }
 
+void append_cell(std::string& out, std::string_view cell, char delimiter) {
+  const std::size_t start = out.size();
+  out.resize(start + most_bytes_for(cell.size()));
+  out.resize(cell.empty() ? start : static_cast<std::size_t>(put_text(cell, delimiter, &out[start]) - out.data()));
+  out += delimiter;
+}
+
 void append_record(std::string& out, std::span<const std::string> cells, char delimiter) {
-  for (const std::string& cell : cells) {
-    const std::size_t start = out.size();
-    out.resize(start + most_bytes_for(cell.size()));
-    out.resize(cell.empty() ? start : static_cast<std::size_t>(put_text(cell, delimiter, &out[start]) - out.data()));
-    out += delimiter;
-  }
+  for (const std::string& cell : cells) append_cell(out, cell, delimiter);
   out.back() = '\n';
 }
 

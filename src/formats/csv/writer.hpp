@@ -10,4 +10,7 @@ namespace graphynx::csv {
 void append_rows(std::string& out, const Table& table, std::span<const std::size_t> columns, char delimiter);
 void append_record(std::string& out, std::span<const std::string> cells, char delimiter);
 
+// With the delimiter after it.
+void append_cell(std::string& out, std::string_view cell, char delimiter);
+
 }  // namespace graphynx::csv

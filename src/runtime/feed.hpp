@@ -1,0 +1,26 @@
+#pragma once
+
+#include "runtime/lane.hpp"
+
+namespace graphynx {
+
+// One batch of a phase's input: records, or else rows.
+struct Fed {
+  u64 sequence = 0;
+  csv::Piece records;
+  std::shared_ptr<const Table> rows;
+};
+
+// Hands a phase's input to its threads.
+class Feed {
+ public:
+  virtual ~Feed() = default;
+  // False at the end. The sequence is set before anything can throw.
+  virtual bool next(Lane& lane, Fed& batch) = 0;
+  // More threads than this would find nothing to do.
+  virtual u64 most_batches() const = 0;
+};
+
+std::unique_ptr<Feed> make_feed(RunState& run, std::size_t index);
+
+}  // namespace graphynx

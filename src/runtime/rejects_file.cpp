@@ -1,0 +1,106 @@
+#include "runtime/rejects_file.hpp"
+
+#include <map>
+#include <utility>
+
+#include "core/digits.hpp"
+#include "core/origin.hpp"
+#include "core/spelling.hpp"
+#include "core/utf8.hpp"
+#include "formats/csv/writer.hpp"
+#include "formats/streams.hpp"
+
+namespace graphynx {
+namespace {
+
+constexpr std::size_t spool_budget = std::size_t{256} << 10;
+
+// People open rejects in spreadsheets, which would run a cell that looks like a formula.
+void append_defused(std::string& out, std::string_view cell) {
+  const std::size_t first = cell.find_first_not_of(' ');
+  if (first == std::string::npos || std::string_view("=+-@\t\r").find(cell[first]) == std::string_view::npos)
+    return csv::append_cell(out, cell, ',');
+  csv::append_cell(out, "'" + std::string(cell), ',');
+}
+
+void append_number(std::string& out, u64 number) {
+  char digits[max_spelling_size];
+  out.append(digits, spell_unsigned(number, digits));
+}
+
+// Reads one run, some lines at a time.
+class Cursor {
+ public:
+  explicit Cursor(Spool& run) : run_(&run) { refill(); }
+
+  bool is_used_up() const { return next_ == held_.lines.size(); }
+  u64 origin() const { return held_.lines[next_].origin; }
+
+  // Takes at least one line, and those in hand that come before `end_origin`.
+  void take(u64 end_origin, std::string& out) {
+    const u64 start = next_ == 0 ? 0 : held_.lines[next_ - 1].end;
+    for (++next_; !is_used_up() && origin() < end_origin;) ++next_;
+    out.append(held_.text, start, held_.lines[next_ - 1].end - start);
+    if (is_used_up() && !run_->is_used_up()) refill();
+  }
+
+ private:
+  void refill() {
+    run_->get_array(held_.lines);
+    run_->get_array(held_.text);
+    next_ = 0;
+  }
+
+  Spool* run_;
+  RejectLines held_;
+  std::size_t next_ = 0;
+};
+
+}  // namespace
+
+void RejectLines::add(const Cells& cells) {
+  append_defused(text, cells.file);
+  if (cells.line != 0) append_number(text, cells.line);
+  text += ',';
+  append_number(text, origin_offset(cells.bad.origin));
+  text += ',';
+  for (const std::string_view cell :
+       {cells.step, std::string_view(cells.bad.column), std::string_view(cells.bad.reason)})
+    append_defused(text, cell);
+  append_defused(text, repair_utf8(cells.raw));
+  text.back() = '\n';
+  lines.push_back({cells.bad.origin, text.size()});
+}
+
+void RejectsFile::add(const RejectLines& lines) {
+  if (runs_.empty() || lines.lines.front().origin < last_origin_) runs_.emplace_back(spool_budget);
+  runs_.back().put_array(lines.lines);
+  runs_.back().put_array(lines.text);
+  last_origin_ = lines.lines.back().origin;
+  rows_ += lines.lines.size();
+}
+
+OutputFile& RejectsFile::finish() {
+  const Compression compression = compression_for(path_);
+  std::string text = "file,line,offset,step,column,reason,raw\n";
+  // By origin, then by run, so that the lines of one row keep the order in which they were found.
+  std::map<std::pair<u64, std::size_t>, Cursor> heads;
+  for (Spool& run : runs_) {
+    Cursor cursor(run);
+    const std::pair key(cursor.origin(), heads.size());
+    heads.emplace(key, std::move(cursor));
+  }
+  while (!heads.empty()) {
+    auto head = heads.extract(heads.begin());
+    head.mapped().take(heads.empty() ? ~u64{0} : heads.begin()->first.first, text);
+    if (text.size() > spool_budget) file_.write(compress_frame(compression, std::exchange(text, {})));
+    if (head.mapped().is_used_up()) continue;
+    head.key().first = head.mapped().origin();
+    heads.insert(std::move(head));
+  }
+  file_.write(compress_frame(compression, std::move(text)));
+  file_.close();
+  return file_;
+}
+
+}  // namespace graphynx
