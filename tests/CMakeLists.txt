@@ -50,8 +50,8 @@ target_link_libraries(conformance_tests PRIVATE test_support graphynx GTest::gte
 add_sharded_suite(conformance_tests conformance_tests)
 foreach(simd avx2 baseline)
   add_suite(conformance_tests.${simd} conformance_tests --gtest_brief=1 --gtest_filter=*/cpu)
-  add_suite(cell_kernels.${simd} unit_tests --gtest_brief=1 --gtest_filter=CellKernels.*)
-  set_property(TEST conformance_tests.${simd} cell_kernels.${simd} APPEND PROPERTY ENVIRONMENT GRAPHYNX_SIMD=${simd})
+  add_suite(vector_kernels.${simd} unit_tests --gtest_brief=1 --gtest_filter=VectorKernels.*)
+  set_property(TEST conformance_tests.${simd} vector_kernels.${simd} APPEND PROPERTY ENVIRONMENT GRAPHYNX_SIMD=${simd})
 endforeach()
 set(kernel_makers conformance_tests.0 conformance_tests.1)
 

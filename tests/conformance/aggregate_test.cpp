@@ -44,6 +44,9 @@ TEST_P(Aggregate, GroupsComeInOrderOfFirstAppearance) {
   expect_every_measure(GetParam(), sample(2'000, 100), {"word", "k"});
 }
 
+// More than a worker keeps to itself, at first and then again once it has seen that the keys come back.
+TEST_P(Aggregate, ManyGroupsThatKeepComingBack) { expect_every_measure(GetParam(), sample(60'000, 12'000), {"k"}); }
+
 TEST_P(Aggregate, WithoutKeysThereIsOneRow) { expect_every_measure(GetParam(), sample(2'000, 9), {}); }
 
 TEST_P(Aggregate, WithoutRowsThereAreNoGroupsButStillATotal) {
@@ -65,16 +68,17 @@ TEST_P(Aggregate, KeysAndValuesAreExpressions) {
 }
 
 TEST_P(Aggregate, TextHasAMinimumAndAMaximum) {
-  const Sheet rows = sample(500, 100);
-  Job job(GetParam());
-  job.read(rows, declared)
-      .aggregate({"k"}, {{"low", "min(word)"}, {"high", "max(word)"}})
-      .write(job.output())
-      .as("main");
-  EXPECT_TRUE(
-      same(job.run({.on_cpu = {"main.2"}}).text(),
-           reference::aggregate(
-               rows, {"k"}, {{"low", reference::smallest_text, "word"}, {"high", reference::largest_text, "word"}})));
+  for (const Sheet& rows : {sample(500, 100), sample(20'000, 8'000)}) {
+    Job job(GetParam());
+    job.read(rows, declared)
+        .aggregate({"k"}, {{"low", "min(word)"}, {"high", "max(word)"}})
+        .write(job.output())
+        .as("main");
+    EXPECT_TRUE(
+        same(job.run({.on_cpu = {"main.2"}}).text(),
+             reference::aggregate(
+                 rows, {"k"}, {{"low", reference::smallest_text, "word"}, {"high", reference::largest_text, "word"}})));
+  }
 }
 
 Outcome summarise_floats(const std::string& device, const std::string& rows) {
@@ -154,6 +158,22 @@ TEST_P(Aggregate, AnIntegerSumThatDoesNotFitNamesItsGroup) {
   const Outcome outcome = job.fail();
   EXPECT_TRUE(mentions(outcome.error, {"vast", "sum(n)"}));
   EXPECT_EQ(outcome.files, Files{});
+}
+
+TEST_P(Aggregate, AmongManyGroupsTheFirstThatFailsIsNamed) {
+  const auto groups_with = [](const std::string& value) {
+    std::string rows;
+    for (int row = 0; row < 40'000; ++row)
+      rows += fmt::format("group {},{}\n", row, row % 9'000 == 8'999 && row > 20'000 ? value : "1");
+    return rows + rows;
+  };
+  Job overflow(GetParam());
+  sum_integers(overflow, groups_with("9223372036854775807"));
+  EXPECT_TRUE(mentions(overflow.fail().error, {"group 26999", "sum(n)"}));
+
+  Job fault(GetParam());
+  fault.read("k,n\n" + groups_with("0")).aggregate({"k"}, {{"log", "ln(sum(n))"}}).write(fault.output());
+  EXPECT_TRUE(mentions(fault.fail().error, {"group 26999", "logarithm"}));
 }
 
 TEST_P(Aggregate, AMillionGroups) {

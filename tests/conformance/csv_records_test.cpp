@@ -102,6 +102,15 @@ TEST_P(CsvRecords, ACellMayBeLargerThanABatch) {
   EXPECT_TRUE(same(read_like_the_reference(GetParam(), csv).text(), csv));
 }
 
+TEST_P(CsvRecords, LongCellsMayStraddleTheSlicesThatABatchIsReadIn) {
+  std::string csv = header;
+  for (const int size : {20'000, 70'000, 3, 45'000})
+    csv += "1," + std::string(size * 14, 'p') + ",1.0\n3,\"" + repeat("4,\"\"inner\"\",4\n", size) + "\",3.0\n";
+  Job job(GetParam());
+  job.read(csv).write(job.output());
+  EXPECT_TRUE(same(job.run().text(), csv));
+}
+
 TEST_P(CsvRecords, AQuoteMustCloseWithinTheRecordSizeLimit) {
   const std::string rows = "1,\"opens,1\n" + repeat("2,plain,2\n", 40) + "3,closes\",3\n";
   const std::string csv = across_batch_edges(rows, 20);

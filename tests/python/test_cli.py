@@ -142,7 +142,7 @@ def test_one_flow_goes_to_standard_output(graphynx, job):
 
 
 def test_the_report_times_each_repeat_and_counts_the_last(graphynx, job, tmp_path):
-    graphynx("run", job, "--device", "cpu", "--repeat", 3, "--report", "new/report.json", "--trace", "trace.json")
+    graphynx("run", job, "--device", "cpu", "--repeat", 3, "--report", "new/report.json")
     report = json.loads((tmp_path / "new/report.json").read_text())
     assert [seconds > 0 for seconds in report["seconds"]] == [True] * 3
     counts = {"rows_read": 6, "rows_rejected": 1, "rows_written": 2, "lines_skipped": 0, "bytes_to_device": 0}
@@ -152,7 +152,35 @@ def test_the_report_times_each_repeat_and_counts_the_last(graphynx, job, tmp_pat
     assert [steps[f"big.{n}"]["kind"] for n in range(1, 6)] == ["read", "filter", "join", "select", "write"]
     assert [steps["big.2"][name] for name in ["device", "rows_in", "rows_out"]] == ["cpu", 3, 2]
     assert [output["rows"] for output in report["outputs"] + report["rejects"]] == [2, 1]
-    assert json.loads((tmp_path / "trace.json").read_text())
+
+
+def test_the_trace_has_a_track_for_each_thread_and_queue(graphynx, job, device, tmp_path):
+    graphynx("run", job, "--device", device, "--trace", "trace.json")
+    events = json.loads((tmp_path / "trace.json").read_text())["traceEvents"]
+    tracks = {event["tid"]: event["args"]["name"] for event in events if event["name"] == "thread_name"}
+    spans = {(tracks[event["tid"]], event["name"]) for event in events if event["ph"] == "X" and event["dur"] >= 0}
+    assert spans >= {("thread 0", name) for name in ["read", device, "format", "commit"]}
+    queued = {name for track, name in spans if track == "queue 0"}
+    assert queued == set() if device == "cpu" else queued >= {"upload", "parse_records", "part0", "download"}
+
+
+def test_auto_weighs_the_input_and_the_work_on_each_row(graphynx, tmp_path):
+    def favours_a_gpu(gigabytes, terms, threads):
+        with (tmp_path / "in.csv").open("w") as file:
+            file.write("note,n\n" + f"{'x' * 97},1\n" * 4000)
+            file.truncate(int(gigabytes * 1e9))  # The rest is a hole, which `explain` never reads.
+        value = " + ".join(f"sin(n + {term})" for term in range(terms))
+        (tmp_path / "job.yaml").write_text(
+            f"graphynx: 1\nflows:\n  main:\n    - read: in.csv\n    - select: [{value} as x]\n    - write: out.csv\n"
+        )
+        plan = graphynx("explain", "job.yaml", "--threads", threads).stdout
+        on_cpu, on_gpu = map(float, re.search(r"([\d.]+) s on the CPU, and ([\d.]+) s on a GPU", plan).groups())
+        return on_gpu < on_cpu
+
+    assert favours_a_gpu(3, terms=100, threads=2)
+    assert not favours_a_gpu(0.01, terms=100, threads=2)
+    assert not favours_a_gpu(3, terms=1, threads=2)
+    assert not favours_a_gpu(3, terms=100, threads=64)
 
 
 def test_explain_runs_nothing(graphynx, job):

@@ -55,7 +55,7 @@ void expect_agreement(const DType& type, const std::vector<std::string>& pattern
 }
 
 // The largest cell of a run decides which kernel takes it.
-TEST(CellKernels, Integers) {
+TEST(VectorKernels, ParseIntegers) {
   for (const DType type : {DType::i64, DType::u64, DType::i32, DType::i16, DType::u8}) {
     for (const std::size_t largest : {4, 8, 16, 21}) {
       std::vector<std::string> patterns{"", "-", "#", "#", "##", "##", "##"};
@@ -71,7 +71,7 @@ TEST(CellKernels, Integers) {
   }
 }
 
-TEST(CellKernels, Decimals) {
+TEST(VectorKernels, ParseDecimals) {
   std::vector<std::string> patterns{"", "-", ".", "-.", "16777217", "0.0", "-0.0"};
   for (std::size_t digits = 1; digits <= 17; ++digits) {
     patterns.emplace_back(digits, '#');
@@ -87,7 +87,7 @@ TEST(CellKernels, Decimals) {
   }
 }
 
-TEST(CellKernels, DatesAndTimestamps) {
+TEST(VectorKernels, ParseDatesAndTimestamps) {
   const std::vector<std::string> patterns{
       "", "####-0#-##", "####-1#-3#", "####-0#-2#", "####-0#-2#T2#:##:##Z", "####-0#-1# 1#:5#:5#", "####-0#-1#T1#:5#"};
   for (const DType type : {DType::date, DType::timestamp}) {

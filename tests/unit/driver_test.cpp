@@ -279,6 +279,25 @@ TEST_P(DriverTest, ThreadsLaunchOneKernelOnTheirOwnQueues) {
   for (std::uint64_t i = 0; i < threads.size(); ++i) threads[i] = std::jthread(work, i << 33);
 }
 
+TEST_P(DriverTest, AQueueWithALogTimesEachCommandInOrder) {
+  CommandLog log;
+  const auto timed = driver->make_queue(&log);
+  const auto memory = driver->allocate(4096);
+  std::vector<char> bytes(4096);
+  for (int round = 0; round < 2; ++round) {
+    timed->upload(*memory, 0, bytes.data(), bytes.size());
+    timed->zero(*memory, 0, 8);
+    timed->download(bytes.data(), *memory, 0, bytes.size());
+    timed->wait();
+  }
+  std::vector<std::string> names;
+  for (const DeviceCommand& command : log) {
+    names.push_back(command.name);
+    EXPECT_LE(command.start, command.end);
+  }
+  EXPECT_THAT(names, testing::ElementsAre("upload", "zero", "download", "upload", "zero", "download"));
+}
+
 TEST_P(DriverTest, AQueueMovesBetweenThreads) {
   const auto memory = to_device(Words{1, 2});
   std::thread([&] { queue->zero(*memory, 0, 8); }).join();

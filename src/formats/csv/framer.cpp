@@ -159,8 +159,7 @@ HWY_EXPORT(frame_regular);
 
 std::size_t csv::count_byte(std::string_view bytes, char byte) { return HWY_DYNAMIC_DISPATCH(count_byte)(bytes, byte); }
 
-csv::Frame csv::frame_records(std::string_view bytes, bool at_end_of_file, const CsvDialect& dialect) {
-  Frame frame;
+csv::Frame csv::frame_records(std::string_view bytes, bool at_end_of_file, const CsvDialect& dialect, Frame frame) {
   for (;;) {
     const bool is_regular = HWY_DYNAMIC_DISPATCH(frame_regular)(bytes, dialect, frame);
     if (frame.size == bytes.size() || (is_regular && !at_end_of_file)) return frame;

@@ -38,8 +38,9 @@ struct Frame {
   bool rest_is_too_long = false;
 };
 
-// `bytes` start with a record. It finds no fields, so it runs at nearly the speed of memory.
-Frame frame_records(std::string_view bytes, bool at_end_of_file, const CsvDialect& dialect);
+// `bytes` start with a record. It finds no fields, so it runs at nearly the speed of memory. It goes on from
+// `frame`, if that is given for the first of these bytes.
+Frame frame_records(std::string_view bytes, bool at_end_of_file, const CsvDialect& dialect, Frame frame = {});
 
 // A likely start of a record in bytes that start anywhere.
 std::size_t guess_record_start(std::string_view bytes, const CsvDialect& dialect);

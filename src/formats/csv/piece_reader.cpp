@@ -56,7 +56,7 @@ void PieceReader::open_file(const SourceFile& file) {
   }
 }
 
-bool PieceReader::read_chunk(Chunk& chunk, u64& sequence, const Staging& staging) {
+bool PieceReader::claim_chunk(Chunk& chunk, u64& sequence, const Staging& staging) {
   std::unique_lock lock(reading_);
   if (file_ == source_.files.size()) return false;
   sequence = next_sequence_++;
@@ -65,9 +65,9 @@ bool PieceReader::read_chunk(Chunk& chunk, u64& sequence, const Staging& staging
   chunk.is_first = !plain_ && !stream_;
   const u64 stored_before = stream_ ? stream_->stored_bytes_read() : 0;
   if (chunk.is_first) open_file(source_.files[chunk.file]);
-  const std::shared_ptr<const File> plain = plain_;
-  const u64 offset = offset_;
-  if (plain) {
+  chunk.plain = plain_;
+  chunk.offset = offset_;
+  if (plain_) {
     chunk.stored_bytes = std::min<u64>(chunk_bytes_, plain_size_ - offset_);
     offset_ += chunk.stored_bytes;
     chunk.is_last = offset_ == plain_size_;
@@ -84,10 +84,29 @@ bool PieceReader::read_chunk(Chunk& chunk, u64& sequence, const Staging& staging
   }
   lock.unlock();
 
-  if (!plain) return true;
-  chunk.bytes = staging(headroom + chunk.stored_bytes + padding).subspan(headroom, chunk.stored_bytes);
-  if (plain->read_at(offset, chunk.bytes) == chunk.bytes.size()) return true;
-  throw DataError(plain->name() + " became shorter while it was being read", "run again when nothing is writing to it");
+  if (chunk.plain) chunk.bytes = staging(headroom + chunk.stored_bytes + padding).subspan(headroom, chunk.stored_bytes);
+  return true;
+}
+
+// A slice at a time, so that each is framed while it is still in cache.
+PieceReader::Guess PieceReader::read_and_frame(const Chunk& chunk) const {
+  const std::size_t step = chunk.plain ? std::size_t{256} << 10 : chunk.bytes.size();
+  Guess guess;
+  for (std::size_t done = 0; done < chunk.bytes.size();) {
+    const std::span<char> slice = chunk.bytes.subspan(done, std::min(step, chunk.bytes.size() - done));
+    if (chunk.plain && chunk.plain->read_at(chunk.offset + done, slice) != slice.size()) {
+      throw DataError(chunk.plain->name() + " became shorter while it was being read",
+                      "run again when nothing is writing to it");
+    }
+    if (done == guess.start && !chunk.is_first) guess.start += guess_record_start(view(slice), source_.dialect);
+    done += slice.size();
+    const bool is_whole = done == chunk.bytes.size();
+    // A long record is not framed again with every slice.
+    if (!is_whole && done - guess.start - guess.body.size > 2 * step) continue;
+    guess.body = frame_records(view(chunk.bytes.first(done).subspan(guess.start)), is_whole && chunk.is_last,
+                               source_.dialect, std::move(guess.body));
+  }
+  return guess;
 }
 
 // A chunk that cannot finish a long record only adds to it, so that the record is not framed over and over.
@@ -100,9 +119,9 @@ bool PieceReader::defer(const Chunk& chunk) {
   return true;
 }
 
-Frame PieceReader::link(Chunk& chunk, std::size_t guess, Frame body, Piece& piece, const Staging& staging) {
+Frame PieceReader::link(Chunk& chunk, Guess guess, Piece& piece, const Staging& staging) {
   const CsvDialect& dialect = source_.dialect;
-  const std::size_t head_size = unfinished_.size() + guess;
+  const std::size_t head_size = unfinished_.size() + guess.start;
   std::span<char> bytes;
   if (unfinished_.size() + padding <= headroom) {
     bytes = {chunk.bytes.data() - unfinished_.size(), unfinished_.size() + chunk.bytes.size()};
@@ -120,8 +139,8 @@ Frame PieceReader::link(Chunk& chunk, std::size_t guess, Frame body, Piece& piec
   } else {
     frame = frame_records(view(bytes.first(head_size)), false, dialect);
     const bool guessed_right = frame.size == head_size;
-    if (!guessed_right) body = frame_records(view(bytes.subspan(frame.size)), chunk.is_last, dialect);
-    frame = joined(std::move(frame), body);
+    if (!guessed_right) guess.body = frame_records(view(bytes.subspan(frame.size)), chunk.is_last, dialect);
+    frame = joined(std::move(frame), guess.body);
   }
   if (frame.rest_is_too_long) refuse_long_record(*piece.file, unfinished_line_ + frame.lines, dialect);
 
@@ -139,20 +158,19 @@ bool PieceReader::next(Piece& piece, u64& sequence, const Staging& staging) {
   Frame frame;
   try {
     Chunk chunk;
-    if (!read_chunk(chunk, sequence, staging)) return false;
+    if (!claim_chunk(chunk, sequence, staging)) return false;
     piece = {};
     piece.source = &source_;
     piece.file = &source_.files[chunk.file];
     piece.stored_bytes = chunk.stored_bytes;
-    const std::size_t guess = chunk.is_first ? 0 : guess_record_start(view(chunk.bytes), source_.dialect);
-    Frame body = frame_records(view(chunk.bytes.subspan(guess)), chunk.is_last, source_.dialect);
+    Guess guess = read_and_frame(chunk);
 
     if (!turns_.wait_for(sequence)) return false;
     if (chunk.is_first) {
       unfinished_offset_ = piece.file->data_offset;
       unfinished_line_ = piece.file->data_line;
     }
-    if (!defer(chunk)) frame = link(chunk, guess, std::move(body), piece, staging);
+    if (!defer(chunk)) frame = link(chunk, std::move(guess), piece, staging);
     turns_.pass();
   } catch (...) {
     turns_.abandon_after(sequence);

@@ -29,13 +29,21 @@ class PieceReader {
     bool is_last = false;
     std::span<char> bytes;
     u64 stored_bytes = 0;
+    // Set if the bytes are still to be read from there.
+    std::shared_ptr<const File> plain;
+    u64 offset = 0;
+  };
+  struct Guess {
+    std::size_t start = 0;
+    Frame body;
   };
 
-  bool read_chunk(Chunk& chunk, u64& sequence, const Staging& staging);
+  bool claim_chunk(Chunk& chunk, u64& sequence, const Staging& staging);
+  Guess read_and_frame(const Chunk& chunk) const;
   void open_file(const SourceFile& file);
   // Both are called in the chunk's turn.
   bool defer(const Chunk& chunk);
-  Frame link(Chunk& chunk, std::size_t guess, Frame body, Piece& piece, const Staging& staging);
+  Frame link(Chunk& chunk, Guess guess, Piece& piece, const Staging& staging);
 
   const Source& source_;
   std::size_t chunk_bytes_;
