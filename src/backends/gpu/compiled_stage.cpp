@@ -25,7 +25,7 @@ CompiledStage::CompiledStage(Gpu& gpu, const Stage& stage, const StageSetup& set
   const Awaited shared{gpu.compile(library_source())};
   const Awaited own{gpu.compile(generated.source)};
 
-  const std::vector<u8>& bytes = data.finish();
+  const LargeVector<u8>& bytes = data.finish();
   tables = gpu.driver().allocate(bytes.size());
   const Gpu::Lease channel = gpu.lease_channel();
   channel->queue().upload(*tables, 0, bytes.data(), bytes.size());

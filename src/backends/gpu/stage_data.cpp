@@ -2,6 +2,8 @@
 
 #include <fast_float/fast_float.h>
 
+#include <algorithm>
+
 #include "core/errors.hpp"
 #include "core/spelling.hpp"
 
@@ -25,13 +27,13 @@ std::vector<u64> make_case_table() {
 StageData::StageData(const Program& program)
     : parameter_room_(GX_FIXED_PARAMETERS + program.code.size() + 5 * program.tables.size()) {
   for (const Layer& layer : program.layers) parameter_room_ += 2 + layer.lookups.size();
-  bytes_.resize(parameter_room_ * sizeof(u64));
+  bytes_.extend(parameter_room_ * sizeof(u64));
 }
 
 u64 StageData::add_bytes(const void* data, std::size_t size) {
   const std::size_t offset = round_up(bytes_.size(), 16);
-  bytes_.resize(offset);
-  bytes_.insert(bytes_.end(), static_cast<const u8*>(data), static_cast<const u8*>(data) + size);
+  bytes_.extend(offset + size - bytes_.size());
+  std::copy_n(static_cast<const u8*>(data), size, &bytes_[offset]);
   return offset;
 }
 
@@ -90,7 +92,7 @@ void StageData::add_case_table() {
   set_parameter(GX_PARAMETER_CASE_COUNT, cases.size());
 }
 
-const std::vector<u8>& StageData::finish() {
+const LargeVector<u8>& StageData::finish() {
   set_parameter(GX_PARAMETER_TABLES_SIZE, bytes_.size());
   return bytes_;
 }

@@ -30,14 +30,14 @@ class StageData {
   u64 add_groups(const GroupLayout& layout);
   void add_case_table();
 
-  const std::vector<u8>& finish();
-  const std::vector<u8>& bytes() const { return bytes_; }
+  const LargeVector<u8>& finish();
+  const LargeVector<u8>& bytes() const { return bytes_; }
 
  private:
   u64 add_bytes(const void* data, std::size_t size);
   void set_parameter(std::size_t index, u64 word);
 
-  std::vector<u8> bytes_;
+  LargeVector<u8> bytes_;
   std::size_t parameter_count_ = GX_FIXED_PARAMETERS;
   std::size_t parameter_room_;
 };

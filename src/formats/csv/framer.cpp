@@ -24,8 +24,9 @@ std::size_t count_byte(std::string_view bytes, char byte) {
   for (; at + hn::Lanes(d) <= bytes.size(); at += hn::Lanes(d)) {
     count += hn::CountTrue(d, hn::Eq(hn::LoadU(d, data + at), hn::Set(d, static_cast<u8>(byte))));
   }
-  for (; at < bytes.size(); ++at) count += bytes[at] == byte ? 1 : 0;
-  return count;
+  const std::size_t left = bytes.size() - at;
+  const auto is_wanted = hn::Eq(hn::LoadN(d, data + at, left), hn::Set(d, static_cast<u8>(byte)));
+  return count + hn::CountTrue(d, hn::And(is_wanted, hn::FirstN(d, left)));
 }
 
 // Follows quotes from block to block, and finds the bytes at which their parity stops being right.
@@ -61,7 +62,7 @@ class QuoteChecker {
 };
 
 constexpr std::size_t stretch_bytes = 8 * block_bytes;
-constexpr std::size_t mark_gap = 8 * stretch_bytes;
+constexpr std::size_t mark_gap = 4 * stretch_bytes;
 
 // The newlines in `stretch_bytes`, unless there is a quote. `seen` gathers the bits of the bytes.
 HWY_INLINE std::optional<u32> count_plain_lines(const char* stretch, char quote, char newline,

@@ -18,7 +18,10 @@ csv::LineMark detail::CsvPiece::mark_before(u32 offset) const {
 
 std::string_view detail::CsvPiece::record_at(u32 offset) const {
   if (const csv::OddRecord* record = odd_record_at(offset)) return text().substr(offset, record->size);
-  return text().substr(offset, csv::scan_record(text().substr(offset), true, source->dialect, nullptr).size);
+  const std::string_view rest = text().substr(offset);
+  const std::string_view line = rest.substr(0, rest.find(source->dialect.newline) + 1);
+  if (line.find(source->dialect.quote) == std::string_view::npos) return line;
+  return rest.substr(0, csv::scan_record(rest, true, source->dialect, nullptr).size);
 }
 
 csv::OddRecordsHidden::OddRecordsHidden(Piece& piece, std::span<const OddRecord> records) {

@@ -20,6 +20,17 @@ std::size_t find_closing_quote(std::string_view bytes, std::size_t at, char quot
   return at;
 }
 
+std::size_t find_field_end(std::string_view bytes, std::size_t at, const CsvDialect& dialect) {
+  for (; at + sizeof(u64) <= bytes.size(); at += sizeof(u64)) {
+    const auto word = load_unaligned<u64>(&bytes[at]);
+    const u64 ends = gx_bytes_equal(word, static_cast<u8>(dialect.delimiter)) |
+                     gx_bytes_equal(word, static_cast<u8>(dialect.newline));
+    if (ends != 0) return at + std::countr_zero(ends) / 8;
+  }
+  while (at < bytes.size() && bytes[at] != dialect.delimiter && bytes[at] != dialect.newline) ++at;
+  return at;
+}
+
 }  // namespace
 
 Record scan_record(std::string_view bytes, bool at_end_of_file, const CsvDialect& dialect, std::vector<Cell>* cells) {
@@ -50,7 +61,7 @@ Record scan_record(std::string_view bytes, bool at_end_of_file, const CsvDialect
       if (!closes) return ending_at(unclosed_quote, bytes.find(dialect.newline, start));
       cell = {bytes.substr(start + 1, close - start - 1), true};
     } else {
-      while (end < bytes.size() && bytes[end] != dialect.delimiter && bytes[end] != dialect.newline) ++end;
+      end = find_field_end(bytes, start, dialect);
       cell.content = bytes.substr(start, end - start);
     }
     const bool is_last = end == bytes.size() || bytes[end] == dialect.newline;
