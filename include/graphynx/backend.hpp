@@ -189,6 +189,8 @@ class GRAPHYNX_API Device {
   virtual Support supports(const StepView& step) const = 0;
   /// How much input a batch should hold.
   virtual std::size_t batch_bytes() const = 0;
+  /// Where records are so long that it would hold fewer rows than this, a batch grows, within limits.
+  virtual std::size_t least_batch_rows() const { return 0; }
   /// The slow part of opening it. A run calls this on a thread of its own, while it reads and lowers. `start` may be
   /// called before it has returned.
   virtual void wake() {}

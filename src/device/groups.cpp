@@ -4,18 +4,6 @@
 #include <bit>
 
 namespace graphynx {
-namespace {
-
-void merge_float_sums(u64* into, const u64* from) {
-  const auto own_top = static_cast<u32>(into[0]);
-  const auto other_top = static_cast<u32>(from[0]);
-  const u32 top = std::max(own_top, other_top);
-  gx_clear_new_bins(into + 1, own_top, top);
-  into[0] = (into[0] | from[0]) >> 32 << 32 | top;
-  for (u32 bin = other_top; bin > 0 && bin + GX_BINS > top; --bin) into[1 + bin % GX_BINS] += from[1 + bin % GX_BINS];
-}
-
-}  // namespace
 
 void merge_group(KeyIndex& groups, const GroupLayout& layout, u64 hash, const u64* entry, const u8* bytes) {
   const std::size_t known = groups.entry_count();
@@ -27,18 +15,10 @@ void merge_group(KeyIndex& groups, const GroupLayout& layout, u64 hash, const u6
   }
   own[0] = std::max(own[0], other[0]);
   for (const auto& [kind, offset] : layout.accumulators) {
-    u64* into = own + offset;
-    const u64* from = other + offset;
-    switch (kind) {
-      case Accumulation::count: *into += *from; break;
-      case Accumulation::signed_sum:
-      case Accumulation::unsigned_sum: add_to_wide_sum(into, from[0], from[1]); break;
-      case Accumulation::float_sum: merge_float_sums(into, from); break;
-      case Accumulation::largest: *into = std::max(*into, *from); break;
-      case Accumulation::first_text:
-      case Accumulation::last_text:
-        if (from[1] != 0) keep_extreme_text(groups, into, kind, gx_text_at(bytes, from[0]));
-        break;
+    if (kind != Accumulation::first_text && kind != Accumulation::last_text) {
+      gx_merge_states(static_cast<u64>(kind), own + offset, other + offset);
+    } else if (other[offset + 1] != 0) {
+      keep_extreme_text(groups, own + offset, kind, gx_text_at(bytes, other[offset]));
     }
   }
 }

@@ -62,11 +62,6 @@ inline void add_to_float_sum(u64* sum, const GxDigits& split) {
   for (u32 i = 0; i < 3; ++i) sum[1 + (split.top - i) % GX_BINS] += split.top + GX_BINS > top + i ? split.digits[i] : 0;
 }
 
-inline void add_to_wide_sum(u64* sum, u64 low, u64 high) {
-  sum[0] += low;
-  sum[1] += high + (sum[0] < low ? 1 : 0);
-}
-
 void keep_extreme_text(KeyIndex& groups, u64* state, Accumulation kind, GxText text);
 
 // Adds one group to the entry for its key, whose hash is given.

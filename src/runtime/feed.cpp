@@ -98,11 +98,13 @@ std::size_t batch_bytes_for(const RunState& run, const Phase& phase) {
   const DeviceSet& devices = run.plan.devices;
   std::size_t bytes = devices.devices.at(devices.host)->batch_bytes();
   for (const Stage& stage : phase.stages) bytes = std::max(bytes, devices.devices.at(stage.device)->batch_bytes());
-  // A batch of a few long records would leave the vector lanes half empty.
   if (phase.feed == Phase::Feed::read) {
-    constexpr std::size_t least_rows = 480;
-    const std::size_t record_bytes = phase.stages[0].read()->source->typical_record_bytes;
-    bytes = std::clamp(least_rows * record_bytes, bytes, 4 * bytes);
+    const Source& source = *phase.stages[0].read()->source;
+    const std::size_t wanted =
+        devices.devices.at(phase.stages[0].device)->least_batch_rows() * source.typical_record_bytes;
+    // Larger buffers take time to set up, which only many batches repay.
+    const std::size_t repaid = source.stored_bytes() / (std::size_t{12} * run.threads);
+    bytes = std::max(bytes, std::min({wanted, repaid, std::size_t{16} << 20, 8 * bytes}));
   }
   if (run.options.memory_limit == 0) return bytes;
   // A batch in flight takes several times its size: its columns, its output, and those that wait their turn.

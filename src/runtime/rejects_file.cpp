@@ -14,6 +14,7 @@ namespace graphynx {
 namespace {
 
 constexpr std::size_t spool_budget = std::size_t{256} << 10;
+constexpr std::string_view header = "file,line,offset,step,column,reason,raw\n";
 
 // People open rejects in spreadsheets, which would run a cell that looks like a formula.
 void append_defused(std::string& out, std::string_view cell) {
@@ -37,11 +38,12 @@ class Cursor {
   u64 origin() const { return held_.lines[next_].origin; }
 
   // Takes at least one line, and those in hand that come before `end_origin`.
-  void take(u64 end_origin, std::string& out) {
+  std::string take(u64 end_origin) {
     const u64 start = next_ == 0 ? 0 : held_.lines[next_ - 1].end;
     for (++next_; !is_used_up() && origin() < end_origin;) ++next_;
-    out.append(held_.text, start, held_.lines[next_ - 1].end - start);
+    std::string text = held_.text.substr(start, held_.lines[next_ - 1].end - start);
     if (is_used_up() && !run_->is_used_up()) refill();
+    return text;
   }
 
  private:
@@ -72,8 +74,22 @@ void RejectLines::add(const Cells& cells) {
   lines.push_back({cells.bad.origin, text.size()});
 }
 
+RejectsFile::RejectsFile(const std::filesystem::path& path)
+    : path_(path), file_(path), is_up_to_date_(!OutputFile::is_direct(path)), unwritten_(header) {}
+
+void RejectsFile::write(std::string_view text) {
+  unwritten_ += text;
+  if (unwritten_.size() > spool_budget)
+    file_->write(compress_frame(compression_for(path_), std::exchange(unwritten_, {})));
+}
+
 void RejectsFile::add(const RejectLines& lines) {
   if (runs_.empty() || lines.lines.front().origin < last_origin_) runs_.emplace_back(spool_budget);
+  if (runs_.size() > 1 && std::exchange(is_up_to_date_, false)) {
+    file_.emplace(path_);
+    unwritten_ = header;
+  }
+  if (is_up_to_date_) write(lines.text);
   runs_.back().put_array(lines.lines);
   runs_.back().put_array(lines.text);
   last_origin_ = lines.lines.back().origin;
@@ -81,8 +97,7 @@ void RejectsFile::add(const RejectLines& lines) {
 }
 
 OutputFile& RejectsFile::finish() {
-  const Compression compression = compression_for(path_);
-  std::string text = "file,line,offset,step,column,reason,raw\n";
+  if (is_up_to_date_) runs_.clear();
   // By origin, then by run, so that the lines of one row keep the order in which they were found.
   std::map<std::pair<u64, std::size_t>, Cursor> heads;
   for (Spool& run : runs_) {
@@ -92,15 +107,14 @@ OutputFile& RejectsFile::finish() {
   }
   while (!heads.empty()) {
     auto head = heads.extract(heads.begin());
-    head.mapped().take(heads.empty() ? ~u64{0} : heads.begin()->first.first, text);
-    if (text.size() > spool_budget) file_.write(compress_frame(compression, std::exchange(text, {})));
+    write(head.mapped().take(heads.empty() ? ~u64{0} : heads.begin()->first.first));
     if (head.mapped().is_used_up()) continue;
     head.key().first = head.mapped().origin();
     heads.insert(std::move(head));
   }
-  file_.write(compress_frame(compression, std::move(text)));
-  file_.close();
-  return file_;
+  file_->write(compress_frame(compression_for(path_), std::move(unwritten_)));
+  file_->close();
+  return *file_;
 }
 
 }  // namespace graphynx

@@ -33,7 +33,7 @@ struct RejectLines {
 // Takes lines in any order, and writes them in that of the input.
 class RejectsFile {
  public:
-  explicit RejectsFile(const std::filesystem::path& path) : path_(path), file_(path) {}
+  explicit RejectsFile(const std::filesystem::path& path);
 
   void add(const RejectLines& lines);
   u64 rows() const { return rows_; }
@@ -41,8 +41,13 @@ class RejectsFile {
   OutputFile& finish();
 
  private:
+  void write(std::string_view text);
+
   std::filesystem::path path_;
-  OutputFile file_;
+  std::optional<OutputFile> file_;
+  // Lines nearly always come in order, and so are written at once. If one does not, the file is made again at the end.
+  bool is_up_to_date_;
+  std::string unwritten_;
   // Each is in input order.
   std::list<Spool> runs_;
   u64 last_origin_ = 0;

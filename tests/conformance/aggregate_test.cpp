@@ -47,6 +47,11 @@ TEST_P(Aggregate, GroupsComeInOrderOfFirstAppearance) {
 // More than a worker keeps to itself, at first and then again once it has seen that the keys come back.
 TEST_P(Aggregate, ManyGroupsThatKeepComingBack) { expect_every_measure(GetParam(), sample(60'000, 12'000), {"k"}); }
 
+// Enough that GPU workers merge theirs on the device.
+TEST_P(Aggregate, WorkersThatEachHaveManyGroupsShareSomeOfThem) {
+  expect_every_measure(GetParam(), sample(130'000, 20'000), {"word", "k"});
+}
+
 TEST_P(Aggregate, WithoutKeysThereIsOneRow) { expect_every_measure(GetParam(), sample(2'000, 9), {}); }
 
 TEST_P(Aggregate, WithoutRowsThereAreNoGroupsButStillATotal) {

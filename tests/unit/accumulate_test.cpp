@@ -14,7 +14,7 @@ constexpr std::size_t stride = 1 + GX_BINS;
 
 void add_one(Accumulation kind, u64* state, u64 word) {
   if (kind == Accumulation::float_sum) return add_to_float_sum(state, gx_split_float(word));
-  add_to_wide_sum(state, word, kind == Accumulation::signed_sum ? 0 - (word >> 63) : 0);
+  gx_add_to_wide_sum(state, word, kind == Accumulation::signed_sum ? 0 - (word >> 63) : 0);
 }
 
 void expect_same_states(Accumulation kind, u64 least_exponent, u64 exponents, std::mt19937_64& random) {

@@ -59,5 +59,12 @@ TEST(VectorKernels, FramesAgreeWithTheCarefulReaderHoweverTheBytesArrive) {
   }
 }
 
+TEST(Framer, GuessesARecordStartThoughCellsBeginAndEndWithSeparators) {
+  const std::string record = "7,\",one\ntwo, \"\"three\"\"\n,\",\"plain\"\n";
+  const std::string text = record + record + record;
+  for (std::size_t cut = 0; cut < record.size(); ++cut)
+    EXPECT_EQ(cut + guess_record_start(std::string_view(text).substr(cut), {}), record.size()) << cut;
+}
+
 }  // namespace
 }  // namespace graphynx::csv

@@ -111,8 +111,9 @@ void accumulate(const Addends& addends, const u32* entries, u64* states, std::si
   switch (kind) {
     case Accumulation::count: return each([](u64* state, const u64*) { ++*state; });
     case Accumulation::signed_sum:
-      return each([](u64* state, const u64* word) { add_to_wide_sum(state, *word, 0 - (*word >> 63)); });
-    case Accumulation::unsigned_sum: return each([](u64* state, const u64* word) { add_to_wide_sum(state, *word, 0); });
+      return each([](u64* state, const u64* word) { gx_add_to_wide_sum(state, *word, 0 - (*word >> 63)); });
+    case Accumulation::unsigned_sum:
+      return each([](u64* state, const u64* word) { gx_add_to_wide_sum(state, *word, 0); });
     case Accumulation::float_sum: return add_floats(addends, places, states);
     default: return each([](u64* state, const u64* word) { *state = std::max(*state, *word); });
   }
@@ -141,8 +142,8 @@ void accumulate_total(const Addends& addends, const u8* alive, u64* state) {
       high += word >> 32;
       negatives += word >> 63;
     }
-    add_to_wide_sum(state, low, kind == Accumulation::signed_sum ? 0 - negatives : 0);
-    add_to_wide_sum(state, high << 32, high >> 32);
+    gx_add_to_wide_sum(state, low, kind == Accumulation::signed_sum ? 0 - negatives : 0);
+    gx_add_to_wide_sum(state, high << 32, high >> 32);
   }
 }
 

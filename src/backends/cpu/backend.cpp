@@ -95,6 +95,7 @@ class CpuDevice final : public Device {
   Support supports(const StepView& /*step*/) const override { return Support::yes(); }
   // Small enough to stay in cache, and large enough that many threads seldom wait for their turn.
   std::size_t batch_bytes() const override { return std::size_t{512} << 10; }
+  std::size_t least_batch_rows() const override { return block_rows * 15 / 16; }
   std::unique_ptr<RunningStage> start(const StageView& stage, const StageSetup& setup) override {
     return std::make_unique<CpuStage>(stage.stage(), setup);
   }

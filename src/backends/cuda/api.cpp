@@ -100,7 +100,7 @@ std::unique_ptr<gpu::Driver> open(unsigned index) {
 }  // namespace
 
 const gpu::Api& api() {
-  static constexpr gpu::Api cuda{.name = "cuda", .batch_bytes = std::size_t{4} << 20, .list = list, .open = open};
+  static constexpr gpu::Api cuda{.name = "cuda", .batch_bytes = std::size_t{2} << 20, .list = list, .open = open};
   return cuda;
 }
 

@@ -10,12 +10,10 @@ namespace {
 class GpuStage final : public RunningStage {
  public:
   GpuStage(Gpu& gpu, const Stage& stage, const StageSetup& setup)
-      : gpu_(gpu), compiled_(gpu, stage, setup), groups_(compiled_.program, setup.threads), is_traced_(setup.trace) {}
+      : gpu_(gpu), compiled_(gpu, stage, setup), groups_(gpu, compiled_, setup), is_traced_(setup.trace) {}
 
   std::unique_ptr<Worker> make_worker() override {
-    Gpu::Lease channel = gpu_.lease_channel();
-    channel->set_tracing(is_traced_);
-    return gpu::make_worker(compiled_, std::move(channel), groups_);
+    return gpu::make_worker(compiled_, gpu_.lease_channel(is_traced_), groups_);
   }
 
   void finish(Results& results) override {
@@ -26,7 +24,7 @@ class GpuStage final : public RunningStage {
  private:
   Gpu& gpu_;
   CompiledStage compiled_;
-  StageGroups groups_;
+  GroupMerger groups_;
   bool is_traced_;
 };
 
@@ -60,6 +58,8 @@ class GpuDevice final : public Device {
 
   Support supports(const StepView& step) const override { return support_for(step.graph().nodes[step.id()]); }
   std::size_t batch_bytes() const override { return batch_bytes_; }
+  // A row has one thread, so fewer would leave most of the device idle.
+  std::size_t least_batch_rows() const override { return 10'000; }
   void wake() override { gpu_.lease_channel(); }
   std::unique_ptr<RunningStage> start(const StageView& stage, const StageSetup& setup) override {
     return std::make_unique<GpuStage>(gpu_, stage.stage(), setup);

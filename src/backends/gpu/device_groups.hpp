@@ -5,29 +5,36 @@
 
 namespace graphynx::gpu {
 
-// One worker's groups for one aggregate. They stay on the device until the worker is done.
+// Groups of one aggregate, on the device. One channel at a time may change them.
 class DeviceGroups {
  public:
-  DeviceGroups(const CompiledStage& stage, std::size_t output, Channel& channel);
+  DeviceGroups(const CompiledStage& stage, std::size_t output);
 
   // Only queues the work.
-  void add(const ScannedSlab& rows, u64 sequence);
-  void hand_over(SharedGroups& shared);
+  void add(Channel& channel, const ScannedSlab& rows, u64 sequence);
+  // Waits for that, and returns how many groups there are.
+  u64 settle(Channel& channel);
+
+  // These take groups that are settled, and leave them so.
+  void merge(Channel& channel, const DeviceGroups& others);
+  LargeVector<u8> download_text(Channel& channel) const;
+  // Sends one of some even shares of the groups to the host.
+  void send(Channel& channel, const LargeVector<u8>& text, u64 share, u64 shares, SharedGroups& to) const;
+  void give_back(Channel& channel);
 
  private:
   using Head = std::array<u64, GX_GROUPS_HEAD_WORDS>;
 
-  void read_head();
-  void make_room(u64 rows, u64 text_bytes);
+  bool has_room(u64 entries, u64 text_bytes) const;
+  void grow(Channel& channel, u64 more_entries, u64 more_bytes);
 
   const CompiledStage& stage_;
-  Channel& channel_;
   u64 description_;
   u64 entry_bytes_;
   std::unique_ptr<Memory> memory_;
   u64 entry_room_ = 0;
   u64 byte_room_ = 0;
-  // Its counts assume that every row since it was last read made a group.
+  // Until it is settled, its counts assume that every row made a group.
   Head head_{1};
   u64 next_position_ = 0;
 };

@@ -33,7 +33,8 @@ Library::Library(Module& module)
       pack_slab(module.kernel("pack_slab")),
       find_groups(module.kernel("find_groups")),
       update_groups(module.kernel("update_groups")),
-      index_groups(module.kernel("index_groups")) {}
+      index_groups(module.kernel("index_groups")),
+      merge_groups(module.kernel("merge_groups")) {}
 
 std::shared_future<std::unique_ptr<Module>> Gpu::compile(const std::string& source) {
   const std::scoped_lock lock(mutex_);
@@ -47,13 +48,14 @@ std::shared_future<std::unique_ptr<Module>> Gpu::compile(const std::string& sour
   return entry->second;
 }
 
-Gpu::Lease Gpu::lease_channel() {
+Gpu::Lease Gpu::lease_channel(bool is_traced) {
   std::unique_ptr<Channel> channel;
   if (const std::scoped_lock lock(mutex_); !idle_channels_.empty()) {
     channel = std::move(idle_channels_.back());
     idle_channels_.pop_back();
   }
   if (!channel) channel = std::make_unique<Channel>(*driver_);
+  channel->set_tracing(is_traced);
   return {channel.release(), [this](Channel* used) {
             std::unique_ptr<Channel> owner(used);
             try {

@@ -23,6 +23,7 @@ struct Library {
   const Kernel& find_groups;
   const Kernel& update_groups;
   const Kernel& index_groups;
+  const Kernel& merge_groups;
 };
 
 // One open device, with all that outlives a run: compiled kernels and channels.
@@ -36,7 +37,7 @@ class Gpu {
   Driver& driver() { return *driver_; }
   // Starts compiling on another thread, unless that source has been seen.
   std::shared_future<std::unique_ptr<Module>> compile(const std::string& source);
-  Lease lease_channel();
+  Lease lease_channel(bool is_traced = false);
 
  private:
   std::unique_ptr<Driver> driver_;

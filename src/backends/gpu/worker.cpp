@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "backends/gpu/device_groups.hpp"
 #include "backends/gpu/record_parser.hpp"
 
 namespace graphynx::gpu {
@@ -42,10 +41,10 @@ struct Launch {
 
 class GpuWorker final : public Worker {
  public:
-  GpuWorker(const CompiledStage& stage, Gpu::Lease channel, StageGroups& shared_groups)
-      : stage_(stage), shared_groups_(shared_groups), channel_(std::move(channel)) {
+  GpuWorker(const CompiledStage& stage, Gpu::Lease channel, GroupMerger& merger)
+      : stage_(stage), merger_(merger), channel_(std::move(channel)) {
     if (stage.program.stage->read() != nullptr) parser_.emplace(stage, *channel_);
-    for (const auto& [output, layout] : stage.program.groups) groups_.try_emplace(output, stage, output, *channel_);
+    for (const auto& [output, layout] : stage.program.groups) groups_.try_emplace(output, stage, output);
   }
   ~GpuWorker() override {
     hidden_.reset();
@@ -71,7 +70,7 @@ class GpuWorker final : public Worker {
   }
 
   void finish(Results& results) override {
-    for (auto& [output, groups] : groups_) groups.hand_over(shared_groups_[output]);
+    for (auto& [output, groups] : groups_) merger_.add(*channel_, output, groups);
     channel_->report(results);
   }
 
@@ -141,7 +140,7 @@ class GpuWorker final : public Worker {
         if (exit.code != turn || rows.live_rows == 0) continue;
         if (turn == Code::expand) repeat(exit.target, rows, results);
         if (turn == Code::emit) tables.emplace_back(exit.target, download_table(*channel_, stage_, exit, rows));
-        if (turn == Code::aggregate) groups_.at(exit.target).add(rows, sequence_);
+        if (turn == Code::aggregate) groups_.at(exit.target).add(*channel_, rows, sequence_);
       }
     }
     for (auto& [output, table] : tables) results.emit(output, std::move(table));
@@ -158,7 +157,7 @@ class GpuWorker final : public Worker {
   }
 
   const CompiledStage& stage_;
-  StageGroups& shared_groups_;
+  GroupMerger& merger_;
   // Released first, since that waits for commands that use the groups' memory.
   Gpu::Lease channel_;
   std::optional<RecordParser> parser_;
@@ -172,7 +171,7 @@ class GpuWorker final : public Worker {
 
 }  // namespace
 
-std::unique_ptr<Worker> make_worker(const CompiledStage& stage, Gpu::Lease channel, StageGroups& groups) {
+std::unique_ptr<Worker> make_worker(const CompiledStage& stage, Gpu::Lease channel, GroupMerger& groups) {
   return std::make_unique<GpuWorker>(stage, std::move(channel), groups);
 }
 

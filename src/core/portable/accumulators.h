@@ -50,3 +50,25 @@ GX_FN struct GxDigits gx_split_float(u64 bits) {
 GX_FN void gx_clear_new_bins(GX_GLOBAL u64* bins, u32 old_top, u32 new_top) {
   for (u32 bin = new_top; bin > old_top && bin + GX_BINS > new_top; --bin) bins[bin % GX_BINS] = 0;
 }
+
+GX_FN void gx_add_to_wide_sum(GX_GLOBAL u64* sum, u64 low, u64 high) {
+  sum[0] += low;
+  sum[1] += high + (sum[0] < low ? 1 : 0);
+}
+
+GX_FN void gx_merge_states(u64 kind, GX_GLOBAL u64* into, GX_GLOBAL const u64* from) {
+  if (kind == GX_COUNT) {
+    into[0] += from[0];
+  } else if (kind == GX_LARGEST) {
+    into[0] = into[0] > from[0] ? into[0] : from[0];
+  } else if (kind != GX_SUM_FLOAT) {
+    gx_add_to_wide_sum(into, from[0], from[1]);
+  } else {
+    const u32 own_top = (u32)into[0];
+    const u32 other_top = (u32)from[0];
+    const u32 top = own_top > other_top ? own_top : other_top;
+    gx_clear_new_bins(into + 1, own_top, top);
+    into[0] = (into[0] | from[0]) >> 32 << 32 | top;
+    for (u32 bin = other_top; bin > 0 && bin + GX_BINS > top; --bin) into[1 + bin % GX_BINS] += from[1 + bin % GX_BINS];
+  }
+}

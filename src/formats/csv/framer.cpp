@@ -156,6 +156,26 @@ namespace graphynx {
 namespace {
 HWY_EXPORT(count_byte);
 HWY_EXPORT(frame_regular);
+
+// Goes by the first run of quotes that can only open a field, or only close one. The bytes do not start with a quote.
+bool starts_in_quotes(std::string_view bytes, const CsvDialect& dialect) {
+  const auto separates = [&](char c) { return c == dialect.delimiter || c == dialect.newline || c == '\r'; };
+  bool has_flipped = false;
+  for (std::size_t first = bytes.find(dialect.quote); first != std::string_view::npos;) {
+    const std::size_t end = bytes.find_first_not_of(dialect.quote, first);
+    if (end == std::string_view::npos) break;
+    if ((end - first) % 2 != 0) {
+      const bool may_open = separates(bytes[first - 1]);
+      const bool may_close = separates(bytes[end]);
+      if (may_open != may_close) return may_close != has_flipped;
+      if (!may_open) break;
+      has_flipped = !has_flipped;
+    }
+    first = bytes.find(dialect.quote, end);
+  }
+  return false;
+}
+
 }  // namespace
 
 std::size_t csv::count_byte(std::string_view bytes, char byte) { return HWY_DYNAMIC_DISPATCH(count_byte)(bytes, byte); }
@@ -179,23 +199,15 @@ csv::Frame csv::frame_records(std::string_view bytes, bool at_end_of_file, const
 std::size_t csv::guess_record_start(std::string_view bytes, const CsvDialect& dialect) {
   constexpr std::size_t none = std::string_view::npos;
   constexpr std::size_t look_ahead = 8192;
-  const auto separates = [&](char c) { return c == dialect.delimiter || c == dialect.newline || c == '\r'; };
-  std::size_t line_end = bytes.find(dialect.newline);
-  if (line_end == none) return bytes.size();
-  // If the next quotes look like the end of a field, that line end was inside it.
-  const std::string_view near = bytes.substr(0, line_end + look_ahead);
-  for (std::size_t at = near.find(dialect.quote, line_end); at != none; at = near.find(dialect.quote, at)) {
-    const std::size_t first = at;
-    at = near.find_first_not_of(dialect.quote, first);
-    if (at == none) break;
-    if (first < line_end || (at - first) % 2 == 0) continue;
-    const bool opens = separates(near[first - 1]);
-    if (opens || !separates(near[at])) break;
-    const std::size_t next = bytes.find(dialect.newline, at);
-    if (next == none) break;
-    line_end = next;
+  const std::size_t first_end = bytes.find(dialect.newline);
+  if (first_end == none) return bytes.size();
+  if (!starts_in_quotes(bytes.substr(first_end, look_ahead), dialect)) return first_end + 1;
+  bool is_quoted = true;
+  for (std::size_t at = first_end; at < bytes.size(); ++at) {
+    is_quoted = is_quoted != (bytes[at] == dialect.quote);
+    if (!is_quoted && bytes[at] == dialect.newline) return at + 1;
   }
-  return line_end + 1;
+  return first_end + 1;
 }
 
 }  // namespace graphynx

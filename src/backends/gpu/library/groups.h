@@ -40,6 +40,20 @@ GX_FN u64 gx_add_entry(GX_GLOBAL u8* work, GX_GLOBAL const u8* tables, GX_GLOBAL
   return number;
 }
 
+// Each key is its words, `stride` apart, and the bytes that its texts are in.
+GX_FN bool gx_same_key(GX_GLOBAL const u8* tables, GX_GLOBAL const u64* layout, GX_GLOBAL const u64* a, u64 a_stride,
+                       GX_GLOBAL const u8* a_bytes, GX_GLOBAL const u64* b, u64 b_stride, GX_GLOBAL const u8* b_bytes) {
+  const u64 words = layout[GX_GROUP_KEY_WORDS];
+  bool same = true;
+  for (u64 i = 0; same && i < words; ++i) same = a[i * a_stride] == b[i * b_stride];
+  for (u64 i = 0; same && i < layout[GX_GROUP_KEY_TEXTS]; ++i) {
+    same =
+        !gx_key_is_hashed(a[i * a_stride]) || gx_text_equal(gx_load_text(a_bytes, tables, a[(words + i) * a_stride]),
+                                                            gx_load_text(b_bytes, tables, b[(words + i) * b_stride]));
+  }
+  return same;
+}
+
 GX_KERNEL find_groups(GX_GLOBAL u8* work, GX_GLOBAL const u8* tables, GX_GLOBAL u8* groups, u64 layout_at, u64 slab_at,
                       u64 stride, u64 rows) {
   GX_GLOBAL const u64* layout = GX_CONST_WORDS(tables, layout_at);
@@ -48,7 +62,6 @@ GX_KERNEL find_groups(GX_GLOBAL u8* work, GX_GLOBAL const u8* tables, GX_GLOBAL 
   if (row >= rows || slab[row] == 0) return;
   GX_GLOBAL const u64* keys = slab + GX_SLAB_VALUES * stride;
   GX_GLOBAL const u64* key = keys + row;
-  const u64 words = layout[GX_GROUP_KEY_WORDS];
 
   for (u64 slot = gx_home_slot(groups, layout, key, stride);; slot = gx_next_slot(groups, slot)) {
     u32 owner = gx_slots(groups)[slot];
@@ -57,14 +70,7 @@ GX_KERNEL find_groups(GX_GLOBAL u8* work, GX_GLOBAL const u8* tables, GX_GLOBAL 
     GX_GLOBAL const u64* other = is_row ? keys + (owner & ~GX_CLAIMED_BY_ROW) : gx_entry(groups, layout, owner);
     const u64 other_stride = is_row ? stride : 1;
     GX_GLOBAL const u8* other_bytes = is_row ? work : groups + GX_WORDS(groups, 0)[GX_GROUPS_BYTES];
-    bool same = true;
-    for (u64 i = 0; owner != 0 && same && i < words; ++i) same = other[i * other_stride] == key[i * stride];
-    for (u64 i = 0; owner != 0 && same && i < layout[GX_GROUP_KEY_TEXTS]; ++i) {
-      same = !gx_key_is_hashed(key[i * stride]) ||
-             gx_text_equal(gx_load_text(other_bytes, tables, other[(words + i) * other_stride]),
-                           gx_load_text(work, tables, key[(words + i) * stride]));
-    }
-    if (!same) continue;
+    if (owner != 0 && !gx_same_key(tables, layout, other, other_stride, other_bytes, key, stride, work)) continue;
     slab[GX_SLAB_ENTRY * stride + row] = owner != 0 ? owner : gx_add_entry(work, tables, groups, layout, key, stride);
     slab[GX_SLAB_CLAIMED_SLOT * stride + row] = owner != 0 ? 0 : slot + 1;
     return;
@@ -141,4 +147,34 @@ GX_KERNEL index_groups(GX_GLOBAL const u8* tables, GX_GLOBAL u8* groups, u64 lay
   if (number == 0 || number >= entries) return;
   u64 slot = gx_home_slot(groups, layout, gx_entry(groups, layout, number), 1);
   while (gx_atomic_cas32(gx_slots(groups) + slot, 0, number) != 0) slot = gx_next_slot(groups, slot);
+}
+
+// Adds the entries of `others` to the `known` of `groups`. Their keys are distinct, so no two threads meet in an entry,
+// and a slot that was taken during this launch is always for another key.
+GX_KERNEL merge_groups(GX_GLOBAL const u8* tables, GX_GLOBAL u8* groups, GX_GLOBAL u8* others, u64 layout_at, u64 known,
+                       u64 entries) {
+  if (gx_thread() == 0 || gx_thread() >= entries) return;
+  GX_GLOBAL const u64* layout = GX_CONST_WORDS(tables, layout_at);
+  GX_GLOBAL const u64* other = gx_entry(others, layout, gx_thread());
+  GX_GLOBAL u8* other_bytes = others + GX_WORDS(others, 0)[GX_GROUPS_BYTES];
+  const u64 words = layout[GX_GROUP_KEY_WORDS];
+  const u64 key_words = words + layout[GX_GROUP_KEY_TEXTS];
+
+  u64 number = 0;
+  for (u64 slot = gx_home_slot(groups, layout, other, 1); number == 0; slot = gx_next_slot(groups, slot)) {
+    const u32 owner = gx_atomic_cas32(gx_slots(groups) + slot, 0, GX_CLAIMED_BY_ROW);
+    if (owner == 0) {
+      number = gx_add_entry(other_bytes, tables, groups, layout, other, 1);
+      gx_slots(groups)[slot] = (u32)number;
+    } else if (owner < known) {
+      GX_GLOBAL const u8* bytes = groups + GX_WORDS(groups, 0)[GX_GROUPS_BYTES];
+      if (gx_same_key(tables, layout, gx_entry(groups, layout, owner), 1, bytes, other, 1, other_bytes)) number = owner;
+    }
+  }
+  GX_GLOBAL u64* own = gx_entry(groups, layout, number) + key_words;
+  gx_merge_states(GX_LARGEST, own, other + key_words);
+  for (u64 i = 0; i < layout[GX_GROUP_ACCUMULATORS]; ++i) {
+    const u64 offset = layout[GX_GROUP_WORDS + 2 * i + 1];
+    gx_merge_states(layout[GX_GROUP_WORDS + 2 * i], own + offset, other + key_words + offset);
+  }
 }
