@@ -1,5 +1,6 @@
 """Makes workloads, and times graphynx on them. No time is returned for a wrong result."""
 
+import os
 import statistics
 import tempfile
 from collections.abc import Iterator
@@ -10,17 +11,43 @@ from typing import Any
 
 from jobs.workload import Maker, Workload
 
-from harness.machine import sample
 from harness.program import Program
 
 SMALL_MEGABYTES = 1
-WARM_RUNS = 5
+WARM_RUNS = 3
 
 
 @contextmanager
 def temporary(make: Maker, megabytes: float) -> Iterator[Workload]:
     with tempfile.TemporaryDirectory() as folder:
-        yield make(Path(folder), megabytes)
+        workload = make(Path(folder), megabytes)
+        os.sync()  # Or the disk would still be busy with the input while the outputs are timed.
+        yield workload
+
+
+@dataclass(frozen=True)
+class Timer:
+    """Runs of one workload, with the same options and into the same folder."""
+
+    program: Program
+    workload: Workload
+    out: Path
+    options: tuple[str, ...]
+
+    def whole(self) -> float:
+        """From the start of a process to its end."""
+        return self.program.run(self.workload.pipeline, self.out, *self.options).seconds
+
+    def warm(self) -> float:
+        """Of the runs after the first in one process."""
+        report = self.program.run(self.workload.pipeline, self.out, f"--repeat={WARM_RUNS + 1}", *self.options).report
+        return float(statistics.median(report["seconds"][1:]))
+
+    def report(self) -> dict[str, Any]:
+        return self.program.run(self.workload.pipeline, self.out, *self.options).report
+
+    def peak_bytes(self) -> int:
+        return self.program.peak_bytes(self.workload.pipeline, self.out, *self.options)
 
 
 @dataclass(frozen=True)
@@ -29,18 +56,10 @@ class Bench:
     devices: list[str]
     megabytes: float
 
-    def whole_seconds(self, workload: Workload, *options: str) -> float:
-        """From the start of a process to its end. The median leaves out a first run that has to compile kernels."""
+    @contextmanager
+    def timer(self, workload: Workload, *options: str) -> Iterator[Timer]:
+        """A first run fills the kernel cache, and the last one's outputs are checked."""
         with workload.checked_output() as out:
-            times = sample(lambda: self.program.run(workload.pipeline, out, *options).seconds, at_least=3)
-        return statistics.median(times)
-
-    def warm_seconds(self, workload: Workload, *options: str) -> tuple[float, dict[str, Any]]:
-        """Of the runs after the first in one process, with that process's report."""
-        with workload.checked_output() as out:
-            report = self.program.run(workload.pipeline, out, f"--repeat={WARM_RUNS + 1}", *options).report
-        return statistics.median(report["seconds"][1:]), report
-
-    def peak_bytes(self, workload: Workload, *options: str) -> int:
-        with tempfile.TemporaryDirectory() as out:
-            return self.program.peak_bytes(workload.pipeline, Path(out), *options)
+            timer = Timer(self.program, workload, out, options)
+            timer.whole()
+            yield timer

@@ -1,14 +1,16 @@
 """One job on each device, beside its peers and its ceilings. Rates are GB/s of input."""
 
+from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import dataclass
 
 from jobs.catalogue import JOBS
 from jobs.workload import Workload
 
 from harness import ceilings
-from harness.bench import SMALL_MEGABYTES, Bench, temporary
-from harness.machine import CORES, MANY_CORES
-from harness.peers import time_peer
+from harness.bench import SMALL_MEGABYTES, Bench, Timer, temporary
+from harness.machine import CORES, MANY_CORES, sample, take_turns
+from harness.peers import warm_peer
 
 
 @dataclass(frozen=True)
@@ -29,30 +31,45 @@ class Contest:
     devices: dict[str, DeviceResult]
 
 
-def time_peers(bench: Bench, name: str, workload: Workload, peers: list[str]) -> dict[str, float | None]:
-    with temporary(JOBS[name].make, SMALL_MEGABYTES) as small:
-        rates = {peer: time_peer(name, peer, small, workload) for peer in peers}
-        # Only for the first, to save time. Its input is split beforehand, and it need not merge the results.
-        if MANY_CORES and (first := next((peer for peer in peers if rates[peer]), None)):
-            with temporary(JOBS[name].make, bench.megabytes / CORES) as share:
-                rates[f"{first}-per-core"] = time_peer(name, first, small, share, per_core=True)
-    return rates
+def start_peers(
+    stack: ExitStack, bench: Bench, name: str, workload: Workload, peers: list[str]
+) -> dict[str, Callable[[], float] | None]:
+    small = stack.enter_context(temporary(JOBS[name].make, SMALL_MEGABYTES))
+    started = {peer: stack.enter_context(warm_peer(name, peer, small, workload, per_core=False)) for peer in peers}
+    # Only for the first, to save time. Its input is split beforehand, and it need not merge the results.
+    if MANY_CORES and (first := next((peer for peer in peers if started[peer]), None)):
+        share = stack.enter_context(temporary(JOBS[name].make, bench.megabytes / CORES))
+        started[f"{first}-per-core"] = stack.enter_context(warm_peer(name, first, small, share, per_core=True))
+    return started
 
 
-def time_device(bench: Bench, name: str, workload: Workload, device: str, gpu_ceiling: float | None) -> DeviceResult:
-    option, size = f"--device={device}", workload.gigabytes
-    peak_bytes = bench.peak_bytes(workload, option)
-    whole = bench.whole_seconds(workload, option)
-    warm, report = bench.warm_seconds(workload, option)
-    ceiling = None if device == "cpu" else gpu_ceiling
-    if device == "cpu" and (flops := JOBS[name].flops_per_row * report["rows_read"]):
+def device_result(name: str, timer: Timer, whole: float, warm: float, gpu_ceiling: float | None) -> DeviceResult:
+    size, report = timer.workload.gigabytes, timer.report()
+    ceiling = None if report["device"] == "cpu" else gpu_ceiling
+    if report["device"] == "cpu" and (flops := JOBS[name].flops_per_row * report["rows_read"]):
         ceiling = size * ceilings.matrix_products() * 1e9 / flops
     up, back = (report[field] / report["bytes_read"] for field in ("bytes_to_device", "bytes_from_device"))
-    return DeviceResult(size / whole, size / warm, peak_bytes, up, back, ceiling)
+    return DeviceResult(size / whole, size / warm, timer.peak_bytes(), up, back, ceiling)
 
 
 def hold_contest(bench: Bench, name: str, peers: list[str], gpu_ceiling: float | None) -> Contest:
-    with temporary(JOBS[name].make, bench.megabytes) as workload:
-        rates = time_peers(bench, name, workload, peers)
-        devices = {device: time_device(bench, name, workload, device, gpu_ceiling) for device in bench.devices}
+    """Heats find the best peer, which then takes turns with us."""
+    with temporary(JOBS[name].make, bench.megabytes) as workload, ExitStack() as stack:
+        started = start_peers(stack, bench, name, workload, peers)
+        present = {peer: run for peer, run in started.items() if run}
+        paces = {peer: min(sample(run, at_least=2)) for peer, run in present.items()}
+        best = min(paces, key=paces.__getitem__, default=None)
+
+        timers = {device: stack.enter_context(bench.timer(workload, f"--device={device}")) for device in bench.devices}
+        contenders = {best: present[best]} if best else {}
+        for device, timer in timers.items():
+            contenders |= {device: timer.whole, f"{device}, warm": timer.warm}
+        times = take_turns(contenders)
+        if best:
+            paces[best] = times[best]
+        devices = {
+            device: device_result(name, timer, times[device], times[f"{device}, warm"], gpu_ceiling)
+            for device, timer in timers.items()
+        }
+        rates = {peer: 1 / paces[peer] if peer in paces else None for peer in started}
         return Contest(workload.gigabytes, rates, max(filter(None, rates.values()), default=None), devices)

@@ -5,12 +5,11 @@ import statistics
 import subprocess
 import sys
 import tempfile
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from jobs.workload import Workload
-
-from harness.machine import sample
 
 BENCH = Path(__file__).resolve().parent.parent
 
@@ -38,8 +37,11 @@ class PeerProcess(subprocess.Popen[str]):
         raise subprocess.CalledProcessError(self.wait(), self.args)
 
 
-def time_peer(job: str, peer: str, small: Workload, workload: Workload, per_core: bool = False) -> float | None:
-    """GB/s of the best warm run, or None if the peer is absent. Per core, each does the whole workload."""
+@contextmanager
+def warm_peer(
+    job: str, peer: str, small: Workload, workload: Workload, per_core: bool
+) -> Iterator[Callable[[], float] | None]:
+    """What times one run in seconds for each GB, or None if the peer is absent. Per core, each does all the workload."""
     cores = os.sched_getaffinity(0)
     with ExitStack() as stack:
         processes = []
@@ -47,14 +49,15 @@ def time_peer(job: str, peer: str, small: Workload, workload: Workload, per_core
             out = Path(stack.enter_context(tempfile.TemporaryDirectory()))
             processes.append(stack.enter_context(PeerProcess([job, peer, small.table, workload.table, out], share)))
         if "absent" in [process.answer() for process in processes]:
-            return None
+            yield None
+            return
 
         def run_together() -> float:
             for process in processes:
                 process.start_run()
             # With this mean, the processes' rates add up.
-            return statistics.harmonic_mean([float(process.answer()) for process in processes])
+            seconds = statistics.harmonic_mean([float(process.answer()) for process in processes])
+            return seconds / (len(processes) * workload.gigabytes)
 
-        seconds = min(sample(run_together, at_least=2))
+        yield run_together
         (workload.check_peer or workload.check)(out)
-    return len(processes) * workload.gigabytes / seconds

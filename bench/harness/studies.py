@@ -1,16 +1,19 @@
 """graphynx against itself: with dirt, on one thread, choosing its own device, and with next to no data."""
 
 import functools
+import itertools
 import statistics
 import tempfile
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
 from jobs import chain, flights
+from jobs.catalogue import JOBS
 
 from harness.bench import SMALL_MEGABYTES, Bench, temporary
-from harness.machine import CORES, sample
+from harness.machine import CORES, sample, take_turns
 
 
 @dataclass(frozen=True)
@@ -29,27 +32,40 @@ def dirt(bench: Bench) -> Iterator[Figure]:
         temporary(functools.partial(flights.make, dirt=0.01), bench.megabytes) as dirty,
     ):
         for device in bench.devices:
-            slow, fast = (bench.warm_seconds(workload, f"--device={device}")[0] for workload in (dirty, clean))
-            yield Figure(f"flights, 1% dirt, {device}, warm", slow, "clean", fast)
+            with bench.timer(dirty, f"--device={device}") as slow, bench.timer(clean, f"--device={device}") as fast:
+                times = take_turns({"dirty": slow.warm, "clean": fast.warm})
+            yield Figure(f"flights, 1% dirt, {device}, warm", times["dirty"], "clean", times["clean"])
 
 
 def threads(bench: Bench) -> Iterator[Figure]:
-    with temporary(flights.make, bench.megabytes) as workload:
-        one, every = (bench.whole_seconds(workload, "--device=cpu", f"--threads={count}") for count in (1, CORES))
-    yield Figure("flights, 1 thread", one, f"{CORES} threads", every)
+    with (
+        temporary(flights.make, bench.megabytes) as workload,
+        bench.timer(workload, "--device=cpu", "--threads=1") as one,
+        bench.timer(workload, "--device=cpu") as every,
+    ):
+        times = take_turns({"one": one.whole, "every": every.whole})
+    yield Figure("flights, 1 thread", times["one"], f"{CORES} threads", times["every"])
 
 
 def auto(bench: Bench) -> Iterator[Figure]:
-    for megabytes in (SMALL_MEGABYTES, bench.megabytes):
-        with temporary(flights.make, megabytes) as workload:
-            times = {device: bench.whole_seconds(workload, f"--device={device}") for device in ("auto", *bench.devices)}
+    # Flights is near the point at which a GPU repays its start, and these two are on either side of it.
+    for name, megabytes in itertools.product(("flights", "wide", "quoted"), (SMALL_MEGABYTES, bench.megabytes)):
+        with temporary(JOBS[name].make, megabytes) as workload, ExitStack() as stack:
+            devices = ("auto", *bench.devices)
+            times = take_turns(
+                {device: stack.enter_context(bench.timer(workload, f"--device={device}")).whole for device in devices}
+            )
         best = min(bench.devices, key=times.__getitem__)
-        yield Figure(f"flights, {megabytes:g} MB, auto", times["auto"], best, times[best])
+        yield Figure(f"{name}, {megabytes:g} MB, auto", times["auto"], best, times[best])
 
 
 def startup(bench: Bench) -> Iterator[Figure]:
-    with tempfile.TemporaryDirectory() as folder:
-        yield Figure("ten rows, cpu", bench.whole_seconds(chain.make(Path(folder), steps=3), "--device=cpu"))
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        bench.timer(chain.make(Path(folder), steps=3), "--device=cpu") as timer,
+    ):
+        seconds = statistics.median(sample(timer.whole, at_least=3))
+    yield Figure("ten rows, cpu", seconds)
 
 
 def planning(bench: Bench) -> Iterator[Figure]:

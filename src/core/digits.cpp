@@ -25,7 +25,7 @@ constexpr auto powers_of_five = [] {
 constexpr u64 power_of_ten(int exponent) { return powers_of_five[exponent] << exponent; }
 
 // A byte for each digit, the first lowest. Each step splits every number in the word in two.
-u64 digits_of(u64 below_eight_places) {
+[[gnu::always_inline]] inline u64 digits_of(u64 below_eight_places) {
   const u64 fours = below_eight_places / 10'000 | below_eight_places % 10'000 << 32;
   const u64 hundreds = (fours * 5243 >> 19) & 0x0000007F0000007F;
   const u64 twos = hundreds | (fours - 100 * hundreds) << 16;

@@ -14,7 +14,7 @@ namespace {
 constexpr std::size_t huge_page = std::size_t{2} << 20;
 
 // Smaller blocks would waste too much of a huge page.
-bool is_mapped(std::size_t bytes) { return bytes > huge_page / 4; }
+bool is_mapped(std::size_t bytes) { return bytes >= huge_page; }
 
 // Starts on a huge page, which the system does not promise by itself.
 void* map_aligned(std::size_t bytes) {

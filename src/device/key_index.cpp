@@ -128,7 +128,7 @@ void KeyIndex::clear() {
 }
 
 void KeyIndex::grow() {
-  slot_shift_ -= slots_.size() < (1U << 22) ? 2 : 1;
+  slot_shift_ -= slots_.size() < (1U << 18) ? 2 : 1;
   slots_ = LargeVector<u32>(std::size_t{1} << (64 - slot_shift_));
   for (std::size_t first = 1; first < entry_count_; first += block_rows) {
     const std::size_t count = std::min(block_rows, entry_count_ - first);

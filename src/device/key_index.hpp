@@ -35,9 +35,18 @@ class KeyIndex {
   void insert(const KeyBlock& keys, std::size_t rows, const u8* wanted, u32* entries);
   // Returns the entry for a key that is laid out as the start of an entry.
   u32 insert(u64 hash, const u64* key, const u8* key_bytes);
-  // For inserts that are soon to come. The entry can be fetched once the slot has arrived.
-  void prefetch_slot(u64 hash) const { __builtin_prefetch(&slots_[hash >> slot_shift_]); }
-  void prefetch_entry(u64 hash) const { __builtin_prefetch(entry(slots_[hash >> slot_shift_])); }
+  // For inserts that are soon to come. Each of these reads what the one before has fetched.
+  [[gnu::always_inline]] void prefetch_slot(u64 hash) const { __builtin_prefetch(&slots_[hash >> slot_shift_]); }
+  [[gnu::always_inline]] void prefetch_entries(u64 hash) const {
+    const u64* home = entry(slots_[hash >> slot_shift_]);
+    __builtin_prefetch(home);
+    __builtin_prefetch(home + stride_ - 1);
+    __builtin_prefetch(entry(slots_[((hash >> slot_shift_) + 1) & (slots_.size() - 1)]));
+  }
+  [[gnu::always_inline]] void prefetch_texts(u64 hash) const {
+    const u64* refs = entry(slots_[hash >> slot_shift_]) + shape_.words;
+    for (u32 i = 0; i < shape_.texts; ++i) __builtin_prefetch(gx_text_at(bytes_.data(), refs[i]).p);
+  }
   // Forgets every key, but keeps its room.
   void clear();
 

@@ -15,13 +15,13 @@ SharedGroups::SharedGroups(const GroupLayout& layout, unsigned threads) : layout
 }
 
 std::size_t SharedGroups::merge_into(KeyIndex& groups, std::span<const Arrival> arrivals, const u8* bytes) const {
-  constexpr std::size_t ahead = 16;
   const std::size_t known = groups.entry_count();
-  for (std::size_t i = 0; i < arrivals.size() + 2 * ahead; ++i) {
-    if (i < arrivals.size()) groups.prefetch_slot(arrivals[i].hash);
-    if (i - ahead < arrivals.size()) groups.prefetch_entry(arrivals[i - ahead].hash);
-    if (i >= 2 * ahead)
-      merge_group(groups, layout_, arrivals[i - 2 * ahead].hash, arrivals[i - 2 * ahead].entry, bytes);
+  for (std::size_t first = 0; first < arrivals.size(); first += 64) {
+    const auto some = arrivals.subspan(first, std::min<std::size_t>(64, arrivals.size() - first));
+    for (const Arrival& arrival : some) groups.prefetch_slot(arrival.hash);
+    for (const Arrival& arrival : some) groups.prefetch_entries(arrival.hash);
+    for (const Arrival& arrival : some) groups.prefetch_texts(arrival.hash);
+    for (const Arrival& arrival : some) merge_group(groups, layout_, arrival.hash, arrival.entry, bytes);
   }
   return groups.entry_count() - known;
 }

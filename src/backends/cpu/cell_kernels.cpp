@@ -208,53 +208,93 @@ HWY_INLINE Words up_to_point(Words digits) {
   return hn::IfThenZeroElse(is_zero(points), hn::Xor(points, hn::Sub(points, all(1))));
 }
 
+// The last 16 bytes of each cell of a run, as digits without the sign and the point.
+struct Decimals {
+  alignas(64) i64 heads[run_rows];
+  alignas(64) i64 highs[run_rows];
+  alignas(64) i64 lows[run_rows];
+  // How many of those bytes stood up to and including the point, or 0.
+  alignas(64) i64 moved[run_rows];
+};
+
+HWY_INLINE Words digit_places(Words size, Words head) {
+  return hn::Add(size, hn::VecFromMask(Lanes(), hn::Eq(only(head, 0xFF), all('-'))));
+}
+
+HWY_INLINE void find_digits(const Cells& cells, Decimals& found) {
+  u32 ends[run_rows];
+  find_ends(cells, ends);
+  alignas(64) TwoWords tails[run_rows];
+  fetch(cells.bytes, cells.starts, cells.rows, found.heads);
+  fetch(cells.bytes - sizeof(TwoWords), ends, cells.rows, tails);
+  for (std::size_t row = 0; row < cells.rows; row += hn::Lanes(Lanes())) {
+    const Words count = digit_places(sizes_at(cells, row), hn::Load(Lanes(), found.heads + row));
+    Words high;
+    Words low;
+    hn::LoadInterleaved2(Lanes(), tails[row].words, high, low);
+    hn::Store(last_digits(high, hn::Sub(count, all(8))), Lanes(), found.highs + row);
+    hn::Store(last_digits(low, count), Lanes(), found.lows + row);
+  }
+}
+
+// The digits before the point move up over it.
+HWY_INLINE void drop_points(std::size_t rows, Decimals& found) {
+  for (std::size_t row = 0; row < rows; row += hn::Lanes(Lanes())) {
+    const Words high = hn::Load(Lanes(), found.highs + row);
+    const Words low = hn::Load(Lanes(), found.lows + row);
+    const Words low_moved = up_to_point(low);
+    const Words high_moved = hn::IfThenElse(is_zero(low_moved), up_to_point(high), all(~u64{0}));
+    hn::Store(hn::BitwiseIfThenElse(low_moved, hn::Or(hn::ShiftLeft<8>(low), shift_down<56>(high)), low), Lanes(),
+              found.lows + row);
+    hn::Store(hn::BitwiseIfThenElse(high_moved, hn::ShiftLeft<8>(high), high), Lanes(), found.highs + row);
+    const Words ones = hn::Add(only(low_moved, each_byte(1)), only(high_moved, each_byte(1)));
+    hn::Store(hn::BitCast(Lanes(), hn::SumsOf8(hn::BitCast(hn::Repartition<u8, Lanes>(), ones))), Lanes(),
+              found.moved + row);
+  }
+}
+
 // Up to 15 digits and a power of ten are exact in an f64, so one division rounds correctly.
+HWY_INLINE void divide_by_powers(std::size_t rows, const Decimals& found, f64* HWY_RESTRICT magnitudes) {
+  const hn::RebindToFloat<Lanes> reals;
+  for (std::size_t row = 0; row < rows; row += hn::Lanes(Lanes())) {
+    const Words decimals = hn::Neg(hn::Load(Lanes(), found.moved + row));
+    const auto factor = [&](u64 bit, f64 power) HWY_ATTR {
+      return hn::IfThenElse(hn::RebindMask(reals, hn::TestBit(decimals, all(bit))), hn::Set(reals, power),
+                            hn::Set(reals, 1));
+    };
+    const auto power = hn::Mul(hn::Mul(factor(1, 1e1), factor(2, 1e2)), hn::Mul(factor(4, 1e4), factor(8, 1e8)));
+    const Words number = hn::Add(times(number_of(hn::Load(Lanes(), found.highs + row)), 100'000'000),
+                                 number_of(hn::Load(Lanes(), found.lows + row)));
+    hn::Store(hn::Div(hn::ConvertTo(reals, number), power), reals, magnitudes + row);
+  }
+}
+
+// In several loops, since the processor can overlap the rounds of a short loop but not those of one long chain.
 void parse_decimals(const Cells& cells, bool as_f32, InputArrays to, u8* doubts) {
   const Cells local = cells;
-  u32 ends[run_rows];
-  find_ends(local, ends);
-  alignas(64) i64 heads[run_rows];
-  alignas(64) TwoWords tails[run_rows];
-  fetch(local.bytes, local.starts, local.rows, heads);
-  fetch(local.bytes - sizeof(TwoWords), ends, local.rows, tails);
+  Decimals found;
+  find_digits(local, found);
+  drop_points(local.rows, found);
+  alignas(64) f64 magnitudes[run_rows];
+  divide_by_powers(local.rows, found, magnitudes);
 
   const hn::RebindToFloat<Lanes> reals;
   for (std::size_t row = 0; row < local.rows; row += hn::Lanes(Lanes())) {
     const Words size = sizes_at(local, row);
-    const Words head = hn::Load(Lanes(), heads + row);
+    const Words head = hn::Load(Lanes(), found.heads + row);
     const Truth is_negative = hn::Eq(only(head, 0xFF), all('-'));
-    const Words count = hn::Add(size, hn::VecFromMask(Lanes(), is_negative));
-    Words high;
-    Words low;
-    hn::LoadInterleaved2(Lanes(), tails[row].words, high, low);
-    high = last_digits(high, hn::Sub(count, all(8)));
-    low = last_digits(low, count);
-
-    // The digits before the point move up over it.
-    const Words low_moved = up_to_point(low);
-    const Words high_moved = hn::IfThenElse(is_zero(low_moved), up_to_point(high), all(~u64{0}));
-    low = hn::BitwiseIfThenElse(low_moved, hn::Or(hn::ShiftLeft<8>(low), shift_down<56>(high)), low);
-    high = hn::BitwiseIfThenElse(high_moved, hn::ShiftLeft<8>(high), high);
-    const Truth has_point = hn::Not(is_zero(high_moved));
-    const Words moved_bytes = hn::BitCast(
-        Lanes(), hn::SumsOf8(hn::BitCast(hn::Repartition<u8, Lanes>(),
-                                         hn::Add(only(low_moved, each_byte(1)), only(high_moved, each_byte(1))))));
-    const Words decimals = hn::IfThenElseZero(has_point, hn::Sub(all(16), moved_bytes));
-    auto power = hn::Set(reals, 1);
-    for (const auto& [bit, factor] : {std::pair(1, 1e1), std::pair(2, 1e2), std::pair(4, 1e4), std::pair(8, 1e8)}) {
-      power = hn::IfThenElse(hn::RebindMask(reals, is_zero(only(decimals, bit))), power,
-                             hn::Mul(power, hn::Set(reals, factor)));
-    }
-    const auto magnitude =
-        hn::Div(hn::ConvertTo(reals, hn::Add(times(number_of(high), 100'000'000), number_of(low))), power);
-    const Words bits = hn::Or(hn::BitCast(Lanes(), magnitude), hn::IfThenElseZero(is_negative, all(GX_SIGN_BIT)));
+    const Words count = digit_places(size, head);
+    const Words bits = hn::Or(hn::BitCast(Lanes(), hn::Load(reals, magnitudes + row)),
+                              hn::IfThenElseZero(is_negative, all(GX_SIGN_BIT)));
 
     const Words text = hn::Xor(hn::IfThenElse(is_negative, shift_down<8>(head), head), all(each_byte('0')));
     const Truth is_code =
         hn::And(hn::And(is_zero(byte_at<0>(text)), hn::Lt(byte_at<1>(text), all(10))), hn::Gt(count, all(1)));
+    const Truth has_point = hn::Gt(hn::Load(Lanes(), found.moved + row), all(0));
     const Truth is_short = is_within(hn::Add(count, hn::VecFromMask(Lanes(), has_point)), 1, 15);
-    const Truth is_number =
-        hn::And(is_zero(hn::Or(non_digits(high), non_digits(low))), hn::Lt(byte_at<0>(text), all(10)));
+    const Words wrong =
+        hn::Or(non_digits(hn::Load(Lanes(), found.highs + row)), non_digits(hn::Load(Lanes(), found.lows + row)));
+    const Truth is_number = hn::And(is_zero(wrong), hn::Lt(byte_at<0>(text), all(10)));
     const Truth is_plain = hn::AndNot(is_code, hn::And(is_short, is_number));
     if (!as_f32) {
       store_cells(bits, size, is_plain, to, doubts, row);

@@ -38,11 +38,13 @@ HWY_INLINE void write_places(Bits bits, u32 base, u32* out) {
   }();
   const hn::CappedTag<u32, 8> words;
   const hn::Rebind<u8, decltype(words)> narrow;
-  for (u32 shift = 0; shift < block_bytes; shift += 8) {
+  auto offset = hn::Set(words, base);
+#pragma GCC unroll 8
+  for (u32 shift = 0; shift < block_bytes; shift += 8, offset = hn::Add(offset, hn::Set(words, 8))) {
     const auto byte = static_cast<u8>(bits >> shift);
     for (std::size_t i = 0; i < 8; i += hn::Lanes(words)) {
       const auto places = hn::PromoteTo(words, hn::LoadU(narrow, &places_in_byte[byte][i]));
-      hn::StoreU(hn::Add(places, hn::Set(words, base + shift)), words, out + i);
+      hn::StoreU(hn::Add(places, offset), words, out + i);
     }
     out += std::popcount(byte);
   }

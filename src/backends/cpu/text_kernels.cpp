@@ -38,7 +38,7 @@ void make_keys(const Operands& operands, std::size_t rows, Arena& /*arena*/) {
 #pragma GCC unroll 4
   for (std::size_t row = 0; row < rows; ++row) {
     keys[row] = head_of(texts[row]);
-    largest = std::max(largest, texts[row].n);
+    largest = in_register(std::max(largest, texts[row].n));
   }
   if (largest <= 8) {
     const hn::CappedTag<u64, strip_rows> d;

@@ -101,6 +101,24 @@ bool frame_regular(std::string_view bytes, const CsvDialect& dialect, csv::Frame
     next_mark = at + mark_gap;
   };
 
+  const auto take_block = [&](std::size_t size) HWY_ATTR __attribute__((always_inline)) {
+    const char* block = bytes.data() + at;
+    for (std::size_t i = 0; i < block_bytes; i += hn::Lanes(d))
+      seen = hn::Or(seen, hn::LoadU(d, reinterpret_cast<const u8*>(block) + i));
+    const Bits present = first_bits(size);
+    const Bits newlines = bits_of(block, newline) & present;
+    Bits strays = 0;
+    Bits ends = newlines & ~checker.next(block, bits_of(block, quote) & present, newlines, strays);
+    if (HWY_UNLIKELY((strays & present) != 0)) {
+      ends &= first_bits(std::countr_zero(strays));
+      is_regular = false;
+    }
+    rows += std::popcount(ends);
+    lines += std::popcount(newlines);
+    record_start = std::max(record_start, (at + std::bit_width(ends)) & (0 - static_cast<std::size_t>(ends != 0)));
+    at += size;
+  };
+
   while (at < bytes.size() && is_regular) {
     // Most files have long stretches with no quote, whose newlines need only be counted.
     const std::size_t plain_start = at;
@@ -117,25 +135,13 @@ bool frame_regular(std::string_view bytes, const CsvDialect& dialect, csv::Frame
     if (rows != rows_before) record_start = bytes.rfind(newline, at - 1) + 1;
     if (at != plain_start) checker.resume_after(bytes[at - 1]);
 
-    for (const std::size_t end = std::min(bytes.size(), at + 4 * stretch_bytes); at < end && is_regular;) {
-      const char* block = bytes.data() + at;
+    const std::size_t end = std::min(bytes.size(), at + 4 * stretch_bytes);
+    const std::size_t safe_end = std::min(end, record_start + limit - 1);
+    while (at + block_bytes <= safe_end && is_regular) take_block(block_bytes);
+    if (at < end && is_regular) {
       const std::size_t room = record_start + limit - at;
-      const std::size_t size = std::min({bytes.size() - at, room, block_bytes});
-      const Bits present = first_bits(size);
-      for (std::size_t i = 0; i < block_bytes; i += hn::Lanes(d))
-        seen = hn::Or(seen, hn::LoadU(d, reinterpret_cast<const u8*>(block) + i));
-      const Bits newlines = bits_of(block, newline) & present;
-      Bits strays = 0;
-      Bits ends = newlines & ~checker.next(block, bits_of(block, quote) & present, newlines, strays);
-      if (HWY_UNLIKELY(strays != 0 || size < block_bytes || room == block_bytes)) {
-        strays &= present;
-        ends &= first_bits(std::countr_zero(strays));
-        is_regular = strays == 0 && room > block_bytes;
-      }
-      rows += std::popcount(ends);
-      lines += std::popcount(newlines);
-      record_start = std::max(record_start, (at + std::bit_width(ends)) & (0 - static_cast<std::size_t>(ends != 0)));
-      at += size;
+      take_block(std::min({bytes.size() - at, room, block_bytes}));
+      is_regular = is_regular && room > block_bytes;
     }
   }
   while (!frame.marks.empty() && frame.marks.back().offset > record_start) frame.marks.pop_back();
