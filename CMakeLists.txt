@@ -35,7 +35,7 @@ target_include_directories(graphynx_objects PUBLIC include src)
 target_compile_definitions(graphynx_objects PRIVATE GRAPHYNX_VERSION="${PROJECT_VERSION}")
 target_link_libraries(graphynx_objects
   PUBLIC hwy::hwy FastFloat::fast_float fmt::fmt yaml-cpp::yaml-cpp nlohmann_json::nlohmann_json zstd::libzstd
-         zlib-ng::zlib utf8proc::utf8proc OpenCL::Headers Threads::Threads ${CMAKE_DL_LIBS})
+         zlib-ng::zlib utf8proc::utf8proc OpenCL::Headers wgpu::headers Threads::Threads ${CMAKE_DL_LIBS})
 set_source_files_properties(${kernel_sources} PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release>:-O3>;-fno-trapping-math")
 
 add_library(graphynx SHARED)
@@ -58,8 +58,9 @@ foreach(example IN LISTS examples)
   cmake_path(GET example STEM name)
   add_executable(${name} "${example}")
   target_link_libraries(${name} PRIVATE graphynx)
+  cmake_path(GET example PARENT_PATH folder)
+  target_compile_definitions(${name} PRIVATE EXAMPLE_DIR="${folder}")
 endforeach()
-target_compile_definitions(flights PRIVATE FLIGHTS_DIR="${PROJECT_SOURCE_DIR}/examples/flights")
 
 include(cmake/install.cmake)
 

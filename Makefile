@@ -57,8 +57,9 @@ clean:
 	tools/setup.sh "$(ENV)" environment/build.yml
 	@touch $@
 
-.env/test.stamp: environment/test.yml environment/requirements.txt .env/build.stamp
+.env/test.stamp: environment/test.yml environment/vulkan.yml environment/requirements.txt .env/build.stamp
 	tools/setup.sh "$(ENV)" environment/build.yml environment/test.yml
+	tools/setup.sh "$(ENV)/vulkan" environment/vulkan.yml
 	$(PIP_INSTALL) --requirement environment/requirements.txt
 	@touch $@
 

@@ -19,3 +19,5 @@ dependencies:
   - zlib-ng=2.3.3
   - libutf8proc=2.11.3
   - opencl-headers=2025.06.13
+  - wgpu-native=27.0.4.0
+  - webgpu-headers=0.0.0.2024.11.12.bac5208

@@ -22,6 +22,9 @@ endif()
 if(EXISTS "${GRAPHYNX_DEPENDENCY_PREFIX}/lib/libnvrtc.so.13")
   list(APPEND test_environment GRAPHYNX_REQUIRE_NVRTC=1)
 endif()
+if(EXISTS "${GRAPHYNX_DEPENDENCY_PREFIX}/vulkan/lib/libvulkan_lvp.so")
+  list(APPEND test_environment GRAPHYNX_REQUIRE_WEBGPU=1 "MESA_SHADER_CACHE_DIR=${PROJECT_BINARY_DIR}/cache/mesa")
+endif()
 
 # Every suite runs in the root of the source tree.
 function(add_suite name)

@@ -10,8 +10,8 @@ using std::filesystem::path;
 
 // Where the side tables and the model are.
 path data_folder() {
-  const char* chosen = std::getenv("FLIGHTS_DIR");
-  return chosen != nullptr ? chosen : FLIGHTS_DIR;
+  const char* chosen = std::getenv("EXAMPLE_DIR");
+  return chosen != nullptr ? chosen : EXAMPLE_DIR;
 }
 
 std::vector<gx::TensorValue> features() {

@@ -129,6 +129,18 @@ void File::close() {
   if (::close(std::exchange(descriptor_, -1)) != 0) fail("write");
 }
 
+std::string read_whole_file(const std::filesystem::path& path) {
+  File file = File::open(path);
+  std::string bytes;
+  std::size_t got = 0;
+  while (got == bytes.size()) {
+    bytes.resize(2 * got + 4096);
+    got += file.read(std::span(bytes).subspan(got));
+  }
+  bytes.resize(got);
+  return bytes;
+}
+
 void start_fetching(const std::filesystem::path& path, u64 offset, u64 bytes) {
   const int descriptor = ::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
   if (descriptor < 0) return;

@@ -45,6 +45,8 @@ class File {
   std::string name_;
 };
 
+std::string read_whole_file(const std::filesystem::path& path);
+
 // Asks the system to read part of a file into its cache. It is only advice, and so never fails.
 void start_fetching(const std::filesystem::path& path, u64 offset, u64 bytes);
 
