@@ -16,7 +16,8 @@ include(cmake/dependencies.cmake)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
 file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS src/backends/cpu/*.cpp src/formats/csv/*.cpp src/device/key_*.cpp
      src/core/utf8.cpp)
-file(GLOB device_sources CONFIGURE_DEPENDS src/core/portable/*.h src/backends/gpu/library/*.h)
+file(GLOB device_sources CONFIGURE_DEPENDS src/core/portable/*.h src/backends/gpu/library/*.h
+     src/backends/webgpu/library/*.wgsl)
 
 set(embedded "${PROJECT_BINARY_DIR}/generated/embedded.cpp")
 add_custom_command(

@@ -13,10 +13,11 @@ set_target_properties(utf8proc::utf8proc PROPERTIES
   IMPORTED_LOCATION "${UTF8PROC_LIBRARY}"
   INTERFACE_INCLUDE_DIRECTORIES "${UTF8PROC_INCLUDE_DIR}")
 
-# Only its headers: the library is loaded at run time.
+# Only their headers: these libraries are loaded at run time.
 find_path(WGPU_INCLUDE_DIR wgpu.h PATH_SUFFIXES webgpu REQUIRED)
+find_path(SPIRV_TOOLS_INCLUDE_DIR spirv-tools/libspirv.h REQUIRED)
 add_library(wgpu::headers INTERFACE IMPORTED)
-target_include_directories(wgpu::headers INTERFACE "${WGPU_INCLUDE_DIR}")
+target_include_directories(wgpu::headers INTERFACE "${WGPU_INCLUDE_DIR}" "${SPIRV_TOOLS_INCLUDE_DIR}")
 
 # Where the dependencies live. An OpenCL runtime or NVRTC installed beside them is found at run time.
 cmake_path(GET UTF8PROC_INCLUDE_DIR PARENT_PATH GRAPHYNX_DEPENDENCY_PREFIX)

@@ -21,3 +21,4 @@ dependencies:
   - opencl-headers=2025.06.13
   - wgpu-native=27.0.4.0
   - webgpu-headers=0.0.0.2024.11.12.bac5208
+  - spirv-tools=2024.3

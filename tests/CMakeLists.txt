@@ -9,6 +9,7 @@ file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
 file(GLOB conformance_sources CONFIGURE_DEPENDS conformance/*.cpp)
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 file(GLOB python_tests CONFIGURE_DEPENDS python/test_*.py)
+list(FILTER python_tests EXCLUDE REGEX "test_webgpu_[^/]*$")
 
 set(test_environment
   "GRAPHYNX=${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/graphynx"
@@ -16,20 +17,27 @@ set(test_environment
   "POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/cache/pocl"
   "PYTHONDONTWRITEBYTECODE=1")
 # Where the environment provides these, their absence is a failure and not a reason to skip.
-if(EXISTS "${GRAPHYNX_DEPENDENCY_PREFIX}/etc/OpenCL/vendors/pocl.icd")
-  list(APPEND test_environment GRAPHYNX_REQUIRE_OPENCL=1)
-endif()
 if(EXISTS "${GRAPHYNX_DEPENDENCY_PREFIX}/lib/libnvrtc.so.13")
   list(APPEND test_environment GRAPHYNX_REQUIRE_NVRTC=1)
 endif()
+# PoCL and lavapipe each bring an LLVM, and two in one process crash. So a suite sees OpenCL or Vulkan, and not both.
+set(with_opencl VK_DRIVER_FILES=none)
+set(with_vulkan OCL_ICD_VENDORS=none "MESA_SHADER_CACHE_DIR=${PROJECT_BINARY_DIR}/cache/mesa")
+if(EXISTS "${GRAPHYNX_DEPENDENCY_PREFIX}/etc/OpenCL/vendors/pocl.icd")
+  list(APPEND with_opencl GRAPHYNX_REQUIRE_OPENCL=1)
+endif()
 if(EXISTS "${GRAPHYNX_DEPENDENCY_PREFIX}/vulkan/lib/libvulkan_lvp.so")
-  list(APPEND test_environment GRAPHYNX_REQUIRE_WEBGPU=1 "MESA_SHADER_CACHE_DIR=${PROJECT_BINARY_DIR}/cache/mesa")
+  list(APPEND with_vulkan GRAPHYNX_REQUIRE_WEBGPU=1)
 endif()
 
-# Every suite runs in the root of the source tree.
+# Every suite runs in the root of the source tree. Those named for WebGPU see Vulkan.
 function(add_suite name)
+  set(drivers ${with_opencl})
+  if(name MATCHES "webgpu")
+    set(drivers ${with_vulkan})
+  endif()
   add_test(NAME ${name} COMMAND ${ARGN} WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
-  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${test_environment}" TIMEOUT 1800)
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${test_environment};${drivers}" TIMEOUT 1800)
 endfunction()
 
 # The cases of a shard share one process, and with it open devices and compiled kernels.
@@ -46,11 +54,13 @@ target_link_libraries(test_support PUBLIC GTest::gmock fmt::fmt)
 
 add_executable(unit_tests ${unit_sources})
 target_link_libraries(unit_tests PRIVATE graphynx_objects graphynx_embedded test_support GTest::gtest_main)
-add_suite(unit_tests unit_tests --gtest_brief=1 --gtest_filter=-GeneratedKernels.*)
+add_suite(unit_tests unit_tests --gtest_brief=1 --gtest_filter=-GeneratedKernels.*:WebGpu.*)
+add_suite(unit_tests.webgpu unit_tests --gtest_brief=1 --gtest_filter=WebGpu.*)
 
 add_executable(conformance_tests ${conformance_sources})
 target_link_libraries(conformance_tests PRIVATE test_support graphynx GTest::gtest_main)
-add_sharded_suite(conformance_tests conformance_tests)
+add_sharded_suite(conformance_tests conformance_tests --gtest_filter=-*/webgpu*)
+add_sharded_suite(conformance_tests.webgpu conformance_tests --gtest_filter=*/webgpu*)
 foreach(simd avx2 baseline)
   add_suite(conformance_tests.${simd} conformance_tests --gtest_brief=1 --gtest_filter=*/cpu)
   add_suite(vector_kernels.${simd} unit_tests --gtest_brief=1 --gtest_filter=VectorKernels.*)
@@ -60,9 +70,11 @@ set(kernel_makers conformance_tests.0 conformance_tests.1)
 
 install(TARGETS unit_tests conformance_tests RUNTIME DESTINATION bin COMPONENT tests EXCLUDE_FROM_ALL)
 
+set(pytest Python3::Interpreter -m pytest -q -p no:cacheprovider)
+add_suite(python.webgpu ${pytest} tests/python -k webgpu)
 foreach(file IN LISTS python_tests)
   cmake_path(GET file STEM name)
-  add_suite(${name} Python3::Interpreter -m pytest -q -p no:cacheprovider "${file}")
+  add_suite(${name} ${pytest} "${file}" -k "not webgpu")
   list(APPEND kernel_makers ${name})
 endforeach()
 

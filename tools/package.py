@@ -14,6 +14,7 @@ from pathlib import Path
 DIST = Path(__file__).resolve().parent.parent / "dist"
 ENVIRONMENT = Path(sys.prefix).resolve()
 SIZE_LIMIT = 40_000_000
+LOADED_AT_RUN_TIME = ["libwgpu_native.so", "libSPIRV-Tools-shared.so"]
 
 
 def run(*command: str | Path) -> str:
@@ -67,7 +68,9 @@ def make_relocatable(binary: Path) -> None:
 def stage(build: Path, root: Path, with_tests: bool) -> None:
     for component in ["graphynx", "tests"] if with_tests else ["graphynx"]:
         run("cmake", "--install", build, "--prefix", root, "--component", component)
-    libraries = libraries_to_bundle(root)
+    libraries = libraries_to_bundle(root) | {
+        name: (ENVIRONMENT / "lib" / name).resolve() for name in LOADED_AT_RUN_TIME
+    }
     for name, file in libraries.items():
         shutil.copy(file, root / "lib" / name)
     copy_licences(set(libraries.values()), root / "share/licenses")

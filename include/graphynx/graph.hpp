@@ -10,6 +10,9 @@
 
 namespace graphynx {
 
+namespace webgpu {
+class DescriptorSet;
+}
 namespace detail {
 struct BuilderState;
 struct GraphState;
@@ -76,6 +79,19 @@ struct ModelOptions {
   NamedList outputs = {};
 };
 
+struct KernelOptions {
+  /// Columns, each with the type that the kernel reads it as and that it is cast to. They are bound in this order from
+  /// `@binding(0)` of `@group(0)` on, and then the outputs are.
+  std::vector<std::pair<std::string, DType>> inputs;
+  /// The new columns. A row with a null input gets null outputs.
+  std::vector<std::pair<std::string, TensorType>> outputs;
+  std::string entry = "main";
+  /// The threads of one workgroup. Needed only if the source does not state it as a plain number.
+  std::uint32_t workgroup_size = 0;
+  /// For `@group(1)`: resources of the direct API, made on `webgpu::Framework::shared`.
+  std::shared_ptr<const webgpu::DescriptorSet> resources = {};
+};
+
 /// A table in a graph that is being built. Each call adds a step and returns the table after it.
 /// Expressions are SQL. Nothing is checked until `GraphBuilder::build`.
 class GRAPHYNX_API Flow {
@@ -97,6 +113,8 @@ class GRAPHYNX_API Flow {
   Flow tensor(std::string name, std::vector<TensorValue> values, TensorOptions options = {}) const;
   /// Imports an ONNX model into the graph and adds its outputs as columns.
   Flow model(std::filesystem::path path, ModelOptions options = {}) const;
+  /// Runs a WGSL or SPIR-V kernel, a thread to a row, and adds its outputs as columns.
+  Flow kernel(std::filesystem::path path, KernelOptions options) const;
   /// Writes CSV, compressed if the path ends in `.gz` or `.zst`. `-` is standard output.
   Flow write(std::filesystem::path path, WriteOptions options = {}) const;
 

@@ -9,6 +9,7 @@
 #include "backends/cuda/api.hpp"
 #include "backends/gpu/backend.hpp"
 #include "backends/opencl/api.hpp"
+#include "backends/webgpu/device.hpp"
 #include "core/errors.hpp"
 
 namespace graphynx {
@@ -17,7 +18,7 @@ namespace {
 struct Registry {
   std::mutex mutex;
   std::vector<std::shared_ptr<Backend>> backends{cpu::make_backend(), gpu::make_backend(cuda::api()),
-                                                 gpu::make_backend(opencl::api())};
+                                                 gpu::make_backend(opencl::api()), webgpu::make_backend()};
   std::map<std::string, std::shared_ptr<Device>> open;
 };
 
@@ -74,6 +75,8 @@ std::shared_ptr<Device> open_device(const std::string& full_name) {
 
 std::optional<std::string> first_gpu() {
   for (const std::shared_ptr<Backend>& backend : all_backends()) {
+    // It leaves the parsing and the joins to the host, so it would not be as fast as `auto` expects.
+    if (backend->name() == "webgpu") continue;
     for (const DeviceInfo& device : backend->devices()) {
       if (device.usable && device.is_gpu) return device.name;
     }

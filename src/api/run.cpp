@@ -40,6 +40,10 @@ std::unique_ptr<const PhysicalPlan> plan_graph(TypedGraph graph, const RunOption
   }
   rewrite_graph(graph, options);
   if (options.device == "auto") choose_automatically(graph, thread_count(options), set);
+  for (Node& node : graph.nodes) {
+    if (node.as<UserKernel>() == nullptr || !node.device.empty()) continue;
+    set.devices[node.device = set.preferred.starts_with("webgpu:") ? set.preferred : "webgpu:0"];
+  }
   set.devices.insert({{set.host, nullptr}, {set.preferred, nullptr}});
   for (auto& [name, device] : set.devices) device = open_device(name);
   std::unique_ptr<const PhysicalPlan> plan = make_plan(std::move(graph), std::move(set), options);

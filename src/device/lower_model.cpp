@@ -211,7 +211,10 @@ std::vector<Value> elements_of(Assembler& code, const Spans& spans, Kind kind) {
 
 std::vector<Spans> lower_model(const Model& model, std::vector<Spans> inputs, bool optimize, Assembler& code,
                                Program& program) {
-  return ModelLowering(model, optimize, code, program).lower(std::move(inputs));
+  code.set_in_model(true);
+  std::vector<Spans> outputs = ModelLowering(model, optimize, code, program).lower(std::move(inputs));
+  code.set_in_model(false);
+  return outputs;
 }
 
 }  // namespace graphynx

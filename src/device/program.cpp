@@ -136,6 +136,7 @@ class StageLowering final : public Lowering {
   void lower_step(const Read& /*read*/) {}
   void lower_step(const Sort& /*sort*/) {}
   void lower_step(const Write& /*write*/) { broken_invariant("a write is in a stage"); }
+  void lower_step(const UserKernel& /*kernel*/) { broken_invariant("a user's kernel is fused"); }
 
   void lower_step(const Project& project) {
     for (const Definition& definition : project.definitions) {

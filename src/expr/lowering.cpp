@@ -73,9 +73,11 @@ ExprFacts facts_of(const Expr& expr) {
   const Assembler& code = lowering.code();
   ExprFacts facts;
   facts.can_fault = lowering.can_fault;
-  facts.needs_host = std::ranges::any_of(code.code(), [](const Instruction& instruction) {
-    return instruction.code == Code::primitive && primitives()[instruction.detail].is_host_only();
-  });
+  for (const Instruction& instruction : code.code()) {
+    if (instruction.code == Code::primitive) facts.primitives.push_back(static_cast<u32>(instruction.detail));
+  }
+  facts.needs_host =
+      std::ranges::any_of(facts.primitives, [](u32 index) { return primitives()[index].is_host_only(); });
   if (facts.can_fault || !code.is_constant(result.valid)) return facts;
   if (code.is_flag(result.valid, false)) {
     facts.constant = make_literal(expr.type, {});

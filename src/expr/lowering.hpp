@@ -82,6 +82,7 @@ Value key_word(Assembler& code, Value value, const DType& type);
 struct ExprFacts {
   bool can_fault = false;
   bool needs_host = false;
+  std::vector<u32> primitives;
   // Set if it has the same value in every row and never faults.
   ExprPtr constant;
 };

@@ -9,7 +9,7 @@ namespace {
 
 std::string identity_of(const Instruction& instruction) {
   const u64 head[] = {static_cast<u64>(instruction.code), static_cast<u64>(instruction.kind), instruction.detail,
-                      instruction.width, instruction.constant.word};
+                      pair(instruction.width, instruction.is_in_model ? 1 : 0), instruction.constant.word};
   std::string identity(reinterpret_cast<const char*>(head), sizeof head);
   for (const Value argument : instruction.arguments) {
     identity.append(reinterpret_cast<const char*>(&argument), sizeof argument);
@@ -103,6 +103,7 @@ Value Assembler::apply(Op op, std::vector<Value> arguments) {
 }
 
 Value Assembler::compute(Instruction instruction) {
+  instruction.is_in_model = is_in_model_ && instruction.code != Code::constant;
   const auto [entry, is_new] = known_.try_emplace(identity_of(instruction), static_cast<Value>(code_.size()));
   if (!is_new) return entry->second;
   if (!branches_.empty()) branches_.back().push_back(entry);

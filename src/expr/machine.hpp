@@ -56,6 +56,8 @@ struct Instruction {
   u64 detail = 0;
   u32 width = 1;
   Scalar constant = {};
+  // A model's floats need only agree within rounding, where SQL's are exact.
+  bool is_in_model = false;
 };
 
 // Appends instructions, folding constants and reusing any value that is already computed.
@@ -77,6 +79,9 @@ class Assembler {
   // For one that must run where it stands.
   Value perform(Instruction instruction);
 
+  // Marks what is appended from now on.
+  void set_in_model(bool is_in_model) { is_in_model_ = is_in_model; }
+
   void begin_branch();
   void end_branch();
 
@@ -92,6 +97,7 @@ class Assembler {
   std::optional<Value> simplify(Op op, const std::vector<Value>& arguments);
 
   std::vector<Instruction> code_;
+  bool is_in_model_ = false;
   std::map<std::string, Value> known_;
   // For each open branch, what it has added to `known_`.
   std::vector<std::vector<std::map<std::string, Value>::iterator>> branches_;

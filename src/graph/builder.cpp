@@ -69,6 +69,10 @@ Flow Flow::model(std::filesystem::path path, ModelOptions options) const {
   return {builder_, builder_->add({ModelStep{std::move(path), std::move(options)}, {"", "model"}, {step_}})};
 }
 
+Flow Flow::kernel(std::filesystem::path path, KernelOptions options) const {
+  return {builder_, builder_->add({KernelStep{std::move(path), std::move(options)}, {"", "kernel"}, {step_}})};
+}
+
 Flow Flow::write(std::filesystem::path path, WriteOptions options) const {
   return {builder_, builder_->add({WriteStep{std::move(path), options}, {"", "write"}, {step_}})};
 }

@@ -25,6 +25,7 @@ void visit_expressions(AnyNode& node, const Visit& visit) {
   if (auto* sort = std::get_if<Sort>(operation)) each(sort->keys, &Sort::Key::column);
   if (auto* pack = std::get_if<Pack>(operation)) each(pack->parts, &Pack::Part::value);
   if (auto* model = std::get_if<Model>(operation)) each(model->inputs, std::identity());
+  if (auto* kernel = std::get_if<UserKernel>(operation)) each(kernel->inputs, std::identity());
   if (auto* write = std::get_if<Write>(operation)) each(write->columns, std::identity());
 }
 
@@ -63,6 +64,7 @@ std::vector<ColumnId> defined_columns(const Node& node) {
   }
   if (const auto* pack = node.as<Pack>()) columns.push_back(pack->column);
   if (const auto* model = node.as<Model>()) add(model->outputs);
+  if (const auto* kernel = node.as<UserKernel>()) add(kernel->outputs);
   return columns;
 }
 
@@ -117,8 +119,13 @@ std::vector<std::string> describe_work(const TypedGraph& graph, const Node& node
     return Lines{fmt::format("{} of {}", model.path.string(), list_of(model.inputs, spell)),
                  "imported as " + join(ops, ", "), "adds " + list_of(model.outputs, typed)};
   };
+  const auto kernel_lines = [&](const UserKernel& kernel) {
+    return Lines{fmt::format("{} of {} on {}", kernel.step.options.entry, kernel.step.path.string(),
+                             list_of(kernel.inputs, spell)),
+                 "adds " + list_of(kernel.outputs, typed)};
+  };
   return std::visit(
-      Overloaded{read_lines, project_lines, join_lines, aggregate_lines, sort_lines, model_lines,
+      Overloaded{read_lines, project_lines, join_lines, aggregate_lines, sort_lines, model_lines, kernel_lines,
                  [&](const Filter& filter) { return Lines{spell(filter.condition)}; },
                  [&](const Pack& pack) { return Lines{typed(pack)}; },
                  [&](const Write& write) { return Lines{write.path.string(), join(write.header, ", ")}; }},

@@ -89,6 +89,17 @@ struct Model {
   std::vector<Output> outputs;
 };
 
+// Code that only some devices can run, and that is a stage of its own.
+struct UserKernel {
+  struct Output {
+    ColumnId column;
+  };
+  KernelStep step;
+  // Whole columns.
+  std::vector<ExprPtr> inputs;
+  std::vector<Output> outputs;
+};
+
 struct Write {
   std::filesystem::path path;
   WriteOptions options;
@@ -97,7 +108,7 @@ struct Write {
 };
 
 struct Node {
-  using Operation = std::variant<Read, Project, Filter, Join, Aggregate, Sort, Pack, Model, Write>;
+  using Operation = std::variant<Read, Project, Filter, Join, Aggregate, Sort, Pack, Model, UserKernel, Write>;
 
   Operation operation;
   // Rows stream in from the first. A join's right side is the second.

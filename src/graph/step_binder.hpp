@@ -42,6 +42,7 @@ class StepBinder final : public Scope {
   void bind(const SortStep& step);
   void bind(const TensorStep& step);
   void bind(const ModelStep& step);
+  void bind(const KernelStep& step);
   void bind(const WriteStep& step);
 
   Pack::Part bind_one_hot(const TensorValue& value);

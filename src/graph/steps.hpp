@@ -49,6 +49,12 @@ struct ModelStep {
   // Filled in before binding.
   std::shared_ptr<const TensorGraph> model = {};
 };
+struct KernelStep {
+  std::filesystem::path path;
+  KernelOptions options;
+  // Filled in before binding.
+  std::shared_ptr<const std::string> code = {};
+};
 struct WriteStep {
   std::filesystem::path path;
   WriteOptions options;
@@ -66,7 +72,7 @@ struct StepLabel {
 
 struct Step {
   using Action = std::variant<ReadStep, FromStep, SelectStep, DeriveStep, FilterStep, JoinStep, AggregateStep, SortStep,
-                              TensorStep, ModelStep, WriteStep>;
+                              TensorStep, ModelStep, KernelStep, WriteStep>;
 
   Action action;
   StepLabel label;

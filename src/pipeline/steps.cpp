@@ -112,6 +112,32 @@ Flow model(const Flow& flow, const Item& step, const StepContext& context) {
   return flow.model(path_of(path_item(step), context), std::move(options));
 }
 
+// `f32` or `f32[4]`
+TensorType column_type_of(const Item& item) {
+  const std::string& text = item.text();
+  const std::size_t bracket = text.find('[');
+  Item part = item;
+  part.scalar = text.substr(0, bracket);
+  const DType dtype = dtype_of(part);
+  if (bracket == std::string::npos) return TensorType::column(dtype);
+  if (!text.ends_with(']'))
+    throw item.error(quote(text) + " is not a type", "write it as `f32`, or `f32[4]` for four in a row");
+  part.scalar = text.substr(bracket + 1, text.size() - bracket - 2);
+  if (part.count() > std::size_t{1} << 24) throw item.error(quote(text) + " is too wide");
+  return TensorType::column(dtype, static_cast<std::int64_t>(part.count()));
+}
+
+Flow kernel(const Flow& flow, const Item& step, const StepContext& context) {
+  KernelOptions options;
+  for (const Item& input : step.at("inputs").entries()) options.inputs.emplace_back(input.key, dtype_of(input));
+  for (const Item& output : step.at("outputs").entries())
+    options.outputs.emplace_back(output.key, column_type_of(output));
+  if (const Item* entry = step.find("entry")) options.entry = entry->text();
+  if (const Item* size = step.find("workgroup_size"))
+    options.workgroup_size = static_cast<std::uint32_t>(std::min<std::size_t>(size->count(), UINT32_MAX));
+  return flow.kernel(path_of(step.at("path"), context), std::move(options));
+}
+
 Flow write(const Flow& flow, const Item& step, const StepContext& context) {
   WriteOptions options;
   if (const Item* delimiter = step.find("delimiter")) options.delimiter = delimiter_of(*delimiter);
@@ -144,7 +170,7 @@ const std::vector<StepKind>& step_kinds() {
       {.name = "model", .extend = model, .options = {"path", "inputs", "outputs", "runtime"}},
       {.name = "write", .extend = write, .options = {"path", "delimiter", "header"}},
       {.name = "input"},
-      {.name = "kernel"},
+      {.name = "kernel", .extend = kernel, .options = {"path", "inputs", "outputs", "entry", "workgroup_size"}},
   };
   return kinds;
 }

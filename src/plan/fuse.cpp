@@ -95,7 +95,9 @@ class Fusion {
     }
 
     const bool is_write = node.as<Write>() != nullptr;
-    if (!is_write && from.stage && graph_.nodes[input].device == node.device) {
+    const bool is_apart =
+        is_write || node.as<UserKernel>() != nullptr || graph_.nodes[input].as<UserKernel>() != nullptr;
+    if (!is_apart && from.stage && graph_.nodes[input].device == node.device) {
       places_[id] = {from.phase, from.stage};
       phases_[from.phase].stages[*from.stage].nodes.push_back(id);
     } else {

@@ -50,17 +50,20 @@ void place(TypedGraph& graph, const DeviceSet& devices, bool strict) {
     if (node.as<Write>() != nullptr) {
       node.device = devices.host;
     } else if (is_pinned) {
-      add_remark(node, "pinned");
+      add_remark(node, node.as<UserKernel>() != nullptr ? "for its language" : "pinned");
     } else if (is_side_table[id]) {
       keep_on_host("a small side table");
     } else if (follows_groups && (is_idle || node.is_helper || node.as<Sort>() != nullptr)) {
       keep_on_host("the groups are already on the host");
     } else if (is_idle) {
-      node.device = input->is_blocking() ? devices.host : input->device;
+      node.device = input->is_blocking() || input->as<UserKernel>() != nullptr ? devices.host : input->device;
     }
 
-    const Support support =
-        node.device == devices.host ? Support::yes() : devices.devices.at(node.device)->supports({graph, id});
+    const Support support = devices.devices.at(node.device)->supports({graph, id});
+    if (!support && node.as<UserKernel>() != nullptr) {
+      throw PipelineError(node.label.describe() + ": " + node.device + " cannot run it: " + support.reason(),
+                          "give this step a `device` that can, or none");
+    }
     if (!support && strict && !is_idle) {
       throw PipelineError(node.label.describe() + ": " + node.device + " cannot run it: " + support.reason(),
                           "give this step `device: " + devices.host + "`, or run without --strict");

@@ -41,7 +41,7 @@ struct Phase {
 
 // The devices that a plan may use, by name.
 struct DeviceSet {
-  // Runs every step, and takes those that others decline.
+  // Runs every step but users' kernels, and takes those that others decline.
   std::string host;
   // For steps that are not pinned.
   std::string preferred;

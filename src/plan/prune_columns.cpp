@@ -49,6 +49,8 @@ void trim(Node& node, const ColumnSet& needed) {
   } else if (auto* model = std::get_if<Model>(operation)) {
     std::erase_if(model->outputs, is_unused);
     if (model->outputs.empty()) *operation = Project{};
+  } else if (auto* kernel = std::get_if<UserKernel>(operation)) {
+    if (std::ranges::all_of(kernel->outputs, is_unused)) *operation = Project{};
   }
 }
 

@@ -43,7 +43,7 @@ std::optional<std::string> signature_of(const Node& node) {
       signature += fmt::format(" {}", measure.function->name);
   } else if (const auto* sort = node.as<Sort>()) {
     for (const Sort::Key& key : sort->keys) signature += fmt::format(" {} {}", key.descending, key.nulls_first);
-  } else if (node.as<Pack>() != nullptr) {
+  } else if (node.as<Pack>() != nullptr || node.as<UserKernel>() != nullptr) {
     return {};
   }
   return signature;

@@ -38,6 +38,23 @@ void prepare(RunState& run) {
   }
 }
 
+// The last defence against a driver or a back end that loses rows: it runs before any output is replaced.
+void check_counts(const RunState& run) {
+  const std::vector<Node>& nodes = run.plan.graph.nodes;
+  for (NodeId id = 0; id < nodes.size(); ++id) {
+    const Node& node = nodes[id];
+    if (node.inputs.empty() || node.as<Filter>() != nullptr || node.as<Join>() != nullptr ||
+        node.as<Aggregate>() != nullptr)
+      continue;
+    const u64 given = run.counts.rows_out[node.inputs[0]];
+    const u64 known = run.counts.rows_out[id] + run.bad_rows.rejected_by(id);
+    if (known == given) continue;
+    throw DeviceError(node.label.describe() + ": " + node.device + " was given " + std::to_string(given) +
+                          " rows, but accounts for " + std::to_string(known),
+                      "this is a fault in graphynx or in the device's driver; another --device may work");
+  }
+}
+
 // A step's rows come in at its first node and go out at its last.
 std::vector<StepReport> report_steps(const RunState& run) {
   const std::vector<Node>& nodes = run.plan.graph.nodes;
@@ -45,7 +62,7 @@ std::vector<StepReport> report_steps(const RunState& run) {
   for (NodeId id = 0; id < nodes.size(); ++id) {
     const Node& node = nodes[id];
     // The helper that converts a join's right-hand keys is not on the path of the step's rows.
-    if (node.is_helper && node.label.kind != "sort" && node.label.kind != "aggregate") continue;
+    if (node.is_helper && node.label.kind == "join") continue;
     auto labels = node.twins;
     labels.emplace_back(node.step, node.label);
     for (const auto& [index, label] : labels) {
@@ -129,6 +146,7 @@ Report execute(const PhysicalPlan& plan, const RunOptions& options) {
     for (const auto& [file, summary] : run.bad_rows.write_files()) file->publish();
     throw;
   }
+  check_counts(run);
   Report report = report_of(run);
   publish(run, report);
   if (trace) {
@@ -156,6 +174,7 @@ void check_paths(const TypedGraph& graph, const RunOptions& options) {
   for (const Node& node : graph.nodes) {
     if (const auto* write = node.as<Write>()) claim(write->path, Use::output, node.label.describe());
     if (const auto* model = node.as<Model>()) claim(model->path, Use::input, node.label.describe());
+    if (const auto* kernel = node.as<UserKernel>()) claim(kernel->step.path, Use::input, node.label.describe());
     if (const auto* read = node.as<Read>()) {
       for (const SourceFile& file : read->source->files) claim(file.path, Use::input, node.label.describe());
       claim(read->source->rejects, Use::rejects, node.label.describe());

@@ -87,7 +87,8 @@ TEST_P(Execution, OnePlanRunsFromTwoThreadsAtOnce) {
       Report report;
       ASSERT_NO_THROW(report = plan.run());
       expect_counts_add_up(report, true);
-      expect_placement(report, GetParam(), {});
+      expect_placement(report, GetParam(),
+                       is_webgpu(GetParam()) ? allow_for_webgpu({}, report, plan.explain()) : Placement{});
       EXPECT_EQ(report.rows_read, std::uint64_t{rows});
     }
   };
@@ -98,9 +99,15 @@ TEST_P(Execution, OnePlanRunsFromTwoThreadsAtOnce) {
   EXPECT_TRUE(same(job.outputs().at("out.csv"), expected));
 }
 
+std::string reader_for(const std::string& device) { return is_webgpu(device) ? "cpu" : device; }
+
 TEST_P(Execution, ADeclinedStepRunsOnTheCpuUnlessStrict) {
   Job job(GetParam());
-  job.read("id,word\n1,a\n2,b\n").select({"word || cast(id / 4 as text) as label"}).write(job.output()).as("main");
+  job.read("id,word\n1,a\n2,b\n")
+      .on(reader_for(GetParam()))
+      .select({"word || cast(id / 4 as text) as label"})
+      .write(job.output())
+      .as("main");
   EXPECT_EQ(job.run({.on_cpu = {"main.2"}}).text(), "label\na0.25\nb0.5\n");
 
   job.options.strict = true;
@@ -138,6 +145,7 @@ TEST_P(Execution, HashesNeverChange) {
 
 TEST_P(Execution, TheReportListsWhatWasFused) {
   Job job(GetParam());
+  if (is_webgpu(GetParam())) GTEST_SKIP() << "it takes neither the read nor the groups";
   job.read("n\n1\n2\n").filter("n > 1").aggregate({"n"}, {}).sort({"n"}).write(job.output()).as("main");
   const std::vector<StageReport> stages = job.run().report.stages;
   ASSERT_EQ(stages.size(), 2U);

@@ -107,7 +107,9 @@ Outcome Job::run(const Placement& placement) const {
     const Outcome outcome = run_once(graph, way);
     if (!outcome.error.empty()) throw DataError(outcome.error, describe(way));
     expect_counts_add_up(outcome.report, way.optimize);
-    expect_placement(outcome.report, options.device, placement);
+    expect_placement(outcome.report, options.device,
+                     is_webgpu(options.device) ? allow_for_webgpu(placement, outcome.report, Plan(graph, way).explain())
+                                               : placement);
     const auto [first, is_first] = first_by_optimizer.try_emplace(way.optimize, outcome);
     if (!is_first) expect_same_outcome(outcome, first->second);
     most_slow_rows = std::max(most_slow_rows, outcome.report.rows_on_slow_path);
@@ -126,7 +128,7 @@ Outcome Job::fail() const {
   for (RunOptions way : ways()) {
     SCOPED_TRACE(describe(way));
     // A failed run has no report to say where its steps ran.
-    way.strict = true;
+    way.strict = !is_webgpu(options.device);
     const Outcome outcome = run_once(graph, way);
     EXPECT_NE(outcome.error, "") << "the run succeeded";
     EXPECT_NE(outcome.hint, "") << "no remedy is given for: " << outcome.error;

@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <regex>
 
 namespace graphynx::test {
 namespace {
@@ -35,6 +36,26 @@ std::uint64_t rows_of(const std::vector<OutputReport>& files) {
 }
 
 }  // namespace
+
+bool is_webgpu(const std::string& device) { return device.starts_with("webgpu:"); }
+
+Placement allow_for_webgpu(Placement placement, const Report& report, const std::string& plan) {
+  static const std::regex allowed(
+      "declined: (WebGPU has no 64-bit atomics for grouping|only the host|"
+      "`.*` (makes new text|parses text|needs a function that WGSL does not have in f64))|"
+      "a small side table|the groups are already on the host");
+  for (const StepReport& step : report.steps) {
+    if (step.kind == "read" || step.kind == "join") placement.on_cpu.push_back(step.name);
+    const std::size_t title = std::min(plan.find(step.name + " " + step.kind + "  ["), plan.size());
+    const std::string remark = plan.substr(title, plan.find('\n', title) - title);
+    // A step that only picks columns, or is the twin of another, stays where its rows are.
+    const bool may_be_idle = remark.find("declined") == std::string::npos &&
+                             (step.kind == "select" || step.kind == "derive" || step.kind == "from" ||
+                              plan.find("shared with " + step.name) != std::string::npos);
+    if (may_be_idle || std::regex_search(remark, allowed)) placement.anywhere.push_back(step.name);
+  }
+  return placement;
+}
 
 void expect_placement(const Report& report, const std::string& device, const Placement& placement) {
   EXPECT_EQ(report.device, device);

@@ -25,10 +25,12 @@ def graphynx(program):
     return run
 
 
-@pytest.fixture(scope="session", params=["cpu", "opencl:0"])
+@pytest.fixture(scope="session", params=["cpu", "opencl:0", "webgpu:0"])
 def device(request, graphynx):
     listed = [line.split()[:2] for line in graphynx("devices").stdout.splitlines()]
     if [request.param, "usable"] not in listed:
-        assert "GRAPHYNX_REQUIRE_OPENCL" not in os.environ, f"{request.param} is required, but not usable"
+        assert f"GRAPHYNX_REQUIRE_{request.param.partition(':')[0].upper()}" not in os.environ, (
+            f"{request.param} is required, but not usable"
+        )
         pytest.skip(f"{request.param} is not usable here")
     return request.param

@@ -14,7 +14,8 @@ MEGABYTES = 0.5
 
 
 def run(graphynx, workload, out, device):
-    graphynx("run", workload.pipeline, "--set", f"out={out}", "--device", device, "--strict")
+    strict = [] if device.startswith("webgpu") else ["--strict"]
+    graphynx("run", workload.pipeline, "--set", f"out={out}", "--device", device, *strict)
 
 
 @pytest.mark.parametrize("name", JOBS)

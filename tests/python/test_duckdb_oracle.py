@@ -275,6 +275,8 @@ def run_flows(graphynx, device, tmp_path):
 
     def run(flows, strict=True):
         flows["main"].append({"write": "out.csv"})
+        if device.startswith("webgpu"):
+            flows["main"][0]["device"] = "cpu"
         (tmp_path / "job.yaml").write_text(json.dumps({"graphynx": 1, "flows": flows}))
         graphynx("run", tmp_path / "job.yaml", "--device", device, *(["--strict"] if strict else []))
         return read_csv(tmp_path / "out.csv")
@@ -318,9 +320,20 @@ def ask_graphynx(run_flows, folder, cases, strict):
     return answers
 
 
+def webgpu_may_decline(case):
+    """It must run every other expression."""
+    makes_text = r"upper|lower|concat|\|\||varchar|\btext\b"
+    transcendental = r"\b(exp|ln|log|log2|log10|pow|power|sin|cos|tan|atan|tanh)\(|\^|\*\*"
+    parses_text = case.operands in {"whole", "truth", "moment", "real"} or "'2.5'" in case.ours
+    return parses_text or bool(re.search(f"{makes_text}|{transcendental}", case.ours))
+
+
 @pytest.mark.parametrize("group", GROUPS)
-def test_expressions(group, database, run_flows, tmp_path):
-    cases = GROUPS[group]
+def test_expressions(group, database, run_flows, device, tmp_path):
+    cases = [case for case in GROUPS[group] if not (device.startswith("webgpu") and webgpu_may_decline(case))]
+    if not cases:
+        pytest.skip("WebGPU leaves all of these to the host")
+
     answers = ask_graphynx(run_flows, tmp_path, cases, strict=group != "casts_on_the_host")
     differences = []
     for case, cells in zip(cases, answers, strict=True):
@@ -381,7 +394,9 @@ QUERIES = {
 
 
 @pytest.mark.parametrize("query", QUERIES)
-def test_table_operators(query, database, run_flows, tmp_path):
+def test_table_operators(query, database, run_flows, device, tmp_path):
+    if device.startswith("webgpu"):
+        pytest.skip("WebGPU leaves joins, groups and sorts to the host")
     steps, sql = QUERIES[query]
     left = random_table(1, 2000, k="text", day="date", flag="bool", n="i32", u="u64", x="f64")
     right = random_table(2, 200, k="text", day="date", flag="bool")

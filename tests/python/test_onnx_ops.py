@@ -163,7 +163,10 @@ def test_ops_match_the_reference(build, graphynx, device, tmp_path):
     np.savetxt(tmp_path / "in.csv", table, "%.9g", ",", header=",".join([*features, "v"]), comments="")
     selected = [element for name, value in expected.items() for element in elements(name, value.shape[1])]
     steps = [
-        {"read": {"path": "in.csv", "types": dict.fromkeys([*features, "v"], "f32")}},
+        {
+            "read": {"path": "in.csv", "types": dict.fromkeys([*features, "v"], "f32")},
+            "device": "cpu" if device.startswith("webgpu") else device,
+        },
         {"tensor": {"name": "x", "values": features}},
         {"model": {"path": "ops.onnx"}},
         {"select": [f"{element} as y{i}" for i, element in enumerate(selected)]},

@@ -18,6 +18,7 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 
 constexpr const char* refusal = "an abacus only adds";
+bool drops_a_row = false;
 
 bool is_sum(const ExpressionView& expression) {
   if (expression.dtype() != DType::i64) return false;
@@ -32,7 +33,7 @@ class AbacusWorker final : public Worker {
   void process(const Batch& batch, Results& results) override {
     const std::vector<ColumnRef> inputs = stage_.inputs();
     for (std::size_t i = 0; i < inputs.size(); ++i) columns_.insert_or_assign(inputs[i].id, batch.table->columns[i]);
-    rows_ = batch.table->rows;
+    rows_ = batch.table->rows - (drops_a_row ? 1 : 0);
     for (const StepView& step : stage_.steps()) {
       const std::vector<ExpressionView> values = step.expressions();
       for (std::size_t i = 0; i < values.size(); ++i)
@@ -111,6 +112,7 @@ class OutsideBackendTest : public testing::Test {
 
   void SetUp() override {
     AbacusBackend::abacus->started.clear();
+    drops_a_row = false;
     std::string csv = "a,b,word\n7,,none\n";
     for (int i = 0; i < 2'000; ++i) {
       csv += std::to_string(i) + ",5,w\n";
@@ -144,6 +146,13 @@ TEST_F(OutsideBackendTest, GetsJustTheStepsThatItSupports) {
     EXPECT_EQ(step.rows_out, 2'001U) << step.name;
   }
   EXPECT_THAT(placed, ElementsAre("cpu", "abacus:0", "cpu", "abacus:0", "cpu"));
+}
+
+TEST_F(OutsideBackendTest, RowsThatItLosesFailTheRun) {
+  drops_a_row = true;
+  EXPECT_THAT([&] { return run(builder.build(), {.device = "abacus:0", .batch_bytes = 1 << 20}); },
+              testing::ThrowsMessage<DeviceError>(HasSubstr("abacus:0 was given 2001 rows, but accounts for 2000")));
+  EXPECT_FALSE(std::filesystem::exists(output));
 }
 
 TEST_F(OutsideBackendTest, ItsReasonReachesTheUser) {

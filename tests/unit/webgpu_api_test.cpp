@@ -87,8 +87,8 @@ TEST_F(WebGpu, AReadOutlivesItsBufferAndItsFramework) {
 }
 
 TEST_F(WebGpu, ThreadsShareAFrameworkAndEachGetsItsOwnErrors) {
-  std::vector<std::jthread> threads;
   const Kernel shared = doubling(gpu(), Buffer<std::uint32_t>(gpu(), 1));
+  std::vector<std::jthread> threads;
   for (std::uint32_t thread = 1; thread <= 4; ++thread) {
     threads.emplace_back([&, thread] {
       const Buffer values(gpu(), Numbers(50, thread));

@@ -26,11 +26,21 @@ TEST_F(WebGpu, AShaderThatDoesNotCompileIsRefusedWithItsLine) {
   EXPECT_THROW(Shader::from_file(gpu(), folder.path() / "absent.wgsl"), IoError);
 }
 
-TEST_F(WebGpu, SpirvThatIsCutShortIsRefused) {
+TEST_F(WebGpu, SpirvThatIsCutShortOrDamagedIsRefused) {
   const std::string whole = read_whole_file("examples/multiply_wgsl/multiply.spv");
   for (std::size_t size = 0; size < whole.size(); ++size) {
     EXPECT_THROW(Kernel({Shader::from_spirv(gpu(), std::as_bytes(std::span(whole).first(size)))}), DeviceError) << size;
   }
+  std::size_t refused = 0;
+  for (std::size_t at = 0; at < whole.size(); at += 4) {
+    for (const char byte : {'\0', '\3', '\x18', '\x21'}) {
+      std::string damaged = whole;
+      damaged[at] = byte;
+      const auto load = [&] { Shader::from_spirv(gpu(), std::as_bytes(std::span(damaged))); };
+      refused += refusal_of(load) != "it succeeded" ? 1 : 0;
+    }
+  }
+  EXPECT_GT(refused, whole.size() / 2);
 }
 
 TEST_F(WebGpu, ABindingThatDoesNotMatchIsRefused) {

@@ -92,7 +92,9 @@ std::unique_ptr<Worker> CpuStage::make_worker() { return std::make_unique<CpuWor
 
 class CpuDevice final : public Device {
  public:
-  Support supports(const StepView& /*step*/) const override { return Support::yes(); }
+  Support supports(const StepView& step) const override {
+    return step.operation() == "kernel" ? Support::no("WGSL and SPIR-V need WebGPU") : Support::yes();
+  }
   // Small enough to stay in cache, and large enough that many threads seldom wait for their turn.
   std::size_t batch_bytes() const override { return std::size_t{512} << 10; }
   std::size_t least_batch_rows() const override { return block_rows * 15 / 16; }

@@ -30,6 +30,7 @@ class GpuStage final : public RunningStage {
 
 Support support_for(const Node& node) {
   if (node.as<Sort>() != nullptr) return Support::no("only the host sorts");
+  if (node.as<UserKernel>() != nullptr) return Support::no("WGSL and SPIR-V need WebGPU");
   if (const auto* read = node.as<Read>()) {
     for (const Read::Field& field : read->fields) {
       const DType& type = read->source->columns[field.position].type;

@@ -1,26 +1,10 @@
 #include "backends/gpu/gpu.hpp"
 
-#include <fmt/format.h>
-
-#include <cstdlib>
 #include <graphynx/error.hpp>
 
-#include "core/file.hpp"
+#include "backends/gpu/sources.hpp"
 
 namespace graphynx::gpu {
-namespace {
-
-void dump_if_asked(const std::string& source) {
-  const char* folder = std::getenv("GRAPHYNX_DUMP_KERNELS");
-  if (folder == nullptr || *folder == '\0') return;
-  std::error_code ignored;
-  std::filesystem::create_directories(folder, ignored);
-  const std::filesystem::path path =
-      std::filesystem::path(folder) / fmt::format("{:016x}.cl", std::hash<std::string>()(source));
-  File::create(path, path).write(source);
-}
-
-}  // namespace
 
 Library::Library(Module& module)
     : count_records(module.kernel("count_records")),
@@ -40,7 +24,7 @@ std::shared_future<std::unique_ptr<Module>> Gpu::compile(const std::string& sour
   const std::scoped_lock lock(mutex_);
   const auto entry = modules_.try_emplace(source).first;
   if (!entry->second.valid()) {
-    dump_if_asked(source);
+    dump_if_asked(source, ".cl");
     entry->second = std::async(std::launch::async, [this, entry] {
       return driver_->compile(std::string(driver_->dialect().prelude) + entry->first);
     });

@@ -1,6 +1,11 @@
 #include "backends/gpu/sources.hpp"
 
+#include <fmt/format.h>
+
+#include <cstdlib>
+
 #include "backends/gpu/embedded.hpp"
+#include "core/file.hpp"
 
 namespace graphynx::gpu {
 namespace {
@@ -23,6 +28,16 @@ const std::string& library_source() {
   static const std::string source =
       row_functions() + concatenate({"accumulators.h", "scan.h", "floats.h", "records.h", "fields.h", "groups.h"});
   return source;
+}
+
+void dump_if_asked(const std::string& source, std::string_view extension) {
+  const char* folder = std::getenv("GRAPHYNX_DUMP_KERNELS");
+  if (folder == nullptr || *folder == '\0') return;
+  std::error_code ignored;
+  std::filesystem::create_directories(folder, ignored);
+  const std::filesystem::path path =
+      std::filesystem::path(folder) / fmt::format("{:016x}{}", std::hash<std::string>()(source), extension);
+  File::create(path, path).write(source);
 }
 
 }  // namespace graphynx::gpu

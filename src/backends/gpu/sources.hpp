@@ -10,4 +10,7 @@ const std::string& row_functions();
 // The kernels that are the same for every pipeline.
 const std::string& library_source();
 
+// Saves a copy in the folder that GRAPHYNX_DUMP_KERNELS names.
+void dump_if_asked(const std::string& source, std::string_view extension);
+
 }  // namespace graphynx::gpu

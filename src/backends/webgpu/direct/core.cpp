@@ -124,30 +124,27 @@ std::string Core::close_scope() const {
 void Core::close_scopes(std::string_view action) {
   const std::string invalid = close_scope();
   const std::string out_of_memory = close_scope();
-  if (check_for_loss()) refuse_lost(action);
+  if (is_adopted() || !invalid.empty() ? check_for_loss() : loss_->has_happened.load()) refuse_lost(action);
   if (!out_of_memory.empty())
     throw DeviceError(fmt::format("WebGPU cannot {}: out of memory", action), "free some buffers, or use smaller ones");
   if (!invalid.empty()) throw DeviceError(fmt::format("WebGPU cannot {}: {}", action, strip_blanks(invalid)));
 }
 
-// Only the device's owner hears of its loss. Others can tell by a mistake going unreported.
+// wgpu tells of a loss sometimes by the owner's callback, and sometimes as any other error. Either way, a lost device
+// does not get as far as complaining of a buffer's size.
 bool Core::check_for_loss() {
-  if (is_adopted() && !loss_->has_happened) {
-    wgpu().DevicePushErrorScope(device(), WGPUErrorFilter_Validation);
-    WGPUBufferDescriptor too_large{};
-    too_large.usage = WGPUBufferUsage_CopyDst;
-    too_large.size = ~std::uint64_t{0} << 8;
-    const Owned<WGPUBuffer> invalid(wgpu().DeviceCreateBuffer(device(), &too_large));
-    if (close_scope().empty()) loss_->has_happened = true;
-  }
+  if (loss_->has_happened) return true;
+  wgpu().DevicePushErrorScope(device(), WGPUErrorFilter_Validation);
+  WGPUBufferDescriptor too_large{};
+  too_large.usage = WGPUBufferUsage_CopyDst;
+  too_large.size = ~std::uint64_t{0} << 8;
+  const Owned<WGPUBuffer> invalid(wgpu().DeviceCreateBuffer(device(), &too_large));
+  if (close_scope().find(std::to_string(too_large.size)) == std::string::npos) loss_->has_happened = true;
   return loss_->has_happened;
 }
 
 bool Core::is_lost() {
   const std::scoped_lock lock(calling_);
-  // Any call tells the owner of a loss.
-  const Owned<WGPUCommandEncoder> unused(loss_->has_happened ? nullptr
-                                                             : wgpu().DeviceCreateCommandEncoder(device(), nullptr));
   return check_for_loss();
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string_view>
 #include <vector>
@@ -9,9 +10,9 @@
 namespace graphynx::webgpu::detail {
 
 bool starts_like_spirv(std::string_view bytes);
-// Throws DeviceError unless the bytes are a header and whole instructions.
+// Throws DeviceError unless SPIRV-Tools finds it valid. wgpu aborts on some modules that are not.
 std::vector<u32> spirv_words(std::string_view bytes, std::string_view name);
-// Of an entry point whose workgroup is one line of a constant size.
-std::optional<u32> spirv_workgroup_size(const std::vector<u32>& words, std::string_view entry_point);
+// If the entry point states it as constants.
+std::optional<std::array<u32, 3>> spirv_workgroup_size(const std::vector<u32>& words, std::string_view entry_point);
 
 }  // namespace graphynx::webgpu::detail

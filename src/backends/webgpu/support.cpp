@@ -1,0 +1,95 @@
+#include "backends/webgpu/support.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "backends/webgpu/spellings.hpp"
+#include "expr/lowering.hpp"
+#include "graph/tensor_graph.hpp"
+
+namespace graphynx::webgpu {
+namespace {
+
+// A row's values are all in one thread's own memory, which drivers bound without saying so.
+constexpr u64 most_floats_in_a_row = 16'384;
+constexpr const char* lacks_i64 = "it needs 64-bit integers, which this adapter lacks";
+
+bool is_narrow(const Expr& expr) {
+  const Kind kind = kind_of(expr.type);
+  return (kind == Kind::flag || kind == Kind::f32) &&
+         std::ranges::all_of(expr.arguments, [](const ExprPtr& argument) { return is_narrow(*argument); });
+}
+
+Support support_for_primitives(const Expr& expr, const Features& features) {
+  if (expr.form != Expr::Form::call) return Support::yes();
+  for (const u32 index : facts_of(expr).primitives) {
+    if (spelling_of(primitives()[index], features, false)) continue;
+    // The smallest part that is to blame.
+    for (const ExprPtr& argument : expr.arguments) {
+      if (Support inner = support_for_primitives(*argument, features); !inner) return inner;
+    }
+    return Support::no(fmt::format("`{}` {}", to_string(expr), describe_missing(primitives()[index], features)));
+  }
+  return Support::yes();
+}
+
+Support support_for(const TensorGraph& model, const Limits& limits) {
+  u64 weight_bytes = 0;
+  u64 row_floats = 0;
+  for (const TensorNode& node : model.nodes()) {
+    weight_bytes += node.values ? node.values->size() * sizeof(f32) : 0;
+    row_floats += node.values ? 0 : TensorType{DType::f32, node.shape}.row_width();
+  }
+  if (2 * weight_bytes > limits.binding_bytes) return Support::no("its weights are more than this adapter can bind");
+  if (row_floats > most_floats_in_a_row) return Support::no("its layers are too wide for one thread to hold");
+  return Support::yes();
+}
+
+Support support_for(const Aggregate& aggregate, const Features& features) {
+  if (!aggregate.keys.empty()) return Support::no("WebGPU has no 64-bit atomics for grouping");
+  if (!features.i64) return Support::no(lacks_i64);
+  const auto keeps_text = [](const Aggregate::Measure& measure) {
+    return measure.value->type == DType::text && measure.function->reduction != Reduction::count;
+  };
+  return std::ranges::any_of(aggregate.measures, keeps_text)
+             ? Support::no("only the host finds the min and max of text")
+             : Support::yes();
+}
+
+Support support_for(const TypedGraph& graph, const UserKernel& kernel, const Features& features, const Limits& limits) {
+  std::vector<DType> types;
+  types.reserve(kernel.inputs.size() + kernel.outputs.size());
+  for (const ExprPtr& input : kernel.inputs) types.push_back(input->type);
+  for (const UserKernel::Output& output : kernel.outputs) types.push_back(graph.columns[output.column].type.dtype);
+  for (const DType& type : types) {
+    const bool is_there = type == DType::f16 ? features.f16 : (type == DType::f64 ? features.f64 : features.i64);
+    if (type.size() != 4 && !is_there) return Support::no("this adapter has no " + type.name());
+  }
+  if (types.size() <= limits.storage_buffers) return Support::yes();
+  return Support::no(fmt::format("this adapter binds at most {} columns", limits.storage_buffers));
+}
+
+}  // namespace
+
+Support support_for(const TypedGraph& graph, const Node& node, const Features& features, const Limits& limits) {
+  if (node.as<Read>() != nullptr) return Support::no("text is parsed on the host");
+  if (node.as<Join>() != nullptr) return Support::no("joins are left to the host");
+  if (node.as<Sort>() != nullptr) return Support::no("only the host sorts");
+  if (const auto* kernel = node.as<UserKernel>()) return support_for(graph, *kernel, features, limits);
+
+  Support support = Support::yes();
+  if (const auto* model = node.as<Model>()) support = support_for(*model->graph, limits);
+  if (const auto* aggregate = node.as<Aggregate>()) support = support_for(*aggregate, features);
+  if (const auto* pack = node.as<Pack>(); pack != nullptr && !features.i64) {
+    if (std::ranges::any_of(pack->parts, [](const Pack::Part& part) { return !part.categories.empty(); }))
+      support = Support::no(lacks_i64);
+  }
+  for_each_expression(node, [&](const ExprPtr& expr) {
+    if (support && !features.i64 && !is_narrow(*expr)) support = Support::no(lacks_i64);
+    if (support) support = support_for_primitives(*expr, features);
+  });
+  return support;
+}
+
+}  // namespace graphynx::webgpu

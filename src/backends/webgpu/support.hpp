@@ -1,0 +1,12 @@
+#pragma once
+
+#include <graphynx/backend.hpp>
+#include <graphynx/gpu/framework.hpp>
+
+#include "graph/nodes.hpp"
+
+namespace graphynx::webgpu {
+
+Support support_for(const TypedGraph& graph, const Node& node, const Features& features, const Limits& limits);
+
+}  // namespace graphynx::webgpu
