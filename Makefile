@@ -57,9 +57,10 @@ clean:
 	tools/setup.sh "$(ENV)" environment/build.yml
 	@touch $@
 
-.env/test.stamp: environment/test.yml environment/vulkan.yml environment/requirements.txt .env/build.stamp
+.env/test.stamp: $(wildcard environment/*) .env/build.stamp
 	tools/setup.sh "$(ENV)" environment/build.yml environment/test.yml
 	tools/setup.sh "$(ENV)/vulkan" environment/vulkan.yml
+	tools/setup.sh "$(ENV)/rocm" environment/rocm.yml
 	$(PIP_INSTALL) --requirement environment/requirements.txt
 	@touch $@
 

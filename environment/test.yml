@@ -11,6 +11,9 @@ dependencies:
   - pocl-cpu=7.1
   - ocl-icd=2.3.4
   - cuda-nvrtc=13.0.88
+  # These and clang-22 compile kernels ahead of time.
+  - cuda-nvcc-impl=13.0.88
+  - lld=22.1.0
   - patchelf=0.19.2
   - python=3.12
   - pip

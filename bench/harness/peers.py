@@ -41,7 +41,7 @@ class PeerProcess(subprocess.Popen[str]):
 def warm_peer(
     job: str, peer: str, small: Workload, workload: Workload, per_core: bool
 ) -> Iterator[Callable[[], float] | None]:
-    """What times one run in seconds for each GB, or None if the peer is absent. Per core, each does all the workload."""
+    """What times one run in seconds a GB, or None if the peer is absent. Per core, each does all the workload."""
     cores = os.sched_getaffinity(0)
     with ExitStack() as stack:
         processes = []

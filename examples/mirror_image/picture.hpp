@@ -39,7 +39,7 @@ struct Picture {
   void save(const std::filesystem::path& path) const {
     std::ofstream file(path, std::ios::binary);
     file << "P6\n" << width << ' ' << height << "\n255\n";
-    for (const gx::webgpu::Rgba8& pixel : pixels) file << pixel.r << pixel.g << pixel.b;
+    for (const gx::webgpu::Rgba8& pixel : pixels) file.write(reinterpret_cast<const char*>(&pixel), 3);
     if (!file.flush()) throw gx::IoError("cannot write " + path.string());
   }
 };

@@ -143,7 +143,7 @@ class GRAPHYNX_API Results {
   virtual void count_rows(std::uint32_t step, std::uint64_t rows) = 0;
   virtual void count_transfer(std::uint64_t bytes_to_device, std::uint64_t bytes_from_device) = 0;
   /// For a stage that was set up with `trace`.
-  virtual void trace(DeviceCommand /*command*/) {}
+  virtual void trace(const DeviceCommand& /*command*/) {}
 };
 
 /// One thread's share of a running stage.

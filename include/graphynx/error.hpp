@@ -9,14 +9,17 @@ namespace graphynx {
 /// The base of all that graphynx throws. `what()` is the message, then the hint on a line of its own.
 class GRAPHYNX_API Error : public std::runtime_error {
  public:
-  explicit Error(const std::string& message, const std::string& hint = {});
+  explicit Error(const std::string& message, const std::string& hint = {})
+      : std::runtime_error(hint.empty() ? message : message + hint_lead + hint), message_size_(message.size()) {}
 
   /// Where it went wrong, and what.
-  std::string message() const;
+  std::string message() const { return std::string(what()).substr(0, message_size_); }
   /// What to do about it. May be empty.
-  std::string hint() const;
+  std::string hint() const { return std::string(what()).erase(0, message_size_ + sizeof hint_lead - 1); }
 
  private:
+  static constexpr char hint_lead[] = "\n  hint: ";
+
   std::size_t message_size_;
 };
 

@@ -10,8 +10,6 @@
 namespace graphynx {
 namespace {
 
-constexpr std::string_view hint_lead = "\n  hint: ";
-
 // Edits between two names, where swapping neighbours counts as one.
 std::size_t edit_distance(std::string_view a, std::string_view b) {
   std::vector<std::size_t> older(b.size() + 1);
@@ -32,17 +30,6 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
 }
 
 }  // namespace
-
-Error::Error(const std::string& message, const std::string& hint)
-    : std::runtime_error(hint.empty() ? message : message + std::string(hint_lead) + hint),
-      message_size_(message.size()) {}
-
-std::string Error::message() const { return std::string(std::string_view(what()).substr(0, message_size_)); }
-
-std::string Error::hint() const {
-  const std::string_view all = what();
-  return std::string(all.substr(std::min(all.size(), message_size_ + hint_lead.size())));
-}
 
 void broken_invariant(std::string_view what, std::source_location where) {
   const std::string_view file = where.file_name();

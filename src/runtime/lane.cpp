@@ -68,10 +68,10 @@ class Lane::StageCall final : public Results {
     lane_.counts_.bytes_from_device += bytes_from_device;
   }
 
-  void trace(DeviceCommand command) override {
+  void trace(const DeviceCommand& command) override {
     const Stage& stage = lane_.phase_.stages[stage_];
     lane_.run_.trace.add_command(stage.device + " from " + stage.node(stage.nodes[0]).label.name, lane_.thread_,
-                                 std::move(command));
+                                 command);
   }
 
  private:

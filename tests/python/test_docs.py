@@ -39,8 +39,13 @@ def test_the_readme_shows_the_example_and_its_error(graphynx, folder):
     assert graphynx("run", "strict.yaml", cwd=folder, status=1).stderr in blocks("text")
 
 
-def test_the_cpp_shown_is_the_example_that_is_built(program, folder):
-    assert blocks("cpp") == [(ORDERS / "orders.cpp").read_text()]
+@pytest.mark.parametrize("code", blocks("cpp"), ids=range(len(blocks("cpp"))))
+def test_the_cpp_shown_is_from_an_example_that_is_built(code):
+    examples = [" ".join(path.read_text().split()) for path in (ROOT / "examples").glob("*/*.?pp")]
+    assert any(" ".join(code.split()) in example for example in examples)
+
+
+def test_the_cpp_example_gives_what_the_pipeline_does(program, folder):
     subprocess.run([program.with_name("orders")], cwd=folder, check=True)
     assert (folder / "out" / "revenue.csv").read_text() == REVENUE
 

@@ -159,7 +159,7 @@ void unquote_texts(GxText* texts, std::size_t rows, char quote, Arena& arena) {
     if (text.p[0] != static_cast<u8>(quote)) continue;
     const std::string_view content = as_view(text).substr(1, text.n - 2);
     const bool is_plain =
-        content.size() <= block_bytes && (bits_of(content.data(), quote) & first_bits(content.size())) == 0;
+        content.size() <= block_bytes && (bits_of(&as_view(text)[1], quote) & first_bits(content.size())) == 0;
     text = is_plain ? as_text(content) : undouble_quotes(content, quote, arena);
   }
 }

@@ -75,7 +75,7 @@ void Channel::download(void* to, const Memory& from, u64 offset, std::size_t byt
 }
 
 void Channel::report(Results& results) {
-  for (DeviceCommand& command : std::exchange(log_, {})) results.trace(std::move(command));
+  for (const DeviceCommand& command : std::exchange(log_, {})) results.trace(command);
   results.count_transfer(std::exchange(uploaded_, 0), std::exchange(downloaded_, 0));
 }
 

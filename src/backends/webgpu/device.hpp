@@ -16,7 +16,7 @@ class GraphDevice final : public Device {
 
   Support supports(const StepView& step) const override;
   std::size_t batch_bytes() const override { return std::size_t{4} << 20; }
-  std::unique_ptr<RunningStage> start(const StageView& stage, const StageSetup& setup) override;
+  std::unique_ptr<RunningStage> start(const StageView& view, const StageSetup& setup) override;
 
   // Compiles generated WGSL, unless that source has been seen. The sets stand for those that it will be given.
   Kernel compile(const std::string& source, const std::function<std::vector<DescriptorSet>()>& example_sets);
