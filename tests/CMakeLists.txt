@@ -20,7 +20,7 @@ set(test_environment
 if(EXISTS "${GRAPHYNX_DEPENDENCY_PREFIX}/lib/libnvrtc.so.13")
   list(APPEND test_environment GRAPHYNX_REQUIRE_NVRTC=1)
 endif()
-# PoCL and lavapipe each bring an LLVM, and two in one process crash. So a suite sees OpenCL or Vulkan, and not both.
+# PoCL, lavapipe and ROCm each bring an LLVM, and two in one process crash. So a suite sees only one of them.
 set(with_opencl VK_DRIVER_FILES=none)
 set(with_vulkan OCL_ICD_VENDORS=none "MESA_SHADER_CACHE_DIR=${PROJECT_BINARY_DIR}/cache/mesa")
 if(EXISTS "${GRAPHYNX_DEPENDENCY_PREFIX}/etc/OpenCL/vendors/pocl.icd")
@@ -30,11 +30,18 @@ if(EXISTS "${GRAPHYNX_DEPENDENCY_PREFIX}/vulkan/lib/libvulkan_lvp.so")
   list(APPEND with_vulkan GRAPHYNX_REQUIRE_WEBGPU=1)
 endif()
 
-# Every suite runs in the root of the source tree. Those named for WebGPU see Vulkan.
+set(with_rocm VK_DRIVER_FILES=none OCL_ICD_VENDORS=none)
+if(EXISTS "${GRAPHYNX_DEPENDENCY_PREFIX}/rocm")
+  list(APPEND with_rocm "ROCM_PATH=${GRAPHYNX_DEPENDENCY_PREFIX}/rocm")
+endif()
+
+# Every suite runs in the root of the source tree. Its name tells which drivers it sees.
 function(add_suite name)
   set(drivers ${with_opencl})
   if(name MATCHES "webgpu")
     set(drivers ${with_vulkan})
+  elseif(name MATCHES "hip")
+    set(drivers ${with_rocm})
   endif()
   add_test(NAME ${name} COMMAND ${ARGN} WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "${test_environment};${drivers}" TIMEOUT 1800)
@@ -54,8 +61,13 @@ target_link_libraries(test_support PUBLIC GTest::gmock fmt::fmt)
 
 add_executable(unit_tests ${unit_sources})
 target_link_libraries(unit_tests PRIVATE graphynx_objects graphynx_embedded test_support GTest::gtest_main)
-add_suite(unit_tests unit_tests --gtest_brief=1 --gtest_filter=-GeneratedKernels.*:WebGpu.*)
+add_suite(unit_tests unit_tests --gtest_brief=1 --gtest_filter=-GeneratedKernels*:WebGpu.*:Hip.*)
+add_suite(unit_tests.hip unit_tests --gtest_brief=1 --gtest_filter=Hip.*)
 add_suite(unit_tests.webgpu unit_tests --gtest_brief=1 --gtest_filter=WebGpu.*)
+
+add_library(prototypes OBJECT prototypes/prototypes.cpp)
+target_include_directories(prototypes PRIVATE "${PROJECT_SOURCE_DIR}/src")
+target_include_directories(prototypes SYSTEM PRIVATE "${GRAPHYNX_DEPENDENCY_PREFIX}/targets/${CMAKE_SYSTEM_PROCESSOR}-linux/include")
 
 add_executable(conformance_tests ${conformance_sources})
 target_link_libraries(conformance_tests PRIVATE test_support graphynx GTest::gtest_main)
@@ -78,11 +90,12 @@ foreach(file IN LISTS python_tests)
   list(APPEND kernel_makers ${name})
 endforeach()
 
-# The suites above leave each kernel that they generate in a fresh folder, and NVRTC then compiles them all.
+# The suites above leave each kernel that they generate in a fresh folder, and NVRTC and hiprtc then compile them all.
 set(kernels "${PROJECT_BINARY_DIR}/dumped_kernels")
-set(kernel_checks generated_kernels.0 generated_kernels.1)
+set(kernel_checks generated_kernels.0 generated_kernels.1 generated_kernels.hip.0 generated_kernels.hip.1)
 add_test(NAME clear_kernels COMMAND sh -c "rm -rf \"$0\" && mkdir \"$0\"" "${kernels}")
 add_sharded_suite(generated_kernels unit_tests --gtest_filter=GeneratedKernels.*)
+add_sharded_suite(generated_kernels.hip unit_tests --gtest_filter=GeneratedKernelsOnHip.*)
 set_property(TEST ${kernel_makers} ${kernel_checks} APPEND PROPERTY ENVIRONMENT "GRAPHYNX_DUMP_KERNELS=${kernels}")
 set_tests_properties(clear_kernels PROPERTIES FIXTURES_SETUP empty_folder)
 set_tests_properties(${kernel_makers} PROPERTIES FIXTURES_REQUIRED empty_folder FIXTURES_SETUP dumped_kernels)

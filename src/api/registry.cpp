@@ -8,6 +8,7 @@
 #include "backends/cpu/backend.hpp"
 #include "backends/cuda/api.hpp"
 #include "backends/gpu/backend.hpp"
+#include "backends/hip/api.hpp"
 #include "backends/opencl/api.hpp"
 #include "backends/webgpu/device.hpp"
 #include "core/errors.hpp"
@@ -18,7 +19,8 @@ namespace {
 struct Registry {
   std::mutex mutex;
   std::vector<std::shared_ptr<Backend>> backends{cpu::make_backend(), gpu::make_backend(cuda::api()),
-                                                 gpu::make_backend(opencl::api()), webgpu::make_backend()};
+                                                 gpu::make_backend(hip::api()), gpu::make_backend(opencl::api()),
+                                                 webgpu::make_backend()};
   std::map<std::string, std::shared_ptr<Device>> open;
 };
 

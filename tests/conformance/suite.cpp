@@ -15,7 +15,7 @@ const std::vector<DeviceInfo>& present() {
 }  // namespace
 
 std::vector<std::string> OnEachDevice::devices() {
-  std::vector<std::string> names{"cpu", "opencl:0", "cuda:0", "webgpu:0"};
+  std::vector<std::string> names{"cpu", "opencl:0", "cuda:0", "hip:0", "webgpu:0"};
   for (const DeviceInfo& device : present()) {
     if (device.usable && std::ranges::count(names, device.name) == 0) names.push_back(device.name);
   }

@@ -12,6 +12,9 @@
 #include <thread>
 
 #include "backends/cuda/api.hpp"
+#include "backends/cuda/nvrtc.hpp"
+#include "backends/cuda_hip/vendor.hpp"
+#include "backends/hip/api.hpp"
 #include "backends/opencl/api.hpp"
 
 namespace graphynx::gpu {
@@ -106,7 +109,7 @@ struct Listed {
 
 std::vector<Listed> all_listed() {
   std::vector<Listed> all;
-  for (const Api* api : {&cuda::api(), &opencl::api()}) {
+  for (const Api* api : {&cuda::api(), &hip::api(), &opencl::api()}) {
     unsigned index = 0;
     for (const DeviceInfo& info : api->list()) all.push_back({api, index++, info});
   }
@@ -326,7 +329,7 @@ TEST(DeviceList, DescribesEveryEntryAndRefusesToOpenTheUnusable) {
     EXPECT_TRUE(listed.info.name.starts_with(listed.api->name));
     EXPECT_FALSE(listed.info.description.empty());
     if (!listed.info.usable) {
-      EXPECT_THROW(listed.api->open(listed.index), DeviceError);
+      EXPECT_THROW(listed.api->open(listed.index)->require_compiler(), DeviceError);
     }
   }
   EXPECT_THROW(cuda::api().open(1000), DeviceError);
@@ -351,19 +354,19 @@ class NvrtcTest : public testing::Test {
 
 TEST_F(NvrtcTest, CompilesEveryNameOfThePrelude) {
   for (const int sm : {75, 90}) {
-    const std::string cubin = cuda::compile_for(after_prelude(cuda::dialect(), kernels), sm);
+    const std::string cubin = cuda::target_for(sm).compile(after_prelude(cuda_hip::dialect(), kernels));
     EXPECT_TRUE(cubin.starts_with("\177ELF"));
     EXPECT_THAT(cubin, HasSubstr(".text.contend"));
   }
 }
 
 TEST_F(NvrtcTest, AFailureCarriesTheLog) {
-  EXPECT_THAT([] { cuda::compile_for("__global__ void broken() { undeclared_thing(); }", 90); },
+  EXPECT_THAT([] { cuda::target_for(90).compile("__global__ void broken() { undeclared_thing(); }"); },
               ThrowsMessage<DeviceError>(HasSubstr("undeclared_thing")));
 }
 
 TEST_F(NvrtcTest, AnUnknownArchitectureSaysWhatToInstall) {
-  EXPECT_THAT([] { cuda::compile_for("", 11); },
+  EXPECT_THAT([] { cuda::target_for(11).compile(""); },
               ThrowsMessage<DeviceError>(testing::AllOf(HasSubstr("sm_11"), HasSubstr("GRAPHYNX_NVRTC"))));
 }
 

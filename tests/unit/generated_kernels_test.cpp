@@ -8,7 +8,8 @@
 #include <graphynx/error.hpp>
 #include <sstream>
 
-#include "backends/cuda/api.hpp"
+#include "backends/cuda/nvrtc.hpp"
+#include "backends/cuda_hip/vendor.hpp"
 
 namespace graphynx {
 namespace {
@@ -30,8 +31,8 @@ TEST_P(GeneratedKernels, CompileWithNvrtc) {
   for (const std::filesystem::path& file : std::filesystem::directory_iterator(folder)) {
     if (file.extension() != ".cl" || ++kernels % shares != GetParam()) continue;
     std::ostringstream source;
-    source << cuda::dialect().prelude << std::ifstream(file).rdbuf();
-    EXPECT_NO_THROW(cuda::compile_for(source.str(), 90)) << "in " << file;
+    source << cuda_hip::dialect().prelude << std::ifstream(file).rdbuf();
+    EXPECT_NO_THROW(cuda::target_for(90).compile(source.str())) << "in " << file;
   }
   EXPECT_GT(kernels, 0U) << "no kernel was dumped into " << folder;
 }

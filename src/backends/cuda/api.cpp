@@ -1,116 +1,64 @@
 #include "backends/cuda/api.hpp"
 
-#include <fmt/format.h>
+#include <graphynx/error.hpp>
 
-#include <array>
-
-#include "backends/cuda/driver.hpp"
 #include "backends/cuda/nvrtc.hpp"
-#include "backends/gpu/kernel_cache.hpp"
-#include "backends/gpu/listing.hpp"
-#include "core/strings.hpp"
+#include "backends/cuda_hip/vendor.hpp"
+#include "core/shared_library.hpp"
 
 namespace graphynx::cuda {
 namespace {
 
-const EntryPoints& entry_points() {
-  static const EntryPoints loaded = load_entry_points();
-  return loaded;
-}
+using namespace cuda_hip;
 
-unsigned count_devices() {
-  const EntryPoints& cuda = entry_points();
-  int count = 0;
-  cuda.check(cuda.device_count(&count), "count its devices");
-  if (count == 0) cuda.check(Status::no_device, "start");
-  return count;
-}
-
-struct Device {
-  DeviceHandle handle;
-  int sm;
-  const Nvrtc* compiler;
-  std::string description;
+struct Loaded : EntryPoints {
+  Status (*device_attribute)(int* value, int attribute, DeviceHandle device) = nullptr;
 };
 
-// Throws DeviceError if the device is not usable.
-Device inspect(unsigned index) {
-  const EntryPoints& cuda = entry_points();
-  const auto check = [&](Status status) { cuda.check(status, "describe a device"); };
-  DeviceHandle handle = 0;
-  std::array<char, 256> name{};
-  std::size_t bytes = 0;
+Loaded load() {
+  std::string reason;
+  const auto library = SharedLibrary::open("libcuda.so.1", &reason);
+  if (!library)
+    throw DeviceError("no NVIDIA driver (" + reason + ")", "if this machine has an NVIDIA GPU, install its driver");
+
+  Loaded api{{"CUDA", "nvidia-smi", "CUDA_VISIBLE_DEVICES"}};
+#define GX_ENTRY(name, cuda, ...) library->bind(api.name, #cuda);
+#include "backends/cuda_hip/entry_points.def"
+  library->bind(api.device_attribute, "cuDeviceGetAttribute");
+  library->bind(api.set_function_attribute, "cuFuncSetAttribute");
+  api.describe_parameter = library->find<std::remove_pointer_t<decltype(api.describe_parameter)>>("cuFuncGetParamInfo");
+  api.check(api.init(0), "start");
+  return api;
+}
+
+const Loaded& loaded() {
+  static const Loaded api = load();
+  return api;
+}
+
+Target target_of(DeviceHandle device) {
+  constexpr int capability_major = 75;
+  constexpr int capability_minor = 76;
+  const Loaded& cuda = loaded();
   int major = 0;
   int minor = 0;
   int driver_version = 0;
-  check(cuda.device_get(&handle, static_cast<int>(index)));
-  check(cuda.device_name(name.data(), name.size() - 1, handle));
-  check(cuda.device_memory(&bytes, handle));
-  check(cuda.device_attribute(&major, Attribute::capability_major, handle));
-  check(cuda.device_attribute(&minor, Attribute::capability_minor, handle));
-  check(cuda.driver_version(&driver_version));
-
-  const int sm = major * 10 + minor;
-  const Nvrtc& compiler = Nvrtc::choose(sm, driver_version / 1000);
-  return {handle, sm, &compiler, fmt::format("{}, {} MiB, sm_{}, {}", name.data(), bytes >> 20, sm, compiler.name())};
+  cuda.check(cuda.device_attribute(&major, capability_major, device), "describe a device");
+  cuda.check(cuda.device_attribute(&minor, capability_minor, device), "describe a device");
+  cuda.check(cuda.version(&driver_version), "tell its version");
+  return target_for(major * 10 + minor, driver_version / 1000);
 }
 
-DeviceInfo describe(unsigned index) {
-  const std::string name = fmt::format("cuda:{}", index);
-  try {
-    return {.name = name, .usable = true, .is_gpu = true, .description = inspect(index).description};
-  } catch (const Error& error) {
-    return gpu::unusable(name, true, error);
-  }
-}
-
-std::vector<DeviceInfo> list() {
-  try {
-    std::vector<DeviceInfo> devices(count_devices());
-    for (unsigned index = 0; index < devices.size(); ++index) devices[index] = describe(index);
-    return devices;
-  } catch (const Error& error) {
-    return {gpu::unusable("cuda", true, error)};
-  }
-}
-
-std::string compile_cached(const Nvrtc& compiler, int sm, const std::string& source) {
-  const std::string version = compiler.name();
-  const std::string target = std::to_string(sm);
-  const std::string options = join(Nvrtc::options(sm), " ");
-  const gpu::KernelKey key{.compiler = version, .device = target, .options = options, .source = source};
-  const auto cache = gpu::KernelCache::from_environment();
-  if (auto binary = cache.load(key)) return std::move(*binary);
-
-  std::string binary = compiler.compile(source, sm);
-  cache.store(key, binary);
-  return binary;
-}
-
-std::unique_ptr<gpu::Driver> open(unsigned index) {
-  if (index >= count_devices()) {
-    throw DeviceError(fmt::format("there is no device cuda:{}", index), "`graphynx devices` lists those present");
-  }
-  const Device device = inspect(index);
-  return make_driver(entry_points(), device.handle, dialect(), [device](const std::string& source) {
-    return compile_cached(*device.compiler, device.sm, source);
-  });
-}
+constexpr Vendor nvidia{"cuda", []() -> const EntryPoints& { return loaded(); }, target_of};
 
 }  // namespace
 
 const gpu::Api& api() {
-  static constexpr gpu::Api cuda{.name = "cuda", .batch_bytes = std::size_t{2} << 20, .list = list, .open = open};
+  static constexpr gpu::Api cuda{.name = nvidia.name,
+                                 .batch_bytes = std::size_t{2} << 20,
+                                 .list = [] { return list_devices(nvidia); },
+                                 .open = [](unsigned index) { return open_device(nvidia, index); }};
   return cuda;
 }
-
-bool have_compiler() {
-  for (int major = Nvrtc::newest_major; major >= Nvrtc::oldest_major; --major) {
-    if (Nvrtc::find(major) != nullptr) return true;
-  }
-  return false;
-}
-
-std::string compile_for(const std::string& source, int sm) { return Nvrtc::choose(sm).compile(source, sm); }
 
 }  // namespace graphynx::cuda

@@ -24,38 +24,40 @@ std::string how_to_install(int major) {
       major, major >= 13 ? "nvidia-cuda-nvrtc" : "nvidia-cuda-nvrtc-cu12");
 }
 
-}  // namespace
+class Nvrtc : public cuda_hip::Compiler {
+ public:
+  explicit Nvrtc(const SharedLibrary& library) : Compiler(library, "NVRTC", "nvrtc", "CUBIN") {
+    library.bind(count_targets_, "nvrtcGetNumSupportedArchs");
+    library.bind(get_targets_, "nvrtcGetSupportedArchs");
+    // NVRTC opens its built-ins by bare name, which off the loader's path works only if they are loaded already.
+    SharedLibrary::open(library.path().replace_filename(fmt::format("libnvrtc-builtins.so.{}.{}", major(), minor())));
+  }
 
-Nvrtc::Nvrtc(const SharedLibrary& library) {
-  int (*version)(int* major, int* minor) = nullptr;
-  library.bind(version, "nvrtcVersion");
-  library.bind(error_string_, "nvrtcGetErrorString");
-  library.bind(count_targets_, "nvrtcGetNumSupportedArchs");
-  library.bind(get_targets_, "nvrtcGetSupportedArchs");
-  library.bind(create_, "nvrtcCreateProgram");
-  library.bind(destroy_, "nvrtcDestroyProgram");
-  library.bind(compile_, "nvrtcCompileProgram");
-  library.bind(log_size_, "nvrtcGetProgramLogSize");
-  library.bind(get_log_, "nvrtcGetProgramLog");
-  library.bind(cubin_size_, "nvrtcGetCUBINSize");
-  library.bind(get_cubin_, "nvrtcGetCUBIN");
-  check(version(&major_, &minor_));
+  bool targets(int sm) const {
+    int count = 0;
+    check(count_targets_(&count));
+    std::vector<int> supported(count);
+    check(get_targets_(supported.data()));
+    return std::ranges::find(supported, sm) != supported.end();
+  }
 
-  // NVRTC opens its built-ins by bare name, which off the loader's path works only if they are loaded already.
-  SharedLibrary::open(library.path().replace_filename(fmt::format("libnvrtc-builtins.so.{}.{}", major_, minor_)));
-}
+ private:
+  int (*count_targets_)(int* count) = nullptr;
+  int (*get_targets_)(int* targets) = nullptr;
+};
 
-std::optional<Nvrtc> Nvrtc::search(int major) {
+std::optional<Nvrtc> search(int major) {
   for (const std::string& candidate : nvrtc_candidates(major)) {
     const auto library = SharedLibrary::open(candidate);
     if (!library) continue;
     const Nvrtc nvrtc(*library);
-    if (nvrtc.major_ == major) return nvrtc;
+    if (nvrtc.major() == major) return nvrtc;
   }
   return std::nullopt;
 }
 
-const Nvrtc* Nvrtc::find(int major) {
+// The installed NVRTC of CUDA `major`, or null.
+const Nvrtc* find(int major) {
   struct Search {
     bool done = false;
     std::optional<Nvrtc> result;
@@ -69,7 +71,11 @@ const Nvrtc* Nvrtc::find(int major) {
   return entry.result ? &*entry.result : nullptr;
 }
 
-const Nvrtc& Nvrtc::choose(int sm, int driver_major) {
+}  // namespace
+
+bool have_compiler() { return find(newest_major) != nullptr || find(oldest_major) != nullptr; }
+
+cuda_hip::Target target_for(int sm, int driver_major) {
   if (driver_major < oldest_major) {
     throw DeviceError(fmt::format("the NVIDIA driver is for CUDA {}", driver_major),
                       fmt::format("install a driver for CUDA {} or later", oldest_major));
@@ -78,57 +84,15 @@ const Nvrtc& Nvrtc::choose(int sm, int driver_major) {
   const int best_major = sm < oldest_sm_of_cuda_13 ? oldest_major : std::min(driver_major, newest_major);
   for (int major = best_major; major >= oldest_major; --major) {
     const Nvrtc* nvrtc = find(major);
-    if (nvrtc != nullptr && nvrtc->targets(sm)) return *nvrtc;
+    if (nvrtc == nullptr || !nvrtc->targets(sm)) continue;
+    const std::string architecture = fmt::format("sm_{}", sm);
+    return {nvrtc,
+            architecture,
+            {"--gpu-architecture=" + architecture, "--std=c++17", "--fmad=false", "--ftz=false", "--prec-div=true",
+             "--prec-sqrt=true", "--disable-warnings"}};
   }
   throw DeviceError(fmt::format("found no NVRTC {} that compiles for sm_{}", best_major, sm),
                     how_to_install(best_major));
-}
-
-std::vector<std::string> Nvrtc::options(int sm) {
-  return {fmt::format("--gpu-architecture=sm_{}", sm),
-          "--std=c++17",
-          "--fmad=false",
-          "--ftz=false",
-          "--prec-div=true",
-          "--prec-sqrt=true",
-          "--disable-warnings"};
-}
-
-std::string Nvrtc::name() const { return fmt::format("NVRTC {}.{}", major_, minor_); }
-
-std::string Nvrtc::compile(const std::string& source, int sm) const {
-  Program program = nullptr;
-  check(create_(&program, source.c_str(), "kernels.cu", 0, nullptr, nullptr));
-  const std::unique_ptr<Program, decltype(destroy_)> owner(&program, destroy_);
-  const auto fetch = [&](auto get_size, auto get_bytes) {
-    std::size_t size = 0;
-    check(get_size(program, &size));
-    std::string bytes(size, '\0');
-    check(get_bytes(program, bytes.data()));
-    return bytes;
-  };
-
-  const std::vector<std::string> texts = options(sm);
-  std::vector<const char*> pointers(texts.size());
-  std::transform(texts.begin(), texts.end(), pointers.begin(), [](const std::string& text) { return text.c_str(); });
-  if (const int status = compile_(program, static_cast<int>(pointers.size()), pointers.data()); status != 0) {
-    throw DeviceError(fmt::format("{} cannot compile a kernel for sm_{}: {}\n{}", name(), sm, error_string_(status),
-                                  fetch(log_size_, get_log_).c_str()),
-                      "run with --device cpu, and please report this");
-  }
-  return fetch(cubin_size_, get_cubin_);
-}
-
-bool Nvrtc::targets(int sm) const {
-  int count = 0;
-  check(count_targets_(&count));
-  std::vector<int> supported(count);
-  check(get_targets_(supported.data()));
-  return std::find(supported.begin(), supported.end(), sm) != supported.end();
-}
-
-void Nvrtc::check(int status) const {
-  if (status != 0) throw DeviceError(fmt::format("NVRTC failed: {}", error_string_(status)), "run with --device cpu");
 }
 
 }  // namespace graphynx::cuda

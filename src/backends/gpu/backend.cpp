@@ -55,7 +55,9 @@ Support support_for(const Node& node) {
 
 class GpuDevice final : public Device {
  public:
-  GpuDevice(const Api& api, unsigned index) : gpu_(api.open(index)), batch_bytes_(api.batch_bytes) {}
+  GpuDevice(const Api& api, unsigned index) : gpu_(api.open(index)), batch_bytes_(api.batch_bytes) {
+    gpu_.driver().require_compiler();
+  }
 
   Support supports(const StepView& step) const override { return support_for(step.graph().nodes[step.id()]); }
   std::size_t batch_bytes() const override { return batch_bytes_; }

@@ -1,7 +1,10 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <graphynx/backend.hpp>
+#include <graphynx/grid.hpp>
+#include <graphynx/kernel/mark.hpp>
 #include <memory>
 #include <span>
 #include <string>
@@ -12,7 +15,7 @@
 // Module or a Memory; a Queue has one user at a time, though not always on the same thread.
 namespace graphynx::gpu {
 
-// Every launch uses work groups of this many threads.
+// Our own kernels have work groups of this many threads.
 inline constexpr unsigned group_size = 128;
 
 // The spellings that turn the common C subset into one API's language.
@@ -26,6 +29,8 @@ class Memory {
  public:
   virtual ~Memory() = default;
   virtual std::size_t size() const = 0;
+  // Where kernels see it, or 0 if the API does not say.
+  virtual std::uint64_t address() const { return 0; }
 };
 
 // Page-locked host memory, aligned to at least 64 bytes.
@@ -35,12 +40,14 @@ class PinnedMemory {
   virtual std::span<char> bytes() = 0;
 };
 
-// A kernel parameter: `GX_GLOBAL u8*` if `memory` is set, else a `u64`.
+// A kernel parameter: a pointer into `memory` if that is set, else `bytes` if there are any, else a `u64`.
 struct Argument {
-  Argument(const Memory& buffer) : memory(&buffer) {}
+  Argument(const Memory& buffer, std::size_t offset = 0) : memory(&buffer), value(offset) {}
+  Argument(std::span<const std::byte> plain) : bytes(plain) {}
   Argument(std::uint64_t number) : value(number) {}
 
   const Memory* memory = nullptr;
+  std::span<const std::byte> bytes;
   std::uint64_t value = 0;
 };
 
@@ -50,6 +57,12 @@ class Kernel {
   virtual ~Kernel() = default;
 
   const std::string& name() const { return name_; }
+  // Throws if a launch with arguments of these sizes would not fit, which a driver might crash on.
+  void check(std::span<const std::size_t> sizes) const;
+
+ protected:
+  // What the driver tells of its parameters, for `check`. A size of 0 is unknown.
+  std::optional<std::vector<std::size_t>> parameter_sizes_;
 
  private:
   std::string name_;
@@ -73,9 +86,18 @@ class Queue {
                     std::size_t bytes) = 0;
   // Offset and size are multiples of 8.
   virtual void zero(const Memory& memory, std::size_t offset, std::size_t bytes) = 0;
+  virtual void launch(const Kernel& kernel, const Grid& grid, std::span<const Argument> arguments) = 0;
   // Rounds `threads` up to whole groups. Like the copies, it does nothing for a count of 0.
-  virtual void launch(const Kernel& kernel, std::size_t threads, std::initializer_list<Argument> arguments) = 0;
+  void launch(const Kernel& kernel, std::size_t threads, std::initializer_list<Argument> arguments);
   virtual void wait() = 0;
+
+  virtual std::unique_ptr<detail::Mark> mark() = 0;
+  // Later commands wait for a mark of another queue of the device.
+  virtual void wait_for(const detail::Mark& mark) = 0;
+  // What repeats the commands that `give` gives this queue, at less cost where the API has graphs.
+  virtual std::function<void()> capture(std::function<void()> give) { return give; }
+  // The stream or the command queue.
+  virtual void* native_handle() const = 0;
 };
 
 using CommandLog = std::vector<DeviceCommand>;
@@ -90,9 +112,13 @@ class Driver {
   virtual std::unique_ptr<PinnedMemory> allocate_pinned(std::size_t bytes) = 0;
   // With a log, which must outlive it, the queue times its commands and adds them there when it is waited for.
   virtual std::unique_ptr<Queue> make_queue(CommandLog* log) = 0;
-  // `source` starts with the prelude. Arithmetic is IEEE: no contraction into fma, no flush to zero, and
-  // correctly rounded division and square root. Binaries are cached on disk.
+  // Arithmetic is IEEE: no contraction into fma, no flush to zero, and correctly rounded division and square root.
+  // Binaries are cached on disk.
   virtual std::unique_ptr<Module> compile(const std::string& source) = 0;
+  // Throws if `compile` has no compiler. `load` needs none.
+  virtual void require_compiler() const {}
+  // PTX, a cubin or HSACO.
+  virtual std::unique_ptr<Module> load(const std::string& binary) = 0;
 };
 
 // One GPU API, loaded at run time.

@@ -20,6 +20,8 @@ const char* meaning(cl_int status) {
     case CL_INVALID_ARG_INDEX:
     case CL_INVALID_ARG_SIZE:
     case CL_INVALID_KERNEL_ARGS: return "the arguments do not match the kernel's parameters";
+    case CL_MISALIGNED_SUB_BUFFER_OFFSET: return "it is not aligned as the device needs";
+    case CL_INVALID_WORK_ITEM_SIZE:
     case CL_INVALID_WORK_GROUP_SIZE: return "the work group is too large for this kernel";
     default: return "driver error";
   }

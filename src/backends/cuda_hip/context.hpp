@@ -3,11 +3,11 @@
 #include <atomic>
 #include <mutex>
 
-#include "backends/cuda/entry_points.hpp"
+#include "backends/cuda_hip/entry_points.hpp"
 
-namespace graphynx::cuda {
+namespace graphynx::cuda_hip {
 
-// The device's primary context, which other CUDA code in the process shares. It is slow to make, and so waits until it
+// The device's primary context, which other code in the process shares. It is slow to make, and so waits until it
 // is needed.
 class Context {
  public:
@@ -17,6 +17,8 @@ class Context {
   ~Context() {
     if (handle_ != nullptr) api_.release_primary_context(device_);
   }
+
+  const EntryPoints& api() const { return api_; }
 
   template <class Function, class... Arguments>
   Status try_call(Function EntryPoints::* function, Arguments... arguments) const {
@@ -71,4 +73,4 @@ class Owned {
   Handle handle_{};
 };
 
-}  // namespace graphynx::cuda
+}  // namespace graphynx::cuda_hip

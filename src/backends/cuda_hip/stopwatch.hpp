@@ -2,10 +2,10 @@
 
 #include <deque>
 
-#include "backends/cuda/context.hpp"
+#include "backends/cuda_hip/context.hpp"
 #include "backends/gpu/driver.hpp"
 
-namespace graphynx::cuda {
+namespace graphynx::cuda_hip {
 
 // Times the commands of a stream, by an event before and after each.
 class Stopwatch {
@@ -27,4 +27,4 @@ class Stopwatch {
   std::vector<std::string> names_;
 };
 
-}  // namespace graphynx::cuda
+}  // namespace graphynx::cuda_hip

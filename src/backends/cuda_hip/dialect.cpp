@@ -1,10 +1,11 @@
-#include "backends/cuda/api.hpp"
+#include "backends/cuda_hip/vendor.hpp"
 
-namespace graphynx::cuda {
+namespace graphynx::cuda_hip {
 namespace {
 
 static_assert(gpu::group_size == 128, "the prelude spells out GX_GROUP_SIZE");
 
+// Nothing in the device library depends on the lanes of a warp, of which a wavefront has 32 or 64.
 constexpr std::string_view prelude = R"(
 typedef unsigned char u8;
 typedef unsigned short u16;
@@ -58,4 +59,4 @@ const gpu::Dialect& dialect() {
   return cuda;
 }
 
-}  // namespace graphynx::cuda
+}  // namespace graphynx::cuda_hip

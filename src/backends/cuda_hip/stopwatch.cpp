@@ -1,6 +1,6 @@
-#include "backends/cuda/stopwatch.hpp"
+#include "backends/cuda_hip/stopwatch.hpp"
 
-namespace graphynx::cuda {
+namespace graphynx::cuda_hip {
 
 void Stopwatch::record() {
   if (recorded_ == events_.size()) events_.emplace_back(context_, "create an event", &EntryPoints::create_event, 0U);
@@ -33,4 +33,4 @@ void Stopwatch::read(gpu::CommandLog& log) {
   recorded_ = 0;
 }
 
-}  // namespace graphynx::cuda
+}  // namespace graphynx::cuda_hip

@@ -1,0 +1,22 @@
+#include "backends/cuda_hip/entry_points.hpp"
+
+#include <fmt/format.h>
+
+#include <graphynx/error.hpp>
+
+namespace graphynx::cuda_hip {
+
+void EntryPoints::check(Status status, const char* action) const {
+  if (status == Status::success) return;
+  const char* text = nullptr;
+  if (error_string(status, &text) != Status::success) text = "unknown error";
+  const std::string message = fmt::format("{} cannot {}: {} ({})", api_name, action, text, fmt::underlying(status));
+  switch (status) {
+    case Status::out_of_memory:
+      throw DeviceError(message, "lower --batch-bytes or --threads, or run with --device cpu");
+    case Status::no_device: throw DeviceError(message, fmt::format("check `{}` and {}", tool, visible_devices));
+    default: throw DeviceError(message, fmt::format("check the GPU with `{}`, or run with --device cpu", tool));
+  }
+}
+
+}  // namespace graphynx::cuda_hip

@@ -1,0 +1,60 @@
+#include "backends/hip/api.hpp"
+
+#include <graphynx/error.hpp>
+
+#include "backends/cuda_hip/vendor.hpp"
+#include "backends/hip/properties.hpp"
+#include "backends/hip/rocm.hpp"
+
+namespace graphynx::hip {
+namespace {
+
+using namespace cuda_hip;
+
+struct Loaded : EntryPoints {
+  Status (*device_properties)(Properties* properties, DeviceHandle device) = nullptr;
+};
+
+Loaded load() {
+  const SharedLibrary library = open_library("amdhip64");
+  Loaded api{{"HIP", "rocminfo", "HIP_VISIBLE_DEVICES"}};
+#define GX_ENTRY(name, cuda, hip, ...) library.bind(api.name, #hip);
+#include "backends/cuda_hip/entry_points.def"
+  library.bind(api.device_properties, "hipGetDevicePropertiesR0600");
+  api.check(api.init(0), "start");
+  return api;
+}
+
+const Loaded& loaded() {
+  static const Loaded api = load();
+  return api;
+}
+
+Target target_of(DeviceHandle device) {
+  Properties properties{};
+  loaded().check(loaded().device_properties(&properties, device), "describe a device");
+  return target_for(properties.architecture.data());
+}
+
+// ROCm brings an LLVM, which can clash with another driver's, so it is not loaded in vain. WSL has the second file.
+const EntryPoints& entry_points_if_useful() {
+  std::error_code ignored;
+  if (std::filesystem::exists("/dev/kfd", ignored) || std::filesystem::exists("/dev/dxg", ignored)) return loaded();
+  throw DeviceError("no AMD driver (there is no /dev/kfd)", "if this machine has an AMD GPU, install ROCm");
+}
+
+constexpr Vendor amd{"hip", entry_points_if_useful, target_of};
+
+}  // namespace
+
+const EntryPoints& entry_points() { return loaded(); }
+
+const gpu::Api& api() {
+  static constexpr gpu::Api hip{.name = amd.name,
+                                .batch_bytes = std::size_t{2} << 20,
+                                .list = [] { return list_devices(amd); },
+                                .open = [](unsigned index) { return open_device(amd, index); }};
+  return hip;
+}
+
+}  // namespace graphynx::hip
