@@ -10,6 +10,7 @@ set(GRAPHYNX_SANITIZE "" CACHE STRING "Sanitizers to build with, as -fsanitize t
 
 include(cmake/toolchain.cmake)
 include(cmake/dependencies.cmake)
+include(cmake/graphynx-emit-kernels.cmake)
 
 # The library. Its objects stand apart so that unit tests can reach what the shared library hides.
 
@@ -17,7 +18,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
 file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS src/backends/cpu/*.cpp src/formats/csv/*.cpp src/device/key_*.cpp
      src/core/utf8.cpp)
 file(GLOB device_sources CONFIGURE_DEPENDS src/core/portable/*.h src/backends/gpu/library/*.h
-     src/backends/webgpu/library/*.wgsl)
+     src/backends/webgpu/library/*.wgsl include/graphynx/kernel/*.h)
 
 set(embedded "${PROJECT_BINARY_DIR}/generated/embedded.cpp")
 add_custom_command(
@@ -39,10 +40,16 @@ target_link_libraries(graphynx_objects
          zlib-ng::zlib utf8proc::utf8proc OpenCL::Headers wgpu::headers Threads::Threads ${CMAKE_DL_LIBS})
 set_source_files_properties(${kernel_sources} PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release>:-O3>;-fno-trapping-math")
 
+# Enough for kernels on the CPU.
+add_library(graphynx_headers INTERFACE)
+add_library(graphynx::headers ALIAS graphynx_headers)
+set_target_properties(graphynx_headers PROPERTIES EXPORT_NAME headers)
+target_include_directories(graphynx_headers INTERFACE "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>")
+target_compile_features(graphynx_headers INTERFACE cxx_std_20)
+
 add_library(graphynx SHARED)
 add_library(graphynx::graphynx ALIAS graphynx)
-target_include_directories(graphynx PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>")
-target_compile_features(graphynx PUBLIC cxx_std_20)
+target_link_libraries(graphynx PUBLIC graphynx_headers)
 target_link_libraries(graphynx PRIVATE $<BUILD_INTERFACE:graphynx_objects> $<BUILD_INTERFACE:graphynx_embedded>)
 target_link_options(graphynx PRIVATE LINKER:--no-undefined LINKER:-Bsymbolic-functions)
 set_target_properties(graphynx PROPERTIES SOVERSION "${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}")

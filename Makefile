@@ -38,7 +38,7 @@ package: .env/test.stamp all
 
 # The package with the test programs in it, to test the devices of another machine.
 package-tests: configure-tests
-	$(COMPILE) --target graphynx_cli unit_tests conformance_tests
+	$(COMPILE) --target graphynx_cli unit_tests conformance_tests kernel_tests
 	$(PYTHON) tools/package.py --build $(BUILD) --with-tests
 
 bench: .env/bench.stamp all

@@ -1,4 +1,5 @@
 include("${CMAKE_CURRENT_LIST_DIR}/graphynx-targets.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/graphynx-emit-kernels.cmake")
 
 # The archive brings the C++ runtime that graphynx was built for, which an older compiler's cannot replace.
 get_filename_component(graphynx_cxx_runtime "${CMAKE_CURRENT_LIST_DIR}/../../libstdc++.so.6" ABSOLUTE)

@@ -69,6 +69,10 @@ add_library(prototypes OBJECT prototypes/prototypes.cpp)
 target_include_directories(prototypes PRIVATE "${PROJECT_SOURCE_DIR}/src")
 target_include_directories(prototypes SYSTEM PRIVATE "${GRAPHYNX_DEPENDENCY_PREFIX}/targets/${CMAKE_SYSTEM_PROCESSOR}-linux/include")
 
+# Only so that it is linted: a Python test compiles it.
+add_library(assembly OBJECT EXCLUDE_FROM_ALL assembly/loops.cpp)
+target_link_libraries(assembly PRIVATE graphynx::headers)
+
 add_executable(conformance_tests ${conformance_sources})
 target_link_libraries(conformance_tests PRIVATE test_support graphynx GTest::gtest_main)
 add_sharded_suite(conformance_tests conformance_tests --gtest_filter=-*/webgpu*)
@@ -80,8 +84,31 @@ foreach(simd avx2 baseline)
 endforeach()
 set(kernel_makers conformance_tests.0 conformance_tests.1)
 
-install(TARGETS unit_tests conformance_tests RUNTIME DESTINATION bin COMPONENT tests EXCLUDE_FROM_ALL)
+file(GLOB kernel_test_sources CONFIGURE_DEPENDS kernels/*.cpp)
+add_executable(kernel_tests ${kernel_test_sources})
+# The environment's clang stands in for ROCm's.
+set(rocm_bitcode "${GRAPHYNX_DEPENDENCY_PREFIX}/rocm/lib/amdgcn/bitcode")
+if(EXISTS "${rocm_bitcode}")
+  set(GRAPHYNX_HIP_CLANG "${GRAPHYNX_DEPENDENCY_PREFIX}/bin/clang++-22")
+  set(GRAPHYNX_HIP_FLAGS "--rocm-device-lib-path=${rocm_bitcode}")
+endif()
+graphynx_emit_kernels(kernel_tests SOURCES kernels/emitted.hpp CUDA_ARCHITECTURES 75 90 HIP_ARCHITECTURES gfx90a gfx1100)
+target_compile_definitions(kernel_tests PRIVATE $<$<BOOL:${GRAPHYNX_NVCC}>:GRAPHYNX_HAS_PTX>
+                                                $<$<BOOL:${GRAPHYNX_HIP_CLANG}>:GRAPHYNX_HAS_HSACO>)
+target_link_libraries(kernel_tests PRIVATE graphynx_objects graphynx_embedded test_support GTest::gtest_main)
+add_suite(kernel_tests kernel_tests --gtest_brief=1 --gtest_filter=-*/webgpu*)
+add_suite(kernel_tests.webgpu kernel_tests --gtest_brief=1 --gtest_filter=*/webgpu*)
+list(APPEND kernel_makers kernel_tests)
 
+install(TARGETS unit_tests conformance_tests kernel_tests RUNTIME DESTINATION bin COMPONENT tests EXCLUDE_FROM_ALL)
+
+list(APPEND test_environment
+  "GRAPHYNX_CMAKE=${CMAKE_COMMAND}"
+  "GRAPHYNX_CXX=${CMAKE_CXX_COMPILER}"
+  "GRAPHYNX_CXX_FLAGS=$<$<BOOL:${GRAPHYNX_SANITIZE}>:-fsanitize=${GRAPHYNX_SANITIZE}>"
+  "GRAPHYNX_NVCC=${GRAPHYNX_NVCC}"
+  "GRAPHYNX_HIP_CLANG=${GRAPHYNX_HIP_CLANG}"
+  "GRAPHYNX_HIP_FLAGS=${GRAPHYNX_HIP_FLAGS}")
 set(pytest Python3::Interpreter -m pytest -q -p no:cacheprovider)
 add_suite(python.webgpu ${pytest} tests/python -k webgpu)
 foreach(file IN LISTS python_tests)

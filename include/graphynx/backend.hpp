@@ -56,7 +56,8 @@ class GRAPHYNX_API StepView {
   /// The step whose rows it takes. A read has none.
   std::optional<std::uint32_t> input() const;
   std::string name() const;
-  /// "read", "project" (for select, derive and from), "filter", "join", "aggregate", "sort", "tensor" or "model".
+  /// "read", "project" (for select, derive, apply and from), "filter", "join", "aggregate", "sort", "tensor", "model"
+  /// or "kernel".
   std::string_view operation() const;
   /// The columns that it adds.
   std::vector<ColumnRef> columns() const;

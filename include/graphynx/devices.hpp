@@ -10,7 +10,7 @@ struct DeviceInfo {
   /// What `--device` takes: "cpu", "cuda:0". A back end with no device to offer has its bare name.
   std::string name;
   bool usable = false;
-  /// False for the CPU, also where OpenCL drives it.
+  /// False for the CPU, also where OpenCL drives it, and for a back end that finds no GPU.
   bool is_gpu = false;
   /// The hardware if usable; otherwise why not, and what to install.
   std::string description;

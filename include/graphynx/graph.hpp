@@ -1,7 +1,7 @@
 #pragma once
 
 #include <filesystem>
-#include <graphynx/types.hpp>
+#include <graphynx/kernel_step.hpp>
 #include <memory>
 #include <optional>
 #include <string>
@@ -10,10 +10,8 @@
 
 namespace graphynx {
 
-namespace webgpu {
-class DescriptorSet;
-}
 namespace detail {
+struct Tape;
 struct BuilderState;
 struct GraphState;
 }  // namespace detail
@@ -79,19 +77,6 @@ struct ModelOptions {
   NamedList outputs = {};
 };
 
-struct KernelOptions {
-  /// Columns, each with the type that the kernel reads it as and that it is cast to. They are bound in this order from
-  /// `@binding(0)` of `@group(0)` on, and then the outputs are.
-  std::vector<std::pair<std::string, DType>> inputs;
-  /// The new columns. A row with a null input gets null outputs.
-  std::vector<std::pair<std::string, TensorType>> outputs;
-  std::string entry = "main";
-  /// The threads of one workgroup. Needed only if the source does not state it as a plain number.
-  std::uint32_t workgroup_size = 0;
-  /// For `@group(1)`: resources of the direct API, made on `webgpu::Framework::shared`.
-  std::shared_ptr<const webgpu::DescriptorSet> resources = {};
-};
-
 /// A table in a graph that is being built. Each call adds a step and returns the table after it.
 /// Expressions are SQL. Nothing is checked until `GraphBuilder::build`.
 class GRAPHYNX_API Flow {
@@ -113,10 +98,26 @@ class GRAPHYNX_API Flow {
   Flow tensor(std::string name, std::vector<TensorValue> values, TensorOptions options = {}) const;
   /// Imports an ONNX model into the graph and adds its outputs as columns.
   Flow model(std::filesystem::path path, ModelOptions options = {}) const;
-  /// Runs a WGSL or SPIR-V kernel, a thread to a row, and adds its outputs as columns.
+  /// Runs your own code over batches of rows, and adds its outputs as columns.
+  Flow kernel(KernelCode code, KernelOptions options) const;
   Flow kernel(std::filesystem::path path, KernelOptions options) const;
+  /// Adds or replaces a column by a map or a zip of <graphynx/kernel.hpp>, which fuses with the steps around it. Each
+  /// argument is an expression, and is cast to the operation's type. A null gives a null.
+  template <class Operation>
+  Flow apply(const Operation& operation, std::string name, std::vector<std::string> arguments,
+             const typename Operation::Params& params) const {
+    return apply_tape(operation.name.view(), trace_step(operation, params), Operation::inputs, std::move(name),
+                      std::move(arguments));
+  }
+  template <class Operation>
+  Flow apply(const Operation& operation, std::string name, std::vector<std::string> arguments) const {
+    static_assert(std::is_empty_v<typename Operation::Params>, "this kernel has parameters, so give it their values");
+    return apply(operation, std::move(name), std::move(arguments), {});
+  }
   /// Writes CSV, compressed if the path ends in `.gz` or `.zst`. `-` is standard output.
   Flow write(std::filesystem::path path, WriteOptions options = {}) const;
+  /// Keeps the rows in memory, as `Report::tables[name]`.
+  Flow output(std::string name) const;
 
   /// Names this flow, for `from`, `join` and messages. Its steps become `name.1`, `name.2`, ...
   Flow as(std::string name) const;
@@ -128,6 +129,8 @@ class GRAPHYNX_API Flow {
  private:
   friend class GraphBuilder;
   Flow(std::shared_ptr<detail::BuilderState> builder, std::size_t step);
+  Flow apply_tape(std::string_view kernel, const detail::Tape& tape, int inputs, std::string name,
+                  std::vector<std::string> arguments) const;
 
   std::shared_ptr<detail::BuilderState> builder_;
   std::size_t step_;
@@ -154,6 +157,8 @@ class GRAPHYNX_API GraphBuilder {
   Flow read(std::filesystem::path path, ReadOptions options = {});
   /// Reads several files that have the same header, one after another.
   Flow read_all(std::vector<std::filesystem::path> paths, ReadOptions options = {});
+  /// A table that each run is given under that name.
+  Flow input(std::string name, Schema schema);
   /// Continues the flow of that name, which may be defined later.
   Flow from(std::string flow);
 

@@ -3,12 +3,16 @@
 #include <cstdint>
 #include <functional>
 #include <graphynx/graph.hpp>
+#include <map>
 #include <memory>
 #include <stop_token>
 #include <string>
 #include <vector>
 
 namespace graphynx {
+
+/// By name. The columns of each are in the order of its schema.
+using Tables = std::map<std::string, Table, std::less<>>;
 
 struct Progress {
   /// Bytes of the input files as stored, so compressed ones count as compressed.
@@ -84,6 +88,8 @@ struct Report {
   std::vector<StepReport> steps;
   std::vector<StageReport> stages;
   std::vector<OutputReport> outputs;
+  /// Of the `output` steps.
+  Tables tables;
   /// The rejects files.
   std::vector<OutputReport> rejects;
   /// What the user should know, such as a column whose type was widened.
@@ -97,8 +103,8 @@ class GRAPHYNX_API Plan {
  public:
   explicit Plan(const Graph& graph, RunOptions options = {});
 
-  /// Outputs appear together, and only if the run succeeds.
-  Report run() const;
+  /// Takes a table for each `input` step. Outputs appear together, and only if the run succeeds.
+  Report run(const Tables& inputs = {}) const;
   /// Types, fusion, placement with reasons, and transfers.
   std::string explain(ExplainFormat format = ExplainFormat::text) const;
 

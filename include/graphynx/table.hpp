@@ -11,6 +11,14 @@ namespace graphynx {
 /// The values of one column, in host memory.
 struct GRAPHYNX_API Column {
   explicit Column(DType type, std::size_t elements_per_row = 1);
+  /// A copy of some numbers, with no nulls.
+  template <class Values, Element T = typename Values::value_type>
+  static Column of(const Values& numbers) {
+    Column column(dtype_of<T>());
+    column.resize(numbers.size());
+    for (T* next = column.values<T>().data(); const T number : numbers) *next++ = number;
+    return column;
+  }
 
   DType dtype;
   /// Elements per row: more than 1 for a tensor.

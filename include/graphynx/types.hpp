@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <type_traits>
 #include <vector>
 
 namespace graphynx {
@@ -64,6 +65,17 @@ class GRAPHYNX_API DType {
   Id id_;
   std::shared_ptr<const Parameters> parameters_;
 };
+
+/// A C++ type that a column or a device's array may hold: bool, an integer, float or double.
+template <class T>
+concept Element = std::is_arithmetic_v<T> && sizeof(T) <= 8 && std::is_same_v<T, std::remove_cv_t<T>>;
+
+template <Element T>
+constexpr DType::Id dtype_of() {
+  if (std::is_same_v<T, bool>) return DType::boolean;
+  if (std::is_floating_point_v<T>) return sizeof(T) == 4 ? DType::f32 : DType::f64;
+  return static_cast<DType::Id>((std::is_signed_v<T> ? DType::i8 : DType::u8) + __builtin_ctz(sizeof(T)));
+}
 
 /// One extent of a shape: a number, unknown until run time, or a symbol that is equal wherever it appears.
 class GRAPHYNX_API Dim {

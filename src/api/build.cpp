@@ -1,6 +1,6 @@
 #include "api/graph_state.hpp"
+#include "api/kernel_languages.hpp"
 #include "core/errors.hpp"
-#include "core/file.hpp"
 #include "core/threads.hpp"
 #include "formats/csv/inference.hpp"
 #include "formats/csv/sniffer.hpp"
@@ -27,17 +27,6 @@ void check_format(const WriteStep& write) {
   }
 }
 
-void load_code(KernelStep& kernel) {
-  if (kernel.path.extension() != ".wgsl" && kernel.path.extension() != ".spv")
-    throw PipelineError("the language of " + kernel.path.string() + " is not known",
-                        "a kernel is a .wgsl or .spv file");
-  try {
-    kernel.code = std::make_shared<std::string>(read_whole_file(kernel.path));
-  } catch (const IoError& error) {
-    throw PipelineError(error.message(), "in a pipeline file a path is relative to that file");
-  }
-}
-
 Graph build_script(Script script) {
   for (Step& step : script.steps) {
     in_step(step.label, [&] {
@@ -45,7 +34,7 @@ Graph build_script(Script script) {
       if (auto* model = std::get_if<ModelStep>(&step.action))
         model->model = std::make_shared<TensorGraph>(import_onnx(model->path));
       if (auto* kernel = std::get_if<KernelStep>(&step.action)) load_code(*kernel);
-      if (auto* write = std::get_if<WriteStep>(&step.action)) {
+      if (auto* write = std::get_if<WriteStep>(&step.action); write != nullptr && !write->table) {
         const bool is_tsv = write->path.extension() == ".tsv" || write->path.stem().extension() == ".tsv";
         write->options.delimiter = write->options.delimiter.value_or(is_tsv ? '\t' : ',');
         check_format(*write);

@@ -86,6 +86,8 @@ std::optional<std::string> first_gpu() {
   return {};
 }
 
+std::vector<DeviceInfo> devices_of(std::string_view backend) { return parse_device(backend).first->devices(); }
+
 std::vector<DeviceInfo> devices() {
   std::vector<DeviceInfo> all;
   for (const std::shared_ptr<Backend>& backend : all_backends()) {

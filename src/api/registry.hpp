@@ -13,4 +13,6 @@ std::shared_ptr<Device> open_device(const std::string& full_name);
 // The first real GPU, if there is one. This loads drivers.
 std::optional<std::string> first_gpu();
 
+std::vector<DeviceInfo> devices_of(std::string_view backend);
+
 }  // namespace graphynx

@@ -4,6 +4,7 @@
 #include <chrono>
 
 #include "api/graph_state.hpp"
+#include "api/kernel_languages.hpp"
 #include "api/registry.hpp"
 #include "formats/csv/side_road.hpp"
 #include "plan/cost.hpp"
@@ -42,7 +43,8 @@ std::unique_ptr<const PhysicalPlan> plan_graph(TypedGraph graph, const RunOption
   if (options.device == "auto") choose_automatically(graph, thread_count(options), set);
   for (Node& node : graph.nodes) {
     if (node.as<UserKernel>() == nullptr || !node.device.empty()) continue;
-    set.devices[node.device = set.preferred.starts_with("webgpu:") ? set.preferred : "webgpu:0"];
+    const std::optional<std::string> wanted = options.device != "auto" ? std::optional(set.preferred) : std::nullopt;
+    in_step(node.label, [&] { set.devices[node.device = device_for(node.as<UserKernel>()->step, wanted)]; });
   }
   set.devices.insert({{set.host, nullptr}, {set.preferred, nullptr}});
   for (auto& [name, device] : set.devices) device = open_device(name);
@@ -61,7 +63,7 @@ bool may_misfit(const Read& read) {
 // Whether a run could start over without anyone noticing.
 bool can_restart(const TypedGraph& graph) {
   return std::ranges::none_of(graph.nodes, [](const Node& node) {
-    return (node.as<Write>() != nullptr && OutputFile::is_direct(node.as<Write>()->path)) ||
+    return (node.as<Write>() != nullptr && !node.as<Write>()->table && OutputFile::is_direct(node.as<Write>()->path)) ||
            (node.as<Read>() != nullptr && !node.as<Read>()->source->can_reread());
   });
 }
@@ -98,17 +100,17 @@ struct Plan::State {
                       options);
   }
 
-  Report run() const {
+  Report run(const Tables& inputs) const {
     if (!can_restart(physical->graph)) {
       const bool must_scan = std::ranges::any_of(
           reads_of(physical->graph), [](const Read* read) { return may_misfit(*read) && read->source->can_reread(); });
-      return must_scan ? execute(*plan_with_settled_types(), options) : execute(*physical, options);
+      return must_scan ? execute(*plan_with_settled_types(), options, inputs) : execute(*physical, options, inputs);
     }
     try {
-      return execute(*physical, options);
+      return execute(*physical, options, inputs);
     } catch (const csv::Misfit&) {
       const std::unique_ptr<const PhysicalPlan> settled = plan_with_settled_types();
-      Report report = execute(*settled, options);
+      Report report = execute(*settled, options, inputs);
       report.notes = changed_types(graph->bound.graph, settled->graph);
       return report;
     }
@@ -122,9 +124,9 @@ Plan::Plan(const Graph& graph, RunOptions options) {
   state_ = std::make_shared<State>(graph.state(), std::move(options), std::move(physical));
 }
 
-Report Plan::run() const {
+Report Plan::run(const Tables& inputs) const {
   const auto start = std::chrono::steady_clock::now();
-  Report report = state_->run();
+  Report report = state_->run(inputs);
   report.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   return report;
 }

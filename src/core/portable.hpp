@@ -19,7 +19,7 @@
 namespace graphynx {
 
 using std::atan, std::ceil, std::cos, std::erf, std::exp, std::fabs, std::floor, std::fmod, std::log, std::log10;
-using std::log2, std::pow, std::rint, std::round, std::sin, std::sqrt, std::tan, std::tanh, std::trunc;
+using std::fma, std::log2, std::pow, std::rint, std::round, std::sin, std::sqrt, std::tan, std::tanh, std::trunc;
 
 GX_FN u64 gx_f64_bits(f64 x) { return std::bit_cast<u64>(x); }
 GX_FN f64 gx_bits_f64(u64 x) { return std::bit_cast<f64>(x); }

@@ -70,6 +70,27 @@ void append_rows(Table& to, const Table& from) {
   to.rows += from.rows;
 }
 
+Column slice_of(const Column& column, std::size_t first, std::size_t rows) {
+  Column slice(column.dtype, column.width);
+  slice.valid.assign(column.valid.data() + first, column.valid.data() + first + rows);
+  const auto start_of = [&](std::size_t row) {
+    return column.dtype == DType::text ? column.offsets[row] : row * column.width * column.dtype.size();
+  };
+  slice.data.assign(column.data.data() + start_of(first), column.data.data() + start_of(first + rows));
+  if (column.dtype != DType::text) return slice;
+  slice.offsets.resize(rows + 1);
+  for (std::size_t row = 0; row <= rows; ++row)
+    slice.offsets[row] = column.offsets[first + row] - column.offsets[first];
+  return slice;
+}
+
+Column numbered_from(u64 first, std::size_t rows) {
+  Column numbers(DType::u64);
+  numbers.resize(rows);
+  for (u64& number : numbers.values<u64>()) number = first++;
+  return numbers;
+}
+
 Table take_rows(const Table& table, std::span<const u32> rows) {
   Table taken{.columns = {}, .rows = rows.size()};
   for (const Column& column : table.columns) taken.columns.push_back(take_rows(column, rows));

@@ -8,6 +8,9 @@ namespace graphynx {
 
 void append_rows(Table& to, const Table& from);
 Table take_rows(const Table& table, std::span<const u32> rows);
+Column slice_of(const Column& column, std::size_t first, std::size_t rows);
+// Of u64, counting up.
+Column numbered_from(u64 first, std::size_t rows);
 // An empty table that can take a little more than this one without growing.
 Table with_room_like(const Table& table);
 std::size_t size_in_bytes(const Table& table);

@@ -134,6 +134,7 @@ class StageLowering final : public Lowering {
   }
 
   void lower_step(const Read& /*read*/) {}
+  void lower_step(const Input& /*input*/) { broken_invariant("an input is in a stage"); }
   void lower_step(const Sort& /*sort*/) {}
   void lower_step(const Write& /*write*/) { broken_invariant("a write is in a stage"); }
   void lower_step(const UserKernel& /*kernel*/) { broken_invariant("a user's kernel is fused"); }

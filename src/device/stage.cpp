@@ -33,6 +33,13 @@ std::vector<ColumnId> right_side_columns(const Join& join) {
   return columns;
 }
 
+std::vector<ColumnId> written_columns(const Write& write) {
+  std::vector<ColumnId> columns;
+  columns.reserve(write.columns.size());
+  for (const ExprPtr& column : write.columns) columns.push_back(column->column);
+  return columns;
+}
+
 DType ExpressionView::dtype() const { return expr_->type; }
 
 std::optional<u32> ExpressionView::column() const {

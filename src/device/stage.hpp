@@ -32,5 +32,6 @@ Table empty_table(const TypedGraph& graph, const std::vector<ColumnId>& columns)
 
 // What a join takes from its right side: its keys, then its payload.
 std::vector<ColumnId> right_side_columns(const Join& join);
+std::vector<ColumnId> written_columns(const Write& write);
 
 }  // namespace graphynx

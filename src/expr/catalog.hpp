@@ -32,7 +32,7 @@ enum class Nulls : u8 {
   custom,
 };
 
-enum class Notation : u8 { call, infix, cast };
+enum class Notation : u8 { call, infix, cast, traced };
 
 // All that is known about a scalar function.
 struct Function {

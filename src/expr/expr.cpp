@@ -24,7 +24,10 @@ bool is_operator(const Expr& expr) {
 }
 
 std::string call_to_string(const Expr& call, bool by_id) {
-  const std::string name(call.function->name);
+  std::string name(call.function->name);
+  // Two kernels may share a name.
+  if (by_id && call.function->notation == Notation::traced)
+    name = "@" + std::to_string(reinterpret_cast<std::uintptr_t>(call.function));
   std::vector<std::string> parts;
   for (const ExprPtr& argument : call.arguments) {
     const bool is_hidden = !by_id && argument->function == &implicit_cast_function();

@@ -44,6 +44,7 @@ class Call {
 
   Assembler& code() { return lowering_.code(); }
   const DType& type() const { return expr_.type; }
+  const Function& function() const { return *expr_.function; }
   const DType& argument_type(std::size_t index) const { return expr_.arguments[index]->type; }
   std::size_t size() const { return expr_.arguments.size(); }
 

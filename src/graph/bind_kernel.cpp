@@ -1,8 +1,11 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <set>
 
 #include "core/errors.hpp"
+#include "expr/lowering.hpp"
+#include "expr/traced_function.hpp"
 #include "expr/typing.hpp"
 #include "graph/step_binder.hpp"
 
@@ -10,16 +13,45 @@ namespace graphynx {
 namespace {
 
 void require_bindable(const std::string& name, const DType& type) {
-  if ((type.is_integer() || type.is_float()) && (type.size() >= 4 || type == DType::f16)) return;
-  throw PipelineError(fmt::format("a kernel cannot have {} as {}", quote(name), type.name()),
-                      "use i32, u32 or f32, or if the adapter has them i64, u64, f64 or f16");
+  if (!is_countable(type))
+    throw PipelineError(fmt::format("a kernel cannot have {} as {}", quote(name), type.name()),
+                        "use a number type or bool");
+}
+
+void require_threads(std::string_view option, const Extent& extent) {
+  constexpr u32 most = 65'535;
+  if (std::min({extent.x, extent.y, extent.z}) == 0 || std::max({extent.x, extent.y, extent.z}) > most)
+    throw PipelineError(fmt::format("each number of `{}` must be from 1 to {}", option, most));
 }
 
 }  // namespace
 
+void StepBinder::bind(const ApplyStep& step) {
+  const TracedFunction& function = *step.function;
+  const Signature& signature = function.signature;
+  if (step.arguments.size() != signature.arguments.size())
+    throw PipelineError(fmt::format("{} takes {}, but is given {}", function.label,
+                                    signature.arguments.size() == 1 ? "one argument" : "two arguments",
+                                    step.arguments.size()));
+  std::vector<ExprPtr> arguments;
+  for (const std::string& text : step.arguments) {
+    const ExprPtr given = bind_expression(parse_expression(with_name_quoted(text)), *this);
+    require(given, is_countable, "a number or a bool");
+    arguments.push_back(convert(given, signature.arguments[arguments.size()]));
+  }
+  const ExprPtr call = make_call(function, signature.result, std::move(arguments));
+  // Lowering refuses what a row cannot give it.
+  facts_of(*call);
+  Project project;
+  flow_.columns.add_or_replace(step.name, column_for(step.name, call, project));
+  add_node(flow_, std::move(project));
+}
+
 void StepBinder::bind(const KernelStep& step) {
   if (step.options.outputs.empty())
     throw PipelineError("it has no outputs", "name them, as in `outputs: {total: f32}`");
+  require_threads("workgroup_size", step.options.workgroup_size.value_or(Extent{}));
+  require_threads("threads_per_row", step.options.threads_per_row);
   UserKernel kernel{step, {}, {}};
   Project casts;
   for (const auto& [name, type] : step.options.inputs) {

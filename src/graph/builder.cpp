@@ -1,5 +1,7 @@
 #include "graph/builder.hpp"
 
+#include "expr/traced_function.hpp"
+
 namespace graphynx {
 
 TensorValue one_hot(std::string expression, std::vector<std::string> categories) {
@@ -16,6 +18,10 @@ Flow GraphBuilder::read(std::filesystem::path path, ReadOptions options) {
 
 Flow GraphBuilder::read_all(std::vector<std::filesystem::path> paths, ReadOptions options) {
   return {state_, state_->add({ReadStep{std::move(paths), std::move(options)}, {"", "read"}})};
+}
+
+Flow GraphBuilder::input(std::string name, Schema schema) {
+  return {state_, state_->add({InputStep{std::move(name), std::move(schema)}, {"", "input"}})};
 }
 
 Flow GraphBuilder::from(std::string flow) {
@@ -69,8 +75,26 @@ Flow Flow::model(std::filesystem::path path, ModelOptions options) const {
   return {builder_, builder_->add({ModelStep{std::move(path), std::move(options)}, {"", "model"}, {step_}})};
 }
 
+Flow Flow::kernel(KernelCode code, KernelOptions options) const {
+  KernelStep step{{}, std::move(code.cpu), std::move(options)};
+  for (std::filesystem::path& file : code.files) step.versions.push_back({std::move(file)});
+  for (auto& [name, text] : code.texts)
+    step.versions.push_back({name, std::make_shared<std::string>(std::move(text)), false});
+  return {builder_, builder_->add({std::move(step), {"", "kernel"}, {step_}})};
+}
+
 Flow Flow::kernel(std::filesystem::path path, KernelOptions options) const {
-  return {builder_, builder_->add({KernelStep{std::move(path), std::move(options)}, {"", "kernel"}, {step_}})};
+  return kernel(KernelCode{.files = {std::move(path)}}, std::move(options));
+}
+
+Flow Flow::apply_tape(std::string_view kernel, const detail::Tape& tape, int inputs, std::string name,
+                      std::vector<std::string> arguments) const {
+  ApplyStep step{std::make_shared<TracedFunction>(kernel, tape, inputs), std::move(name), std::move(arguments)};
+  return {builder_, builder_->add({std::move(step), {"", "apply"}, {step_}})};
+}
+
+Flow Flow::output(std::string name) const {
+  return {builder_, builder_->add({WriteStep{{}, {}, std::move(name)}, {"", "output"}, {step_}})};
 }
 
 Flow Flow::write(std::filesystem::path path, WriteOptions options) const {

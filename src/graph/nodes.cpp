@@ -56,6 +56,7 @@ std::vector<ColumnId> defined_columns(const Node& node) {
     for (const auto& entry : list) columns.push_back(entry.column);
   };
   if (const auto* read = node.as<Read>()) add(read->fields);
+  if (const auto* input = node.as<Input>()) add(input->fields);
   if (const auto* project = node.as<Project>()) add(project->definitions);
   if (const auto* join = node.as<Join>()) add(join->payload);
   if (const auto* aggregate = node.as<Aggregate>()) {
@@ -120,15 +121,20 @@ std::vector<std::string> describe_work(const TypedGraph& graph, const Node& node
                  "imported as " + join(ops, ", "), "adds " + list_of(model.outputs, typed)};
   };
   const auto kernel_lines = [&](const UserKernel& kernel) {
-    return Lines{fmt::format("{} of {} on {}", kernel.step.options.entry, kernel.step.path.string(),
-                             list_of(kernel.inputs, spell)),
+    std::vector<std::string> versions;
+    for (const KernelStep::Version& version : kernel.step.versions) versions.push_back(version.path.string());
+    if (kernel.step.function) versions.emplace_back("a C++ function");
+    return Lines{fmt::format("{} on {}", join(versions, " or "), list_of(kernel.inputs, spell)),
                  "adds " + list_of(kernel.outputs, typed)};
   };
   return std::visit(
       Overloaded{read_lines, project_lines, join_lines, aggregate_lines, sort_lines, model_lines, kernel_lines,
+                 [&](const Input& input) { return Lines{input.name, list_of(input.fields, typed)}; },
                  [&](const Filter& filter) { return Lines{spell(filter.condition)}; },
                  [&](const Pack& pack) { return Lines{typed(pack)}; },
-                 [&](const Write& write) { return Lines{write.path.string(), join(write.header, ", ")}; }},
+                 [&](const Write& write) {
+                   return Lines{write.table.value_or(write.path.string()), join(write.header, ", ")};
+                 }},
       node.operation);
 }
 

@@ -25,6 +25,13 @@ struct Read {
   std::vector<Field> fields;
 };
 
+struct Input {
+  std::string name;
+  Schema schema;
+  // The columns that are used.
+  std::vector<Read::Field> fields;
+};
+
 // Also what is left of a step that only picks or renames columns.
 struct Project {
   std::vector<Definition> definitions;
@@ -105,10 +112,12 @@ struct Write {
   WriteOptions options;
   std::vector<std::string> header;
   std::vector<ExprPtr> columns;
+  // Set if the rows go to the caller.
+  std::optional<std::string> table;
 };
 
 struct Node {
-  using Operation = std::variant<Read, Project, Filter, Join, Aggregate, Sort, Pack, Model, UserKernel, Write>;
+  using Operation = std::variant<Read, Input, Project, Filter, Join, Aggregate, Sort, Pack, Model, UserKernel, Write>;
 
   Operation operation;
   // Rows stream in from the first. A join's right side is the second.
@@ -119,7 +128,7 @@ struct Node {
   std::size_t step = 0;
   // Identical steps that this node serves as well.
   std::vector<std::pair<std::size_t, StepLabel>> twins = {};
-  // The hidden column that says where each of its rows came from. Reads and aggregates start a new one.
+  // The hidden column that says where each of its rows came from. Reads, inputs and aggregates start a new one.
   ColumnId origin = 0;
   // Pinned by the user, until placement fills it in and says why.
   std::string device = {};

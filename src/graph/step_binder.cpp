@@ -91,7 +91,7 @@ ColumnId StepBinder::column_for(const std::string& name, const ExprPtr& value, P
 void StepBinder::add_node(BoundFlow& flow, Node::Operation operation, bool is_helper) {
   Node node{std::move(operation), {}, step_.label, is_helper, index_};
   node.device = step_.device;
-  if (node.as<Read>() == nullptr) {
+  if (node.as<Read>() == nullptr && node.as<Input>() == nullptr) {
     node.inputs = {flow.node};
     node.origin = graph_.nodes[flow.node].origin;
   }
@@ -116,6 +116,23 @@ void StepBinder::bind(const ReadStep& step) {
     read.fields.push_back({position, column});
   }
   add_node(flow_, std::move(read));
+  start_origin();
+}
+
+void StepBinder::bind(const InputStep& step) {
+  if (step.schema.empty()) throw PipelineError("its schema has no columns");
+  Input input{step.name, step.schema, {}};
+  for (const auto& [name, type, nullable] : step.schema) {
+    if (type.shape.rank() == 0 || type.shape[0] != Dim::rows() || type.row_width() == 0)
+      throw PipelineError(fmt::format("{} is {}, which is no column", quote(name), type.to_string()),
+                          "use `TensorType::column`");
+    if (type.dtype == DType::custom || (type.dtype == DType::text && type.row_width() != 1) ||
+        type.layout != Layout::row_major)
+      throw PipelineError(fmt::format("{} cannot be {}", quote(name), type.to_string()));
+    input.fields.push_back({static_cast<u32>(input.fields.size()), new_column(name, type)});
+    flow_.columns.add(name, input.fields.back().column);
+  }
+  add_node(flow_, std::move(input));
   start_origin();
 }
 
@@ -164,7 +181,7 @@ void StepBinder::bind(const SortStep& step) {
 }
 
 void StepBinder::bind(const WriteStep& step) {
-  Write write{step.path, step.options, {}, {}};
+  Write write{step.path, step.options, {}, {}, step.table};
   for (const ColumnList::Entry& entry : flow_.columns.entries()) {
     const std::size_t width = write.columns.emplace_back(reference(entry))->width;
     for (std::size_t i = 1; i <= width; ++i)

@@ -33,9 +33,11 @@ class StepBinder final : public Scope {
   };
 
   void bind(const ReadStep& step);
+  void bind(const InputStep& step);
   void bind(const FromStep& step);
   void bind(const SelectStep& step);
   void bind(const DeriveStep& step);
+  void bind(const ApplyStep& step);
   void bind(const FilterStep& step);
   void bind(const JoinStep& step);
   void bind(const AggregateStep& step);

@@ -11,6 +11,7 @@
 namespace graphynx {
 
 class TensorGraph;
+struct TracedFunction;
 
 struct ReadStep {
   std::vector<std::filesystem::path> paths;
@@ -18,12 +19,21 @@ struct ReadStep {
   // Filled in before binding.
   std::shared_ptr<const Source> source = {};
 };
+struct InputStep {
+  std::string name;
+  Schema schema;
+};
 struct FromStep {};
 struct SelectStep {
   std::vector<std::string> items;
 };
 struct DeriveStep {
   NamedList columns;
+};
+struct ApplyStep {
+  std::shared_ptr<const TracedFunction> function;
+  std::string name;
+  std::vector<std::string> arguments;
 };
 struct FilterStep {
   std::string condition;
@@ -50,14 +60,24 @@ struct ModelStep {
   std::shared_ptr<const TensorGraph> model = {};
 };
 struct KernelStep {
-  std::filesystem::path path;
+  struct Version {
+    std::filesystem::path path;
+    // That of a file is filled in before binding.
+    std::shared_ptr<const std::string> code = {};
+    bool is_file = true;
+  };
+  std::vector<Version> versions;
+  std::function<void(const KernelBatch&)> function;
   KernelOptions options;
-  // Filled in before binding.
-  std::shared_ptr<const std::string> code = {};
+
+  // The first with one of these extensions, or null.
+  const Version* find(std::span<const std::string_view> extensions) const;
 };
 struct WriteStep {
   std::filesystem::path path;
   WriteOptions options;
+  // The rows go to the caller under this name, and not to a file.
+  std::optional<std::string> table = {};
 };
 
 // How messages and reports refer to a step.
@@ -71,8 +91,8 @@ struct StepLabel {
 };
 
 struct Step {
-  using Action = std::variant<ReadStep, FromStep, SelectStep, DeriveStep, FilterStep, JoinStep, AggregateStep, SortStep,
-                              TensorStep, ModelStep, KernelStep, WriteStep>;
+  using Action = std::variant<ReadStep, InputStep, FromStep, SelectStep, DeriveStep, ApplyStep, FilterStep, JoinStep,
+                              AggregateStep, SortStep, TensorStep, ModelStep, KernelStep, WriteStep>;
 
   Action action;
   StepLabel label;

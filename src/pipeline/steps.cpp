@@ -23,7 +23,7 @@ NamedList pairs_of(const Item& map) {
   return pairs;
 }
 
-DType dtype_of(const Item& item) {
+DType type_named_by(const Item& item) {
   const std::string& name = item.text();
   try {
     return DType::parse(name);
@@ -42,7 +42,7 @@ char delimiter_of(const Item& item) {
 Flow read(const Item& step, const StepContext& context) {
   ReadOptions options;
   if (const Item* types = step.find("types")) {
-    for (const Item& column : types->entries()) options.types.emplace_back(column.key, dtype_of(column));
+    for (const Item& column : types->entries()) options.types.emplace_back(column.key, type_named_by(column));
   }
   if (const Item* rejects = step.find("rejects")) options.rejects = path_of(*rejects, context);
   if (const Item* delimiter = step.find("delimiter")) options.delimiter = delimiter_of(*delimiter);
@@ -96,7 +96,7 @@ TensorValue tensor_value(const Item& value) {
 
 Flow tensor(const Flow& flow, const Item& step, const StepContext& /*context*/) {
   TensorOptions options;
-  if (const Item* dtype = step.find("dtype")) options.dtype = dtype_of(*dtype);
+  if (const Item* dtype = step.find("dtype")) options.dtype = type_named_by(*dtype);
   if (const Item* nulls = step.find("nulls")) options.nulls_as_nan = nulls->choice({"reject", "nan"}) == "nan";
   std::vector<TensorValue> values;
   for (const Item& value : step.at("values").list()) values.push_back(tensor_value(value));
@@ -118,7 +118,7 @@ TensorType column_type_of(const Item& item) {
   const std::size_t bracket = text.find('[');
   Item part = item;
   part.scalar = text.substr(0, bracket);
-  const DType dtype = dtype_of(part);
+  const DType dtype = type_named_by(part);
   if (bracket == std::string::npos) return TensorType::column(dtype);
   if (!text.ends_with(']'))
     throw item.error(quote(text) + " is not a type", "write it as `f32`, or `f32[4]` for four in a row");
@@ -127,15 +127,27 @@ TensorType column_type_of(const Item& item) {
   return TensorType::column(dtype, static_cast<std::int64_t>(part.count()));
 }
 
+Extent extent_of(const Item& item) {
+  const std::span<const Item> numbers = item.list();
+  if (numbers.empty() || numbers.size() > 3) throw item.error(quote(item.key) + " is one, two or three numbers");
+  const auto at = [&](std::size_t i) {
+    return static_cast<std::uint32_t>(i < numbers.size() ? std::min<std::size_t>(numbers[i].count(), UINT32_MAX) : 1);
+  };
+  return {at(0), at(1), at(2)};
+}
+
 Flow kernel(const Flow& flow, const Item& step, const StepContext& context) {
   KernelOptions options;
-  for (const Item& input : step.at("inputs").entries()) options.inputs.emplace_back(input.key, dtype_of(input));
+  for (const Item& input : step.at("inputs").entries()) options.inputs.emplace_back(input.key, type_named_by(input));
   for (const Item& output : step.at("outputs").entries())
     options.outputs.emplace_back(output.key, column_type_of(output));
   if (const Item* entry = step.find("entry")) options.entry = entry->text();
-  if (const Item* size = step.find("workgroup_size"))
-    options.workgroup_size = static_cast<std::uint32_t>(std::min<std::size_t>(size->count(), UINT32_MAX));
-  return flow.kernel(path_of(step.at("path"), context), std::move(options));
+  if (const Item* size = step.find("workgroup_size")) options.workgroup_size = extent_of(*size);
+  if (const Item* threads = step.find("threads_per_row")) options.threads_per_row = extent_of(*threads);
+  if (const Item* bytes = step.find("shared_bytes")) options.shared_bytes = bytes->count();
+  KernelCode code;
+  for (const Item& path : step.at("path").list()) code.files.push_back(path_of(path, context));
+  return flow.kernel(std::move(code), std::move(options));
 }
 
 Flow write(const Flow& flow, const Item& step, const StepContext& context) {
@@ -170,7 +182,9 @@ const std::vector<StepKind>& step_kinds() {
       {.name = "model", .extend = model, .options = {"path", "inputs", "outputs", "runtime"}},
       {.name = "write", .extend = write, .options = {"path", "delimiter", "header"}},
       {.name = "input"},
-      {.name = "kernel", .extend = kernel, .options = {"path", "inputs", "outputs", "entry", "workgroup_size"}},
+      {.name = "kernel",
+       .extend = kernel,
+       .options = {"path", "inputs", "outputs", "entry", "workgroup_size", "threads_per_row", "shared_bytes"}},
   };
   return kinds;
 }

@@ -73,12 +73,13 @@ struct Work {
 
 }  // namespace
 
-// Filters are taken to keep every row, and aggregates next to none.
+// Filters are taken to keep every row, and aggregates next to none. A plan is made before the caller's tables are seen.
 Estimate estimate_time(const TypedGraph& graph, unsigned threads) {
   Work work;
   std::vector<double> rows_out;
   for (const Node& node : graph.nodes) {
-    const double rows = node.inputs.empty() ? work.add_read(*node.as<Read>()) : rows_out[node.inputs[0]];
+    double rows = node.inputs.empty() ? 0 : rows_out[node.inputs[0]];
+    if (const auto* read = node.as<Read>()) rows = work.add_read(*read);
     work.add_step(node, rows);
     rows_out.push_back(node.as<Aggregate>() != nullptr ? 0 : rows);
   }

@@ -81,6 +81,10 @@ class Fusion {
       places_[id] = new_stage(new_phase(Phase::Feed::read, id), id);
       return;
     }
+    if (node.as<Input>() != nullptr) {
+      places_[id] = {new_phase(Phase::Feed::input, id)};
+      return;
+    }
     const NodeId input = node.inputs[0];
     Place from = places_[input];
     bool is_buffered = false;

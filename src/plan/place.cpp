@@ -22,7 +22,7 @@ std::vector<bool> small_side_tables(const TypedGraph& graph) {
     const Read* read = nodes[id].as<Read>();
     is_small[id] = read != nullptr ? !streams_on[id] && read->source->can_reread() &&
                                          read->source->stored_bytes() <= small_table_bytes
-                                   : is_small[nodes[id].inputs[0]];
+                                   : !nodes[id].inputs.empty() && is_small[nodes[id].inputs[0]];
   }
   return is_small;
 }
@@ -47,7 +47,7 @@ void place(TypedGraph& graph, const DeviceSet& devices, bool strict) {
 
     const bool is_pinned = !node.device.empty();
     if (!is_pinned) node.device = devices.preferred;
-    if (node.as<Write>() != nullptr) {
+    if (node.as<Write>() != nullptr || node.as<Input>() != nullptr) {
       node.device = devices.host;
     } else if (is_pinned) {
       add_remark(node, node.as<UserKernel>() != nullptr ? "for its language" : "pinned");

@@ -27,9 +27,10 @@ struct Port {
   std::vector<Target> targets = {};
 };
 
-// One streaming pass: over a file, over the result of an aggregate or a sort, or over a buffered flow.
+// One streaming pass: over a file or a caller's table, over the result of an aggregate or a sort, or over a buffered
+// flow.
 struct Phase {
-  enum class Feed : u8 { read, result, buffer };
+  enum class Feed : u8 { read, result, buffer, input };
 
   Feed feed = Feed::read;
   // Unless it is fed by a read, which is the root of the first stage.

@@ -38,6 +38,8 @@ void trim(Node& node, const ColumnSet& needed) {
       const SourceColumn& column = read->source->columns[field.position];
       return is_unused(field) && (column.latitude != Latitude::declared || column.type == DType::text);
     });
+  } else if (auto* input = std::get_if<Input>(operation)) {
+    std::erase_if(input->fields, is_unused);
   } else if (auto* project = std::get_if<Project>(operation)) {
     trim_definitions(project->definitions, needed);
   } else if (auto* join = std::get_if<Join>(operation)) {

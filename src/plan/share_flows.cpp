@@ -26,7 +26,7 @@ std::optional<std::string> signature_of(const Read& read) {
 
 // Equal for nodes that do the same to the same rows. A node that can fault keeps its own name for the rejects.
 std::optional<std::string> signature_of(const Node& node) {
-  if (node.as<Write>() != nullptr || can_fault(node)) return {};
+  if (node.as<Write>() != nullptr || node.as<Input>() != nullptr || can_fault(node)) return {};
   std::string signature = fmt::format("{} {} {} ", node.operation.index(), node.is_helper, node.device);
   if (const auto* read = node.as<Read>()) {
     const std::optional<std::string> files = signature_of(*read);

@@ -13,7 +13,7 @@ namespace graphynx {
 BadRows::BadRows(const TypedGraph& graph) : graph_(graph), by_step_(graph.nodes.size()) {
   for (NodeId id = 0; id < graph.nodes.size(); ++id) {
     const Read* read = graph.nodes[id].as<Read>();
-    if (read == nullptr && graph.nodes[id].as<Aggregate>() == nullptr) continue;
+    if (!graph.nodes[id].inputs.empty() && graph.nodes[id].as<Aggregate>() == nullptr) continue;
     first_ids_[id] = static_cast<u32>(origins_.size());
     if (read == nullptr) {
       origins_.push_back({id});
@@ -40,6 +40,11 @@ void BadRows::stop_at(const LocatedRow& row) const {
   const BadRow& bad = row.bad;
   const Origin& origin = origins_[origin_id(bad.origin)];
   const StepLabel& step = graph_.nodes[bad.step].label;
+  if (const auto* input = graph_.nodes[origin.node].as<Input>()) {
+    throw DataError(fmt::format("{}: {}, in the row at index {} of the table {}", step.describe(), bad.reason,
+                                origin_offset(bad.origin), quote(input->name)),
+                    bad.hint);
+  }
   if (origin.source == nullptr) {
     const auto [part, number] = origin.groups->find(origin_offset(bad.origin));
     const std::string group = describe_group(graph_, *graph_.nodes[origin.node].as<Aggregate>(), part, number);
@@ -82,7 +87,7 @@ void BadRows::add_late(std::vector<LocatedRow> rows) {
   }
 }
 
-// All rows of a phase come from one read or one aggregate.
+// All rows of a phase come from one read, input or aggregate.
 void BadRows::end_phase() {
   if (earliest_fatal_) late_.add(earliest_fatal_->bad);
   if (late_.is_empty()) return;

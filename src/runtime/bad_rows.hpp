@@ -22,7 +22,7 @@ class BadRows {
  public:
   explicit BadRows(const TypedGraph& graph);
 
-  // The first origin id of a read or an aggregate.
+  // The first origin id of a read, an input or an aggregate.
   u32 origin_id_of(NodeId node) const { return first_ids_.at(node); }
   // So that a fault after an aggregate can name its group.
   void remember_groups(NodeId aggregate, std::shared_ptr<const TableParts> groups);

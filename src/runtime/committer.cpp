@@ -7,7 +7,9 @@ namespace graphynx {
 void Committer::apply_parts(Delivery& delivery) {
   for (const Delivery::Part& part : delivery.parts) {
     const std::size_t index = part.target.index;
-    if (part.target.kind == Port::Target::Kind::write) {
+    if (part.target.kind == Port::Target::Kind::write && run_.tables.contains(index)) {
+      append_rows(run_.tables.at(index), part.rows);
+    } else if (part.target.kind == Port::Target::Kind::write) {
       run_.outputs.at(index).write(part.text);
     } else if (part.target.kind == Port::Target::Kind::join_side) {
       append_rows(run_.join_sides.at(index), part.rows);

@@ -1,11 +1,14 @@
 #include "runtime/executor.hpp"
 
 #include <algorithm>
+#include <set>
 
+#include "core/errors.hpp"
 #include "formats/csv/side_road.hpp"
 #include "formats/csv/writer.hpp"
 #include "formats/streams.hpp"
 #include "runtime/device_waker.hpp"
+#include "runtime/input_table.hpp"
 #include "runtime/phase_run.hpp"
 
 namespace graphynx {
@@ -15,7 +18,13 @@ void prepare(RunState& run) {
   const TypedGraph& graph = run.plan.graph;
   for (NodeId id = 0; id < graph.nodes.size(); ++id) {
     const Node& node = graph.nodes[id];
-    if (const auto* write = node.as<Write>()) {
+    if (const auto* input = node.as<Input>()) {
+      in_step(node.label,
+              [&] { run.records_read[id] = run.counts.rows_out[id] = checked_table(*input, run.inputs).rows; });
+      run.counts.records += run.records_read[id];
+    } else if (const auto* write = node.as<Write>(); write != nullptr && write->table) {
+      run.tables[id] = empty_table(graph, written_columns(*write));
+    } else if (write != nullptr) {
       std::string header;
       if (write->options.header) csv::append_record(header, write->header, *write->options.delimiter);
       run.outputs.try_emplace(id, write->path)
@@ -127,12 +136,16 @@ void publish(RunState& run, Report& report) {
     report.rejects.push_back(summary);
   }
   for (auto& [node, file] : run.outputs) file.publish();
+  for (auto& [node, table] : run.tables) {
+    report.rows_written += table.rows;
+    report.tables[*run.plan.graph.nodes[node].as<Write>()->table] = std::move(table);
+  }
 }
 
 }  // namespace
 
-Report execute(const PhysicalPlan& plan, const RunOptions& options) {
-  RunState run(plan, options);
+Report execute(const PhysicalPlan& plan, const RunOptions& options, const Tables& inputs) {
+  RunState run(plan, options, inputs);
   std::optional<OutputFile> trace;
   if (!options.trace.empty()) trace.emplace(options.trace);
   prepare(run);
@@ -171,10 +184,20 @@ void check_paths(const TypedGraph& graph, const RunOptions& options) {
                             (earlier_use == Use::input ? "read" : "written") + " by " + earlier_user,
                         "give each output a path of its own");
   };
+  std::set<std::string> tables;
   for (const Node& node : graph.nodes) {
-    if (const auto* write = node.as<Write>()) claim(write->path, Use::output, node.label.describe());
+    if (const auto* write = node.as<Write>()) {
+      claim(write->path, Use::output, node.label.describe());
+      if (write->table && !tables.insert(*write->table).second)
+        throw PipelineError(node.label.describe() + ": another output is named " + quote(*write->table),
+                            "rename one of them");
+    }
     if (const auto* model = node.as<Model>()) claim(model->path, Use::input, node.label.describe());
-    if (const auto* kernel = node.as<UserKernel>()) claim(kernel->step.path, Use::input, node.label.describe());
+    if (const auto* kernel = node.as<UserKernel>()) {
+      for (const KernelStep::Version& version : kernel->step.versions) {
+        if (version.is_file) claim(version.path, Use::input, node.label.describe());
+      }
+    }
     if (const auto* read = node.as<Read>()) {
       for (const SourceFile& file : read->source->files) claim(file.path, Use::input, node.label.describe());
       claim(read->source->rejects, Use::rejects, node.label.describe());

@@ -1,8 +1,8 @@
 #include "runtime/feed.hpp"
 
 #include <algorithm>
-#include <numeric>
 
+#include "core/origin.hpp"
 #include "formats/csv/piece_reader.hpp"
 
 namespace graphynx {
@@ -50,9 +50,9 @@ class ResultFeed final : public Feed {
       batch.rows = {result_, part};
       return true;
     }
-    std::vector<u32> rows(count);
-    std::iota(rows.begin(), rows.end(), static_cast<u32>(first));
-    batch.rows = std::make_shared<Table>(take_rows(*part, rows));
+    const auto rows = std::make_shared<Table>(Table{{}, count});
+    for (const Column& column : part->columns) rows->columns.push_back(slice_of(column, first, count));
+    batch.rows = rows;
     return true;
   }
 
@@ -67,6 +67,44 @@ class ResultFeed final : public Feed {
 
   std::shared_ptr<const TableParts> result_;
   std::vector<Slice> slices_;
+  std::atomic<u64> next_sequence_ = 0;
+};
+
+class InputFeed final : public Feed {
+ public:
+  InputFeed(const RunState& run, const Port& entry, std::size_t batch_bytes) {
+    const Input& input = *run.plan.graph.nodes[entry.node].as<Input>();
+    const Table& table = run.inputs.at(input.name);
+    rows_ = table.rows;
+    batch_rows_ = rows_ / (size_in_bytes(table) / batch_bytes + 1) + 1;
+    first_origin_ = make_origin(run.bad_rows.origin_id_of(entry.node), 0);
+    for (const ColumnId id : entry.columns) {
+      const auto field = std::ranges::find(input.fields, id, &Read::Field::column);
+      columns_.push_back(field != input.fields.end() ? &table.columns[field->position] : nullptr);
+    }
+  }
+
+  bool next(Lane& /*lane*/, Fed& batch) override {
+    batch.sequence = next_sequence_++;
+    const std::size_t first = batch.sequence * batch_rows_;
+    if (first >= rows_) return false;
+    const auto rows = std::make_shared<Table>();
+    rows->rows = std::min(batch_rows_, rows_ - first);
+    for (const Column* column : columns_)
+      rows->columns.push_back(column != nullptr ? slice_of(*column, first, rows->rows)
+                                                : numbered_from(first_origin_ + first, rows->rows));
+    batch.rows = rows;
+    return true;
+  }
+
+  u64 most_batches() const override { return rows_ / batch_rows_ + 1; }
+
+ private:
+  // Null for the origin.
+  std::vector<const Column*> columns_;
+  std::size_t rows_;
+  std::size_t batch_rows_;
+  u64 first_origin_;
   std::atomic<u64> next_sequence_ = 0;
 };
 
@@ -118,6 +156,7 @@ std::unique_ptr<Feed> make_feed(RunState& run, std::size_t index) {
   const Phase& phase = run.plan.phases[index];
   const std::size_t batch_bytes = batch_bytes_for(run, phase);
   if (phase.feed == Phase::Feed::read) return std::make_unique<FileFeed>(run, phase.entry.node, batch_bytes);
+  if (phase.feed == Phase::Feed::input) return std::make_unique<InputFeed>(run, phase.entry, batch_bytes);
   if (phase.feed == Phase::Feed::result)
     return std::make_unique<ResultFeed>(std::move(run.results.at(index)), batch_bytes);
   return std::make_unique<BufferFeed>(std::move(run.buffers.at(index)),

@@ -1,7 +1,6 @@
 #include "runtime/lane.hpp"
 
 #include <algorithm>
-#include <numeric>
 #include <utility>
 
 #include "core/errors.hpp"
@@ -34,11 +33,8 @@ Table pick_columns(const Port& port, const Table& rows, const std::vector<Column
 }
 
 std::string spell_rows(const Write& write, const Port& port, const Table& rows) {
-  std::vector<ColumnId> columns;
-  columns.reserve(write.columns.size());
-  for (const ExprPtr& column : write.columns) columns.push_back(column->column);
   std::string text;
-  csv::append_rows(text, rows, positions_in(port, columns), *write.options.delimiter);
+  csv::append_rows(text, rows, positions_in(port, written_columns(write)), *write.options.delimiter);
   return compress_frame(compression_for(write.path), std::move(text));
 }
 
@@ -110,7 +106,12 @@ void Lane::route(const Port& port, const Table& rows) {
       case Port::Target::Kind::stage: run_stage(target.index, {&rows, nullptr, sequence_}); continue;
       case Port::Target::Kind::write: {
         const Trace::Span span(run_.trace, thread_, "format");
-        part.text = spell_rows(*nodes[target.index].as<Write>(), port, rows);
+        const Write& write = *nodes[target.index].as<Write>();
+        if (write.table) {
+          part.rows = pick_columns(port, rows, written_columns(write));
+        } else {
+          part.text = spell_rows(write, port, rows);
+        }
         counts_.rows_out[target.index] += rows.rows;
         break;
       }
@@ -131,10 +132,8 @@ void Lane::keep_result(const Port& port, Table rows) {
   const std::shared_ptr<TableParts>& result = run_.results.at(port.targets.at(0).index);
   counts_.rows_out[port.node] += rows.rows;
   if (run_.plan.graph.nodes[port.node].as<Aggregate>() != nullptr) {
-    Column& origins = rows.columns.emplace_back(DType::u64);
-    origins.resize(rows.rows);
-    std::iota(origins.values<u64>().begin(), origins.values<u64>().end(),
-              make_origin(run_.bad_rows.origin_id_of(port.node), result->rows()));
+    rows.columns.push_back(
+        numbered_from(make_origin(run_.bad_rows.origin_id_of(port.node), result->rows()), rows.rows));
     run_.bad_rows.remember_groups(port.node, result);
   }
   result->add(std::move(rows));

@@ -17,9 +17,10 @@ void Counts::add(const Counts& other) {
 
 unsigned thread_count(const RunOptions& options) { return options.threads != 0 ? options.threads : usable_cores(); }
 
-RunState::RunState(const PhysicalPlan& physical, const RunOptions& run_options)
+RunState::RunState(const PhysicalPlan& physical, const RunOptions& run_options, const Tables& given)
     : plan(physical),
       options(run_options),
+      inputs(given),
       threads(thread_count(run_options)),
       buffer_budget(run_options.memory_limit != 0 ? run_options.memory_limit / 8 : std::size_t{32} << 20),
       trace(!run_options.trace.empty()),

@@ -22,10 +22,11 @@ struct Counts {
 
 // All that one run owns, and that lasts from phase to phase.
 struct RunState {
-  RunState(const PhysicalPlan& physical, const RunOptions& run_options);
+  RunState(const PhysicalPlan& physical, const RunOptions& run_options, const Tables& given);
 
   const PhysicalPlan& plan;
   const RunOptions& options;
+  const Tables& inputs;
   unsigned threads;
   std::size_t buffer_budget;
   Trace trace;
@@ -33,6 +34,7 @@ struct RunState {
 
   // By write node.
   std::map<std::size_t, OutputFile> outputs;
+  std::map<std::size_t, Table> tables;
   // By join node.
   std::map<std::size_t, Table> join_sides;
   // By the phase that they feed.

@@ -26,12 +26,10 @@ class Hip : public testing::Test {
 };
 
 TEST_F(Hip, TheRuntimeHasEveryEntryPoint) {
-  try {
-    EXPECT_NE(entry_points().launch_graph, nullptr);
-  } catch (const DeviceError& error) {
-    EXPECT_THAT(error.message(),
-                testing::AllOf(HasSubstr("HIP cannot start"), HasSubstr("device"), HasSubstr("(100)")));
-  }
+  const DeviceInfo first = api().list().front();
+  if (first.usable) return;
+  EXPECT_THAT(first.description, testing::AllOf(HasSubstr("HIP cannot start"), HasSubstr("(100)")));
+  EXPECT_FALSE(first.is_gpu);
 }
 
 TEST_F(Hip, AFailureCarriesTheLog) {

@@ -81,11 +81,13 @@ const SIZE = 32;
   KernelOptions options{{{"item", DType::u32}},
                         {{"price", TensorType::column(DType::f32)}},
                         "look_up",
+                        {},
+                        {},
                         0,
                         std::make_shared<DescriptorSet>(DescriptorSet().read(prices).read_write(sold))};
   const auto steps = [&](const Flow& rows) { return rows.kernel(path, options); };
   EXPECT_TRUE(refused([&] { job.run(steps, {}); }, {"main.2", "give the step `workgroup_size`"}));
-  options.workgroup_size = 32;
+  options.workgroup_size = Extent{32};
   EXPECT_EQ(job.run(steps, {}), "item,price\n1,2.5\n0,1.5\n1,2.5\n");
   EXPECT_THAT(sold.read().get(), ElementsAre(1, 2));
 }
@@ -121,15 +123,15 @@ TEST_F(WebGpu, AKernelStepThatCannotBeRightIsRefused) {
   };
   const auto& outputs = scaling.outputs;
   EXPECT_TRUE(refused(attempt("k.wgsl", "\n\nfn (", scaling), {"main.2", "k.wgsl:3:"}));
-  EXPECT_TRUE(refused(attempt("k.cu", scale, scaling), {"main.2", ".wgsl or .spv"}));
-  EXPECT_TRUE(refused(attempt("k.wgsl", scale, scaling, "cpu"), {"main.2", "need WebGPU"}));
+  EXPECT_TRUE(refused(attempt("k.glsl", scale, scaling), {"main.2", ".wgsl .spv"}));
+  EXPECT_TRUE(refused(attempt("k.wgsl", scale, scaling, "cpu"), {"main.2", "no C++ function"}));
   EXPECT_TRUE(refused(attempt("k.wgsl", scale, {{{"x", DType::f32}}, outputs}), {"main.2", "binding"}));
   EXPECT_TRUE(refused(attempt("k.wgsl", scale, {{{"y", DType::f32}}, outputs}), {"main.2", "\"y\""}));
   EXPECT_TRUE(refused(attempt("k.wgsl", scale, {{{"word", DType::f32}}, outputs}), {"main.2", "word"}));
   EXPECT_TRUE(refused(attempt("k.wgsl", scale, {{{"n", DType::u8}}, outputs}), {"main.2", "u8"}));
   EXPECT_TRUE(refused(attempt("k.wgsl", scale, {scaling.inputs, {}}), {"main.2", "no outputs"}));
-  EXPECT_TRUE(refused(attempt("k.wgsl", scale, {scaling.inputs, outputs, "main", 64}), {"main.2", "is 64", "has 8"}));
-  EXPECT_TRUE(refused(attempt("k.wgsl", "@compute @workgroup_size(8, 8) fn main() {}", scaling), {"8 by 8"}));
+  EXPECT_TRUE(
+      refused(attempt("k.wgsl", scale, {scaling.inputs, outputs, "main", Extent{64}}), {"main.2", "is 64", "has 8"}));
 }
 
 }  // namespace

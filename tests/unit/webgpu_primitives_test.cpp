@@ -110,7 +110,8 @@ TEST_F(WebGpu, PrimitivesGiveTheBitsThatTheHostDoes) {
 
 TEST_F(WebGpu, TheFunctionsOfModelsAreCloseToTheHosts) {
   if (!gpu().features().i64) GTEST_SKIP() << "this adapter has no i64";
-  for (const Op op : {Op::exp, Op::log, Op::tanh, Op::sigmoid, Op::erf, Op::power}) {
+  for (const Op op : {Op::exp, Op::log, Op::tanh, Op::sigmoid, Op::erf, Op::power, Op::log2, Op::log10, Op::sin,
+                      Op::cos, Op::tan, Op::atan}) {
     const Primitive& primitive =
         primitives()[find_primitive(op, {Kind::f32, op == Op::power ? Kind::f32 : Kind::none})];
     expect_agreement(

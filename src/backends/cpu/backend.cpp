@@ -10,6 +10,7 @@
 #include "backends/cpu/interpreter.hpp"
 #include "backends/cpu/sorter.hpp"
 #include "core/threads.hpp"
+#include "device/kernel_stage.hpp"
 
 namespace graphynx::cpu {
 namespace {
@@ -93,12 +94,17 @@ std::unique_ptr<Worker> CpuStage::make_worker() { return std::make_unique<CpuWor
 class CpuDevice final : public Device {
  public:
   Support supports(const StepView& step) const override {
-    return step.operation() == "kernel" ? Support::no("WGSL and SPIR-V need WebGPU") : Support::yes();
+    const auto* kernel = step.graph().nodes[step.id()].as<UserKernel>();
+    return kernel == nullptr || kernel->step.function ? Support::yes() : Support::no("it has no C++ function");
   }
   // Small enough to stay in cache, and large enough that many threads seldom wait for their turn.
   std::size_t batch_bytes() const override { return std::size_t{512} << 10; }
   std::size_t least_batch_rows() const override { return block_rows * 15 / 16; }
   std::unique_ptr<RunningStage> start(const StageView& stage, const StageSetup& setup) override {
+    if (const UserKernel* kernel = kernel_of(stage.stage())) {
+      const auto run = [kernel](const KernelBatch& batch, Results& /*results*/) { kernel->step.function(batch); };
+      return make_kernel_stage(stage.stage(), [run] { return run; });
+    }
     return std::make_unique<CpuStage>(stage.stage(), setup);
   }
 };

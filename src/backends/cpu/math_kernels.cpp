@@ -77,8 +77,8 @@ PrimitiveKernel find_math_kernel(Op op, bool is_f32) {
     case Op::log: return is_f32 ? run_math<Op::log, f32> : run_math<Op::log, f64>;
     case Op::exp: return is_f32 ? run_math<Op::exp, f32> : run_math<Op::exp, f64>;
     case Op::tanh: return is_f32 ? run_math<Op::tanh, f32> : run_math<Op::tanh, f64>;
-    case Op::sin: return run_math<Op::sin, f64>;
-    case Op::cos: return run_math<Op::cos, f64>;
+    case Op::sin: return is_f32 ? run_math<Op::sin, f32> : run_math<Op::sin, f64>;
+    case Op::cos: return is_f32 ? run_math<Op::cos, f32> : run_math<Op::cos, f64>;
     case Op::sigmoid: return run_math<Op::sigmoid, f32>;
     default: return nullptr;
   }

@@ -1,9 +1,8 @@
 #include "backends/cuda/api.hpp"
 
-#include <graphynx/error.hpp>
-
 #include "backends/cuda/nvrtc.hpp"
 #include "backends/cuda_hip/vendor.hpp"
+#include "backends/gpu/listing.hpp"
 #include "core/shared_library.hpp"
 
 namespace graphynx::cuda {
@@ -19,7 +18,7 @@ Loaded load() {
   std::string reason;
   const auto library = SharedLibrary::open("libcuda.so.1", &reason);
   if (!library)
-    throw DeviceError("no NVIDIA driver (" + reason + ")", "if this machine has an NVIDIA GPU, install its driver");
+    throw gpu::Absent("no NVIDIA driver (" + reason + ")", "if this machine has an NVIDIA GPU, install its driver");
 
   Loaded api{{"CUDA", "nvidia-smi", "CUDA_VISIBLE_DEVICES"}};
 #define GX_ENTRY(name, cuda, ...) library->bind(api.name, #cuda);
@@ -54,7 +53,9 @@ constexpr Vendor nvidia{"cuda", []() -> const EntryPoints& { return loaded(); },
 }  // namespace
 
 const gpu::Api& api() {
+  static constexpr std::string_view extensions[] = {".cu", ".ptx", ".cubin"};
   static constexpr gpu::Api cuda{.name = nvidia.name,
+                                 .extensions = extensions,
                                  .batch_bytes = std::size_t{2} << 20,
                                  .list = [] { return list_devices(nvidia); },
                                  .open = [](unsigned index) { return open_device(nvidia, index); }};

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <graphynx/error.hpp>
+#include "backends/gpu/listing.hpp"
 
 namespace graphynx::cuda_hip {
 
@@ -14,7 +14,7 @@ void EntryPoints::check(Status status, const char* action) const {
   switch (status) {
     case Status::out_of_memory:
       throw DeviceError(message, "lower --batch-bytes or --threads, or run with --device cpu");
-    case Status::no_device: throw DeviceError(message, fmt::format("check `{}` and {}", tool, visible_devices));
+    case Status::no_device: throw gpu::Absent(message, fmt::format("check `{}` and {}", tool, visible_devices));
     default: throw DeviceError(message, fmt::format("check the GPU with `{}`, or run with --device cpu", tool));
   }
 }

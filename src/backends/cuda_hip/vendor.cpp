@@ -48,7 +48,7 @@ std::vector<DeviceInfo> list_devices(const Vendor& vendor) {
     for (unsigned index = 0; index < devices.size(); ++index) devices[index] = describe(vendor, index);
     return devices;
   } catch (const Error& error) {
-    return {gpu::unusable(std::string(vendor.name), true, error)};
+    return {gpu::unusable(std::string(vendor.name), dynamic_cast<const gpu::Absent*>(&error) == nullptr, error)};
   }
 }
 

@@ -1,8 +1,13 @@
 #include "backends/gpu/backend.hpp"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <algorithm>
 
+#include "backends/gpu/kernel_stage.hpp"
 #include "backends/gpu/worker.hpp"
+#include "device/kernel_stage.hpp"
 
 namespace graphynx::gpu {
 namespace {
@@ -30,7 +35,7 @@ class GpuStage final : public RunningStage {
 
 Support support_for(const Node& node) {
   if (node.as<Sort>() != nullptr) return Support::no("only the host sorts");
-  if (node.as<UserKernel>() != nullptr) return Support::no("WGSL and SPIR-V need WebGPU");
+
   if (const auto* read = node.as<Read>()) {
     for (const Read::Field& field : read->fields) {
       const DType& type = read->source->columns[field.position].type;
@@ -55,22 +60,34 @@ Support support_for(const Node& node) {
 
 class GpuDevice final : public Device {
  public:
-  GpuDevice(const Api& api, unsigned index) : gpu_(api.open(index)), batch_bytes_(api.batch_bytes) {
-    gpu_.driver().require_compiler();
-  }
+  GpuDevice(const Api& api, unsigned index) : api_(api), gpu_(api.open(index)) {}
 
-  Support supports(const StepView& step) const override { return support_for(step.graph().nodes[step.id()]); }
-  std::size_t batch_bytes() const override { return batch_bytes_; }
+  Gpu& gpu() { return gpu_; }
+
+  Support supports(const StepView& step) const override {
+    const Node& node = step.graph().nodes[step.id()];
+    if (const auto* kernel = node.as<UserKernel>())
+      return kernel->step.find(api_.extensions) != nullptr
+                 ? Support::yes()
+                 : Support::no(fmt::format("it has no {} code", fmt::join(api_.extensions, " or ")));
+    // Opening it needs no compiler, so that what was compiled ahead of time can run without one.
+    std::call_once(has_compiler_, [&] { gpu_.driver().require_compiler(); });
+    return support_for(node);
+  }
+  std::size_t batch_bytes() const override { return api_.batch_bytes; }
   // A row has one thread, so fewer would leave most of the device idle.
   std::size_t least_batch_rows() const override { return 10'000; }
   void wake() override { gpu_.lease_channel(); }
   std::unique_ptr<RunningStage> start(const StageView& stage, const StageSetup& setup) override {
+    if (const UserKernel* kernel = kernel_of(stage.stage()))
+      return start_kernel_stage(gpu_, stage.stage(), *kernel->step.find(api_.extensions), setup.trace);
     return std::make_unique<GpuStage>(gpu_, stage.stage(), setup);
   }
 
  private:
+  const Api& api_;
   Gpu gpu_;
-  std::size_t batch_bytes_;
+  mutable std::once_flag has_compiler_;
 };
 
 class GpuBackend final : public Backend {
@@ -86,6 +103,11 @@ class GpuBackend final : public Backend {
 };
 
 }  // namespace
+
+Gpu* gpu_of(Device& device) {
+  auto* ours = dynamic_cast<GpuDevice*>(&device);
+  return ours != nullptr ? &ours->gpu() : nullptr;
+}
 
 std::shared_ptr<Backend> make_backend(const Api& api) { return std::make_shared<GpuBackend>(api); }
 

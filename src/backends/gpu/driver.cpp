@@ -2,19 +2,27 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "core/errors.hpp"
 
 namespace graphynx::gpu {
 
-void Kernel::check(std::span<const std::size_t> sizes) const {
+void Kernel::check(const Grid& grid, std::span<const Argument> arguments) const {
+  if (std::min({grid.threads.x, grid.threads.y, grid.threads.z}) == 0)
+    throw DeviceError("a group of the kernel " + name_ + " has no threads");
   if (!parameter_sizes_) return;
-  if (sizes.size() != parameter_sizes_->size())
-    throw DeviceError(fmt::format("the kernel {} has {} parameters, but is given {} arguments", name_,
-                                  parameter_sizes_->size(), sizes.size()));
-  for (std::size_t i = 0; i < sizes.size(); ++i) {
-    if (const std::size_t size = (*parameter_sizes_)[i]; size != 0 && size != sizes[i])
+  const bool has_shared = takes_shared_memory_last_ && grid.shared_bytes != 0;
+  if (arguments.size() + (has_shared ? 1 : 0) != parameter_sizes_->size()) {
+    throw DeviceError(fmt::format("the kernel {} has {} parameters, but is given {} arguments{}", name_,
+                                  parameter_sizes_->size(), arguments.size(),
+                                  has_shared ? " and its shared memory" : ""));
+  }
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
+    const std::size_t given = arguments[i].bytes.empty() ? sizeof(std::uint64_t) : arguments[i].bytes.size();
+    if (const std::size_t size = (*parameter_sizes_)[i]; size != 0 && size != given)
       throw DeviceError(fmt::format("parameter {} of the kernel {} has {} bytes, but its argument has {}", i + 1, name_,
-                                    size, sizes[i]));
+                                    size, given));
   }
 }
 

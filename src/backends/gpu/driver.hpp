@@ -57,12 +57,13 @@ class Kernel {
   virtual ~Kernel() = default;
 
   const std::string& name() const { return name_; }
-  // Throws if a launch with arguments of these sizes would not fit, which a driver might crash on.
-  void check(std::span<const std::size_t> sizes) const;
+  // Throws if a launch would not fit its parameters, which a driver might crash on.
+  void check(const Grid& grid, std::span<const Argument> arguments) const;
 
  protected:
-  // What the driver tells of its parameters, for `check`. A size of 0 is unknown.
+  // What the driver tells of them. A size of 0 is unknown.
   std::optional<std::vector<std::size_t>> parameter_sizes_;
+  bool takes_shared_memory_last_ = false;
 
  private:
   std::string name_;
@@ -124,6 +125,8 @@ class Driver {
 // One GPU API, loaded at run time.
 struct Api {
   std::string_view name;
+  // Of the files that a `kernel` step can give it.
+  std::span<const std::string_view> extensions;
   // Large enough to hide the cost of a batch's commands, and small enough to be quick to pin.
   std::size_t batch_bytes;
   // One entry per device, or a single unusable one that says why there is none. Never throws.

@@ -1,5 +1,6 @@
 #include "backends/gpu/gpu.hpp"
 
+#include <algorithm>
 #include <graphynx/error.hpp>
 
 #include "backends/gpu/sources.hpp"
@@ -30,6 +31,23 @@ std::shared_future<std::unique_ptr<Module>> Gpu::compile(const std::string& sour
     });
   }
   return entry->second;
+}
+
+Module& Gpu::load(const std::string& code, const std::string& name) {
+  const std::scoped_lock lock(loading_);
+  if (const auto found = loaded_.find(code); found != loaded_.end()) return *found->second;
+  if (is_binary(code)) return *loaded_.emplace(code, driver_->load(code)).first->second;
+  driver_->require_compiler();
+  std::string line = "#line 1 \"" + name + "\"\n";
+  std::replace_if(
+      line.begin() + 9, line.end() - 2, [](unsigned char c) { return c == '"' || c == '\\' || c < ' '; }, '_');
+  try {
+    const bool has_byte_order_mark = code.starts_with("\xEF\xBB\xBF");
+    return *loaded_.emplace(code, driver_->compile(line + code.substr(has_byte_order_mark ? 3 : 0))).first->second;
+  } catch (const DeviceError& error) {
+    // Without the hint, which is for our own code.
+    throw DeviceError(error.message());
+  }
 }
 
 Gpu::Lease Gpu::lease_channel(bool is_traced) {

@@ -34,15 +34,19 @@ class Gpu {
 
   explicit Gpu(std::unique_ptr<Driver> driver) : driver_(std::move(driver)) {}
 
-  Driver& driver() { return *driver_; }
+  Driver& driver() const { return *driver_; }
   // Starts compiling on another thread, unless that source has been seen.
   std::shared_future<std::unique_ptr<Module>> compile(const std::string& source);
+  // A user's source text or binary, which stays loaded. `name` is for the compiler's messages.
+  Module& load(const std::string& code, const std::string& name);
   Lease lease_channel(bool is_traced = false);
 
  private:
   std::unique_ptr<Driver> driver_;
   std::mutex mutex_;
   std::map<std::string, std::shared_future<std::unique_ptr<Module>>> modules_;
+  std::mutex loading_;
+  std::map<std::string, std::unique_ptr<Module>> loaded_;
   std::vector<std::unique_ptr<Channel>> idle_channels_;
 };
 

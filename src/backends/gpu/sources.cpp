@@ -30,6 +30,19 @@ const std::string& library_source() {
   return source;
 }
 
+bool is_binary(std::string_view code) {
+  for (const std::string_view magic : {"\177ELF", "\x50\xED\x55\xBA", "__CLANG_OFFLOAD_BUNDLE__", "CCOB"}) {
+    if (code.starts_with(magic)) return true;
+  }
+  // PTX starts with its version, after any comments.
+  while (true) {
+    code.remove_prefix(std::min(code.find_first_not_of(" \t\r\n"), code.size()));
+    if (!code.starts_with("//") && !code.starts_with("/*")) return code.starts_with(".version");
+    const std::string_view end = code[1] == '/' ? "\n" : "*/";
+    code.remove_prefix(std::min(code.find(end, 2), code.size() - end.size()) + end.size());
+  }
+}
+
 void dump_if_asked(const std::string& source, std::string_view extension) {
   const char* folder = std::getenv("GRAPHYNX_DUMP_KERNELS");
   if (folder == nullptr || *folder == '\0') return;

@@ -10,6 +10,9 @@ const std::string& row_functions();
 // The kernels that are the same for every pipeline.
 const std::string& library_source();
 
+// Whether a user's code is PTX, a cubin, a fatbin or HSACO, and not source text.
+bool is_binary(std::string_view code);
+
 // Saves a copy in the folder that GRAPHYNX_DUMP_KERNELS names.
 void dump_if_asked(const std::string& source, std::string_view extension);
 

@@ -1,8 +1,8 @@
 #include "backends/hip/api.hpp"
 
-#include <graphynx/error.hpp>
-
 #include "backends/cuda_hip/vendor.hpp"
+#include "backends/gpu/listing.hpp"
+#include "backends/gpu/search_paths.hpp"
 #include "backends/hip/properties.hpp"
 #include "backends/hip/rocm.hpp"
 
@@ -36,21 +36,22 @@ Target target_of(DeviceHandle device) {
   return target_for(properties.architecture.data());
 }
 
-// ROCm brings an LLVM, which can clash with another driver's, so it is not loaded in vain. WSL has the second file.
+// ROCm brings an LLVM, which can clash with another driver's, so it is not loaded in vain.  WSL has no such file.
 const EntryPoints& entry_points_if_useful() {
   std::error_code ignored;
-  if (std::filesystem::exists("/dev/kfd", ignored) || std::filesystem::exists("/dev/dxg", ignored)) return loaded();
-  throw DeviceError("no AMD driver (there is no /dev/kfd)", "if this machine has an AMD GPU, install ROCm");
+  if (std::filesystem::exists("/dev/kfd", ignored) || gpu::environment_variable("ROCM_PATH")) return loaded();
+  throw gpu::Absent("no AMD driver (there is no /dev/kfd)",
+                    "if this machine has an AMD GPU, install ROCm or set ROCM_PATH");
 }
 
 constexpr Vendor amd{"hip", entry_points_if_useful, target_of};
 
 }  // namespace
 
-const EntryPoints& entry_points() { return loaded(); }
-
 const gpu::Api& api() {
+  static constexpr std::string_view extensions[] = {".hip", ".hsaco"};
   static constexpr gpu::Api hip{.name = amd.name,
+                                .extensions = extensions,
                                 .batch_bytes = std::size_t{2} << 20,
                                 .list = [] { return list_devices(amd); },
                                 .open = [](unsigned index) { return open_device(amd, index); }};

@@ -82,7 +82,9 @@ std::unique_ptr<gpu::Driver> open(unsigned index) {
 
 const gpu::Api& api() {
   // A command costs several times what it does in CUDA.
-  static constexpr gpu::Api opencl{.name = "opencl", .batch_bytes = std::size_t{16} << 20, .list = list, .open = open};
+  static constexpr std::string_view extensions[] = {".cl"};
+  static constexpr gpu::Api opencl{
+      .name = "opencl", .extensions = extensions, .batch_bytes = std::size_t{16} << 20, .list = list, .open = open};
   return opencl;
 }
 

@@ -27,6 +27,7 @@ class Kernel final : public gpu::Kernel, public std::enable_shared_from_this<Ker
         driver_of(program).clGetKernelInfo(instantiate().get(), CL_KERNEL_NUM_ARGS, sizeof count, &count, nullptr),
         "describe a kernel");
     parameter_sizes_.emplace(count);
+    takes_shared_memory_last_ = true;
   }
 
   Owned<cl_kernel> instantiate() const {

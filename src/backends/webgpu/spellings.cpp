@@ -1,8 +1,11 @@
 #include "backends/webgpu/spellings.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "backends/gpu/embedded.hpp"
+#include "core/strings.hpp"
 
 namespace graphynx::webgpu {
 namespace {
@@ -57,6 +60,16 @@ constexpr Spelling model_spellings[] = {
     {Op::sigmoid, single, "sigmoid32(a)"},
     {Op::erf, single, "erf32(a)"},
     {Op::power, single, "power32(a, b)"},
+    {Op::log2, single, "bits(number(log32(a)) * 1.442695)"},
+    {Op::log10, single, "bits(number(log32(a)) * 0.4342945)"},
+    {Op::multiply_add, single, "bits(fma(number(a), number(b), number(c)))"},
+};
+
+constexpr Spelling wide_model_spellings[] = {
+    {Op::sin, single, "sin32(a)"},
+    {Op::cos, single, "cos32(a)"},
+    {Op::tan, single, "divide32(sin32(a), cos32(a))"},
+    {Op::atan, single, "atan32(a)"},
 };
 
 constexpr Spelling wide_spellings[] = {
@@ -83,6 +96,10 @@ constexpr Spelling wide_spellings[] = {
     {Op::multiply_overflows_unsigned, integer, "multiply_high(as_u64(a), as_u64(b)) != 0"},
     {Op::bit_and, integer, "a & b"},
     {Op::bit_xor, integer, "a ^ b"},
+    {Op::bit_or, integer, "a | b"},
+    {Op::shift_left, integer, "a << (u32(as_u64(b)) & 63)"},
+    {Op::shift_right, integer, "a >> (u32(as_u64(b)) & 63)"},
+    {Op::shift_right_unsigned, integer, "as_i64(as_u64(a) >> (u32(as_u64(b)) & 63))"},
     {Op::hash, integer, "as_i64(hash(as_u64(a), as_u64(b)))"},
     {Op::high_half, integer, "as_i64(as_u64(a) >> 32)"},
     {Op::least, integer, "min(a, b)"},
@@ -100,6 +117,7 @@ constexpr Spelling wide_spellings[] = {
     {Op::day_of_year, integer, "i64(civil(a).day_of_year)"},
 
     {Op::to_f64, single, "widen(a)"},
+    {Op::to_i64, single, "f64_to_signed(widen(a))"},
     {Op::select, real, "select(c, b, a)"},
     {Op::equal, real, "equal64(a, b)"},
     {Op::less, real, "less64(a, b)"},
@@ -180,6 +198,7 @@ std::optional<std::string> spelling_of(const Primitive& primitive, const Feature
   const Kind kind = primitive.arguments.at(op == Op::select ? 1 : 0);
   std::optional<std::string> found = is_in_model ? find(model_spellings, op, kind) : std::nullopt;
   if (!found) found = find(narrow_spellings, op, kind);
+  if (!found && features.i64 && is_in_model) found = find(wide_model_spellings, op, kind);
   if (!found && features.i64) found = find(wide_spellings, op, kind);
   if (found || !features.i64 || (kind != single && kind != real)) return found;
   found = find(rounded_spellings, op, real);
@@ -188,6 +207,15 @@ std::optional<std::string> spelling_of(const Primitive& primitive, const Feature
   if (const std::size_t second = found->find(", b"); second != std::string::npos)
     found->replace(second, 3, ", widen(b)");
   return "narrow(" + *found + ")";
+}
+
+std::string function_of(const Primitive& primitive, std::string_view name, std::string_view spelling) {
+  std::vector<std::string> parameters;
+  for (char letter = 'a'; const Kind kind : primitive.arguments) {
+    if (kind != Kind::none) parameters.push_back(fmt::format("{}: {}", letter++, type_of(kind)));
+  }
+  return fmt::format("fn {}({}) -> {} {{ return {}; }}\n", name, join(parameters, ", "), type_of(primitive.result),
+                     spelling);
 }
 
 std::string_view describe_missing(const Primitive& primitive, const Features& features) {
@@ -201,7 +229,7 @@ std::string library_for(const Features& features) {
   std::string source(gpu::embedded_source("base.wgsl"));
   source += gpu::embedded_source("singles.wgsl");
   if (!features.i64) return source;
-  for (const std::string_view file : {"integers.wgsl", "floats.wgsl", "text.wgsl"})
+  for (const std::string_view file : {"integers.wgsl", "floats.wgsl", "trigonometry.wgsl", "text.wgsl"})
     source += gpu::embedded_source(file);
   return source.append(features.f64 ? hardware_floats : no_hardware_floats);
 }

@@ -17,4 +17,6 @@ std::string_view describe_missing(const Primitive& primitive, const Features& fe
 // The library files that these features allow.
 std::string library_for(const Features& features);
 
+std::string function_of(const Primitive& primitive, std::string_view name, std::string_view spelling);
+
 }  // namespace graphynx::webgpu

@@ -58,11 +58,13 @@ Support support_for(const Aggregate& aggregate, const Features& features) {
 }
 
 Support support_for(const TypedGraph& graph, const UserKernel& kernel, const Features& features, const Limits& limits) {
+  if (kernel.step.find(kernel_extensions) == nullptr) return Support::no("it has no .wgsl or .spv code");
   std::vector<DType> types;
   types.reserve(kernel.inputs.size() + kernel.outputs.size());
   for (const ExprPtr& input : kernel.inputs) types.push_back(input->type);
   for (const UserKernel::Output& output : kernel.outputs) types.push_back(graph.columns[output.column].type.dtype);
   for (const DType& type : types) {
+    if (type.size() < 4 && type != DType::f16) return Support::no("WGSL has no " + type.name());
     const bool is_there = type == DType::f16 ? features.f16 : (type == DType::f64 ? features.f64 : features.i64);
     if (type.size() != 4 && !is_there) return Support::no("this adapter has no " + type.name());
   }

@@ -7,6 +7,8 @@
 
 namespace graphynx::webgpu {
 
+inline constexpr std::string_view kernel_extensions[] = {".wgsl", ".spv"};
+
 Support support_for(const TypedGraph& graph, const Node& node, const Features& features, const Limits& limits);
 
 }  // namespace graphynx::webgpu

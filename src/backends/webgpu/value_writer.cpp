@@ -114,12 +114,7 @@ std::string ValueWriter::call(const Instruction& instruction, const std::vector<
   if (std::string& function = functions_[name]; function.empty()) {
     const std::optional<std::string> spelling = spelling_of(primitive, features_, instruction.is_in_model);
     ensure(spelling.has_value(), "WebGPU took a step that it cannot run");
-    std::vector<std::string> parameters;
-    for (char letter = 'a'; const Kind kind : primitive.arguments) {
-      if (kind != Kind::none) parameters.push_back(fmt::format("{}: {}", letter++, type_of(kind)));
-    }
-    function = fmt::format("fn {}({}) -> {} {{ return {}; }}\n", name, join(parameters, ", "),
-                           type_of(primitive.result), *spelling);
+    function = function_of(primitive, name, *spelling);
   }
   return fmt::format("{}({})", name, join(arguments, ", "));
 }

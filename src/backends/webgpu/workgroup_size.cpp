@@ -56,23 +56,22 @@ std::optional<Size> wgsl_workgroup_size(std::string_view source, std::string_vie
 
 }  // namespace
 
-u32 workgroup_size_of(const KernelStep& step) {
-  const std::string name = step.path.string();
-  const std::optional<Size> stated =
-      detail::starts_like_spirv(*step.code)
-          ? detail::spirv_workgroup_size(detail::spirv_words(*step.code, name), step.options.entry)
-          : wgsl_workgroup_size(*step.code, step.options.entry);
-  const u32 given = step.options.workgroup_size;
-  if (!stated && given == 0)
+Extent workgroup_size_of(const KernelStep::Version& version, const std::string& entry,
+                         const std::optional<Extent>& given) {
+  const std::string name = version.path.string();
+  const std::optional<Size> stated = detail::starts_like_spirv(*version.code)
+                                         ? detail::spirv_workgroup_size(detail::spirv_words(*version.code, name), entry)
+                                         : wgsl_workgroup_size(*version.code, entry);
+  if (!stated && !given)
     throw PipelineError(name + " does not state its workgroup size as a plain number",
                         "give the step `workgroup_size`");
-  const auto [x, y, z] = stated.value_or(Size{given, 1, 1});
-  if (y != 1 || z != 1)
-    throw PipelineError(fmt::format("{} has workgroups of {} by {} by {}", name, x, y, z),
-                        "rows are one dimension, so give it one");
-  if (given != 0 && given != x)
-    throw PipelineError(fmt::format("`workgroup_size` is {}, but {} has {}", given, name, x), "leave it out");
-  return x;
+  if (!stated) return *given;
+  const auto [x, y, z] = *stated;
+  if (given && Size{given->x, given->y, given->z} != *stated)
+    throw PipelineError(fmt::format("`workgroup_size` is {} by {} by {}, but {} has {} by {} by {}", given->x, given->y,
+                                    given->z, name, x, y, z),
+                        "make them agree");
+  return {x, y, z};
 }
 
 }  // namespace graphynx::webgpu
