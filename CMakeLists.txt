@@ -70,6 +70,15 @@ foreach(example IN LISTS examples)
   target_compile_definitions(${name} PRIVATE EXAMPLE_DIR="${folder}")
 endforeach()
 
+graphynx_emit_kernels(scale_relu SOURCES examples/scale_relu/collatz.hpp)
+
+add_executable(bench_arrays bench/kernels/bench_arrays.cpp)
+target_link_libraries(bench_arrays PRIVATE graphynx)
+target_compile_options(bench_arrays PRIVATE -O3)
+find_library(WGPU_LIBRARY wgpu_native REQUIRED)
+add_executable(bench_launches bench/kernels/bench_launches.cpp)
+target_link_libraries(bench_launches PRIVATE graphynx wgpu::headers "${WGPU_LIBRARY}" ${CMAKE_DL_LIBS})
+
 include(cmake/install.cmake)
 
 if(GRAPHYNX_TESTS)

@@ -38,10 +38,11 @@ package: .env/test.stamp all
 
 # The package with the test programs in it, to test the devices of another machine.
 package-tests: configure-tests
-	$(COMPILE) --target graphynx_cli unit_tests conformance_tests kernel_tests
+	$(COMPILE)
 	$(PYTHON) tools/package.py --build $(BUILD) --with-tests
 
 bench: .env/bench.stamp all
+	$(COMPILE) --target bench_arrays bench_launches
 	$(PYTHON) bench/run.py $(BENCH_ARGS)
 
 configure: .env/build.stamp

@@ -100,7 +100,8 @@ add_suite(kernel_tests kernel_tests --gtest_brief=1 --gtest_filter=-*/webgpu*)
 add_suite(kernel_tests.webgpu kernel_tests --gtest_brief=1 --gtest_filter=*/webgpu*)
 list(APPEND kernel_makers kernel_tests)
 
-install(TARGETS unit_tests conformance_tests kernel_tests RUNTIME DESTINATION bin COMPONENT tests EXCLUDE_FROM_ALL)
+install(TARGETS unit_tests conformance_tests kernel_tests bench_arrays bench_launches double_array scale_relu
+        RUNTIME DESTINATION bin COMPONENT tests EXCLUDE_FROM_ALL)
 
 list(APPEND test_environment
   "GRAPHYNX_CMAKE=${CMAKE_COMMAND}"

@@ -40,7 +40,7 @@ def main() -> int:
     elif options.files:
         passed = [run_clang_tidy([file.resolve() for file in options.files], options.build, options.jobs)]
     else:
-        compiled = [ROOT / file for file in sources(".cpp") if file.parts[0] != "bench"]
+        compiled = [ROOT / file for file in sources(".cpp")]
         passed = [
             run("clang-format --dry-run --Werror", cpp),
             run("ruff format --check --quiet", python),

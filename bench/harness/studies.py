@@ -6,24 +6,15 @@ import statistics
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
-from dataclasses import dataclass
 from pathlib import Path
 
 from jobs import chain, flights
 from jobs.catalogue import JOBS
 
 from harness.bench import SMALL_MEGABYTES, Bench, temporary
+from harness.figure import Figure
+from harness.kernels import arrays, launches
 from harness.machine import CORES, sample, take_turns
-
-
-@dataclass(frozen=True)
-class Figure:
-    """A time, and the one that it is to be compared with."""
-
-    label: str
-    seconds: float
-    baseline: str | None = None
-    baseline_seconds: float | None = None
 
 
 def dirt(bench: Bench) -> Iterator[Figure]:
@@ -79,5 +70,5 @@ def planning(bench: Bench) -> Iterator[Figure]:
 
 
 STUDIES: dict[str, Callable[[Bench], Iterator[Figure]]] = {
-    study.__name__: study for study in (dirt, threads, auto, startup, planning)
+    study.__name__: study for study in (dirt, threads, auto, startup, planning, arrays, launches)
 }

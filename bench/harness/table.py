@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from harness.contest import Contest, DeviceResult
-from harness.studies import Figure
+from harness.figure import Figure
 
 HEADING = f"{'GB/s':18}{'process':>9}{'warm':>9}{'x best peer':>14}"
 
@@ -29,8 +29,8 @@ def contest_lines(name: str, contest: Contest) -> Iterator[str]:
 
 
 def figure_line(figure: Figure) -> str:
-    line = f"{figure.label:36}{figure.seconds * 1000:9.1f} ms"
+    line = f"{figure.label:36}{figure.seconds * 1000:9.3f} ms"
     if figure.baseline_seconds:
         ratio = figure.seconds / figure.baseline_seconds
-        line += f"  {ratio:.2f} x the time of {figure.baseline} ({figure.baseline_seconds * 1000:.1f} ms)"
+        line += f"  {ratio:.2f} x the time of {figure.baseline} ({figure.baseline_seconds * 1000:.3f} ms)"
     return line
