@@ -16,10 +16,11 @@ constexpr Params params{2, 3};
 constexpr auto scale = gx::map<float, Params>("scale", [](auto x, auto p) { return x * p.scale; });
 constexpr auto shift = gx::map<float, Params>("shift", [](auto x, auto p) { return x + p.shift; });
 constexpr auto relu = gx::map<float>("relu", [](auto x) { return gx::max(x, 0.0F); });
+constexpr auto twice = gx::map<float>("twice", [](auto x) { return x * 2; });
 constexpr auto centre = gx::map<float>("centre", [](auto x) { return x - 9; });
 constexpr auto size = gx::map<float>("size", [](auto x) { return gx::abs(x); });
 constexpr auto cap = gx::map<float>("cap", [](auto x) { return gx::min(x, 20.0F); });
-constexpr auto chain = scale | shift | relu | scale | centre | size | cap;
+constexpr auto chain = scale | shift | relu | twice | centre | size | cap;
 constexpr auto saxpy =
     gx::zip<float, float, float, Params>("saxpy", [](auto x, auto y, auto p) { return x * p.scale + y; });
 constexpr auto total = gx::sum<float>("total");

@@ -122,6 +122,7 @@ std::vector<std::string> describe_work(const TypedGraph& graph, const Node& node
   };
   const auto kernel_lines = [&](const UserKernel& kernel) {
     std::vector<std::string> versions;
+    versions.reserve(kernel.step.versions.size() + 1);
     for (const KernelStep::Version& version : kernel.step.versions) versions.push_back(version.path.string());
     if (kernel.step.function) versions.emplace_back("a C++ function");
     return Lines{fmt::format("{} on {}", join(versions, " or "), list_of(kernel.inputs, spell)),

@@ -47,6 +47,7 @@ constexpr auto digest(auto first, auto... others) {
 }
 
 TEST_P(Arithmetic, NarrowIntegersArePromotedAndUnsignedOnesWrap) {
+  // NOLINTBEGIN(bugprone-signed-char-misuse)
   static constexpr auto all = [](auto a, auto b) {
     const auto divisor = select(b == 0, 3, b);
     auto narrow = a;
@@ -54,6 +55,7 @@ TEST_P(Arithmetic, NarrowIntegersArePromotedAndUnsignedOnesWrap) {
     return digest(a + b, a - b, a * b, a / divisor, a % divisor, a & b, a | b, a ^ b, ~a, -a, !a, a >> (b & 15),
                   a << (b & 15), narrow, abs(a), a && b, a || b, a <= b, a != b);
   };
+  // NOLINTEND(bugprone-signed-char-misuse)
   expect_as_on_the_host<all>(edges<std::int8_t>(), edges<uint8_t>());
   expect_as_on_the_host<all>(edges<uint32_t>(), edges<uint32_t>());
   expect_as_on_the_host<all>(edges<uint64_t>(), edges<uint64_t>());

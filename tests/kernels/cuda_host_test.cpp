@@ -105,7 +105,7 @@ TEST_F(CudaHost, ANewValueCompilesNothingAndALaunchIsOneCall) {
     EXPECT_THAT(calls_of([&] { kernel.launch(data, {by}); }), ElementsAre("launch"));
     EXPECT_EQ(noted.last_word, by);
   }
-  static constexpr auto fused = add | add | add;
+  static constexpr auto fused = fuse(add, add, add);
   graphynx::Kernel<fused, Cuda>(stream).prepare({1});
   EXPECT_THAT(calls_of([&] { graphynx::Kernel<fused, Cuda>(stream).launch(data, {2}); }), ElementsAre("launch"));
 }

@@ -49,8 +49,8 @@ TEST_P(Kinds, Maps) {
 
     const auto wide = scattered<int64_t>(length, -(1LL << 36), 1LL << 36);
     std::vector<uint8_t> bytes(length);
-    std::vector<uint8_t> wanted_bytes;
-    for (const int64_t x : wide) wanted_bytes.push_back(static_cast<uint8_t>(x * 3));
+    std::vector<uint8_t> wanted_bytes(length);
+    for (std::size_t i = 0; i < length; ++i) wanted_bytes[i] = static_cast<uint8_t>(wide[i] * 3);
     kernel<to_byte>().run(wide, bytes);
     EXPECT_TRUE(same(bytes, wanted_bytes));
 

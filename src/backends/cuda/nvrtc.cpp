@@ -50,7 +50,7 @@ std::optional<Nvrtc> search(int major) {
   for (const std::string& candidate : nvrtc_candidates(major)) {
     const auto library = SharedLibrary::open(candidate);
     if (!library) continue;
-    const Nvrtc nvrtc(*library);
+    Nvrtc nvrtc(*library);
     if (nvrtc.major() == major) return nvrtc;
   }
   return std::nullopt;
