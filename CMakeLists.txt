@@ -37,7 +37,7 @@ target_include_directories(graphynx_objects PUBLIC include src)
 target_compile_definitions(graphynx_objects PRIVATE GRAPHYNX_VERSION="${PROJECT_VERSION}")
 target_link_libraries(graphynx_objects
   PUBLIC hwy::hwy FastFloat::fast_float fmt::fmt yaml-cpp::yaml-cpp nlohmann_json::nlohmann_json zstd::libzstd
-         zlib-ng::zlib utf8proc::utf8proc OpenCL::Headers wgpu::headers Threads::Threads ${CMAKE_DL_LIBS})
+         zlib-ng::zlib Iconv::Iconv utf8proc::utf8proc OpenCL::Headers wgpu::headers Threads::Threads ${CMAKE_DL_LIBS})
 set_source_files_properties(${kernel_sources} PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release>:-O3>;-fno-trapping-math")
 
 # Enough for kernels on the CPU.

@@ -39,7 +39,8 @@ void add_pipeline_options(CLI::App& command, Arguments& arguments) {
 }
 
 void add_plan_options(CLI::App& command, RunOptions& options) {
-  command.add_option("--device", options.device, "auto (the default), cpu, cuda:N, opencl:N; see `graphynx devices`")
+  command
+      .add_option("--device", options.device, "auto (the default), cpu, cuda:N, opencl:N, ...; see `graphynx devices`")
       ->type_name("NAME");
   command.add_flag("--strict", options.strict, "Fail if the device declines a step, rather than run it on the CPU");
   command.add_option("--threads", options.threads, "Worker threads (default: one per core)")
@@ -72,11 +73,36 @@ void add_explain_options(CLI::App& command, Arguments& arguments) {
   add_plan_options(command, arguments.run_options);
 }
 
+// Options take effect in the order in which they are added here, so `--text` adds to `--read`.
+void add_input_options(CLI::App& command, const std::string& name, Arguments& arguments) {
+  ReadOptions& options = arguments.read_options;
+  command.add_option(name, arguments.input, "A file, a pattern or a folder; - is standard input")
+      ->required()
+      ->type_name("");
+  command
+      .add_option_function<std::string>(
+          "--read", [&options](const std::string& text) { options = parse_read_options(text); },
+          "Options of a read step, such as 'skip: 2, encoding: shift_jis'")
+      ->type_name("OPTIONS");
+  command.add_flag("--text", options.all_text, "Read every cell as text");
+}
+
 void add_convert_options(CLI::App& command, Arguments& arguments) {
-  command.add_option("IN", arguments.input, "The file to read; - is standard input")->required()->type_name("");
+  add_input_options(command, "IN", arguments);
   command.add_option("OUT", arguments.output, "The file to write; - is standard output")->required()->type_name("");
-  command.add_flag("--text", arguments.read_options.all_text, "Read every cell as text");
   command.add_option("--rejects", arguments.read_options.rejects, "Put bad rows here, rather than stop at the first")
+      ->type_name("FILE");
+  command
+      .add_option_function<std::string>(
+          "--write", [&arguments](const std::string& text) { arguments.write_options = parse_write_options(text); },
+          "Options of a write step, such as 'partition_by: year'")
+      ->type_name("OPTIONS");
+}
+
+void add_inspect_options(CLI::App& command, Arguments& arguments) {
+  add_input_options(command, "FILE", arguments);
+  command.add_flag("--json", arguments.json, "Print JSON");
+  command.add_option("--save-schema", arguments.schema, "Write the types to a file for `read: {schema}`")
       ->type_name("FILE");
 }
 
@@ -97,6 +123,10 @@ void add_commands(CLI::App& app, Arguments& arguments) {
   add_convert_options(convert, arguments);
   add_run_options(convert, arguments);
 
+  add_inspect_options(
+      add(Command::inspect, "inspect", "Show a file's dialect, columns and bad rows, and a read step for it"),
+      arguments);
+
   add(Command::devices, "devices", "List each back end: usable, or why not");
 }
 
@@ -111,7 +141,7 @@ Arguments parse_arguments(int argc, const char* const* argv) {
   add_commands(app, arguments);
   app.footer("Exit status: 0 done, 1 bad data or a failed run, 2 a bad command or pipeline.");
 
-  const std::string commands = "the commands are run, explain, convert and devices; see `graphynx --help`";
+  const std::string commands = "the commands are run, explain, convert, inspect and devices; see `graphynx --help`";
   try {
     app.parse(argc, argv);
     if (app.get_subcommands().empty()) throw PipelineError("no command was given", commands);

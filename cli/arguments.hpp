@@ -6,7 +6,7 @@
 
 namespace graphynx::cli {
 
-enum class Command : std::uint8_t { print, run, explain, convert, devices };
+enum class Command : std::uint8_t { print, run, explain, convert, inspect, devices };
 
 struct Arguments {
   Command command = Command::print;
@@ -17,10 +17,13 @@ struct Arguments {
   PipelineOptions pipeline_options;
   ExplainFormat format = ExplainFormat::text;
 
-  // For `convert`.
+  // For `convert` and `inspect`.
   std::filesystem::path input;
   std::filesystem::path output;
   ReadOptions read_options;
+  WriteOptions write_options;
+  bool json = false;
+  std::filesystem::path schema;
 
   RunOptions run_options;
   unsigned repeat = 1;

@@ -8,6 +8,7 @@
 #include <graphynx/graphynx.hpp>
 
 #include "console.hpp"
+#include "inspection.hpp"
 #include "progress_bar.hpp"
 #include "report_file.hpp"
 #include "signals.hpp"
@@ -24,7 +25,7 @@ void print(std::string_view text) {
 Graph build_graph(const Arguments& arguments) {
   if (arguments.command != Command::convert) return load_pipeline(arguments.pipeline, arguments.pipeline_options);
   GraphBuilder builder;
-  builder.read(arguments.input, arguments.read_options).write(arguments.output).as("convert");
+  builder.read(arguments.input, arguments.read_options).write(arguments.output, arguments.write_options).as("convert");
   return builder.build();
 }
 
@@ -64,6 +65,21 @@ void run_job(const Arguments& arguments) {
   if (!arguments.quiet) console.write(summarize(outcome.last, outcome.seconds, console));
 }
 
+void inspect_file(const Arguments& arguments) {
+  const SignalWatcher signals;
+  const Inspection found = inspect(arguments.input, arguments.read_options, signals.token());
+  if (!arguments.schema.empty()) {
+    std::error_code error;
+    const auto is_schema = [&](const std::filesystem::path& file) {
+      return std::filesystem::equivalent(file, arguments.schema, error);
+    };
+    if (std::ranges::any_of(found.files, is_schema))
+      throw PipelineError(arguments.schema.string() + " is the input", "give the schema a path of its own");
+    write_text_file(arguments.schema, schema_text(found.options));
+  }
+  print(arguments.json ? inspection_json(found) : inspection_text(arguments.input, found, Console(stdout)));
+}
+
 std::string device_table() {
   const Console console(stdout);
   const std::vector<DeviceInfo> all = devices();
@@ -86,6 +102,7 @@ void execute(const Arguments& arguments) {
     case Command::run:
     case Command::convert: run_job(arguments); break;
     case Command::explain: print(Plan(build_graph(arguments), arguments.run_options).explain(arguments.format)); break;
+    case Command::inspect: inspect_file(arguments); break;
     case Command::devices: print(device_table()); break;
   }
 }

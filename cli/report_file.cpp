@@ -59,16 +59,18 @@ void write_report(const std::filesystem::path& path, const Report& report, const
       {"notes", report.notes},
   };
 
+  // A path need not be UTF-8, but JSON must.
+  write_text_file(path, json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n",
+                  "the run's own outputs are complete; check the path given to --report");
+}
+
+void write_text_file(const std::filesystem::path& path, const std::string& text, const std::string& hint) {
   // If the folder cannot be made, opening the file says why.
   std::error_code ignored;
   std::filesystem::create_directories(path.parent_path(), ignored);
   std::ofstream file(path);
-  // A path need not be UTF-8, but JSON must.
-  file << json.dump(2, ' ', false, Json::error_handler_t::replace) << '\n' << std::flush;
-  if (!file) {
-    throw IoError("cannot write the report " + path.string() + ": " + std::generic_category().message(errno),
-                  "the run's own outputs are complete; check the path given to --report");
-  }
+  file << text << std::flush;
+  if (!file) throw IoError("cannot write " + path.string() + ": " + std::generic_category().message(errno), hint);
 }
 
 }  // namespace graphynx::cli

@@ -40,10 +40,23 @@ std::string summarize(const Report& report, std::span<const double> seconds, con
   };
 
   line(Style::bold, "Read", rows(report.rows_read, "in " + format_bytes(static_cast<double>(report.bytes_read))));
+  if (report.lines_skipped != 0) {
+    line(Style::bold, "Skipped",
+         fmt::format("{:>{}} line{} with no data", format_count(report.lines_skipped), width,
+                     report.lines_skipped == 1 ? "" : "s"));
+  }
   for (const OutputReport& rejects : report.rejects) {
     line(rejects.rows > 0 ? Style::yellow : Style::bold, "Rejected", rows(rejects.rows, destination(rejects)));
   }
-  for (const OutputReport& output : report.outputs) line(Style::bold, "Wrote", rows(output.rows, destination(output)));
+  constexpr std::size_t most_outputs = 12;
+  std::uint64_t unlisted = 0;
+  for (std::size_t i = 0; i < report.outputs.size(); ++i) {
+    const OutputReport& output = report.outputs[i];
+    i < most_outputs ? line(Style::bold, "Wrote", rows(output.rows, destination(output)))
+                     : void(unlisted += output.rows);
+  }
+  if (report.outputs.size() > most_outputs)
+    line(Style::bold, "Wrote", rows(unlisted, fmt::format("to {} more files", report.outputs.size() - most_outputs)));
   for (const std::string& note : report.notes) line(Style::cyan, "Note", note);
   line(Style::green, "Done", timing(report, seconds));
   return text;

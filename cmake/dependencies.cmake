@@ -1,6 +1,7 @@
 # GPU drivers and their compilers are absent from this list: they are loaded at run time.
 
 find_package(Threads REQUIRED)
+find_package(Iconv REQUIRED)
 foreach(package hwy FastFloat fmt CLI11 yaml-cpp nlohmann_json zstd zlib-ng OpenCLHeaders)
   find_package(${package} CONFIG REQUIRED)
 endforeach()

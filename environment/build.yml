@@ -18,6 +18,7 @@ dependencies:
   - zstd=1.5.7
   - zlib-ng=2.3.3
   - libutf8proc=2.11.3
+  - libiconv=1.18
   - opencl-headers=2025.06.13
   - wgpu-native=27.0.4.0
   - webgpu-headers=0.0.0.2024.11.12.bac5208

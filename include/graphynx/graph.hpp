@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <graphynx/file_options.hpp>
 #include <graphynx/kernel_step.hpp>
 #include <memory>
 #include <optional>
@@ -18,27 +19,6 @@ struct GraphState;
 
 /// Pairs whose order matters: `{{"total", "price * qty"}, ...}`.
 using NamedList = std::vector<std::pair<std::string, std::string>>;
-
-struct ReadOptions {
-  /// A declared type is checked in every row, whether or not the column is used.
-  std::vector<std::pair<std::string, DType>> types = {};
-  /// Where bad rows go. Without it, the first one stops the run.
-  std::filesystem::path rejects = {};
-  /// Found from the first lines unless given.
-  std::optional<char> delimiter = {};
-  /// Cells that are null in every column. They replace the defaults, which hold outside text columns only.
-  std::optional<std::vector<std::string>> nulls = {};
-  /// A quote that stays open for longer than this makes its line a bad row.
-  std::size_t max_record_bytes = std::size_t{16} << 20;
-  /// Reads every column without a declared type as text, in place of inferring its type.
-  bool all_text = false;
-};
-
-struct WriteOptions {
-  /// A tab if the path ends in `.tsv`, and otherwise a comma, unless given.
-  std::optional<char> delimiter = {};
-  bool header = true;
-};
 
 enum class JoinKind : std::uint8_t { inner, left };
 

@@ -3,6 +3,7 @@
 #include <graphynx/devices.hpp>
 #include <graphynx/error.hpp>
 #include <graphynx/graph.hpp>
+#include <graphynx/inspect.hpp>
 #include <graphynx/pipeline.hpp>
 #include <graphynx/run.hpp>
 #include <graphynx/types.hpp>

@@ -17,4 +17,13 @@ struct PipelineOptions {
 /// Builds the graph that a pipeline file describes. Throws PipelineError with the file and line.
 GRAPHYNX_API Graph load_pipeline(const std::filesystem::path& file, const PipelineOptions& options = {});
 
+/// The options of a step as a pipeline file has them between braces, such as `skip: 2, decimal: ","`.
+GRAPHYNX_API ReadOptions parse_read_options(const std::string& text);
+GRAPHYNX_API WriteOptions parse_write_options(const std::string& text);
+
+/// A `read` step for a pipeline file. Options that are as usual are left out.
+GRAPHYNX_API std::string read_step_text(const std::filesystem::path& path, const ReadOptions& options);
+/// A file for `read: {schema}`, with the types of the columns and how they are spelt.
+GRAPHYNX_API std::string schema_text(const ReadOptions& options);
+
 }  // namespace graphynx

@@ -78,7 +78,7 @@ struct Report {
   std::uint64_t rows_written = 0;
   /// Records that the fast path handed to the careful reader.
   std::uint64_t rows_on_slow_path = 0;
-  /// Blank lines.
+  /// Titles, comments, and lines that are blank or hold only delimiters.
   std::uint64_t lines_skipped = 0;
   /// After decompression.
   std::uint64_t bytes_read = 0;

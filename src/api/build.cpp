@@ -22,19 +22,26 @@ void check_format(const WriteStep& write) {
     }
   }
   if (write.path.empty()) throw PipelineError("it names no file");
+  if (write.path == "-" && !write.options.partition_by.empty())
+    throw PipelineError("standard output cannot be partitioned", "give it a folder");
   if (write.options.delimiter == '"' || write.options.delimiter == '\n' || write.options.delimiter == '\r') {
     throw PipelineError("a quote or a line end cannot be the delimiter");
   }
 }
 
-Graph build_script(Script script) {
+}  // namespace
+
+Graph detail::build_script(Script script) {
   for (Step& step : script.steps) {
     in_step(step.label, [&] {
-      if (auto* read = std::get_if<ReadStep>(&step.action)) read->source = std::make_shared<Source>(csv::sniff(*read));
+      if (auto* read = std::get_if<ReadStep>(&step.action); read != nullptr && !read->source)
+        read->source = std::make_shared<Source>(csv::sniff(*read));
       if (auto* model = std::get_if<ModelStep>(&step.action))
         model->model = std::make_shared<TensorGraph>(import_onnx(model->path));
       if (auto* kernel = std::get_if<KernelStep>(&step.action)) load_code(*kernel);
       if (auto* write = std::get_if<WriteStep>(&step.action); write != nullptr && !write->table) {
+        if (!write->options.partition_by.empty() && write->path != "-" && !write->path.has_extension())
+          write->path /= "data.csv";
         const bool is_tsv = write->path.extension() == ".tsv" || write->path.stem().extension() == ".tsv";
         write->options.delimiter = write->options.delimiter.value_or(is_tsv ? '\t' : ',');
         check_format(*write);
@@ -49,8 +56,6 @@ Graph build_script(Script script) {
   }
 }
 
-}  // namespace
-
 std::shared_ptr<const detail::GraphState> detail::with_settled_types(Script script, unsigned threads,
                                                                      const std::stop_token& stop) {
   for (Step& step : script.steps) {
@@ -62,9 +67,9 @@ std::shared_ptr<const detail::GraphState> detail::with_settled_types(Script scri
   return std::make_shared<GraphState>(std::move(script), std::move(bound));
 }
 
-Graph GraphBuilder::build() const { return build_script(resolve(state_->script, {})); }
+Graph GraphBuilder::build() const { return detail::build_script(resolve(state_->script, {})); }
 
-Graph GraphBuilder::build(std::string_view flow) const { return build_script(resolve(state_->script, flow)); }
+Graph GraphBuilder::build(std::string_view flow) const { return detail::build_script(resolve(state_->script, flow)); }
 
 Schema Graph::schema(std::string_view flow) const {
   const auto& schemas = state_->bound.schemas;

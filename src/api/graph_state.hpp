@@ -12,6 +12,9 @@ struct GraphState {
   BoundGraph bound;
 };
 
+// Reads the schemas and models that the steps lack, and binds them.
+Graph build_script(Script script);
+
 // The same graph, with types that are guessed from every row of each file that can be read again.
 std::shared_ptr<const GraphState> with_settled_types(Script script, unsigned threads, const std::stop_token& stop);
 

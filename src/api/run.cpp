@@ -6,8 +6,10 @@
 #include "api/graph_state.hpp"
 #include "api/kernel_languages.hpp"
 #include "api/registry.hpp"
+#include "formats/csv/inference.hpp"
 #include "formats/csv/side_road.hpp"
 #include "plan/cost.hpp"
+#include "runtime/check_paths.hpp"
 #include "runtime/executor.hpp"
 #include "runtime/run_state.hpp"
 
@@ -53,10 +55,11 @@ std::unique_ptr<const PhysicalPlan> plan_graph(TypedGraph graph, const RunOption
   return plan;
 }
 
-bool may_misfit(const Read& read) {
-  return !read.source->is_settled && std::ranges::any_of(read.fields, [&](const Read::Field& field) {
+// A column that can be read in two ways would never misfit. Nor may a run that cannot start over risk a misfit.
+bool must_scan(const Read& read, bool can_restart) {
+  return std::ranges::any_of(read.fields, [&](const Read::Field& field) {
     const SourceColumn& column = read.source->columns[field.position];
-    return column.latitude != Latitude::declared && column.type != DType::text;
+    return (column.is_ambiguous || !can_restart) && csv::may_change(*read.source, column);
   });
 }
 
@@ -101,17 +104,17 @@ struct Plan::State {
   }
 
   Report run(const Tables& inputs) const {
-    if (!can_restart(physical->graph)) {
-      const bool must_scan = std::ranges::any_of(
-          reads_of(physical->graph), [](const Read* read) { return may_misfit(*read) && read->source->can_reread(); });
-      return must_scan ? execute(*plan_with_settled_types(), options, inputs) : execute(*physical, options, inputs);
-    }
+    const bool restarts = can_restart(physical->graph);
+    if (std::ranges::any_of(reads_of(physical->graph), [&](const Read* read) { return must_scan(*read, restarts); }))
+      return execute(*plan_with_settled_types(), options, inputs);
+    if (!restarts) return execute(*physical, options, inputs);
     try {
       return execute(*physical, options, inputs);
     } catch (const csv::Misfit&) {
       const std::unique_ptr<const PhysicalPlan> settled = plan_with_settled_types();
       Report report = execute(*settled, options, inputs);
-      report.notes = changed_types(graph->bound.graph, settled->graph);
+      for (std::string& note : changed_types(graph->bound.graph, settled->graph))
+        report.notes.push_back(std::move(note));
       return report;
     }
   }

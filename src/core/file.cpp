@@ -60,6 +60,10 @@ File File::create(const std::filesystem::path& path, const std::filesystem::path
   return {::open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666), shown_as.string(), "create"};
 }
 
+File File::append(const std::filesystem::path& path, const std::filesystem::path& shown_as) {
+  return {::open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC), shown_as.string(), "open"};
+}
+
 File File::temporary() {
   std::error_code error;
   const std::filesystem::path folder = std::filesystem::temp_directory_path(error);

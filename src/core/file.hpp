@@ -17,6 +17,7 @@ class File {
   static File open(const std::filesystem::path& path);
   // `-` is standard output. `shown_as` is the name for messages.
   static File create(const std::filesystem::path& path, const std::filesystem::path& shown_as);
+  static File append(const std::filesystem::path& path, const std::filesystem::path& shown_as);
   // Has no name, so it goes away however the process ends.
   static File temporary();
   // Only keeps a file alive, if there is one.

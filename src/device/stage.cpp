@@ -33,10 +33,10 @@ std::vector<ColumnId> right_side_columns(const Join& join) {
   return columns;
 }
 
-std::vector<ColumnId> written_columns(const Write& write) {
+std::vector<ColumnId> ids_of(const std::vector<ExprPtr>& references) {
   std::vector<ColumnId> columns;
-  columns.reserve(write.columns.size());
-  for (const ExprPtr& column : write.columns) columns.push_back(column->column);
+  columns.reserve(references.size());
+  for (const ExprPtr& column : references) columns.push_back(column->column);
   return columns;
 }
 

@@ -32,6 +32,7 @@ Table empty_table(const TypedGraph& graph, const std::vector<ColumnId>& columns)
 
 // What a join takes from its right side: its keys, then its payload.
 std::vector<ColumnId> right_side_columns(const Join& join);
-std::vector<ColumnId> written_columns(const Write& write);
+// Of whole columns.
+std::vector<ColumnId> ids_of(const std::vector<ExprPtr>& references);
 
 }  // namespace graphynx

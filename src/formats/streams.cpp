@@ -141,7 +141,32 @@ std::size_t ByteStream::read(std::span<char> into) {
   const std::size_t again = unread_.copy(into.data(), into.size(), unread_at_);
   unread_at_ += again;
   into = into.subspan(again);
+  if (transcoder_) return again + transcode(into);
   return again + (decoder_ ? decode(into) : read_stored(into));
+}
+
+void ByteStream::decode_from(const std::string& encoding) {
+  transcoder_.emplace(encoding);
+  foreign_ = unread_.substr(unread_at_);
+  unread_.clear();
+  unread_at_ = 0;
+}
+
+std::size_t ByteStream::transcode(std::span<char> into) {
+  constexpr std::size_t step = std::size_t{32} << 10;
+  std::size_t written = 0;
+  while (written < into.size() && !has_ended_) {
+    const std::size_t start = foreign_.size();
+    foreign_.resize(start + step);
+    const std::span<char> room = std::span(foreign_).subspan(start);
+    foreign_.resize(start + (decoder_ ? decode(room) : read_stored(room)));
+    has_ended_ = foreign_.size() < start + step;
+    unread_.clear();
+    transcoder_->convert(foreign_, has_ended_, unread_);
+    unread_at_ = unread_.copy(into.data() + written, into.size() - written);
+    written += unread_at_;
+  }
+  return written;
 }
 
 bool ByteStream::append_to(std::string& text, std::size_t bytes) {

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "core/file.hpp"
+#include "formats/encoding.hpp"
 
 namespace graphynx {
 
@@ -26,6 +27,8 @@ class ByteStream {
   // Puts bytes back, to be read again.
   void unread(std::string bytes);
   void skip(u64 bytes);
+  // From here on, what it gives is turned into UTF-8.
+  void decode_from(const std::string& encoding);
 
   bool is_compressed() const { return decoder_ != nullptr; }
   u64 stored_bytes_read() const { return stored_bytes_read_; }
@@ -33,6 +36,7 @@ class ByteStream {
  private:
   std::size_t read_stored(std::span<char> into);
   std::size_t decode(std::span<char> into);
+  std::size_t transcode(std::span<char> into);
 
   File file_;
   std::unique_ptr<Decoder> decoder_;
@@ -42,6 +46,9 @@ class ByteStream {
   std::string unread_;
   std::size_t unread_at_ = 0;
   u64 stored_bytes_read_ = 0;
+  std::optional<Transcoder> transcoder_;
+  std::string foreign_;
+  bool has_ended_ = false;
 };
 
 // An input that can be read only once. It waits here between being sampled and being run.

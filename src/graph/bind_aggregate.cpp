@@ -21,7 +21,8 @@ class StepBinder::GroupScope final : public Scope {
   }
 
   ExprPtr column(const std::string& name) override {
-    if (columns.contains(name)) return rows_.reference({name, columns.at(name)});
+    if (columns.contains(name) || (!rows_.flow_.columns.contains(name) && columns.find(name) != nullptr))
+      return rows_.reference({name, columns.at(name)});
     rows_.column(name);
     throw PipelineError(fmt::format("the column {} has many values in a group", quote(name)),
                         fmt::format("add it to `by`, or use an aggregate such as max({})", name));

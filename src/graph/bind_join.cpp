@@ -36,7 +36,8 @@ void StepBinder::bind(const JoinStep& step) {
   }
 
   for (const ColumnList::Entry& entry : right_.columns.entries()) {
-    if (std::ranges::count(options.key, entry.name) != 0) continue;
+    if (std::ranges::any_of(options.key, [&](const std::string& key) { return right_.columns.find(key) == &entry; }))
+      continue;
     const bool clashes = flow_.columns.contains(entry.name);
     if (clashes && options.suffix.empty()) {
       throw PipelineError("both sides have a column " + quote(entry.name),

@@ -114,7 +114,7 @@ void StepBinder::bind(const ModelStep& step) {
   Model model{step.path, step.model, {}, {}};
   for (std::size_t i = 0; i < columns.size(); ++i) {
     const auto& [port, value] = network.inputs()[i];
-    if (columns[i] == port && !flow_.columns.contains(port) && step.options.inputs.empty()) {
+    if (columns[i] == port && flow_.columns.find(port) == nullptr && step.options.inputs.empty()) {
       throw PipelineError("no column is given for the model's input " + quote(port),
                           fmt::format("name one: `inputs: {{{}: my_column}}`", port));
     }

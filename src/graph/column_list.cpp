@@ -14,8 +14,14 @@ std::vector<std::string> ColumnList::names() const {
   return all;
 }
 
+const ColumnList::Entry* ColumnList::find(const std::string& name) const {
+  const std::optional<std::size_t> position = positions_.find(name);
+  if (position && entries_[*position].name != name) aliases_[name] = *position;
+  return position ? &entries_[*position] : nullptr;
+}
+
 ColumnId ColumnList::at(const std::string& name, std::string_view table) const {
-  if (const auto found = positions_.find(name); found != positions_.end()) return entries_[found->second].column;
+  if (const Entry* entry = find(name)) return entry->column;
   throw PipelineError("there is no column " + quote(name) + (table.empty() ? "" : " in " + std::string(table)),
                       suggest(name, names(), "columns"));
 }
@@ -24,7 +30,7 @@ std::vector<ColumnList::Entry> ColumnList::matching(const SelectItem& selector) 
   std::vector<Entry> matches = entries_;
   for (const std::string& name : selector.excluded) {
     at(name);
-    std::erase_if(matches, [&](const Entry& entry) { return entry.name == name; });
+    std::erase_if(matches, [excluded = find(name)](const Entry& entry) { return entry.name == excluded->name; });
   }
   if (!selector.pattern) return matches;
   try {
@@ -40,13 +46,14 @@ std::vector<ColumnList::Entry> ColumnList::matching(const SelectItem& selector) 
 
 void ColumnList::add(const std::string& name, ColumnId column) {
   if (contains(name)) throw PipelineError("two columns would be named " + quote(name), "give one of them another name");
-  add_or_replace(name, column);
+  positions_.add(name, entries_.size());
+  entries_.push_back({name, column});
 }
 
 void ColumnList::add_or_replace(const std::string& name, ColumnId column) {
-  const auto [position, is_new] = positions_.try_emplace(name, entries_.size());
-  if (is_new) entries_.push_back({name, column});
-  entries_[position->second].column = column;
+  std::optional<std::size_t> position = positions_.find_exactly(name);
+  if (const auto alias = aliases_.find(name); !position && alias != aliases_.end()) position = alias->second;
+  position ? void(entries_[*position].column = column) : add(name, column);
 }
 
 }  // namespace graphynx

@@ -1,7 +1,6 @@
 #pragma once
 
-#include <unordered_map>
-
+#include "core/names.hpp"
 #include "expr/expr.hpp"
 #include "expr/syntax.hpp"
 
@@ -16,21 +15,26 @@ class ColumnList {
   };
 
   const std::vector<Entry>& entries() const { return entries_; }
-  bool contains(const std::string& name) const { return positions_.contains(name); }
-  // Throws PipelineError. `table` says which table lacks it, where there are two.
+  // As it is written.
+  bool contains(const std::string& name) const { return positions_.find_exactly(name).has_value(); }
+  // Regardless of case where that is unambiguous. Null if there is none.
+  const Entry* find(const std::string& name) const;
+  // The same, but throws PipelineError. `table` says which table lacks it, where there are two.
   ColumnId at(const std::string& name, std::string_view table = {}) const;
   // The columns that a selector stands for.
   std::vector<Entry> matching(const SelectItem& selector) const;
 
   // Throws PipelineError if the name is taken.
   void add(const std::string& name, ColumnId column);
+  // A column that has been found by this name, in another case, is replaced too.
   void add_or_replace(const std::string& name, ColumnId column);
 
  private:
   std::vector<std::string> names() const;
 
   std::vector<Entry> entries_;
-  std::unordered_map<std::string, std::size_t> positions_;
+  NameIndex positions_;
+  mutable std::unordered_map<std::string, std::size_t> aliases_;
 };
 
 }  // namespace graphynx

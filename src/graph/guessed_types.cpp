@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/errors.hpp"
+
 namespace graphynx {
 namespace {
 
@@ -9,6 +11,11 @@ void adopt(SourceColumn& column, DType type) {
   column.type = std::move(type);
   column.latitude = Latitude::relied_on;
   column.alternatives.clear();
+}
+
+void refuse_if_ambiguous(const SourceColumn& column) {
+  if (column.is_ambiguous)
+    throw PipelineError("the column " + quote(column.name) + " can be read in two ways", column.note);
 }
 
 }  // namespace
@@ -54,7 +61,8 @@ void GuessedTypes::find_acceptable_types(Arguments arguments, const Acceptance& 
     const Guess* guess = guess_for(*arguments[i]);
     if (guess == nullptr) continue;
     const bool is_sampled = !guess->source->is_settled && guess->source->can_reread();
-    if (is_sampled && guess->column->filled_share == 0) throw SampleTooSmall();
+    if (is_sampled && (guess->column->filled_share == 0 || guess->column->is_ambiguous)) throw SampleTooSmall();
+    refuse_if_ambiguous(*guess->column);
     for (const DType& alternative : guess->column->alternatives) {
       if (!accepts(with_type(arguments, i, alternative))) continue;
       adopt(*guess->column, alternative);
@@ -72,9 +80,15 @@ void GuessedTypes::observe(Arguments arguments, const Acceptance& accepts, bool 
     return each->is_flexible && each->type == DType::text &&
            parse_word(DType::timestamp, each->value->text, Latitude::declared);
   };
-  if (orders || std::ranges::any_of(arguments, spells_instant)) change_all_if_accepted(arguments, accepts, true);
+  const bool compares = orders || std::ranges::any_of(arguments, spells_instant);
+  if (compares) change_all_if_accepted(arguments, accepts, true);
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     const Guess* guess = guess_for(*arguments[i]);
+    // As text, `02/01/2024` would come before `1/12/2023`.
+    if (guess != nullptr && guess->column->is_ambiguous && compares) {
+      if (!guess->source->is_settled && guess->source->can_reread()) throw SampleTooSmall();
+      refuse_if_ambiguous(*guess->column);
+    }
     if (guess == nullptr || guess->column->type == DType::text) continue;
     if (orders || !accepts(with_type(arguments, i, DType::text))) guess->column->latitude = Latitude::relied_on;
   }

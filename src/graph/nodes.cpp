@@ -26,7 +26,10 @@ void visit_expressions(AnyNode& node, const Visit& visit) {
   if (auto* pack = std::get_if<Pack>(operation)) each(pack->parts, &Pack::Part::value);
   if (auto* model = std::get_if<Model>(operation)) each(model->inputs, std::identity());
   if (auto* kernel = std::get_if<UserKernel>(operation)) each(kernel->inputs, std::identity());
-  if (auto* write = std::get_if<Write>(operation)) each(write->columns, std::identity());
+  if (auto* write = std::get_if<Write>(operation)) {
+    each(write->columns, std::identity());
+    each(write->partition_keys, std::identity());
+  }
 }
 
 template <class List, class Spell>

@@ -112,6 +112,8 @@ struct Write {
   WriteOptions options;
   std::vector<std::string> header;
   std::vector<ExprPtr> columns;
+  // Their values name folders, and are not among the `columns`.
+  std::vector<ExprPtr> partition_keys;
   // Set if the rows go to the caller.
   std::optional<std::string> table;
 };

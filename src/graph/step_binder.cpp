@@ -62,10 +62,10 @@ std::vector<StepBinder::NamedValue> StepBinder::expand(const SelectItem& item) {
 std::string StepBinder::with_name_quoted(const std::string& item) const {
   for (const std::string_view suffix : {"", " asc", " desc"}) {
     const std::string name = item.substr(0, item.size() - suffix.size());
-    if (!to_lower(item).ends_with(suffix) || !flow_.columns.contains(name)) continue;
-    std::string quoted = "\"";
-    for (const char c : name) quoted.append(c == '"' ? 2 : 1, c);
-    return quoted + "\"" + std::string(suffix);
+    if (!to_lower(item).ends_with(suffix) ||
+        !(flow_.columns.contains(name) || (name.find(' ') != std::string::npos && flow_.columns.find(name) != nullptr)))
+      continue;
+    return quoted_name(name) + std::string(suffix);
   }
   return item;
 }
@@ -181,8 +181,18 @@ void StepBinder::bind(const SortStep& step) {
 }
 
 void StepBinder::bind(const WriteStep& step) {
-  Write write{step.path, step.options, {}, {}, step.table};
+  Write write{step.path, step.options, {}, {}, {}, step.table};
+  ColumnList keys;
+  for (const std::string& name : step.options.partition_by) {
+    require_scalar(*column(name));
+    const ColumnList::Entry& key = *flow_.columns.find(name);
+    keys.add(key.name, key.column);
+    write.partition_keys.push_back(reference(key));
+  }
+  if (keys.entries().size() == flow_.columns.entries().size())
+    throw PipelineError("`partition_by` leaves no column for the files");
   for (const ColumnList::Entry& entry : flow_.columns.entries()) {
+    if (keys.contains(entry.name)) continue;
     const std::size_t width = write.columns.emplace_back(reference(entry))->width;
     for (std::size_t i = 1; i <= width; ++i)
       write.header.push_back(width == 1 ? entry.name : fmt::format("{}_{}", entry.name, i));

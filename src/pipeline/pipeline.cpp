@@ -7,6 +7,7 @@
 #include "core/errors.hpp"
 #include "pipeline/params.hpp"
 #include "pipeline/steps.hpp"
+#include "pipeline/version.hpp"
 #include "pipeline/yaml.hpp"
 
 namespace graphynx {
@@ -15,8 +16,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view format_version = "1";
-
 // A pipeline file, with its params filled in.
 struct File {
   fs::path path;
@@ -24,19 +23,6 @@ struct File {
   // Sets its flows apart from those of other files: "clean.yaml#". Empty for the main file.
   std::string prefix;
 };
-
-void check_version(const Item& root) {
-  const Item* version = root.find("graphynx");
-  if (version == nullptr) {
-    throw root.error("the format version is missing",
-                     fmt::format("start the file with `graphynx: {}`", format_version));
-  }
-  if (version->text() != format_version) {
-    throw version->error(
-        fmt::format("the format version {} is unknown", quote(version->text())),
-        fmt::format("this graphynx reads `graphynx: {}`; a later format needs a later graphynx", format_version));
-  }
-}
 
 File open(const fs::path& path, const std::map<std::string, std::string>& overrides, std::string prefix) {
   const Item root = read_yaml(path);

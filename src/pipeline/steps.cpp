@@ -5,13 +5,13 @@
 #include <algorithm>
 
 #include "core/errors.hpp"
+#include "pipeline/file_options.hpp"
 
 namespace graphynx::pipeline {
 namespace {
 
 std::filesystem::path path_of(const Item& item, const StepContext& context) {
-  if (item.text().empty()) throw item.error(fmt::format("the path of {} is empty", quote(item.key)));
-  return resolve_path(item.text(), item, context.folder);
+  return path_named_by(item, context.folder);
 }
 
 // A step takes its path alone, or among options.
@@ -23,33 +23,8 @@ NamedList pairs_of(const Item& map) {
   return pairs;
 }
 
-DType type_named_by(const Item& item) {
-  const std::string& name = item.text();
-  try {
-    return DType::parse(name);
-  } catch (const PipelineError& error) {
-    throw item.error(error.message(), error.hint());
-  }
-}
-
-char delimiter_of(const Item& item) {
-  const std::string& text = item.text();
-  if (text == "\\t" || text == "tab") return '\t';
-  if (text.size() == 1) return text.front();
-  throw item.error(fmt::format("the delimiter {} is not one ASCII character", quote(text)), "for a tab, write `tab`");
-}
-
 Flow read(const Item& step, const StepContext& context) {
-  ReadOptions options;
-  if (const Item* types = step.find("types")) {
-    for (const Item& column : types->entries()) options.types.emplace_back(column.key, type_named_by(column));
-  }
-  if (const Item* rejects = step.find("rejects")) options.rejects = path_of(*rejects, context);
-  if (const Item* delimiter = step.find("delimiter")) options.delimiter = delimiter_of(*delimiter);
-  if (const Item* nulls = step.find("nulls")) options.nulls = nulls->texts();
-  if (const Item* limit = step.find("max_record_bytes")) options.max_record_bytes = limit->count();
-  if (const Item* all_text = step.find("all_text")) options.all_text = all_text->flag();
-
+  ReadOptions options = read_options_of(step, context.folder);
   std::vector<std::filesystem::path> paths;
   const Item listed = path_item(step);
   for (const Item& path : listed.list()) paths.push_back(path_of(path, context));
@@ -151,10 +126,7 @@ Flow kernel(const Flow& flow, const Item& step, const StepContext& context) {
 }
 
 Flow write(const Flow& flow, const Item& step, const StepContext& context) {
-  WriteOptions options;
-  if (const Item* delimiter = step.find("delimiter")) options.delimiter = delimiter_of(*delimiter);
-  if (const Item* header = step.find("header")) options.header = header->flag();
-  return flow.write(path_of(path_item(step), context), options);
+  return flow.write(path_of(path_item(step), context), write_options_of(step));
 }
 
 // A kind starts a flow or extends one. One that does neither is in the format, but not in this version.
@@ -168,9 +140,7 @@ struct StepKind {
 
 const std::vector<StepKind>& step_kinds() {
   static const std::vector<StepKind> kinds{
-      {.name = "read",
-       .start = read,
-       .options = {"path", "types", "rejects", "delimiter", "nulls", "max_record_bytes", "all_text"}},
+      {.name = "read", .start = read, .options = read_keys()},
       {.name = "from", .start = from},
       {.name = "select", .extend = select},
       {.name = "derive", .extend = derive},
@@ -180,7 +150,7 @@ const std::vector<StepKind>& step_kinds() {
       {.name = "sort", .extend = sort},
       {.name = "tensor", .extend = tensor, .options = {"name", "dtype", "values", "nulls"}},
       {.name = "model", .extend = model, .options = {"path", "inputs", "outputs", "runtime"}},
-      {.name = "write", .extend = write, .options = {"path", "delimiter", "header"}},
+      {.name = "write", .extend = write, .options = write_keys()},
       {.name = "input"},
       {.name = "kernel",
        .extend = kernel,

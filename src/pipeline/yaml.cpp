@@ -150,18 +150,19 @@ class Converter {
 
 }  // namespace
 
-Item read_yaml(const std::filesystem::path& file) {
-  const std::string source = read_text(file);
+Item read_yaml(const std::filesystem::path& file) { return parse_yaml(read_text(file), file.string()); }
+
+Item parse_yaml(const std::string& source, const std::string& name) {
   try {
     const std::vector<YAML::Node> documents = YAML::LoadAll(source);
     if (documents.size() > 1) {
       throw YAML::ParserException(documents[1].Mark(), "a pipeline file holds one document, but another starts here");
     }
     const YAML::Node root = documents.empty() ? YAML::Node() : documents.front();
-    return Converter(file.string(), source).convert(root, "", root.Mark(), 0);
+    return Converter(name, source).convert(root, "", root.Mark(), 0);
   } catch (const YAML::Exception& error) {
     const int line = std::max(error.mark.line, 0);
-    throw PipelineError(fmt::format("{}:{}: bad YAML: {}", file.string(), line + 1, error.msg),
+    throw PipelineError(fmt::format("{}:{}: bad YAML: {}", name, line + 1, error.msg),
                         syntax_hint(line_of(source, line), error.msg));
   }
 }

@@ -8,5 +8,6 @@ namespace graphynx::pipeline {
 
 // Every scalar stays text, `null` and `007` too. Throws PipelineError for bad syntax or a duplicate key.
 Item read_yaml(const std::filesystem::path& file);
+Item parse_yaml(const std::string& source, const std::string& name);
 
 }  // namespace graphynx::pipeline

@@ -14,6 +14,8 @@ void prune_columns(TypedGraph& graph);
 void fold_constants(TypedGraph& graph);
 void share_flows(TypedGraph& graph);
 void push_filters(TypedGraph& graph);
+// Leaves out the files whose folders show that a filter would drop all their rows.
+void prune_files(TypedGraph& graph);
 
 // For each node, the nodes that read it.
 std::vector<std::vector<NodeId>> readers_of(const TypedGraph& graph);

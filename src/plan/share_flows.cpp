@@ -12,9 +12,8 @@ namespace {
 // Two reads can be one if they find the same bad rows. Columns that are merely guessed find none.
 std::optional<std::string> signature_of(const Read& read) {
   const Source& source = *read.source;
-  const CsvDialect& dialect = source.dialect;
-  if (!source.rejects.empty() || dialect.nulls) return {};
-  std::string signature = fmt::format("{}{}", dialect.delimiter, dialect.max_record_bytes);
+  if (!source.rejects.empty()) return {};
+  std::string signature;
   for (const SourceFile& file : source.files) signature += '\0' + file.path.string();
   for (const SourceColumn& column : source.columns) signature += ' ' + column.type.name();
   for (const Read::Field& field : read.fields) {
@@ -104,6 +103,11 @@ class Sharing {
 
   // A column that both use must be read alike. With no rejects file, a bad row stops the run whichever finds it.
   bool absorb_fields(Read& first, const Read& twin) {
+    const auto is_alike = [](const SourceFile& a, const SourceFile& b) {
+      return *a.layout == *b.layout && a.data_offset == b.data_offset && a.encoding == b.encoding &&
+             a.folder_values == b.folder_values;
+    };
+    if (!std::ranges::equal(first.source->files, twin.source->files, is_alike)) return false;
     auto source = std::make_shared<Source>(*first.source);
     std::vector<Read::Field> fields = first.fields;
     std::vector<std::pair<ColumnId, ColumnId>> renames;
@@ -113,7 +117,8 @@ class Sharing {
       if (place == fields.end() || place->position != field.position) {
         fields.insert(place, field);
         source->columns[field.position] = column;
-      } else if (source->columns[field.position].latitude == column.latitude) {
+      } else if (source->columns[field.position].latitude == column.latitude &&
+                 source->columns[field.position].style == column.style) {
         renames.emplace_back(field.column, place->column);
       } else {
         return false;

@@ -10,7 +10,7 @@ void Committer::apply_parts(Delivery& delivery) {
     if (part.target.kind == Port::Target::Kind::write && run_.tables.contains(index)) {
       append_rows(run_.tables.at(index), part.rows);
     } else if (part.target.kind == Port::Target::Kind::write) {
-      run_.outputs.at(index).write(part.text);
+      for (const EncodedRows& encoded : part.encoded) run_.outputs.at(index).write(encoded);
     } else if (part.target.kind == Port::Target::Kind::join_side) {
       append_rows(run_.join_sides.at(index), part.rows);
     } else {

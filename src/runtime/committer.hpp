@@ -10,7 +10,7 @@ struct Delivery {
   struct Part {
     Port::Target target;
     // Bytes for a write, or else rows.
-    std::string text = {};
+    std::vector<EncodedRows> encoded = {};
     Table rows = {};
   };
 

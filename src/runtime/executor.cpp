@@ -1,12 +1,10 @@
 #include "runtime/executor.hpp"
 
 #include <algorithm>
-#include <set>
 
 #include "core/errors.hpp"
 #include "formats/csv/side_road.hpp"
-#include "formats/csv/writer.hpp"
-#include "formats/streams.hpp"
+#include "formats/encoding.hpp"
 #include "runtime/device_waker.hpp"
 #include "runtime/input_table.hpp"
 #include "runtime/phase_run.hpp"
@@ -23,21 +21,18 @@ void prepare(RunState& run) {
               [&] { run.records_read[id] = run.counts.rows_out[id] = checked_table(*input, run.inputs).rows; });
       run.counts.records += run.records_read[id];
     } else if (const auto* write = node.as<Write>(); write != nullptr && write->table) {
-      run.tables[id] = empty_table(graph, written_columns(*write));
+      run.tables[id] = empty_table(graph, ids_of(write->columns));
     } else if (write != nullptr) {
-      std::string header;
-      if (write->options.header) csv::append_record(header, write->header, *write->options.delimiter);
-      run.outputs.try_emplace(id, write->path)
-          .first->second.write(compress_frame(compression_for(write->path), header));
+      run.outputs.try_emplace(id, *write);
     } else if (const auto* join = node.as<Join>()) {
       run.join_sides[id] = empty_table(graph, right_side_columns(*join));
     } else if (const auto* read = node.as<Read>()) {
       for (const SourceFile& file : read->source->files) {
-        const u64 header_bytes = file.is_compressed || file.pipe ? 0 : std::min(file.data_offset, file.stored_bytes);
+        const u64 header_bytes = file.is_streamed() ? 0 : std::min(file.data_offset, file.stored_bytes);
         run.progress.bytes_done += header_bytes;
         run.progress.bytes_total += file.stored_bytes;
         run.counts.bytes_read += file.data_offset;
-        run.counts.blank_lines += file.blank_lines_before_data;
+        run.counts.lines_skipped += file.lines_skipped_before_data;
       }
     }
   }
@@ -107,6 +102,22 @@ std::vector<StageReport> report_stages(const RunState& run) {
   return stages;
 }
 
+std::vector<std::string> notes_on_reads(const TypedGraph& graph) {
+  std::vector<std::string> notes;
+  for (const Node& node : graph.nodes) {
+    const Read* read = node.as<Read>();
+    if (read == nullptr) continue;
+    const Source& source = *read->source;
+    notes.insert(notes.end(), source.notes.begin(), source.notes.end());
+    const auto recoded = std::ranges::find(source.files, windows_1252, &SourceFile::encoding);
+    if (recoded != source.files.end()) notes.push_back(recoded->name() + " was read as Windows-1252");
+    for (const Read::Field& field : read->fields) {
+      if (const std::string& note = source.columns[field.position].note; !note.empty()) notes.push_back(note);
+    }
+  }
+  return notes;
+}
+
 Report report_of(const RunState& run) {
   Report report;
   report.device = run.plan.devices.preferred;
@@ -114,15 +125,16 @@ Report report_of(const RunState& run) {
   report.rows_read = run.counts.records;
   report.rows_rejected = run.bad_rows.total();
   report.rows_on_slow_path = run.counts.slow_rows;
-  report.lines_skipped = run.counts.blank_lines;
+  report.lines_skipped = run.counts.lines_skipped;
   report.bytes_read = run.counts.bytes_read;
   report.bytes_to_device = run.counts.bytes_to_device;
   report.bytes_from_device = run.counts.bytes_from_device;
   report.steps = report_steps(run);
   report.stages = report_stages(run);
-  for (const auto& [node, file] : run.outputs) {
-    report.outputs.push_back({run.plan.graph.nodes[node].as<Write>()->path, run.counts.rows_out[node]});
-    report.rows_written += report.outputs.back().rows;
+  report.notes = notes_on_reads(run.plan.graph);
+  for (const auto& [node, output] : run.outputs) {
+    for (OutputReport& file : output.reports()) report.outputs.push_back(std::move(file));
+    report.rows_written += run.counts.rows_out[node];
   }
   return report;
 }
@@ -168,42 +180,6 @@ Report execute(const PhysicalPlan& plan, const RunOptions& options, const Tables
     trace->publish();
   }
   return report;
-}
-
-void check_paths(const TypedGraph& graph, const RunOptions& options) {
-  enum class Use : u8 { input, rejects, output };
-  std::map<std::filesystem::path, std::pair<Use, std::string>> uses;
-  const auto claim = [&](const std::filesystem::path& path, Use use, const std::string& user) {
-    if (path.empty() || path == "/dev/null" || (path == "-" && use == Use::input)) return;
-    std::error_code error;
-    const std::filesystem::path real = std::filesystem::weakly_canonical(std::filesystem::absolute(path), error);
-    const auto [entry, is_new] = uses.try_emplace(error ? path : real, use, user);
-    const auto& [earlier_use, earlier_user] = entry->second;
-    if (is_new || (use == earlier_use && use != Use::output)) return;
-    throw PipelineError(user + ": " + (path == "-" ? "standard output" : path.string()) + " is also " +
-                            (earlier_use == Use::input ? "read" : "written") + " by " + earlier_user,
-                        "give each output a path of its own");
-  };
-  std::set<std::string> tables;
-  for (const Node& node : graph.nodes) {
-    if (const auto* write = node.as<Write>()) {
-      claim(write->path, Use::output, node.label.describe());
-      if (write->table && !tables.insert(*write->table).second)
-        throw PipelineError(node.label.describe() + ": another output is named " + quote(*write->table),
-                            "rename one of them");
-    }
-    if (const auto* model = node.as<Model>()) claim(model->path, Use::input, node.label.describe());
-    if (const auto* kernel = node.as<UserKernel>()) {
-      for (const KernelStep::Version& version : kernel->step.versions) {
-        if (version.is_file) claim(version.path, Use::input, node.label.describe());
-      }
-    }
-    if (const auto* read = node.as<Read>()) {
-      for (const SourceFile& file : read->source->files) claim(file.path, Use::input, node.label.describe());
-      claim(read->source->rejects, Use::rejects, node.label.describe());
-    }
-  }
-  claim(options.trace, Use::output, "the trace");
 }
 
 }  // namespace graphynx

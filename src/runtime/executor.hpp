@@ -7,7 +7,4 @@ namespace graphynx {
 // Runs a plan once. Throws csv::Misfit, having written nothing, if a guessed type turns out wrong.
 Report execute(const PhysicalPlan& plan, const RunOptions& options, const Tables& inputs);
 
-// Throws PipelineError if two outputs are one file, or an output is also an input.
-void check_paths(const TypedGraph& graph, const RunOptions& options);
-
 }  // namespace graphynx

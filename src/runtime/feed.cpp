@@ -20,7 +20,7 @@ class FileFeed final : public Feed {
   }
 
   u64 most_batches() const override {
-    const bool is_known = source_.can_reread() && std::ranges::none_of(source_.files, &SourceFile::is_compressed);
+    const bool is_known = source_.can_reread() && std::ranges::none_of(source_.files, &SourceFile::is_streamed);
     return is_known ? source_.stored_bytes() / batch_bytes_ + source_.files.size() : ~u64{0};
   }
 

@@ -6,8 +6,6 @@
 #include "core/errors.hpp"
 #include "core/origin.hpp"
 #include "core/tables.hpp"
-#include "formats/csv/writer.hpp"
-#include "formats/streams.hpp"
 
 namespace graphynx {
 namespace {
@@ -30,12 +28,6 @@ Table pick_columns(const Port& port, const Table& rows, const std::vector<Column
   Table picked{{}, rows.rows};
   for (const std::size_t position : positions_in(port, columns)) picked.columns.push_back(rows.columns.at(position));
   return picked;
-}
-
-std::string spell_rows(const Write& write, const Port& port, const Table& rows) {
-  std::string text;
-  csv::append_rows(text, rows, positions_in(port, written_columns(write)), *write.options.delimiter);
-  return compress_frame(compression_for(write.path), std::move(text));
 }
 
 }  // namespace
@@ -108,9 +100,10 @@ void Lane::route(const Port& port, const Table& rows) {
         const Trace::Span span(run_.trace, thread_, "format");
         const Write& write = *nodes[target.index].as<Write>();
         if (write.table) {
-          part.rows = pick_columns(port, rows, written_columns(write));
+          part.rows = pick_columns(port, rows, ids_of(write.columns));
         } else {
-          part.text = spell_rows(write, port, rows);
+          part.encoded = encode_rows(write, rows, positions_in(port, ids_of(write.columns)),
+                                     positions_in(port, ids_of(write.partition_keys)));
         }
         counts_.rows_out[target.index] += rows.rows;
         break;
@@ -122,7 +115,8 @@ void Lane::route(const Port& port, const Table& rows) {
         part.rows = pick_columns(port, rows, run_.plan.phases[target.index].entry.columns);
         break;
     }
-    delivery_.bytes += part.text.size() + size_in_bytes(part.rows);
+    delivery_.bytes += size_in_bytes(part.rows);
+    for (const EncodedRows& encoded : part.encoded) delivery_.bytes += encoded.bytes.size();
     delivery_.parts.push_back(std::move(part));
   }
   if (delivery_.bytes > largest_delivery) committer_.flush(sequence_, delivery_);
@@ -152,11 +146,11 @@ Delivery Lane::process(u64 sequence, csv::Piece& piece) {
   for (BadRow& row : piece.bad_rows) bad_rows.push_back({std::move(row)});
   locate_in_piece(bad_rows, piece);
   delivery_.rejects = run_.bad_rows.spell(bad_rows);
-  delivery_.records = piece.rows - piece.blank_lines;
+  delivery_.records = piece.rows - piece.lines_skipped;
   delivery_.stored_bytes = piece.stored_bytes;
   counts_.records += delivery_.records;
   counts_.slow_rows += piece.slow_rows;
-  counts_.blank_lines += piece.blank_lines;
+  counts_.lines_skipped += piece.lines_skipped;
   counts_.bytes_read += piece.bytes.size();
   return std::exchange(delivery_, {});
 }

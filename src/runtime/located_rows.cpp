@@ -52,7 +52,7 @@ bool comes_before(const BadRow& a, const BadRow& b) {
 
 void locate_in_piece(std::vector<LocatedRow>& rows, const csv::Piece& piece) {
   std::ranges::sort(rows, comes_before, &LocatedRow::bad);
-  const CsvDialect& dialect = piece.source->dialect;
+  const CsvDialect& dialect = piece.dialect();
   csv::LineMark counted{0, 0};
   for (LocatedRow& row : rows) {
     const auto offset = static_cast<u32>(row.bad.origin - piece.first_origin);
@@ -60,7 +60,7 @@ void locate_in_piece(std::vector<LocatedRow>& rows, const csv::Piece& piece) {
     counted.lines += csv::count_byte(piece.text().substr(counted.offset, offset - counted.offset), dialect.newline);
     counted.offset = offset;
     row.line = piece.first_line + counted.lines;
-    row.raw = csv::without_line_end(piece.record_at(offset), dialect);
+    row.raw = csv::without_line_end(piece.record_at(offset));
   }
 }
 

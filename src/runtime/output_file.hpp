@@ -21,6 +21,8 @@ class OutputFile {
   void write_back_some();
   // Close every output before publishing any, since closing can still fail.
   void close();
+  // After `close`, so that more can be written.
+  void reopen() { file_ = File::append(temporary_.empty() ? target_ : temporary_, target_); }
   void publish();
 
   // Whether rows that were written cannot be taken back.

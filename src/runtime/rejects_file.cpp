@@ -18,9 +18,7 @@ constexpr std::string_view header = "file,line,offset,step,column,reason,raw\n";
 
 // People open rejects in spreadsheets, which would run a cell that looks like a formula.
 void append_defused(std::string& out, std::string_view cell) {
-  const std::size_t first = cell.find_first_not_of(' ');
-  if (first == std::string::npos || std::string_view("=+-@\t\r").find(cell[first]) == std::string_view::npos)
-    return csv::append_cell(out, cell, ',');
+  if (!csv::looks_like_formula(cell)) return csv::append_cell(out, cell, ',');
   csv::append_cell(out, "'" + std::string(cell), ',');
 }
 

@@ -9,7 +9,7 @@ void Counts::add(const Counts& other) {
   for (const auto& [stage, time] : other.stage_times) stage_times[stage] += time;
   records += other.records;
   slow_rows += other.slow_rows;
-  blank_lines += other.blank_lines;
+  lines_skipped += other.lines_skipped;
   bytes_read += other.bytes_read;
   bytes_to_device += other.bytes_to_device;
   bytes_from_device += other.bytes_from_device;

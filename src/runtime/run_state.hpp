@@ -2,6 +2,7 @@
 
 #include "plan/plan.hpp"
 #include "runtime/bad_rows.hpp"
+#include "runtime/table_output.hpp"
 #include "runtime/trace.hpp"
 
 namespace graphynx {
@@ -12,7 +13,7 @@ struct Counts {
   std::map<const Stage*, Trace::Clock::duration> stage_times;
   u64 records = 0;
   u64 slow_rows = 0;
-  u64 blank_lines = 0;
+  u64 lines_skipped = 0;
   u64 bytes_read = 0;
   u64 bytes_to_device = 0;
   u64 bytes_from_device = 0;
@@ -33,7 +34,7 @@ struct RunState {
   BadRows bad_rows;
 
   // By write node.
-  std::map<std::size_t, OutputFile> outputs;
+  std::map<std::size_t, TableOutput> outputs;
   std::map<std::size_t, Table> tables;
   // By join node.
   std::map<std::size_t, Table> join_sides;

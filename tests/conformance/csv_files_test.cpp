@@ -96,7 +96,7 @@ TEST_P(CsvFiles, CustomNullsReplaceTheDefaultsInEveryColumn) {
   Job job(GetParam());
   ReadOptions options = declared(job);
   options.nulls = {"-999", "not available"};
-  job.read(header + "-999,-999,-999\n-9990,NA,not available\n1,not available,-999.0\n2,a,NA\n,,\n", options)
+  job.read(header + "-999,-999,-999\n-9990,NA,not available\n1,not available,-999.0\n2,a,NA\n,,-999\n", options)
       .write(job.output());
   const Outcome outcome = job.run();
   EXPECT_EQ(outcome.text(), header + ",,\n-9990,NA,\n1,,-999.0\n,,\n");

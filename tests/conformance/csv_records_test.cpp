@@ -14,7 +14,13 @@ CONFORMANCE_SUITE(CsvRecords);
 
 // Nearly all cases share these columns, and so one compiled kernel.
 const std::string header = "id,note,x\n";
-const ReadOptions declared{.types = {{"id", DType::i64}, {"note", DType::text}, {"x", DType::f64}}, .delimiter = ','};
+const ReadOptions declared{.types = {{"id", DType::i64}, {"note", DType::text}, {"x", DType::f64}},
+                           .delimiter = ',',
+                           .trim = false,
+                           .skip = 0,
+                           .header = 1,
+                           .trailing_delimiter = false,
+                           .decimal = {{"x", '.'}}};
 
 Outcome read_like_the_reference(const std::string& device, const std::string& csv, ReadOptions options = declared) {
   Job job(device);
@@ -22,7 +28,7 @@ Outcome read_like_the_reference(const std::string& device, const std::string& cs
   job.read(csv, options).write(job.output()).as("main");
   Outcome outcome = job.run();
 
-  const Reading expected = read_csv(csv, options);
+  const Reading expected = read_csv(csv, options, true);
   EXPECT_TRUE(same(outcome.text(), expected.table));
   EXPECT_TRUE(same(outcome.rejects(expected.rejects.names), expected.rejects));
   EXPECT_EQ(outcome.report.rows_read, expected.table.rows.size() + expected.rejects.rows.size());
@@ -81,7 +87,8 @@ TEST_P(CsvRecords, LineEndsAndFileEdges) {
       {header + both + "3,c,\"3.5", both},
       {header + both + "3,c", both},
       {header + "1,a,", "1,a,\n"},
-      {header + ",,\n", ",,\n"},
+      {header + ",,\n, ,\r\n,,,,\n", ", ,\n"},
+      {header + "1,a,1.5\r2,b,2.5\r\r\n", both},
       {header, ""},
       {"id,note,x", ""},
   };

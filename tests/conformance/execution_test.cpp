@@ -133,7 +133,7 @@ TEST_P(Execution, NamesAndLiteralsAreDataWhateverTheyHold) {
 // Users store hashes, so these values are a promise.
 TEST_P(Execution, HashesNeverChange) {
   Job job(GetParam());
-  job.read("n,word\n0,a\n-1,a longer piece of text\n,\n")
+  job.read("n,word\n0,a\n-1,a longer piece of text\n,\n", {.keep_empty_rows = true})
       .select({"hash(n) as one", "hash(n, word) as two"})
       .write(job.output());
   EXPECT_EQ(job.run().text(),

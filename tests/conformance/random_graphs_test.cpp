@@ -25,7 +25,7 @@ class Grower {
   Grower(Job& job, int seed) : random_(seed) {
     const Generator values = sometimes_null(integers(-2, 12));
     const Sheet rows = random_sheet(seed, 40, {{"k", values}, {"a", values}, {"b", values}});
-    branches.push_back({job.read(rows, {.rejects = job.rejects()}), rows});
+    branches.push_back({job.read(rows, {.rejects = job.rejects(), .keep_empty_rows = true}), rows});
   }
 
   void add_step() {

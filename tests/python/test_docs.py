@@ -52,7 +52,9 @@ def test_the_cpp_example_gives_what_the_pipeline_does(program, folder):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    for path, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text()):
+    for path, anchor in re.findall(
+        r"\]\((?!https:)([^)#]*)#?([^)]*)\)", re.sub(r"```.*?```|`.*?`", "", page.read_text(), flags=re.DOTALL)
+    ):
         target = page.parent / path if path else page
         assert target.exists()
         if anchor:

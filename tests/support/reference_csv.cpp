@@ -20,9 +20,7 @@ bool take(std::string_view& rest, std::string_view prefix) {
   return true;
 }
 
-bool at_line_end(std::string_view rest) {
-  return rest.empty() || rest == "\r" || rest.starts_with('\n') || rest.starts_with("\r\n");
-}
+bool at_line_end(std::string_view rest) { return rest.empty() || rest.starts_with('\n') || rest.starts_with('\r'); }
 bool at_field_end(std::string_view rest) { return rest.starts_with(',') || at_line_end(rest); }
 
 Cell take_plain_field(std::string_view& rest) {
@@ -58,8 +56,9 @@ Record first_record(std::string_view text, std::size_t max_bytes) {
     record.cells.push_back(is_quoted ? take_quoted_field(rest, room) : take_plain_field(rest));
     record.is_unclosed = is_quoted && !record.cells.back();
   } while (take(rest, ","));
-  const std::size_t line_end = text.find('\n', text.size() - rest.size());
-  record.size = line_end == std::string_view::npos ? text.size() : line_end + 1;
+  while (!at_line_end(rest)) rest.remove_prefix(1);
+  if (!take(rest, "\r\r\n") && !take(rest, "\r\n") && !take(rest, "\r")) take(rest, "\n");
+  record.size = text.size() - rest.size();
   return record;
 }
 
@@ -70,7 +69,7 @@ std::string_view without_blanks(std::string_view text) {
 
 std::string_view without_line_end(std::string_view record) {
   if (record.ends_with('\n')) record.remove_suffix(1);
-  if (record.ends_with('\r')) record.remove_suffix(1);
+  while (record.ends_with('\r')) record.remove_suffix(1);
   return record;
 }
 
@@ -116,7 +115,7 @@ std::string harmless_in_a_spreadsheet(std::string_view cell) {
 
 }  // namespace
 
-Reading read_csv(std::string_view text, const ReadOptions& options) {
+Reading read_csv(std::string_view text, const ReadOptions& options, bool skips_delimiters) {
   const std::map<std::string, DType> types(options.types.begin(), options.types.end());
   Reading reading;
   Names& names = reading.table.names;
@@ -125,7 +124,9 @@ Reading read_csv(std::string_view text, const ReadOptions& options) {
     Record record = first_record(text.substr(offset), options.max_record_bytes);
     const std::string_view whole = text.substr(offset, record.size);
     const std::string_view raw = without_line_end(whole);
-    if (names.size() != 1 && without_blanks(raw).empty()) {
+    const bool has_all_fields = record.cells.size() == names.size();
+    if (names.size() != 1 && (skips_delimiters || record.cells.size() == 1) &&
+        raw.find_first_not_of(has_all_fields ? "," : ", \t") == std::string_view::npos) {
       ++reading.blank_lines;
     } else if (names.empty()) {
       for (const Cell& cell : record.cells) names.push_back(cell.value());
@@ -135,7 +136,7 @@ Reading read_csv(std::string_view text, const ReadOptions& options) {
     } else {
       reading.table.rows.push_back(record.cells);
     }
-    line += std::ranges::count(whole, '\n');
+    line += std::ranges::count(whole, '\n') + (whole.ends_with('\r') ? 1 : 0);
     offset += record.size;
   }
   return reading;

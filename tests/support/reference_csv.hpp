@@ -14,7 +14,8 @@ struct Reading {
   std::size_t blank_lines = 0;
 };
 
-// Columns are text unless declared as i64 or f64. Of the other options it heeds `max_record_bytes` alone.
-Reading read_csv(std::string_view text, const ReadOptions& options = {});
+// Columns are text unless declared as i64 or f64. Of the other options it heeds `max_record_bytes` alone. In an output,
+// a line of delimiters is a row of nulls.
+Reading read_csv(std::string_view text, const ReadOptions& options = {}, bool skips_delimiters = false);
 
 }  // namespace graphynx::test

@@ -82,7 +82,7 @@ TEST(VectorKernels, ParseDecimals) {
   }
   for (const DType type : {DType::f64, DType::f32}) {
     expect_agreement(type, patterns, [&](const Cells& cells, InputArrays to, u8* doubts) {
-      parse_decimals(cells, type == DType::f32, to, doubts);
+      parse_decimals(cells, '.', type == DType::f32, to, doubts);
     });
   }
 }

@@ -28,6 +28,7 @@ std::string random_text(std::mt19937& random, unsigned calm) {
 void expect_careful_cuts(std::string_view text, const CsvDialect& dialect, const Frame& frame) {
   std::size_t at = 0;
   u32 rows = 0;
+  std::vector<std::size_t> lone_returns;
   Record record{Record::Status::complete};
   for (; at < text.size() && (record = scan_record(text.substr(at), true, dialect, nullptr)).size != 0; ++rows) {
     const auto odd = std::ranges::find(frame.odd, at, &OddRecord::offset);
@@ -35,14 +36,19 @@ void expect_careful_cuts(std::string_view text, const CsvDialect& dialect, const
     ASSERT_TRUE(odd != frame.odd.end() ? odd->row == rows
                                        : std::ranges::count(text.substr(at, record.size), '"') % 2 == 0);
     at += record.size;
+    if (text[at - 1] == '\r') lone_returns.push_back(at);
   }
   EXPECT_EQ(frame.size, at);
   EXPECT_EQ(frame.rows, rows);
   EXPECT_EQ(frame.rest_is_too_long, record.status == Record::Status::too_long);
-  EXPECT_EQ(frame.lines, std::ranges::count(text.substr(0, at), '\n'));
+  const auto lines_before = [&](std::size_t end) {
+    return std::ranges::count(text.substr(0, end), '\n') +
+           (std::ranges::upper_bound(lone_returns, end) - lone_returns.begin());
+  };
+  EXPECT_EQ(frame.lines, lines_before(at));
   EXPECT_TRUE(frame.may_have_non_ascii || text.substr(0, at).find('\xC3') == std::string_view::npos);
   EXPECT_TRUE(std::ranges::is_sorted(frame.marks, {}, &LineMark::offset));
-  for (const LineMark& mark : frame.marks) EXPECT_EQ(mark.lines, std::ranges::count(text.substr(0, mark.offset), '\n'));
+  for (const LineMark& mark : frame.marks) EXPECT_EQ(mark.lines, lines_before(mark.offset));
 }
 
 TEST(VectorKernels, FramesAgreeWithTheCarefulReaderHoweverTheBytesArrive) {

@@ -201,8 +201,8 @@ void parse_integers(const Cells& cells, IntegerRange range, bool allow_leading_z
 }
 
 // The bytes of a word up to and including its decimal point, or none.
-HWY_INLINE Words up_to_point(Words digits) {
-  const Words differences = hn::Xor(digits, all(each_byte('.' ^ '0')));
+HWY_INLINE Words up_to_point(Words digits, Words point) {
+  const Words differences = hn::Xor(digits, point);
   const Words points = hn::AndNot(
       hn::Or(hn::Add(only(differences, each_byte(0x7F)), all(each_byte(0x7F))), differences), all(each_byte(0x80)));
   return hn::IfThenZeroElse(is_zero(points), hn::Xor(points, hn::Sub(points, all(1))));
@@ -238,12 +238,12 @@ HWY_INLINE void find_digits(const Cells& cells, Decimals& found) {
 }
 
 // The digits before the point move up over it.
-HWY_INLINE void drop_points(std::size_t rows, Decimals& found) {
+HWY_INLINE void drop_points(std::size_t rows, Words point, Decimals& found) {
   for (std::size_t row = 0; row < rows; row += hn::Lanes(Lanes())) {
     const Words high = hn::Load(Lanes(), found.highs + row);
     const Words low = hn::Load(Lanes(), found.lows + row);
-    const Words low_moved = up_to_point(low);
-    const Words high_moved = hn::IfThenElse(is_zero(low_moved), up_to_point(high), all(~u64{0}));
+    const Words low_moved = up_to_point(low, point);
+    const Words high_moved = hn::IfThenElse(is_zero(low_moved), up_to_point(high, point), all(~u64{0}));
     hn::Store(hn::BitwiseIfThenElse(low_moved, hn::Or(hn::ShiftLeft<8>(low), shift_down<56>(high)), low), Lanes(),
               found.lows + row);
     hn::Store(hn::BitwiseIfThenElse(high_moved, hn::ShiftLeft<8>(high), high), Lanes(), found.highs + row);
@@ -270,11 +270,11 @@ HWY_INLINE void divide_by_powers(std::size_t rows, const Decimals& found, f64* H
 }
 
 // In several loops, since the processor can overlap the rounds of a short loop but not those of one long chain.
-void parse_decimals(const Cells& cells, bool as_f32, InputArrays to, u8* doubts) {
+void parse_decimals(const Cells& cells, char point, bool as_f32, InputArrays to, u8* doubts) {
   const Cells local = cells;
   Decimals found;
   find_digits(local, found);
-  drop_points(local.rows, found);
+  drop_points(local.rows, all(each_byte(point ^ '0')), found);
   alignas(64) f64 magnitudes[run_rows];
   divide_by_powers(local.rows, found, magnitudes);
 
@@ -387,8 +387,8 @@ void parse_integers(const Cells& cells, IntegerRange range, bool allow_leading_z
   HWY_DYNAMIC_DISPATCH(parse_integers)(cells, range, allow_leading_zeros, to, doubts);
 }
 
-void parse_decimals(const Cells& cells, bool as_f32, InputArrays to, u8* doubts) {
-  HWY_DYNAMIC_DISPATCH(parse_decimals)(cells, as_f32, to, doubts);
+void parse_decimals(const Cells& cells, char point, bool as_f32, InputArrays to, u8* doubts) {
+  HWY_DYNAMIC_DISPATCH(parse_decimals)(cells, point, as_f32, to, doubts);
 }
 
 void parse_instants(const Cells& cells, bool has_time, InputArrays to, u8* doubts) {

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "formats/csv/values.hpp"
+
 namespace graphynx::cpu {
 namespace {
 
@@ -23,10 +25,11 @@ void store(const csv::CellValue& value, Kind kind, InputArrays to, std::size_t r
 }
 
 template <class T>
-void parse_floats(const Cells& cells, InputArrays to, u8* doubts) {
-  parse_decimals(cells, sizeof(T) == sizeof(f32), to, doubts);
+void parse_floats(const Cells& cells, Marks marks, InputArrays to, u8* doubts) {
+  const char point = marks == Marks::comma ? ',' : '.';
+  parse_decimals(cells, point, sizeof(T) == sizeof(f32), to, doubts);
   // Long numbers and exponents. JSON's grammar leaves out the spellings that need a decision: `007`, `+1`, `nan`.
-  constexpr fast_float::parse_options plain(fast_float::chars_format::json);
+  const fast_float::parse_options plain(fast_float::chars_format::json, point);
   for_each_set(doubts, cells.rows, [&](std::size_t row) {
     const char* begin = cells.bytes + cells.starts[row];
     const char* end = begin + cells.sizes[row];
@@ -42,8 +45,8 @@ CsvParser::CsvParser(const Read& read, NodeId step) : source_(*read.source), sid
   for (const Read::Field& wanted : read.fields) {
     const SourceColumn& column = source_.columns[wanted.position];
     Field& field = fields_.emplace_back(wanted.position, &column, kind_of(column.type));
-    for (const std::string& null : source_.dialect.nulls.value_or(std::vector<std::string>())) {
-      if (column.type == DType::text || parse_word(column.type, null, Latitude::declared))
+    for (const std::string& null : source_.files[0].layout->dialect.nulls.value_or(std::vector<std::string>())) {
+      if (column.type == DType::text || csv::parse_cell(column.type, null, Latitude::declared, column.style))
         field.disguised_nulls.push_back(null);
     }
   }
@@ -51,6 +54,7 @@ CsvParser::CsvParser(const Read& read, NodeId step) : source_(*read.source), sid
 
 void CsvParser::start(csv::Piece& piece) {
   piece_ = &piece;
+  layout_ = piece.file->layout.get();
   next_row_ = 0;
   next_offset_ = 0;
   odd_left_ = piece.odd;
@@ -65,14 +69,15 @@ bool CsvParser::find_regular_rows(std::size_t rows) {
   odd_left_ = odd_left_.subspan(odd.size());
   {
     const csv::OddRecordsHidden hidden(*piece_, odd);
-    has_quotes_ = find_fields(piece_->bytes.data(), next_offset_, rows, source_.dialect, starts_.data(), row_starts_);
+    has_quotes_ = find_fields(piece_->bytes.data(), next_offset_, rows, layout_->dialect, starts_.data(), row_starts_);
   }
   column_sets_.fill(~u32{0});
-  const auto fields = static_cast<u32>(source_.columns.size());
+  const u32 fields = layout_->fields;
   std::copy_n(row_starts_, run_rows, first_fields_);
   for (std::size_t row = 0; row < run_rows; ++row)
     needs_side_road_[row] = row_starts_[row + 1] - row_starts_[row] != fields;
   for (const csv::OddRecord& record : odd) needs_side_road_[record.row - next_row_] = 1;
+  if (fields > 1) flag_empty_and_overfull_rows(rows);
   next_row_ += rows;
   next_offset_ = starts_[row_starts_[rows]];
 
@@ -82,6 +87,35 @@ bool CsvParser::find_regular_rows(std::size_t rows) {
   for_each_set(needs_side_road_, rows, [&](std::size_t row) { first_fields_[row] = borrowed; });
   std::fill(first_fields_ + rows, first_fields_ + run_rows, borrowed);
   return true;
+}
+
+// A row of delimiters alone is skipped, and the fields after the named ones must be empty.
+void CsvParser::flag_empty_and_overfull_rows(std::size_t rows) {
+  const char* bytes = piece_->bytes.data();
+  const u32* starts = starts_.data();
+  const u32 fields = layout_->fields;
+  const auto holds_nothing = [&](u32 start, u32 end, u32 count) {
+    return end - start == count + (bytes[end - 2] == '\r' && end - start > count ? 1 : 0);
+  };
+  for (u32 row = 0, start = starts[0]; row < rows; ++row) {
+    const u32 end = starts[row_starts_[row + 1]];
+    if (end - start <= fields + 1 && end - start >= fields && holds_nothing(start, end, fields))
+      needs_side_road_[row] = 1;
+    start = end;
+  }
+  const u32 extra = fields - layout_->named_fields;
+  for (u32 row = 0; extra != 0 && row < rows; ++row) {
+    const u32 next = row_starts_[row + 1];
+    if (needs_side_road_[row] == 0 && !holds_nothing(starts[next - extra], starts[next], extra))
+      needs_side_road_[row] = 1;
+  }
+}
+
+void CsvParser::repeat_constant(const Field& field, std::size_t rows, InputArrays to, Arena& arena) {
+  const std::optional<csv::CellValue> value =
+      csv::convert_cell(csv::cell_of(*piece_->file, field.index), *field.column, layout_->dialect, arena);
+  for (std::size_t row = 0; row < rows; ++row) store(value.value_or(csv::CellValue{}), field.kind, to, row);
+  if (!value) std::fill_n(needs_side_road_, rows, 1);
 }
 
 const u32* CsvParser::starts_of(u32 position, std::size_t rows) {
@@ -96,7 +130,7 @@ Cells CsvParser::cells_of(u32 position, std::size_t rows) {
   const char* bytes = piece_->bytes.data();
   const u32* starts = starts_of(position, rows);
   u32 largest = measure_cells(starts, starts_of(position + 1, rows), rows, cell_sizes_);
-  if (position + 1 == source_.columns.size()) {
+  if (position + 1 == layout_->fields) {
     largest = 0;
     for (std::size_t row = 0; row < rows; ++row) {
       const u32 size = cell_sizes_[row];
@@ -115,12 +149,12 @@ bool CsvParser::parse_plain(const Cells& cells, const Field& field, InputArrays 
   } else if (type.is_temporal()) {
     parse_instants(cells, type == DType::timestamp, to, doubts_);
   } else if (type == DType::f64) {
-    parse_floats<f64>(cells, to, doubts_);
+    parse_floats<f64>(cells, field.column->style.marks, to, doubts_);
   } else if (type == DType::f32) {
-    parse_floats<f32>(cells, to, doubts_);
+    parse_floats<f32>(cells, field.column->style.marks, to, doubts_);
   } else if (type == DType::text && !piece_->has_bad_utf8) {
     parse_texts(cells, to);
-    if (has_quotes_) unquote_texts(static_cast<GxText*>(to.values), cells.rows, source_.dialect.quote, arena);
+    if (has_quotes_) unquote_texts(static_cast<GxText*>(to.values), cells.rows, layout_->dialect.quote, arena);
     if (field.disguised_nulls.empty()) return false;
     std::fill_n(doubts_, cells.rows, 0);
   } else {
@@ -149,8 +183,8 @@ void CsvParser::doubt_cells_like(std::string_view spelling, const Cells& cells) 
 
 void CsvParser::parse_doubtful(const Cells& cells, const Field& field, InputArrays to, Arena& arena) {
   for_each_set(doubts_, cells.rows, [&](std::size_t row) {
-    const csv::Cell cell = csv::Cell::of({cells.bytes + cells.starts[row], cells.sizes[row]}, source_.dialect.quote);
-    const std::optional<csv::CellValue> value = csv::convert_cell(cell, *field.column, source_.dialect, arena);
+    const csv::Cell cell = csv::Cell::of({cells.bytes + cells.starts[row], cells.sizes[row]}, layout_->dialect.quote);
+    const std::optional<csv::CellValue> value = csv::convert_cell(cell, *field.column, layout_->dialect, arena);
     store(value.value_or(csv::CellValue{}), field.kind, to, row);
     if (!value) needs_side_road_[row] = 1;
   });
@@ -175,7 +209,12 @@ void CsvParser::parse_run(std::size_t rows, std::span<const InputArrays> inputs,
     const u32* row_offsets = starts_of(0, round_up(rows, run_step));
     for (std::size_t row = 0; row < rows; ++row) origins[row] = first_origin + row_offsets[row];
     for (std::size_t i = 0; i < fields_.size(); ++i) {
-      const Cells cells = cells_of(fields_[i].position, round_up(rows, run_step));
+      const u32 position = layout_->positions[fields_[i].index];
+      if (position == CsvLayout::absent) {
+        repeat_constant(fields_[i], round_up(rows, run_step), inputs[i], arena);
+        continue;
+      }
+      const Cells cells = cells_of(position, round_up(rows, run_step));
       if (parse_plain(cells, fields_[i], inputs[i], arena)) parse_doubtful(cells, fields_[i], inputs[i], arena);
     }
   }

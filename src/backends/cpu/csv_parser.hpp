@@ -12,13 +12,13 @@ class CsvParser {
   CsvParser(const Read& read, NodeId step);
 
   void start(csv::Piece& piece);
-  // Takes the piece's next rows. `inputs` has the read's fields, then the origin. Rows that are bad or blank are
+  // Takes the piece's next rows. `inputs` has the read's fields, then the origin. Rows that are bad or skipped are
   // cleared in `alive`.
   void parse(std::size_t rows, std::span<const InputArrays> inputs, u8* alive, Arena& arena);
 
  private:
   struct Field {
-    u32 position;
+    u32 index;
     const SourceColumn* column;
     Kind kind;
     // The user's spellings of null that the vector code would take for values.
@@ -27,6 +27,8 @@ class CsvParser {
 
   void parse_run(std::size_t rows, std::span<const InputArrays> inputs, u8* alive, Arena& arena);
   bool find_regular_rows(std::size_t rows);
+  void flag_empty_and_overfull_rows(std::size_t rows);
+  void repeat_constant(const Field& field, std::size_t rows, InputArrays to, Arena& arena);
   const u32* starts_of(u32 position, std::size_t rows);
   Cells cells_of(u32 position, std::size_t rows);
   // Returns false if no cell is in doubt.
@@ -40,6 +42,7 @@ class CsvParser {
   std::vector<InputArrays> run_inputs_;
 
   csv::Piece* piece_ = nullptr;
+  const CsvLayout* layout_ = nullptr;
   u32 next_row_ = 0;
   u32 next_offset_ = 0;
   std::span<const csv::OddRecord> odd_left_;

@@ -15,8 +15,8 @@ struct CompiledStage {
   std::vector<const Kernel*> kernels;
   std::optional<Library> library;
   std::unique_ptr<Memory> tables;
-  // Offsets of descriptions in the tables: the read's, and each aggregate's by its output.
-  u64 read_description = 0;
+  // Offsets of descriptions in the tables: that of each file of the read, and each aggregate's by its output.
+  std::vector<u64> file_descriptions;
   std::map<std::size_t, u64> group_descriptions;
 };
 

@@ -28,7 +28,7 @@ Slab RecordParser::start(const csv::Piece& piece) {
   const Library& library = *stage_.library;
   const Memory& work = channel_.work();
   const Memory& tables = *stage_.tables;
-  const u64 read = stage_.read_description;
+  const u64 read = stage_.file_descriptions[piece.file - read_.source->files.data()];
   channel_.upload(work, 0, piece.bytes.data(), size);
   queue.zero(work, flagged_at_, sizeof(u64));
   queue.launch(library.count_records, tiles, {work, tables, read, size, sums});

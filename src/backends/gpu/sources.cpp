@@ -25,8 +25,8 @@ const std::string& row_functions() {
 }
 
 const std::string& library_source() {
-  static const std::string source =
-      row_functions() + concatenate({"accumulators.h", "scan.h", "floats.h", "records.h", "fields.h", "groups.h"});
+  static const std::string source = row_functions() + concatenate({"accumulators.h", "dates.h", "scan.h", "floats.h",
+                                                                   "records.h", "fields.h", "groups.h"});
   return source;
 }
 

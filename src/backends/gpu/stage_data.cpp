@@ -6,6 +6,7 @@
 
 #include "core/errors.hpp"
 #include "core/spelling.hpp"
+#include "formats/csv/side_road.hpp"
 
 namespace graphynx::gpu {
 namespace {
@@ -53,29 +54,55 @@ std::size_t StageData::add_lookup(const LookupTable& table) {
       {add(index.slots()), index.slot_shift(), add(index.entries()), add(index.bytes()), add(table.rows())});
 }
 
-u64 StageData::add_read(const Read& read) {
-  const Source& source = *read.source;
-  const CsvDialect& dialect = source.dialect;
+std::vector<u64> StageData::add_read(const Read& read) {
+  const auto& powers = fast_float::powers::power_of_five_128;
+  static_assert(fast_float::powers::smallest_power_of_five == -342 && fast_float::powers::largest_power_of_five == 308);
+  const u64 powers_at = add_bytes(powers, sizeof powers);
+  std::vector<u64> descriptions;
+  const SourceFile* last = nullptr;
+  for (const SourceFile& file : read.source->files) {
+    const bool is_alike = last != nullptr && last->layout == file.layout && last->folder_values == file.folder_values;
+    descriptions.push_back(is_alike ? descriptions.back() : add_file(read, file, powers_at));
+    last = &file;
+  }
+  return descriptions;
+}
+
+u64 StageData::add_file(const Read& read, const SourceFile& file, u64 powers_at) {
+  const CsvLayout& layout = *file.layout;
+  const CsvDialect& dialect = layout.dialect;
   std::vector<u64> words(GX_READ_WORDS);
   words[GX_READ_DELIMITER] = static_cast<u8>(dialect.delimiter);
   words[GX_READ_QUOTE] = static_cast<u8>(dialect.quote);
   words[GX_READ_NEWLINE] = static_cast<u8>(dialect.newline);
-  words[GX_READ_FIELDS] = source.columns.size();
+  words[GX_READ_FIELDS] = layout.fields;
+  words[GX_READ_NAMED_FIELDS] = layout.named_fields;
   words[GX_READ_ORIGIN_COLUMN] = 1 + 2 * read.fields.size();
-  const auto& powers = fast_float::powers::power_of_five_128;
-  static_assert(fast_float::powers::smallest_power_of_five == -342 && fast_float::powers::largest_power_of_five == 308);
-  words[GX_READ_POWERS] = add_bytes(powers, sizeof powers);
+  words[GX_READ_POWERS] = powers_at;
+  words[GX_READ_MAY_FIT] = 1;
   if (dialect.nulls) {
     words[GX_READ_HAS_OWN_NULLS] = 1;
     words[GX_READ_NULL_COUNT] = dialect.nulls->size();
     for (const std::string& null : *dialect.nulls) words.push_back(add_text(null));
   }
   const std::size_t plans = words.size();
-  words.resize(plans + source.columns.size());
+  words.resize(plans + layout.fields);
   for (std::size_t i = 0; i < read.fields.size(); ++i) {
-    const SourceColumn& column = source.columns[read.fields[i].position];
-    words[plans + read.fields[i].position] =
-        pair(1 + 2 * i, static_cast<u32>(column.latitude) << 16 | cell_code(column.type));
+    const u32 index = read.fields[i].position;
+    const SourceColumn& column = read.source->columns[index];
+    if (const u32 position = layout.positions[index]; position != CsvLayout::absent) {
+      const u32 has_commas = column.type.is_number() && column.style.marks == Marks::comma ? 1 : 0;
+      words[plans + position] = pair(1 + 2 * i, has_commas << 24 | column.style.order << 20 |
+                                                    static_cast<u32>(column.latitude) << 16 | cell_code(column.type));
+      continue;
+    }
+    Arena arena;
+    const std::optional<csv::CellValue> fitted = csv::convert_cell(csv::cell_of(file, index), column, dialect, arena);
+    const csv::CellValue value = fitted.value_or(csv::CellValue{});
+    words.insert(words.end(), {1 + 2 * i, u64{value.is_valid},
+                               value.text.empty() ? value.word : add_text(value.text) | GX_IN_TABLES});
+    words[GX_READ_MAY_FIT] &= u64{fitted.has_value()};
+    ++words[GX_READ_CONSTANT_COUNT];
   }
   return add(words);
 }

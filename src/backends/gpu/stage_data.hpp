@@ -26,7 +26,8 @@ class StageData {
 
   // Descriptions, as library/layout.h has them.
   std::size_t add_lookup(const LookupTable& table);
-  u64 add_read(const Read& read);
+  // One for each file.
+  std::vector<u64> add_read(const Read& read);
   u64 add_groups(const GroupLayout& layout);
   void add_case_table();
 
@@ -34,6 +35,8 @@ class StageData {
   const LargeVector<u8>& bytes() const { return bytes_; }
 
  private:
+  u64 add_file(const Read& read, const SourceFile& file, u64 powers_at);
+
   u64 add_bytes(const void* data, std::size_t size);
   void set_parameter(std::size_t index, u64 word);
 

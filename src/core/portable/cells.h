@@ -3,9 +3,9 @@
 // How far a spelling may stray from what we would write back.
 // The type is a guess, so only a spelling that loses nothing fits: `007` and `+1` do not.
 #define GX_GUESSED 0
-// The graph uses the column as a number or date.
+// The graph uses the column as a number, a date or a bool, such as `yes`.
 #define GX_RELIED_ON 1
-// The user named the type: `7.0` is an integer and `yes` is a bool.
+// The user named the type: `7.0` is an integer and `1` is a bool.
 #define GX_DECLARED 2
 
 GX_FN struct GxText gx_strip_blanks(struct GxText text) {
@@ -37,12 +37,13 @@ GX_FN bool gx_spells_null(struct GxText text) {
 
 GX_FN bool gx_parse_bool(struct GxText text, u32 latitude, i64* value) {
   const u64 word = gx_folded_word(text);
-  const bool loose = latitude == GX_DECLARED;
-  const bool yes = word == GX_WORD('t', 'r', 'u', 'e') ||
-                   (loose && (word == 't' || word == 'y' || word == '1' || word == GX_WORD(0, 'y', 'e', 's')));
+  const bool loose = latitude != GX_GUESSED;
+  const bool takes_digits = latitude == GX_DECLARED;
+  const bool yes = word == GX_WORD('t', 'r', 'u', 'e') || (takes_digits && word == '1') ||
+                   (loose && (word == 't' || word == 'y' || word == GX_WORD(0, 'y', 'e', 's')));
   *value = yes ? 1 : 0;
-  return yes || word == (GX_WORD('f', 'a', 'l', 's') << 8 | 'e') ||
-         (loose && (word == 'f' || word == 'n' || word == '0' || word == GX_WORD(0, 0, 'n', 'o')));
+  return yes || word == (GX_WORD('f', 'a', 'l', 's') << 8 | 'e') || (takes_digits && word == '0') ||
+         (loose && (word == 'f' || word == 'n' || word == GX_WORD(0, 0, 'n', 'o')));
 }
 
 GX_FN bool gx_digit_at(struct GxText text, u32 at) { return at < text.n && (u32)text.p[at] - '0' < 10; }

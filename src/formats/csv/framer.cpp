@@ -64,20 +64,36 @@ class QuoteChecker {
 constexpr std::size_t stretch_bytes = 8 * block_bytes;
 constexpr std::size_t mark_gap = 4 * stretch_bytes;
 
-// The newlines in `stretch_bytes`, unless there is a quote. `seen` gathers the bits of the bytes.
+// The line ends of a block that are not the dialect's own.
+HWY_INLINE Bits other_line_ends(const char* block, char newline) {
+  if (newline == '\r') return bits_of(block, '\n');
+  const Bits returns = bits_of(block, '\r');
+  return returns == 0 ? 0 : returns & ~bits_of(block + 1, '\n');
+}
+
+// The newlines in `stretch_bytes`, unless there is a quote or another kind of line end. `seen` gathers the bits of the
+// bytes.
 HWY_INLINE std::optional<u32> count_plain_lines(const char* stretch, char quote, char newline,
                                                 hn::Vec<BlockTag>& seen) {
   const BlockTag d;
   auto nearest_to_quote = hn::Set(d, 0xFF);
+  auto nearest_to_other = nearest_to_quote;
+  const auto other = hn::Set(d, static_cast<u8>(newline == '\n' ? '\r' : '\n'));
   std::size_t lines = 0;
 #pragma GCC unroll 16
   for (std::size_t at = 0; at < stretch_bytes; at += hn::Lanes(d)) {
     const auto bytes = hn::LoadU(d, reinterpret_cast<const u8*>(stretch) + at);
     seen = hn::Or(seen, bytes);
     nearest_to_quote = hn::Min(nearest_to_quote, hn::Xor(bytes, hn::Set(d, static_cast<u8>(quote))));
+    nearest_to_other = hn::Min(nearest_to_other, hn::Xor(bytes, other));
     lines += hn::CountTrue(d, hn::Eq(bytes, hn::Set(d, static_cast<u8>(newline))));
   }
-  return hn::AllFalse(d, hn::Eq(nearest_to_quote, hn::Zero(d))) ? std::optional<u32>(lines) : std::nullopt;
+  if (hn::AllFalse(d, hn::Eq(hn::Min(nearest_to_quote, nearest_to_other), hn::Zero(d)))) return lines;
+  if (newline == '\r' || !hn::AllFalse(d, hn::Eq(nearest_to_quote, hn::Zero(d)))) return {};
+  Bits lone_returns = 0;
+  for (std::size_t at = 0; at < stretch_bytes; at += block_bytes)
+    lone_returns |= bits_of(stretch + at, '\r') & ~bits_of(stretch + at + 1, '\n');
+  return lone_returns == 0 ? std::optional<u32>(lines) : std::nullopt;
 }
 
 // Extends the frame by regular records. Returns false if it stopped at one that needs a careful look.
@@ -108,7 +124,9 @@ bool frame_regular(std::string_view bytes, const CsvDialect& dialect, csv::Frame
     const Bits present = first_bits(size);
     const Bits newlines = bits_of(block, newline) & present;
     Bits strays = 0;
-    Bits ends = newlines & ~checker.next(block, bits_of(block, quote) & present, newlines, strays);
+    const Bits quoted = checker.next(block, bits_of(block, quote) & present, newlines, strays);
+    strays |= other_line_ends(block, newline) & ~quoted;
+    Bits ends = newlines & ~quoted;
     if (HWY_UNLIKELY((strays & present) != 0)) {
       ends &= first_bits(std::countr_zero(strays));
       is_regular = false;
@@ -163,6 +181,16 @@ namespace {
 HWY_EXPORT(count_byte);
 HWY_EXPORT(frame_regular);
 
+// The next byte whose record only the careful reader understands, or the end.
+std::size_t find_special(std::string_view bytes, std::size_t from, const CsvDialect& dialect) {
+  std::string specials;
+  if (dialect.escape != 0) specials += dialect.escape;
+  if (dialect.comment != 0 && !dialect.is_comment_guessed) specials += dialect.comment;
+  if (specials.empty()) return bytes.size();
+  return std::min(specials.size() == 1 ? bytes.find(specials[0], from) : bytes.find_first_of(specials, from),
+                  bytes.size());
+}
+
 // Goes by the first run of quotes that can only open a field, or only close one. The bytes do not start with a quote.
 bool starts_in_quotes(std::string_view bytes, const CsvDialect& dialect) {
   const auto separates = [&](char c) { return c == dialect.delimiter || c == dialect.newline || c == '\r'; };
@@ -187,8 +215,11 @@ bool starts_in_quotes(std::string_view bytes, const CsvDialect& dialect) {
 std::size_t csv::count_byte(std::string_view bytes, char byte) { return HWY_DYNAMIC_DISPATCH(count_byte)(bytes, byte); }
 
 csv::Frame csv::frame_records(std::string_view bytes, bool at_end_of_file, const CsvDialect& dialect, Frame frame) {
-  for (;;) {
-    const bool is_regular = HWY_DYNAMIC_DISPATCH(frame_regular)(bytes, dialect, frame);
+  for (std::size_t special = find_special(bytes, frame.size, dialect);;) {
+    if (special < frame.size) special = find_special(bytes, frame.size, dialect);
+    const bool is_regular = !dialect.trims &&
+                            HWY_DYNAMIC_DISPATCH(frame_regular)(bytes.substr(0, special), dialect, frame) &&
+                            special == bytes.size();
     if (frame.size == bytes.size() || (is_regular && !at_end_of_file)) return frame;
     const Record record = scan_record(bytes.substr(frame.size), at_end_of_file, dialect, nullptr);
     frame.rest_is_too_long = record.status == Record::Status::too_long;
@@ -198,6 +229,9 @@ csv::Frame csv::frame_records(std::string_view bytes, bool at_end_of_file, const
     const std::string_view text = bytes.substr(frame.size, record.size);
     frame.lines += count_byte(text, dialect.newline);
     frame.size += record.size;
+    // This line's end is not one that is counted on the way from a mark.
+    if (text.back() == (dialect.newline == '\n' ? '\r' : '\n'))
+      frame.marks.push_back({static_cast<u32>(frame.size), static_cast<u32>(++frame.lines)});
     frame.may_have_non_ascii |= std::ranges::any_of(text, [](char byte) { return static_cast<u8>(byte) > 0x7F; });
   }
 }

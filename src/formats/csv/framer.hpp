@@ -11,7 +11,8 @@ namespace graphynx::csv {
 // Vector code may read this far before and after the bytes that it is given.
 inline constexpr std::size_t padding = text_padding;
 
-// A record that quote parity would misread: it has a stray quote, or one that does not close.
+// A record that quote parity would misread: it has a stray quote, one that does not close, an escape or another line
+// end, or its dialect trims.
 struct OddRecord {
   u32 row;
   u32 offset;

@@ -1,6 +1,9 @@
 #include "formats/csv/inference.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <map>
 
 #include "core/buffer.hpp"
 #include "core/errors.hpp"
@@ -11,25 +14,146 @@
 namespace graphynx::csv {
 namespace {
 
-constexpr std::size_t as_bool = 0;
-constexpr std::size_t as_i64 = 1;
-constexpr std::size_t as_f64 = 2;
-constexpr std::size_t as_date = 3;
-constexpr std::size_t as_timestamp = 4;
+constexpr Reading day{DType::timestamp, GX_ORDER_DAY_FIRST};
+constexpr Reading month{DType::timestamp, GX_ORDER_MONTH_FIRST};
+constexpr Reading with_point{DType::f64, static_cast<u8>(Marks::point)};
+constexpr Reading with_comma{DType::f64, static_cast<u8>(Marks::comma)};
 
-// The points in a short number of digits alone, which needs no closer look. Empty for all else.
-std::optional<int> points_of_plain_number(std::string_view text) {
-  if (text.starts_with('-')) text.remove_prefix(1);
-  if (text.empty() || text.front() == '.' || text.back() == '.') return {};
-  if (text[0] == '0' && text.size() > 1 && text[1] != '.') return {};
-  int points = 0;
-  for (const char c : text) {
-    if ((c < '0' || c > '9') && (c != '.' || ++points > 1)) return {};
-  }
-  return text.size() <= (points == 0 ? 15 : 40) ? std::optional(points) : std::nullopt;
+// The marks that a column's own cells call for, if it is mostly numbers.
+std::optional<Marks> marks_shown_by(const Tally& tally) {
+  const u64 points = tally.loosely(with_point);
+  const u64 commas = tally.loosely(with_comma);
+  if (points == commas || 2 * std::max(points, commas) < tally.values()) return {};
+  return points > commas ? Marks::point : Marks::comma;
 }
 
-void add_piece(const Piece& piece, TypeCensus& census) {
+class Inference {
+ public:
+  explicit Inference(const Census& census)
+      : census_(census), delimiter_(census.source.files[0].layout->dialect.delimiter) {
+    bool has_points = false;
+    bool has_commas = false;
+    for (const Tally& tally : census.tallies) {
+      has_points = has_points || marks_shown_by(tally) == Marks::point;
+      has_commas = has_commas || marks_shown_by(tally) == Marks::comma;
+    }
+    // Where commas part the fields, a quoted `1,2` may well be a list.
+    if (has_points != has_commas && (has_points || delimiter_ != ','))
+      marks_of_file_ = has_points ? Marks::point : Marks::comma;
+  }
+
+  SourceColumn column(std::size_t index) const {
+    const Tally& tally = census_.tallies[index];
+    const SourceColumn& given = census_.source.columns[index];
+    SourceColumn column{given.name, given.type, given.latitude};
+    column.given_marks = given.given_marks;
+    column.given_order = given.given_order;
+    const bool is_declared = given.latitude == Latitude::declared;
+    const bool has_dates = tally.values() != 0 && 2 * (tally.loosely(day) + tally.only(month, day)) >= tally.values();
+    column.style = {given.given_marks.value_or(Marks::plain), given.given_order};
+    if (is_declared ? given.type.is_temporal() : has_dates) {
+      choose_order(tally, column);
+    } else if (!is_declared || given.type.is_number()) {
+      choose_marks(tally, column);
+    }
+    if (is_declared) return column;
+    choose_type(tally, column);
+    column.filled_share = static_cast<double>(tally.values()) / static_cast<double>(std::max<u64>(census_.records, 1));
+    return column;
+  }
+
+ private:
+  void choose_marks(const Tally& tally, SourceColumn& column) const {
+    const std::optional<Marks> own = column.given_marks ? column.given_marks : marks_shown_by(tally);
+    column.style.marks = own.value_or(marks_of_file_.value_or(Marks::plain));
+    column.style.is_sure = own.has_value();
+    column.has_thousands = tally.only(with_point, {DType::f64}) != 0;
+    if (own || marks_of_file_ || 2 * tally.loosely(with_point) < tally.values()) return;
+    const std::string remedy = fmt::format("`decimal: {{{}: \",\"}}`", column.name);
+    if (tally.with(Tally::has_loose_comma) == 0) {
+      if (tally.with(Tally::has_loose_point) != 0 && delimiter_ == ';')
+        column.note = fmt::format("the points in {} were taken for decimal points; if they mark thousands, give {}",
+                                  quote(column.name), remedy);
+    } else if (delimiter_ == ',') {
+      column.style.marks = Marks::point;
+      column.note = fmt::format("the commas in {} were taken to mark thousands; if they are decimal commas, give {}",
+                                quote(column.name), remedy);
+    } else {
+      column.is_ambiguous = true;
+      column.note = fmt::format(
+          "the commas in {} may be decimal commas or mark thousands; to read it as numbers, give {} or \".\"",
+          quote(column.name), remedy);
+    }
+  }
+
+  // A few cells of the other order are dirt. With more, no cell that fits both can be trusted.
+  static void choose_order(const Tally& tally, SourceColumn& column) {
+    column.style.is_sure = column.given_order != 0;
+    if (column.style.is_sure) return;
+
+    const u64 days = tally.only(day, month);
+    const u64 months = tally.only(month, day);
+    if (std::max(days, months) > 50 * std::min(days, months)) {
+      column.style = {column.style.marks, days > months ? day.style : month.style, true};
+    } else if (2 * tally.loosely({DType::timestamp}) < tally.values() ||
+               (tally.only(day, {DType::timestamp}) != 0 && days + months == 0)) {
+      column.is_ambiguous = tally.loosely(day) + months != 0;
+      column.note =
+          !column.is_ambiguous
+              ? ""
+              : fmt::format(
+                    "the dates in {0} {1}; to read them as dates, give `date_order: {{{2}: day_first}}` or month_first",
+                    quote(column.name),
+                    days != 0 ? "have the day first in some rows and the month in others"
+                              : "may have the day or the month first",
+                    column.name);
+    }
+  }
+
+  static void choose_type(const Tally& tally, SourceColumn& column) {
+    column.type = DType::text;
+    column.latitude = Latitude::guessed;
+    const u64 values = tally.values();
+    if (values == 0) {
+      column.type = DType::i64;
+      column.alternatives = {DType::text, DType::timestamp, DType::boolean};
+      return;
+    }
+    if (column.is_ambiguous) return;
+    const auto marks = static_cast<u8>(column.style.marks);
+    const Reading integers{DType::i64, marks};
+    // From the narrowest.
+    const Reading readings[] = {{DType::boolean},
+                                integers,
+                                {DType::f64, marks},
+                                {DType::date, column.style.order},
+                                {DType::timestamp, column.style.order}};
+    for (const Reading& reading : readings) {
+      if (tally.exactly(reading) == values) return void(column.type = reading.type);
+    }
+    const Reading most = std::ranges::max(readings, {}, [&](const Reading& reading) { return tally.loosely(reading); });
+    if (2 * tally.loosely(most) < values) return;
+    // Identifiers are never rounded: an f64 would make different ones equal.
+    if (most.type == DType::f64 && tally.loosely(most) == tally.loosely(integers) + tally.with(Tally::is_huge)) {
+      column.alternatives = {tally.with(Tally::is_unsigned) != 0 ? DType::u64 : DType::i64};
+      return;
+    }
+    column.alternatives = {most.type};
+    column.is_dirty = tally.exactly(most) == tally.loosely(most);
+    if (DType(most.type).is_temporal() && tally.exactly(most) == 0)
+      column.note = fmt::format(
+          "{} looks like dates, but a year may lack its century or the like; declared or used as a {}, it is read as "
+          "one, with years from 1969 to 2068",
+          quote(column.name), DType(most.type).name());
+  }
+
+  const Census& census_;
+  char delimiter_;
+  // What the columns that tell agree on.
+  std::optional<Marks> marks_of_file_;
+};
+
+void add_piece(const Piece& piece, Census& census) {
   std::vector<Cell> cells;
   auto odd = piece.odd.begin();
   for (std::size_t at = 0; at < piece.bytes.size();) {
@@ -37,125 +161,72 @@ void add_piece(const Piece& piece, TypeCensus& census) {
     if (is_odd && odd->is_unclosed) {
       at += odd->size;
     } else {
-      at += scan_record(piece.text().substr(at), true, piece.source->dialect, &cells).size;
-      census.add_record(cells);
+      const std::string_view rest = piece.text().substr(at);
+      at += scan_record(rest, true, piece.dialect(), &cells).size;
+      census.add_record(*piece.file, rest, cells);
     }
     if (is_odd) ++odd;
   }
 }
 
-}  // namespace
+struct Survey {
+  Census cells;
+  // By file.
+  std::map<std::size_t, ByteCensus> bytes = {};
+};
 
-TypeCensus::Fit TypeCensus::fit_of(std::string_view text) {
-  text = as_view(gx_strip_blanks(as_text(text)));
-  if (const std::optional<int> points = points_of_plain_number(text)) {
-    const u8 bits = 1U << as_f64 | (*points == 0 ? 1U << as_i64 : 0);
-    return {bits, bits};
-  }
-  Fit fit;
-  const auto tries = [&](std::size_t candidate) {
-    const bool is_exact = parse_word(candidates.at(candidate), text, Latitude::guessed).has_value();
-    const bool fits = is_exact || parse_word(candidates.at(candidate), text, Latitude::relied_on);
-    fit.exactly |= (is_exact ? 1U : 0U) << candidate;
-    fit.loosely |= (fits ? 1U : 0U) << candidate;
-    return fits;
-  };
-  if (text.size() >= 10 && text[4] == '-' && text[7] == '-') {
-    if (text.size() == 10) tries(as_date);
-    tries(as_timestamp);
-  } else if (text[0] > '9') {
-    // The words of bools and floats: true, false, inf, infinity and nan.
-    const char first = static_cast<char>(text[0] | 0x20);
-    if (first == 't' || first == 'f') tries(as_bool);
-    if (first == 'i' || (first == 'n' && text.size() == 3)) tries(as_f64);
-  } else {
-    const bool is_integer = text.find_first_not_of("0123456789", 1) == std::string_view::npos;
-    fit.is_huge = tries(as_f64) && is_integer && !tries(as_i64);
-    fit.is_unsigned = fit.is_huge && parse_word(DType::u64, text, Latitude::relied_on);
-  }
-  return fit;
-}
-
-void TypeCensus::add_record(const std::vector<Cell>& cells) {
-  if (cells.size() != tallies_.size()) return;
-  ++records_;
-  for (std::size_t i = 0; i < cells.size(); ++i) {
-    if (source_.columns[i].latitude == Latitude::declared || is_null(cells[i], false, source_.dialect)) continue;
-    const Fit fit = fit_of(cells[i].content);
-    Tally& tally = tallies_[i];
-    ++tally.values;
-    tally.huge_integers += fit.is_huge ? 1 : 0;
-    tally.unsigned_integers += fit.is_unsigned ? 1 : 0;
-    for (std::size_t candidate = 0; candidate < candidates.size(); ++candidate) {
-      tally.exactly[candidate] += fit.exactly >> candidate & 1;
-      tally.loosely[candidate] += fit.loosely >> candidate & 1;
-    }
-  }
-}
-
-void TypeCensus::merge(const TypeCensus& other) {
-  records_ += other.records_;
-  for (std::size_t i = 0; i < tallies_.size(); ++i) {
-    tallies_[i].values += other.tallies_[i].values;
-    tallies_[i].huge_integers += other.tallies_[i].huge_integers;
-    tallies_[i].unsigned_integers += other.tallies_[i].unsigned_integers;
-    for (std::size_t candidate = 0; candidate < candidates.size(); ++candidate) {
-      tallies_[i].exactly.at(candidate) += other.tallies_[i].exactly.at(candidate);
-      tallies_[i].loosely.at(candidate) += other.tallies_[i].loosely.at(candidate);
-    }
-  }
-}
-
-void TypeCensus::guess(const Tally& tally, SourceColumn& column) {
-  column = {column.name, DType::text};
-  if (tally.values == 0) {
-    column.type = DType::i64;
-    column.alternatives = {DType::text, DType::timestamp, DType::boolean};
-    return;
-  }
-  if (const auto* all = std::ranges::find(tally.exactly, tally.values); all != tally.exactly.end()) {
-    column.type = candidates.at(all - tally.exactly.begin());
-    return;
-  }
-  // The first of equals is the narrower type.
-  const auto most = static_cast<std::size_t>(std::ranges::max_element(tally.loosely) - tally.loosely.begin());
-  if (2 * tally.loosely.at(most) < tally.values) return;
-  // Identifiers are never rounded: an f64 would make different ones equal.
-  if (most == as_f64 && tally.loosely[as_f64] == tally.loosely[as_i64] + tally.huge_integers) {
-    column.alternatives = {tally.unsigned_integers != 0 ? DType::u64 : DType::i64};
-    return;
-  }
-  column.alternatives = {candidates.at(most)};
-  column.is_dirty = tally.exactly.at(most) == tally.loosely.at(most);
-}
-
-std::vector<SourceColumn> TypeCensus::columns() const {
-  std::vector<SourceColumn> columns = source_.columns;
-  for (std::size_t i = 0; i < columns.size(); ++i) {
-    if (columns[i].latitude == Latitude::declared) continue;
-    guess(tallies_[i], columns[i]);
-    columns[i].filled_share = static_cast<double>(tallies_[i].values) / static_cast<double>(std::max<u64>(records_, 1));
-  }
-  return columns;
-}
-
-Source settle_types(const Source& source, unsigned threads, const std::stop_token& stop) {
+Survey survey(const Source& source, unsigned threads, const std::stop_token& stop) {
   PieceReader reader(source, std::size_t{1} << 20, 0);
-  std::vector<TypeCensus> counts(threads, TypeCensus(source));
+  std::vector<Survey> parts(threads, {Census(source)});
+  const bool counts_cells = std::ranges::any_of(source.columns, has_open_spelling);
   on_threads(threads, [&](unsigned thread) {
     Buffer<char> buffer;
     const auto staging = [&](std::size_t bytes) { return std::span(buffer.reserve(bytes), bytes); };
     Piece piece;
     for (u64 sequence = 0; reader.next(piece, sequence, staging);) {
       if (stop.stop_requested()) throw Cancelled("the run was cancelled");
-      add_piece(piece, counts[thread]);
+      if (counts_cells) add_piece(piece, parts[thread].cells);
+      if (piece.file->is_encoding_open && piece.may_have_non_ascii)
+        parts[thread].bytes[piece.file - source.files.data()].add(piece.text());
     }
   });
-  for (unsigned thread = 1; thread < threads; ++thread) counts[0].merge(counts[thread]);
-  Source settled = source;
-  settled.columns = counts[0].columns();
-  settled.is_settled = true;
-  return settled;
+  for (const Survey& part : std::span(parts).subspan(1)) {
+    parts[0].cells.merge(part.cells);
+    for (const auto& [file, bytes] : part.bytes) parts[0].bytes[file].merge(bytes);
+  }
+  return std::move(parts[0]);
+}
+
+}  // namespace
+
+std::vector<SourceColumn> infer_columns(const Census& census) {
+  const Inference inference(census);
+  std::vector<SourceColumn> columns;
+  columns.reserve(census.tallies.size());
+  for (std::size_t i = 0; i < census.tallies.size(); ++i) columns.push_back(inference.column(i));
+  return columns;
+}
+
+Source settle_types(Source source, unsigned threads, const std::stop_token& stop) {
+  const Survey found = survey(source, threads, stop);
+  bool is_recoded = false;
+  for (const auto& [index, bytes] : found.bytes) {
+    SourceFile& file = source.files[index];
+    file.encoding = bytes.encoding(file.name());
+    is_recoded = is_recoded || !file.encoding.empty();
+  }
+  for (SourceFile& file : source.files) file.is_encoding_open = false;
+  // Its numbers may hold no-break spaces and currency signs.
+  source.columns = infer_columns(is_recoded ? survey(source, threads, stop).cells : found.cells);
+  source.is_settled = true;
+  return source;
+}
+
+bool may_change(const Source& source, const SourceColumn& column) {
+  if (source.is_settled || !source.can_reread()) return false;
+  if (column.is_ambiguous || std::ranges::any_of(source.files, &SourceFile::is_encoding_open)) return true;
+  return column.type != DType::text && has_open_spelling(column) &&
+         (column.latitude != Latitude::declared || !column.style.is_sure);
 }
 
 }  // namespace graphynx::csv

@@ -1,6 +1,7 @@
 #include "formats/csv/piece.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "formats/csv/record.hpp"
 
@@ -19,19 +20,21 @@ csv::LineMark detail::CsvPiece::mark_before(u32 offset) const {
 std::string_view detail::CsvPiece::record_at(u32 offset) const {
   if (const csv::OddRecord* record = odd_record_at(offset)) return text().substr(offset, record->size);
   const std::string_view rest = text().substr(offset);
-  const std::string_view line = rest.substr(0, rest.find(source->dialect.newline) + 1);
-  if (line.find(source->dialect.quote) == std::string_view::npos) return line;
-  return rest.substr(0, csv::scan_record(rest, true, source->dialect, nullptr).size);
+  const std::string_view line = rest.substr(0, rest.find(dialect().newline) + 1);
+  if (line.find(dialect().quote) == std::string_view::npos) return line;
+  return rest.substr(0, csv::scan_record(rest, true, dialect(), nullptr).size);
 }
 
 csv::OddRecordsHidden::OddRecordsHidden(Piece& piece, std::span<const OddRecord> records) {
-  const CsvDialect& dialect = piece.source->dialect;
+  const CsvDialect& dialect = piece.dialect();
   for (const OddRecord& record : records) {
     for (char& byte : piece.bytes.subspan(record.offset, record.size - 1)) {
       if (byte != dialect.quote && byte != dialect.newline) continue;
       changed_.emplace_back(&byte, byte);
       byte = '\0';
     }
+    char& last = piece.bytes[record.offset + record.size - 1];
+    if (last != dialect.newline) changed_.emplace_back(&last, std::exchange(last, dialect.newline));
   }
 }
 

@@ -12,7 +12,7 @@ namespace graphynx::detail {
 struct CsvPiece {
   const Source* source = nullptr;
   const SourceFile* file = nullptr;
-  // Ends with a newline, and has `csv::padding` around it.
+  // Ends with a line end, and has `csv::padding` around it.
   std::span<char> bytes;
   u32 rows = 0;
   u64 first_line = 0;
@@ -20,6 +20,7 @@ struct CsvPiece {
   u64 first_origin = 0;
   std::vector<csv::OddRecord> odd;
   std::vector<csv::LineMark> line_marks;
+  bool may_have_non_ascii = false;
   // If so, text that is not ASCII must take the side road.
   bool has_bad_utf8 = false;
   // For the progress bar.
@@ -29,8 +30,9 @@ struct CsvPiece {
   std::vector<BadRow> bad_rows;
   std::map<const SourceColumn*, u64> bad_cells;
   u64 slow_rows = 0;
-  u64 blank_lines = 0;
+  u64 lines_skipped = 0;
 
+  const CsvDialect& dialect() const { return file->layout->dialect; }
   std::string_view text() const { return {bytes.data(), bytes.size()}; }
   // The record that starts at `offset`, with its line end.
   std::string_view record_at(u32 offset) const;
@@ -45,7 +47,8 @@ namespace graphynx::csv {
 
 using Piece = detail::CsvPiece;
 
-// While it lives, these records hold no quotes and no inner newlines, so quote parity finds every row around them.
+// While it lives, these records hold no quotes, and a newline only at their end, so quote parity finds every row around
+// them.
 class OddRecordsHidden {
  public:
   OddRecordsHidden(Piece& piece, std::span<const OddRecord> records);

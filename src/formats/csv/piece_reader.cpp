@@ -36,7 +36,11 @@ Frame joined(Frame head, const Frame& body) {
 }  // namespace
 
 std::unique_ptr<ByteStream> open_stream(const SourceFile& file) {
-  if (!file.pipe) return std::make_unique<ByteStream>(File::open(file.path));
+  if (!file.pipe) {
+    auto opened = std::make_unique<ByteStream>(File::open(file.path));
+    if (!file.encoding.empty()) opened->decode_from(file.encoding);
+    return opened;
+  }
   std::unique_ptr<ByteStream> stream = file.pipe->take();
   if (!stream) throw DataError(file.name() + " would have to be read twice", "save it to a file, and read that");
   return stream;
@@ -47,7 +51,7 @@ PieceReader::PieceReader(const Source& source, std::size_t chunk_bytes, u32 firs
 
 void PieceReader::open_file(const SourceFile& file) {
   offset_ = file.data_offset;
-  if (file.is_compressed || file.pipe) {
+  if (file.is_streamed()) {
     stream_ = open_stream(file);
     stream_->skip(file.data_offset);
   } else {
@@ -98,20 +102,20 @@ PieceReader::Guess PieceReader::read_and_frame(const Chunk& chunk) const {
       throw DataError(chunk.plain->name() + " became shorter while it was being read",
                       "run again when nothing is writing to it");
     }
-    if (done == guess.start && !chunk.is_first) guess.start += guess_record_start(view(slice), source_.dialect);
+    if (done == guess.start && !chunk.is_first) guess.start += guess_record_start(view(slice), dialect_of(chunk));
     done += slice.size();
     const bool is_whole = done == chunk.bytes.size();
     // A long record is not framed again with every slice.
     if (!is_whole && done - guess.start - guess.body.size > 2 * step) continue;
     guess.body = frame_records(view(chunk.bytes.first(done).subspan(guess.start)), is_whole && chunk.is_last,
-                               source_.dialect, std::move(guess.body));
+                               dialect_of(chunk), std::move(guess.body));
   }
   return guess;
 }
 
 // A chunk that cannot finish a long record only adds to it, so that the record is not framed over and over.
 bool PieceReader::defer(const Chunk& chunk) {
-  const CsvDialect& dialect = source_.dialect;
+  const CsvDialect& dialect = dialect_of(chunk);
   if (chunk.is_last || unfinished_.size() + chunk.bytes.size() > dialect.max_record_bytes) return false;
   if (view(chunk.bytes).find(unfinished_in_quotes_ ? dialect.quote : dialect.newline) != std::string_view::npos)
     return false;
@@ -120,7 +124,7 @@ bool PieceReader::defer(const Chunk& chunk) {
 }
 
 Frame PieceReader::link(Chunk& chunk, Guess guess, Piece& piece, const Staging& staging) {
-  const CsvDialect& dialect = source_.dialect;
+  const CsvDialect& dialect = dialect_of(chunk);
   const std::size_t head_size = unfinished_.size() + guess.start;
   std::span<char> bytes;
   if (unfinished_.size() + padding <= headroom) {
@@ -132,7 +136,7 @@ Frame PieceReader::link(Chunk& chunk, Guess guess, Piece& piece, const Staging& 
   std::ranges::copy(unfinished_, bytes.begin());
 
   Frame frame;
-  if (chunk.is_last && !bytes.empty() && bytes.back() != dialect.newline) {
+  if (chunk.is_last && !bytes.empty() && bytes.back() != dialect.newline && bytes.back() != '\n') {
     bytes = {bytes.data(), bytes.size() + 1};
     bytes.back() = dialect.newline;
     frame = frame_records(view(bytes), true, dialect);
@@ -179,6 +183,7 @@ bool PieceReader::next(Piece& piece, u64& sequence, const Staging& staging) {
   piece.rows = frame.rows;
   piece.odd = std::move(frame.odd);
   piece.line_marks = std::move(frame.marks);
+  piece.may_have_non_ascii = frame.may_have_non_ascii;
   piece.has_bad_utf8 = frame.may_have_non_ascii && !is_utf8(piece.text());
   return true;
 }

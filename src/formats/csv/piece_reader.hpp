@@ -38,6 +38,7 @@ class PieceReader {
     Frame body;
   };
 
+  const CsvDialect& dialect_of(const Chunk& chunk) const { return source_.files[chunk.file].layout->dialect; }
   bool claim_chunk(Chunk& chunk, u64& sequence, const Staging& staging);
   Guess read_and_frame(const Chunk& chunk) const;
   void open_file(const SourceFile& file);

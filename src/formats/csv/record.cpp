@@ -6,100 +6,189 @@
 
 #include "core/errors.hpp"
 #include "core/portable.hpp"
+#include "formats/csv/values.hpp"
 
 namespace graphynx::csv {
 namespace {
 
 constexpr std::size_t none = std::string_view::npos;
 
-// The first quote after `at` that is not doubled.
-std::size_t find_closing_quote(std::string_view bytes, std::size_t at, char quote) {
-  for (at = bytes.find(quote, at + 1); at != none; at = bytes.find(quote, at + 2)) {
-    if (at + 1 == bytes.size() || bytes[at + 1] != quote) break;
-  }
-  return at;
-}
+bool is_line_end(char byte) { return byte == '\n' || byte == '\r'; }
 
-std::size_t find_field_end(std::string_view bytes, std::size_t at, const CsvDialect& dialect) {
-  for (; at + sizeof(u64) <= bytes.size(); at += sizeof(u64)) {
-    const auto word = load_unaligned<u64>(&bytes[at]);
-    const u64 ends = gx_bytes_equal(word, static_cast<u8>(dialect.delimiter)) |
-                     gx_bytes_equal(word, static_cast<u8>(dialect.newline));
-    if (ends != 0) return at + std::countr_zero(ends) / 8;
+class Scanner {
+ public:
+  // Looking no further than the limit keeps the answer the same however much is at hand.
+  Scanner(std::string_view bytes, bool at_end_of_file, const CsvDialect& dialect)
+      : dialect_(dialect),
+        bytes_(bytes.substr(0, dialect.max_record_bytes)),
+        is_all_(at_end_of_file && bytes.size() == bytes_.size()),
+        may_grow_(!at_end_of_file && bytes.size() == bytes_.size()),
+        has_runs_(dialect.trims && dialect.delimiter == ' ') {}
+
+  Record scan(std::vector<Cell>* cells) const {
+    if (dialect_.comment != 0 && !dialect_.is_comment_guessed && bytes_.starts_with(dialect_.comment))
+      return ending_at(complete, bytes_.find_first_of("\r\n"));
+    for (std::size_t start = 0;;) {
+      start = after_padding(start);
+      std::size_t end = 0;
+      Cell cell;
+      if (start < bytes_.size() && bytes_[start] == dialect_.quote) {
+        const std::size_t close = find_closing_quote(start);
+        end = close == none ? bytes_.size() : after_padding(close + 1);
+        if (end == bytes_.size() && may_grow_) return {incomplete};
+        const bool closes = end == bytes_.size() ? close != none && is_all_
+                                                 : is_line_end(bytes_[end]) || bytes_[end] == dialect_.delimiter ||
+                                                       (has_runs_ && end > close + 1);
+        if (!closes) return ending_at(unclosed_quote, bytes_.find_first_of("\r\n", start));
+        cell = {bytes_.substr(start + 1, close - start - 1), true};
+      } else {
+        end = find_field_end(start);
+        cell.content = bytes_.substr(start, end - start);
+        if (dialect_.trims) cell.content = as_view(gx_strip_blanks(as_text(cell.content)));
+        end = after_padding(end);
+      }
+      if (cells != nullptr) cells->push_back(cell);
+      if (end == bytes_.size() || is_line_end(bytes_[end])) return ending_at(complete, end);
+      start = has_runs_ ? end : end + 1;
+    }
   }
-  while (at < bytes.size() && bytes[at] != dialect.delimiter && bytes[at] != dialect.newline) ++at;
-  return at;
+
+ private:
+  using enum Record::Status;
+
+  // Some programs write CR CR LF on Windows.
+  Record ending_at(Record::Status status, std::size_t line_end) const {
+    if (line_end < bytes_.size() && (bytes_[line_end] == '\n' || dialect_.newline == '\r'))
+      return {status, line_end + 1};
+    const std::string_view rest = bytes_.substr(std::min(line_end, bytes_.size()), 3);
+    for (const std::string_view whole : {"\r\n", "\r\r\n"}) {
+      if (rest.starts_with(whole)) return {status, line_end + whole.size()};
+      if (whole.starts_with(rest) && !is_all_) return {may_grow_ ? incomplete : too_long};
+    }
+    return {status, rest.empty() ? bytes_.size() : line_end + 1};
+  }
+
+  std::size_t after_padding(std::size_t at) const {
+    while (dialect_.trims && at < bytes_.size() &&
+           (bytes_[at] == ' ' || (bytes_[at] == '\t' && dialect_.delimiter != '\t')))
+      ++at;
+    return at;
+  }
+
+  // The first quote after `at` that is neither doubled nor escaped.
+  std::size_t find_closing_quote(std::size_t at) const {
+    const char marks[] = {dialect_.quote, dialect_.escape};
+    for (++at;; at += 2) {
+      at = dialect_.escape == 0 ? bytes_.find(dialect_.quote, at) : bytes_.find_first_of(marks, at, 2);
+      if (at == none || (bytes_[at] == dialect_.quote && (at + 1 == bytes_.size() || bytes_[at + 1] != dialect_.quote)))
+        return at;
+    }
+  }
+
+  std::size_t find_field_end(std::size_t at) const {
+    const char delimiter = dialect_.delimiter;
+    for (; dialect_.escape == 0 && !has_runs_ && at + sizeof(u64) <= bytes_.size(); at += sizeof(u64)) {
+      const auto word = load_unaligned<u64>(&bytes_[at]);
+      const u64 ends =
+          gx_bytes_equal(word, static_cast<u8>(delimiter)) | gx_bytes_equal(word, '\n') | gx_bytes_equal(word, '\r');
+      if (ends != 0) return at + std::countr_zero(ends) / 8;
+    }
+    for (; at < bytes_.size() && bytes_[at] != delimiter && !is_line_end(bytes_[at]) &&
+           !(has_runs_ && bytes_[at] == '\t');
+         ++at) {
+      if (dialect_.escape != 0 && bytes_[at] == dialect_.escape && at + 1 < bytes_.size() &&
+          !is_line_end(bytes_[at + 1]))
+        ++at;
+    }
+    return at;
+  }
+
+  const CsvDialect& dialect_;
+  std::string_view bytes_;
+  bool is_all_;
+  bool may_grow_;
+  bool has_runs_;
+};
+
+bool is_blank(const Cell& cell) { return !cell.is_quoted && gx_strip_blanks(as_text(cell.content)).n == 0; }
+bool is_empty(const Cell& cell) { return gx_strip_blanks(as_text(cell.content)).n == 0; }
+
+Verdict judge_fields(std::vector<Cell>& cells, const CsvLayout& layout) {
+  const bool is_usual = cells.size() == layout.fields;
+  if (!is_usual || (layout.fields > 1 && !layout.keeps_empty_rows)) {
+    // The fast paths see blanks between the usual number of delimiters as cells.
+    const auto is_nothing = [&](const Cell& cell) { return is_blank(cell) && (!is_usual || cell.content.empty()); };
+    // Files that DOS has written end in a control Z.
+    if (std::ranges::all_of(cells, is_nothing) || (cells.size() == 1 && cells[0].content == "\x1A"))
+      return Verdict::skipped;
+  }
+  // Where records end in a delimiter, one that has lost a field in the middle would otherwise pass.
+  if (cells.size() < layout.named_fields || (cells.size() < layout.fields && is_blank(cells.back()))) {
+    if (!layout.pads_short_rows) return Verdict::too_few_fields;
+    cells.resize(std::max<std::size_t>(cells.size(), layout.named_fields));
+  }
+  const bool has_more = !std::all_of(cells.begin() + layout.named_fields, cells.end(), is_empty);
+  return has_more || cells.size() > layout.most_fields ? Verdict::too_many_fields : Verdict::row;
 }
 
 }  // namespace
 
 Record scan_record(std::string_view bytes, bool at_end_of_file, const CsvDialect& dialect, std::vector<Cell>* cells) {
-  using enum Record::Status;
-  // Looking no further than the limit keeps the answer the same however much is at hand.
-  const bool is_cut = bytes.size() > dialect.max_record_bytes;
-  bytes = bytes.substr(0, dialect.max_record_bytes);
-  const bool is_all = at_end_of_file && !is_cut;
-  const bool may_grow = !at_end_of_file && !is_cut;
-  const auto ending_at = [&](Record::Status status, std::size_t line_end) -> Record {
-    if (line_end < bytes.size()) return {status, line_end + 1};
-    return is_all ? Record{status, bytes.size()} : Record{may_grow ? incomplete : too_long};
-  };
-
   if (cells != nullptr) cells->clear();
-  for (std::size_t start = 0;;) {
-    std::size_t end = start;
-    Cell cell;
-    if (start < bytes.size() && bytes[start] == dialect.quote) {
-      const std::size_t close = find_closing_quote(bytes, start, dialect.quote);
-      end = close == none ? bytes.size() : close + 1;
-      const bool has_return = end < bytes.size() && bytes[end] == '\r' && dialect.newline != '\r';
-      end += has_return ? 1 : 0;
-      if (end == bytes.size() && may_grow) return {incomplete};
-      const bool closes = end == bytes.size()
-                              ? close != none && is_all
-                              : bytes[end] == dialect.newline || (bytes[end] == dialect.delimiter && !has_return);
-      if (!closes) return ending_at(unclosed_quote, bytes.find(dialect.newline, start));
-      cell = {bytes.substr(start + 1, close - start - 1), true};
-    } else {
-      end = find_field_end(bytes, start, dialect);
-      cell.content = bytes.substr(start, end - start);
-    }
-    const bool is_last = end == bytes.size() || bytes[end] == dialect.newline;
-    if (is_last && !cell.is_quoted && cell.content.ends_with('\r')) cell.content.remove_suffix(1);
-    if (cells != nullptr) cells->push_back(cell);
-    if (is_last) return ending_at(complete, end);
-    start = end + 1;
-  }
+  return Scanner(bytes, at_end_of_file, dialect).scan(cells);
 }
 
-std::string_view without_line_end(std::string_view record, const CsvDialect& dialect) {
-  if (record.ends_with(dialect.newline)) record.remove_suffix(1);
-  if (record.ends_with('\r')) record.remove_suffix(1);
+std::string_view without_line_end(std::string_view record) {
+  if (record.ends_with('\n')) record.remove_suffix(1);
+  while (record.ends_with('\r')) record.remove_suffix(1);
   return record;
 }
 
-bool is_blank(const std::vector<Cell>& cells) {
-  return cells.size() == 1 && !cells[0].is_quoted && gx_strip_blanks(as_text(cells[0].content)).n == 0;
+Verdict judge_record(std::string_view record, bool is_unclosed, std::vector<Cell>& cells, const CsvLayout& layout) {
+  const bool looks_like_comment = layout.dialect.comment != 0 && record.starts_with(layout.dialect.comment);
+  if (looks_like_comment && (!layout.dialect.is_comment_guessed || is_unclosed || cells.size() != layout.fields))
+    return Verdict::skipped;
+  return is_unclosed ? Verdict::unclosed_quote : judge_fields(cells, layout);
 }
 
-std::string_view text_of(const Cell& cell, char quote, Arena& arena) {
-  std::string_view rest = cell.content;
-  std::size_t found = cell.is_quoted ? rest.find(quote) : none;
-  if (found == none) return rest;
-  char* const text = arena.allocate(rest.size());
+bool repeats_header(const std::vector<Cell>& cells, const CsvLayout& layout) {
+  const auto is_name = [](const std::string& name, const Cell& cell) {
+    return cell.content == name || (cell.content.starts_with("\uFEFF") && cell.content.substr(3) == name);
+  };
+  return !layout.header.empty() && layout.header.size() <= cells.size() &&
+         std::equal(layout.header.begin(), layout.header.end(), cells.begin(), is_name);
+}
+
+Cell cell_of(const SourceFile& file, u32 column, std::span<const Cell> cells) {
+  if (const u32 position = file.layout->positions[column]; position != CsvLayout::absent) return cells[position];
+  const auto found = std::ranges::find(file.folder_values, column, &std::pair<u32, std::string>::first);
+  return found != file.folder_values.end() ? Cell{found->second, true, true} : Cell{};
+}
+
+// A backslash before anything but a quote, a delimiter or itself is data, as in `C:\data`.
+std::string_view text_of(const Cell& cell, const CsvDialect& dialect, Arena& arena) {
+  const std::string_view from = cell.content;
+  const bool has_quotes = cell.is_quoted && from.find(dialect.quote) != none;
+  // Text must have padding after it, which a folder's name lacks.
+  if (!cell.is_literal && (!has_quotes && (dialect.escape == 0 || from.find(dialect.escape) == none))) return from;
+  const std::string escaped{dialect.quote, dialect.escape, dialect.delimiter};
+  char* const text = arena.allocate(from.size());
   std::size_t size = 0;
-  for (; found != none; found = rest.find(quote)) {
-    size += rest.copy(text + size, found + 1);
-    rest.remove_prefix(std::min(found + 2, rest.size()));
+  for (std::size_t at = 0; at < from.size(); ++at) {
+    const bool is_escape = dialect.escape != 0 && from[at] == dialect.escape;
+    if (!cell.is_literal && at + 1 < from.size() &&
+        (is_escape ? escaped.find(from[at + 1]) != none : cell.is_quoted && from[at] == dialect.quote))
+      ++at;
+    text[size++] = from[at];
   }
-  return {text, size + rest.copy(text + size, rest.size())};
+  return {text, size};
 }
 
 bool is_null(const Cell& cell, bool in_text_column, const CsvDialect& dialect) {
-  const GxText bare = in_text_column ? as_text(cell.content) : gx_strip_blanks(as_text(cell.content));
-  if (bare.n == 0) return !in_text_column || !cell.is_quoted;
-  if (dialect.nulls) return std::ranges::find(*dialect.nulls, as_view(bare)) != dialect.nulls->end();
-  return !in_text_column && gx_spells_null(bare);
+  const std::string_view bare = in_text_column ? cell.content : without_padding(cell.content);
+  if (bare.empty()) return !in_text_column || !cell.is_quoted;
+  if (dialect.nulls) return std::ranges::find(*dialect.nulls, bare) != dialect.nulls->end();
+  return !in_text_column && gx_spells_null(as_text(bare));
 }
 
 void refuse_long_record(const SourceFile& file, u64 line, const CsvDialect& dialect) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -10,9 +11,11 @@
 namespace graphynx::csv {
 
 struct Cell {
-  // Without the enclosing quotes, but with inner ones still doubled.
+  // Without the enclosing quotes, but with inner ones still doubled or escaped.
   std::string_view content;
   bool is_quoted = false;
+  // It is not from a record, so nothing in it is doubled or escaped.
+  bool is_literal = false;
 
   // A cell of a record that is known to be well formed.
   static Cell of(std::string_view field, char quote) {
@@ -40,11 +43,16 @@ struct Record {
 // Reads the record at the start of `bytes`. `cells` may be null.
 Record scan_record(std::string_view bytes, bool at_end_of_file, const CsvDialect& dialect, std::vector<Cell>* cells);
 
-std::string_view without_line_end(std::string_view record, const CsvDialect& dialect);
-// In a file of one column, an empty line is a null instead.
-bool is_blank(const std::vector<Cell>& cells);
+std::string_view without_line_end(std::string_view record);
 
-std::string_view text_of(const Cell& cell, char quote, Arena& arena);
+enum class Verdict : u8 { row, skipped, unclosed_quote, too_few_fields, too_many_fields };
+// What a record is to its table. A row then has a cell for each of the named fields.
+Verdict judge_record(std::string_view record, bool is_unclosed, std::vector<Cell>& cells, const CsvLayout& layout);
+bool repeats_header(const std::vector<Cell>& cells, const CsvLayout& layout);
+// A row's cell for a column of the source. `cells` is not needed for one that the file lacks.
+Cell cell_of(const SourceFile& file, u32 column, std::span<const Cell> cells = {});
+
+std::string_view text_of(const Cell& cell, const CsvDialect& dialect, Arena& arena);
 bool is_null(const Cell& cell, bool in_text_column, const CsvDialect& dialect);
 
 [[noreturn]] void refuse_long_record(const SourceFile& file, u64 line, const CsvDialect& dialect);

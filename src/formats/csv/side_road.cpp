@@ -2,19 +2,35 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "core/errors.hpp"
 #include "core/utf8.hpp"
+#include "formats/csv/values.hpp"
 
 namespace graphynx::csv {
 namespace {
 
 // Whether a guess that was made from a sample can change so as to hold this cell.
-bool could_widen(const SourceColumn& column, const Cell& cell) {
-  if (column.latitude == Latitude::declared || column.type == DType::text) return false;
+bool could_widen(const Source& source, const SourceColumn& column, const Cell& cell) {
+  if (column.type == DType::text) return false;
   if (column.latitude == Latitude::guessed) return true;
-  if (!column.type.is_integer() && column.type != DType::date) return false;
-  return parse_word(column.type.is_integer() ? DType::f64 : DType::timestamp, cell.content, Latitude::relied_on)
-      .has_value();
+  DType wider = column.type;
+  if (column.latitude == Latitude::relied_on && column.type.is_integer()) wider = DType::f64;
+  if (column.latitude == Latitude::relied_on && column.type == DType::date) wider = DType::timestamp;
+  if (parse_cell(wider, cell.content, column.latitude, column.style)) return true;
+  return !column.style.is_sure && source.can_reread() && fits_some_style(wider, cell.content, column.latitude);
+}
+
+std::string remedy_for(const SourceColumn& column, const Cell& cell) {
+  if (fits_some_style(column.type, cell.content, column.latitude)) {
+    return column.type.is_temporal()
+               ? fmt::format("say how it is written: `date_order: {{{}: day_first}}`, or month_first", column.name)
+               : fmt::format(R"(say how it is written: `decimal: {{{}: ","}}`, or ".")", column.name);
+  }
+  if (column.type.is_number() && fits_some_style(DType::f64, cell.content, Latitude::declared))
+    return fmt::format("declare {} as f64", column.name);
+  return fmt::format("declare {} as text", column.name);
 }
 
 }  // namespace
@@ -24,9 +40,9 @@ std::optional<CellValue> convert_cell(const Cell& cell, const SourceColumn& colu
   if (is_null(cell, column.type == DType::text, dialect)) return CellValue{};
   if (column.type == DType::text) {
     if (!is_utf8(cell.content)) return {};
-    return CellValue{true, 0, text_of(cell, dialect.quote, arena)};
+    return CellValue{true, 0, text_of(cell, dialect, arena)};
   }
-  const std::optional<u64> word = parse_word(column.type, cell.content, column.latitude);
+  const std::optional<u64> word = parse_cell(column.type, cell.content, column.latitude, column.style);
   return word ? std::optional(CellValue{true, *word}) : std::nullopt;
 }
 
@@ -37,52 +53,85 @@ bool SideRoad::casts_doubt(Piece& piece, const SourceColumn& column) {
 }
 
 BadRow SideRoad::bad_cell(Piece& piece, u32 offset, const SourceColumn& column, const Cell& cell) const {
-  BadRow bad{step_, piece.first_origin + offset, column.name, {}, {}};
-  if (column.type == DType::text) {
-    bad.reason = fmt::format("column {} holds {}, which is not UTF-8", quote(column.name), quote(cell.content));
-    bad.hint = "save the file as UTF-8";
-    return bad;
+  const u64 origin = piece.first_origin + offset;
+  if (repeats_header(cells_, *piece.file->layout))
+    return {step_, origin, "", "this line repeats the header",
+            "read the files that were joined into this one by a pattern"};
+  const bool is_text = is_utf8(cell.content);
+  const bool may_fit =
+      is_text ? could_widen(*piece.source, column, cell) || casts_doubt(piece, column) : piece.file->is_encoding_open;
+  if (may_fit && !piece.source->is_settled) {
+    const LineMark mark = piece.mark_before(offset);
+    const u64 line = piece.first_line + mark.lines +
+                     count_byte(piece.text().substr(mark.offset, offset - mark.offset), piece.dialect().newline);
+    throw Misfit(
+        fmt::format("{}:{}: column {} was taken for {} from the first rows, but this cell holds {}", piece.file->name(),
+                    line, quote(column.name), is_text ? column.type.name() : "UTF-8", quote(cell.content)),
+        is_text ? fmt::format("declare its type in the read step: `types: {{{}: ...}}`", column.name)
+                : "give the read step its `encoding`");
   }
-  bad.reason = fmt::format("column {} is {}, but this cell holds {}", quote(column.name), column.type.name(),
-                           quote(cell.content));
-  bad.hint = fmt::format("declare {} as text", column.name);
-  if (piece.source->is_settled || !(could_widen(column, cell) || casts_doubt(piece, column))) return bad;
-  const u64 line = piece.first_line + count_byte(piece.text().substr(0, offset), piece.source->dialect.newline);
-  throw Misfit(fmt::format("{}:{}: column {} was taken for {} from the first rows, but this cell holds {}",
-                           piece.file->name(), line, quote(column.name), column.type.name(), quote(cell.content)),
-               fmt::format("declare its type in the read step: `types: {{{}: ...}}`", column.name));
+  if (!is_text) {
+    const std::string& encoding = piece.file->encoding;
+    return {step_, origin, column.name,
+            fmt::format("column {} holds {}, which is not {}", quote(column.name), quote(cell.content),
+                        encoding.empty() ? "UTF-8" : encoding),
+            "give the file's `encoding`"};
+  }
+  return {step_, origin, column.name,
+          fmt::format("column {} is {}, but this cell holds {}", quote(column.name), column.type.name(),
+                      quote(cell.content)),
+          remedy_for(column, cell)};
+}
+
+BadRow SideRoad::bad_record(const Piece& piece, u32 offset, Verdict verdict) const {
+  BadRow bad{step_, piece.first_origin + offset, "", "a quoted field is not closed properly",
+             "close the quote and double any quote inside the field, or give the file's `escape` or `quote`"};
+  if (verdict == Verdict::unclosed_quote) return bad;
+  const CsvLayout& layout = *piece.file->layout;
+  const bool is_short = verdict == Verdict::too_few_fields;
+  const u32 wanted = is_short && cells_.size() >= layout.named_fields ? layout.fields : layout.named_fields;
+  bad.reason =
+      fmt::format("this record has {} field{}, but the {} has {}", cells_.size(), cells_.size() == 1 ? "" : "s",
+                  layout.header.empty() || wanted != layout.named_fields ? "table" : "header", wanted);
+  if (is_short) {
+    const auto missing = std::ranges::find(layout.positions, cells_.size());
+    if (missing != layout.positions.end()) bad.column = piece.source->columns[missing - layout.positions.begin()].name;
+    bad.hint = "add `short_rows: pad` to make the missing fields null";
+  } else if (cells_.back().content.empty()) {
+    bad.hint = "add `trailing_delimiter: true` if records may end in empty fields";
+  } else if (cells_.size() <= layout.most_fields) {
+    bad.hint = "add `trailing_delimiter: false` to keep the columns that have no name";
+  } else {
+    bad.hint = "put quotes around any field that holds the delimiter, or `skip` any lines above the header";
+  }
+  return bad;
 }
 
 const std::vector<CellValue>* SideRoad::decide(Piece& piece, u32 offset, Arena& arena) {
-  const Source& source = *piece.source;
   const OddRecord* odd = piece.odd_record_at(offset);
   const bool is_unclosed = odd != nullptr && odd->is_unclosed;
-  if (!is_unclosed) scan_record(piece.text().substr(offset), true, source.dialect, &cells_);
-  if (!is_unclosed && source.columns.size() > 1 && is_blank(cells_)) {
-    ++piece.blank_lines;
+  const std::string_view rest = piece.text().substr(offset);
+  if (!is_unclosed) scan_record(rest, true, piece.dialect(), &cells_);
+  const Verdict verdict = judge_record(rest, is_unclosed, cells_, *piece.file->layout);
+  if (verdict == Verdict::skipped) {
+    ++piece.lines_skipped;
     return nullptr;
   }
 
   ++piece.slow_rows;
   std::optional<BadRow> bad;
-  if (is_unclosed) {
-    bad = {step_, piece.first_origin + offset, "", "a quoted field is not closed properly",
-           "close the quote, and double any quote inside the field"};
-  } else if (cells_.size() != source.columns.size()) {
-    const bool is_short = cells_.size() < source.columns.size();
-    bad = {step_, piece.first_origin + offset, is_short ? source.columns[cells_.size()].name : "",
-           fmt::format("this record has {} field{}, but the header has {}", cells_.size(),
-                       cells_.size() == 1 ? "" : "s", source.columns.size()),
-           is_short ? "add the missing fields" : "put quotes around any field that holds the delimiter"};
+  if (verdict != Verdict::row) {
+    bad = bad_record(piece, offset, verdict);
   } else {
     values_.clear();
     for (const Read::Field& field : read_.fields) {
-      const SourceColumn& column = source.columns[field.position];
-      const std::optional<CellValue> value = convert_cell(cells_[field.position], column, source.dialect, arena);
+      const SourceColumn& column = piece.source->columns[field.position];
+      const Cell cell = cell_of(*piece.file, field.position, cells_);
+      const std::optional<CellValue> value = convert_cell(cell, column, piece.dialect(), arena);
       values_.push_back(value.value_or(CellValue{}));
       if (value) continue;
       // Every cell is looked at, since a misfit in a later one must be seen too.
-      BadRow found = bad_cell(piece, offset, column, cells_[field.position]);
+      BadRow found = bad_cell(piece, offset, column, cell);
       if (!bad) bad = std::move(found);
     }
   }

@@ -29,11 +29,12 @@ class SideRoad {
  public:
   SideRoad(const Read& read, NodeId step) : read_(read), step_(step) {}
 
-  // The values of the read's fields, or null if the record is bad or blank. The piece keeps account of both.
+  // The values of the read's fields, or null if the record is bad or skipped. The piece keeps account of both.
   const std::vector<CellValue>* decide(Piece& piece, u32 offset, Arena& arena);
 
  private:
   static bool casts_doubt(Piece& piece, const SourceColumn& column);
+  BadRow bad_record(const Piece& piece, u32 offset, Verdict verdict) const;
   BadRow bad_cell(Piece& piece, u32 offset, const SourceColumn& column, const Cell& cell) const;
 
   const Read& read_;

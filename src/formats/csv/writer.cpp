@@ -113,9 +113,32 @@ void append_cell(std::string& out, std::string_view cell, char delimiter) {
   out += delimiter;
 }
 
-void append_record(std::string& out, std::span<const std::string> cells, char delimiter) {
-  for (const std::string& cell : cells) append_cell(out, cell, delimiter);
+bool looks_like_formula(std::string_view cell) {
+  const std::size_t first = cell.find_first_not_of(' ');
+  return first != std::string_view::npos && std::string_view("=+-@\t\r").find(cell[first]) != std::string_view::npos;
+}
+
+Table with_formulas_defused(Table table) {
+  for (Column& column : table.columns) {
+    if (column.dtype != DType::text) continue;
+    Column safe(DType::text);
+    for (std::size_t row = 0; row < table.rows; ++row) {
+      const std::string_view text = column.text(row);
+      safe.append_text(looks_like_formula(text) ? std::string_view("'" + std::string(text)) : text,
+                       column.valid[row] != 0);
+    }
+    column = std::move(safe);
+  }
+  return table;
+}
+
+std::string file_start(std::vector<std::string> header, const WriteOptions& options) {
+  std::string out = options.spreadsheet ? "\uFEFF" : "";
+  if (!options.header) return out;
+  for (std::string& name : header)
+    append_cell(out, options.spreadsheet && looks_like_formula(name) ? name.insert(0, "'") : name, *options.delimiter);
   out.back() = '\n';
+  return out;
 }
 
 }  // namespace graphynx::csv

@@ -33,11 +33,13 @@ GX_FN u32 gx_undouble_quotes(GX_GLOBAL u8* bytes, u32 size, u8 quote) {
   return kept;
 }
 
-// `plan` is the slab column for the cell's validity, its latitude and its type, in 32, 16 and 16 bits.
+// `plan` is the slab column for the cell's validity, whether it has decimal commas, its order of dates, its latitude
+// and its type, in 32, 8, 4, 4 and 16 bits.
 GX_FN bool gx_convert_cell(GX_GLOBAL u8* work, GX_GLOBAL const u8* tables, GX_GLOBAL const u64* read, u64 plan,
                            u32 start, u32 end, bool check_utf8, GX_GLOBAL u64* row, u64 stride) {
   const u32 type = (u32)plan & 0xFFFF;
-  const u32 latitude = (u32)plan >> 16;
+  const u32 latitude = (u32)plan >> 16 & 15;
+  const bool has_commas = (u32)plan >> 24 != 0;
   const u8 quote = (u8)read[GX_READ_QUOTE];
   const u32 quotes = start < end && work[start] == quote ? 1 : 0;
   const bool is_text = type == GX_CELL_TEXT;
@@ -52,11 +54,14 @@ GX_FN bool gx_convert_cell(GX_GLOBAL u8* work, GX_GLOBAL const u8* tables, GX_GL
     fits = !check_utf8 || gx_is_utf8(bare);
     word = gx_text_ref(start + quotes, quotes != 0 ? gx_undouble_quotes(work + start + 1, bare.n, quote) : bare.n);
   } else if (type == GX_CELL_F32 || type == GX_CELL_F64) {
-    fits = gx_parse_f64(bare, latitude, GX_CONST_WORDS(tables, read[GX_READ_POWERS]), &word) &&
+    fits = gx_parse_f64(bare, latitude, has_commas ? ',' : '.', GX_CONST_WORDS(tables, read[GX_READ_POWERS]), &word) &&
            (type == GX_CELL_F64 || gx_narrow_to_f32(&word));
   } else {
     i64 value = 0;
-    fits = gx_parse_exact(bare, type, latitude, &value);
+    // With decimal commas, `1.000` is a thousand.
+    fits = gx_parse_exact(bare, type, has_commas && latitude == GX_DECLARED ? GX_RELIED_ON : latitude, &value);
+    if (!fits && (type == GX_CELL_DATE || type == GX_CELL_TIMESTAMP))
+      fits = gx_parse_local_instant(bare, type == GX_CELL_TIMESTAMP, (u32)plan >> 20 & 15, latitude, &value);
     word = (u64)value;
   }
   row[(plan >> 32) * stride] = is_null ? 0 : 1;
@@ -80,9 +85,11 @@ GX_KERNEL parse_records(GX_GLOBAL u8* work, GX_GLOBAL const u8* tables, u64 read
   u32 end = ends[record] - 1;
   if (end > start && work[end - 1] == '\r') --end;
 
-  // All threads are at the same field together, and so convert the same type.
-  bool fits = true;
+  // A row of delimiters alone is for the host to skip.
+  bool fits = read[GX_READ_MAY_FIT] != 0 && (fields == 1 || end - start >= fields);
+  const u32 named_fields = (u32)read[GX_READ_NAMED_FIELDS];
   u32 at = start;
+  // All threads are at the same field together, and so convert the same type.
   for (u32 field = 0; field < fields && fits; ++field, ++at) {
     const u32 cell = at;
     for (bool is_quoted = false; at < end; ++at) {
@@ -90,9 +97,14 @@ GX_KERNEL parse_records(GX_GLOBAL u8* work, GX_GLOBAL const u8* tables, u64 read
       if (byte == delimiter && !is_quoted) break;
       is_quoted = is_quoted != (byte == quote);
     }
-    fits = (at == end) == (field + 1 == fields) &&
+    fits = (at == end) == (field + 1 == fields) && (field < named_fields || at == cell) &&
            (plans[field] == 0 ||
             gx_convert_cell(work, tables, read, plans[field], cell, at, check_utf8 != 0, row, stride));
+  }
+  for (u32 i = 0; i < read[GX_READ_CONSTANT_COUNT]; ++i) {
+    GX_GLOBAL const u64* given = plans + fields + 3 * i;
+    row[given[0] * stride] = given[1];
+    row[(given[0] + 1) * stride] = given[2];
   }
   row[GX_SLAB_COUNT] = fits ? 1 : 0;
   row[read[GX_READ_ORIGIN_COLUMN] * stride] = 1;

@@ -42,7 +42,7 @@ GX_FN bool gx_parse_exponent(struct GxText text, u32 at, i32* exponent) {
 }
 
 // False also for the rare number that needs more care than this: the host then decides.
-GX_FN bool gx_parse_f64(struct GxText text, u32 latitude, GX_GLOBAL const u64* powers, u64* bits) {
+GX_FN bool gx_parse_f64(struct GxText text, u32 latitude, u8 point, GX_GLOBAL const u64* powers, u64* bits) {
   if (text.n == 0 || (latitude == GX_GUESSED && gx_looks_like_code(text))) return false;
   const u64 sign = text.p[0] == '-' ? GX_SIGN_BIT : 0;
   u32 at = sign != 0 || text.p[0] == '+' ? 1 : 0;
@@ -59,9 +59,9 @@ GX_FN bool gx_parse_f64(struct GxText text, u32 latitude, GX_GLOBAL const u64* p
   bool has_digits = false;
   bool has_point = false;
   bool is_cut = false;
-  for (; gx_digit_at(text, at) || (at < text.n && text.p[at] == '.' && !has_point); ++at) {
+  for (; gx_digit_at(text, at) || (at < text.n && text.p[at] == point && !has_point); ++at) {
     const bool has_room = digits < 1000000000000000000UL;
-    if (text.p[at] == '.') {
+    if (text.p[at] == point) {
       has_point = true;
       continue;
     }

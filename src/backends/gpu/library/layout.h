@@ -31,7 +31,8 @@
 // The bytes that one thread searches for line ends.
 #define GX_TILE_BYTES 64
 
-// The description of a read. The references of its null spellings follow, then a word for each field of the file.
+// The description of a file. The references of its null spellings follow, then a word for each field, then a slab
+// column, a validity and a value for each column that it lacks.
 #define GX_READ_DELIMITER 0
 #define GX_READ_QUOTE 1
 #define GX_READ_NEWLINE 2
@@ -40,7 +41,11 @@
 #define GX_READ_POWERS 5
 #define GX_READ_HAS_OWN_NULLS 6
 #define GX_READ_NULL_COUNT 7
-#define GX_READ_WORDS 8
+#define GX_READ_NAMED_FIELDS 8
+#define GX_READ_CONSTANT_COUNT 9
+// 0 if a constant is not of its type, which makes every row bad.
+#define GX_READ_MAY_FIT 10
+#define GX_READ_WORDS 11
 
 // The description of a lookup table.
 #define GX_LOOKUP_SLOTS 0

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <filesystem>
+#include <graphynx/types.hpp>
+#include <utility>
+
+namespace graphynx {
+
+enum class DateOrder : std::uint8_t { day_first = 1, month_first, year_first };
+
+/// What to do where files that are read together have different columns. Their order never matters.
+enum class ColumnPolicy : std::uint8_t {
+  /// It is an error.
+  same,
+  /// Every column, with nulls where a file lacks it.
+  all,
+  /// Those that every file has.
+  common,
+};
+
+/// What is left unset is found from each file. docs/csv.md tells how.
+struct ReadOptions {
+  /// A declared type is checked in every row, whether or not the column is used.
+  std::vector<std::pair<std::string, DType>> types = {};
+  /// Where bad rows go. Without it, the first one stops the run.
+  std::filesystem::path rejects = {};
+  std::optional<char> delimiter = {};
+  /// Cells that are null in every column. They replace the defaults, which hold outside text columns only.
+  std::optional<std::vector<std::string>> nulls = {};
+  /// A quote that stays open for longer than this makes its line a bad row.
+  std::size_t max_record_bytes = std::size_t{16} << 20;
+  /// Reads every column without a declared type as text, in place of inferring its type.
+  bool all_text = false;
+
+  /// A name that iconv knows, such as "windows-1251".
+  std::optional<std::string> encoding = {};
+  /// For these three, '\0' is none. A doubled quote always stands for one.
+  std::optional<char> quote = {};
+  std::optional<char> escape = {};
+  std::optional<char> comment = {};
+  /// Blanks around a delimiter are not data. With a space for the delimiter, any run of blanks is one.
+  std::optional<bool> trim = {};
+  /// Lines above the table.
+  std::optional<std::size_t> skip = {};
+  /// The rows of the header, which are joined by a space. It may be 0.
+  std::optional<std::size_t> header = {};
+  /// For the columns in their order, in place of the header's.
+  std::vector<std::string> names = {};
+  /// Whether a record may end in empty fields that are no columns.
+  std::optional<bool> trailing_delimiter = {};
+  /// A record with too few fields gets nulls, and is no bad row.
+  bool pad_short_rows = false;
+  /// A line of just the right number of delimiters is a row of nulls, and is not skipped.
+  bool keep_empty_rows = false;
+
+  /// By column, where "*" stands for all others: '.' or ','. The other mark may then set thousands apart.
+  std::vector<std::pair<std::string, char>> decimal = {};
+  std::vector<std::pair<std::string, DateOrder>> date_order = {};
+
+  ColumnPolicy columns = ColumnPolicy::same;
+  /// Whether folders named `key=value` are columns. Unless given, those that a pattern or a folder led to are.
+  std::optional<bool> folder_columns = {};
+};
+
+struct WriteOptions {
+  /// A tab if the path ends in `.tsv`, and otherwise a comma, unless given.
+  std::optional<char> delimiter = {};
+  bool header = true;
+  /// Puts a `'` before text that a spreadsheet would run as a formula, and starts the file with a byte order mark.
+  bool spreadsheet = false;
+  /// `out/sales.csv` becomes `out/year=2024/sales.csv`, and so on. A path with no extension is a folder of `data.csv`.
+  std::vector<std::string> partition_by = {};
+};
+
+}  // namespace graphynx

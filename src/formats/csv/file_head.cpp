@@ -1,0 +1,121 @@
+#include "formats/csv/file_head.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "core/errors.hpp"
+#include "core/strings.hpp"
+#include "formats/csv/framer.hpp"
+
+namespace graphynx::csv {
+namespace {
+
+// A pipe gets no second chance.
+constexpr std::size_t piped_sample_bytes = std::size_t{16} << 20;
+
+void refuse_other_formats(const SourceFile& file, std::string_view head) {
+  using namespace std::string_view_literals;
+  constexpr std::pair<std::string_view, std::string_view> signatures[] = {
+      {"PK\x03\x04", "a zip archive, or a workbook such as .xlsx or .ods"},
+      {"PAR1\x15", "Parquet"},
+      {"ARROW1\0"sv, "Arrow IPC"},
+      {"\xD0\xCF\x11\xE0", "an Excel workbook (.xls)"},
+      {"\xFD"
+       "7zXZ",
+       "xz"},
+      {"BZh91AY", "bzip2"},
+      {"\x93NUMPY", "a NumPy array"},
+      {"SQLite format 3", "an SQLite database"},
+      {"\x89HDF\r\n", "HDF5"},
+      {"Obj\x01", "Avro"},
+      {"%PDF-", "a PDF"},
+      {"<?xml", "XML"},
+      {"<!DOCTYPE html", "a web page"},
+      {"<!doctype html", "a web page"},
+      {"<html", "a web page"},
+      {"{\"", "JSON"},
+      {"[{", "JSON"},
+      {"[\n  {", "JSON"},
+      {"{\n", "JSON"},
+  };
+  for (const auto& [signature, format] : signatures) {
+    if (!head.starts_with(signature)) continue;
+    throw DataError(fmt::format("{} is {}, which graphynx cannot read", file.name(), format),
+                    "save it as CSV: plain, gzip or zstd");
+  }
+}
+
+}  // namespace
+
+FileHead::FileHead(SourceFile& file, const ReadOptions& options) : file_(file), stream_(File::open(file.path)) {
+  std::error_code error;
+  is_pipe_ = file.path == "-" || !std::filesystem::is_regular_file(file.path, error);
+  file.stored_bytes = is_pipe_ ? 0 : std::filesystem::file_size(file.path, error);
+  file.is_compressed = stream_.is_compressed();
+  is_all_ = !stream_.append_to(bytes_, is_pipe_ ? piped_sample_bytes : sample_bytes);
+  if (!options.delimiter) refuse_other_formats(file, bytes_);
+  choose_encoding(options);
+  if (bytes_.starts_with("\uFEFF")) at_ = 3;
+}
+
+void FileHead::choose_encoding(const ReadOptions& options) {
+  const std::string given = to_lower(options.encoding.value_or(""));
+  if (!options.encoding || given == "utf-16" || given == "utf-32") file_.encoding = wide_encoding_of(bytes_);
+  if (options.encoding && file_.encoding.empty() && given != "utf-8" && given != "utf8")
+    file_.encoding = given.empty() ? "?" : given;
+  if (!options.encoding && file_.encoding.empty() && !bytes_.starts_with("\uFEFF")) {
+    ByteCensus census;
+    // The sample may end inside a character.
+    census.add(std::string_view(bytes_).substr(0, is_all_ ? bytes_.size() : bytes_.find_last_of("\r\n") + 1));
+    file_.encoding = census.encoding(file_.name());
+    file_.is_encoding_open = census.is_ascii() && !is_all_ && !is_pipe_;
+  }
+  if (file_.encoding.empty()) return;
+  const std::size_t size = bytes_.size();
+  stream_.unread(std::exchange(bytes_, {}));
+  stream_.decode_from(file_.encoding);
+  is_all_ = !stream_.append_to(bytes_, is_all_ ? 4 * size + 1 : size);
+}
+
+bool FileHead::grow() {
+  if (is_all_) return false;
+  is_all_ = !stream_.append_to(bytes_, bytes_.size());
+  return true;
+}
+
+void FileHead::advance(std::size_t bytes) {
+  const std::string_view passed = rest().substr(0, bytes);
+  const std::size_t feeds = count_byte(passed, '\n');
+  line_ += feeds != 0 && !passed.ends_with('\r') ? feeds : count_byte(passed, '\r');
+  at_ += bytes;
+}
+
+void FileHead::skip_lines(std::size_t lines) {
+  while (lines != 0 && !is_used_up()) {
+    const std::size_t end = std::min(rest().find_first_of("\r\n"), rest().size());
+    if (end + 1 >= rest().size() && grow()) continue;
+    advance(std::min(end + (rest().substr(end).starts_with("\r\n") ? 2 : 1), rest().size()));
+    --lines;
+  }
+}
+
+std::optional<Record> FileHead::peek(const CsvDialect& dialect, std::vector<Cell>& cells, bool may_grow) {
+  while (!is_used_up()) {
+    const Record record = scan_record(rest(), is_all_, dialect, &cells);
+    if (record.status == Record::Status::too_long) refuse_long_record(file_, line_, dialect);
+    if (record.status != Record::Status::incomplete) return record;
+    if (!may_grow) break;
+    grow();
+  }
+  return {};
+}
+
+void FileHead::keep_for_the_run() && {
+  if (!is_pipe_) return;
+  stream_.unread(std::move(bytes_));
+  file_.pipe = std::make_shared<Pipe>(std::move(stream_));
+}
+
+}  // namespace graphynx::csv

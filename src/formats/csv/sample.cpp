@@ -1,0 +1,84 @@
+#include "formats/csv/sample.hpp"
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include "core/portable.hpp"
+#include "formats/csv/values.hpp"
+
+namespace graphynx::csv {
+namespace {
+
+// The most usual, or that of an earlier table if the file has several.
+std::size_t table_width(const std::vector<SampledRecord>& records) {
+  std::vector<std::size_t> widths;
+  // Lines that start with a hash count only if they are nearly all there is.
+  for (const bool counts_hashes : {false, true}) {
+    if (widths.size() >= 2) break;
+    widths.clear();
+    for (const SampledRecord& record : records) {
+      if (record.filled != 0 && !record.is_unclosed && (counts_hashes || !record.has_hash()))
+        widths.push_back(record.cells.size());
+    }
+  }
+  std::map<std::size_t, std::size_t> counts;
+  std::size_t most = 0;
+  for (const std::size_t width : widths) most = std::max(most, width > 1 ? ++counts[width] : 0);
+  // Pairs of a key and a value may outnumber the rows of the table that they describe.
+  const bool has_wide_table = !widths.empty() && widths.back() > 2 && counts[widths.back()] >= 3;
+  for (auto width = widths.begin(); width != widths.end(); ++width) {
+    const std::size_t count = counts[*width];
+    const bool is_last_table = has_wide_table && *width == widths.back() && counts[2] == most;
+    const bool is_table = *width > 2 ? count == most || is_last_table || (count >= 8 && 3 * count >= most)
+                                     : *width == 2 && count == most && !has_wide_table;
+    if (is_table) return std::cmp_greater(2 * count, std::count(width, widths.end(), 1)) ? *width : 1;
+  }
+  return most == 0 ? 1 : std::ranges::max_element(counts, {}, [](const auto& entry) { return entry.second; })->first;
+}
+
+}  // namespace
+
+Look look_of(std::string_view text) {
+  text = without_padding(text);
+  if (text.empty()) return Look::empty;
+  if (gx_spells_null(as_text(text))) return Look::null;
+  if (text.size() > 64) return Look::text;
+  if (text.find_first_of("0123456789") == std::string_view::npos) {
+    if (text.size() < 3 || text.size() > 5) return Look::text;
+    if (parse_word(DType::boolean, text, Latitude::guessed)) return Look::flag;
+    return parse_word(DType::f64, text, Latitude::guessed) ? Look::null : Look::text;
+  }
+  if (!gx_letter_at(as_text(text), 0) && fits_some_style(DType::f64, text, Latitude::declared)) return Look::number;
+  i64 time = 0;
+  return fits_some_style(DType::timestamp, text, Latitude::declared) ||
+                 gx_parse_time(as_text(text), 0, GX_DECLARED, &time)
+             ? Look::instant
+             : Look::text;
+}
+
+std::string_view SampledRecord::operator[](std::size_t field) const {
+  return field < cells.size() ? without_padding(cells[field].content) : "";
+}
+
+Sample::Sample(std::string_view bytes, bool is_all, const CsvDialect& dialect) {
+  std::vector<Cell> cells;
+  for (std::size_t offset = 0; offset < bytes.size();) {
+    Record scanned = scan_record(bytes.substr(offset), is_all, dialect, &cells);
+    // A quote that is still open at the end of the sample may be a stray.
+    if (scanned.status == Record::Status::incomplete && bytes.size() - offset > bytes.size() / 2)
+      scanned = scan_record(bytes.substr(offset), true, dialect, &cells);
+    if (scanned.size == 0) break;
+    SampledRecord& record = records.emplace_back(offset, bytes.substr(offset, scanned.size),
+                                                 scanned.status == Record::Status::unclosed_quote, cells);
+    for (std::size_t field = 0; field < cells.size(); ++field) {
+      if (record[field].empty()) continue;
+      ++record.filled;
+      record.reach = field + 1;
+    }
+    offset += scanned.size;
+  }
+  width = table_width(records);
+}
+
+}  // namespace graphynx::csv

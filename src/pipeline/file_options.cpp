@@ -1,0 +1,148 @@
+#include "pipeline/file_options.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/errors.hpp"
+#include "pipeline/steps.hpp"
+#include "pipeline/version.hpp"
+#include "pipeline/yaml.hpp"
+
+namespace graphynx::pipeline {
+namespace {
+
+char character_of(const Item& item) {
+  const std::string& text = item.text();
+  if (text == "\\t" || text == "tab") return '\t';
+  if (text == "space") return ' ';
+  if (text.size() == 1) return text.front();
+  throw item.error(fmt::format("the {} {} is not one ASCII character", item.key, quote(text)),
+                   "for a tab, write `tab`");
+}
+
+char character_or_none(const Item& item) { return item.text() == "none" ? '\0' : character_of(item); }
+
+// The enumerator at the place of its name.
+template <class Enum>
+Enum named(const Item& item, const std::vector<std::string>& names, int first = 0) {
+  return static_cast<Enum>(std::ranges::find(names, item.choice(names)) - names.begin() + first);
+}
+
+// One value for all columns, or a map. Of two choices for a column the later holds.
+template <class Choice, class Choose>
+void add_by_column(const Item* item, std::vector<std::pair<std::string, Choice>>& choices, const Choose& choose) {
+  if (item == nullptr) return;
+  if (item->kind != Item::Kind::map) return void(choices = {{"*", choose(*item)}});
+  for (const Item& column : item->entries()) choices.emplace_back(column.key, choose(column));
+}
+
+void add_dialect(const Item& step, ReadOptions& options) {
+  if (const Item* encoding = step.find("encoding")) options.encoding = encoding->text();
+  if (const Item* delimiter = step.find("delimiter")) {
+    const bool is_runs = delimiter->text() == "whitespace";
+    options.delimiter = is_runs ? ' ' : character_of(*delimiter);
+    if (is_runs) options.trim = true;
+  }
+  if (const Item* trim = step.find("trim")) options.trim = trim->flag();
+  if (const Item* mark = step.find("quote")) options.quote = character_or_none(*mark);
+  if (const Item* mark = step.find("escape")) options.escape = character_or_none(*mark);
+  if (const Item* mark = step.find("comment")) options.comment = character_or_none(*mark);
+  if (const Item* limit = step.find("max_record_bytes")) options.max_record_bytes = limit->count();
+}
+
+void add_shape(const Item& step, ReadOptions& options) {
+  if (const Item* skip = step.find("skip")) options.skip = skip->count();
+  if (const Item* header = step.find("header")) {
+    const bool is_count = !header->text().empty() && header->text()[0] <= '9';
+    options.header = is_count ? header->count() : static_cast<std::size_t>(header->flag());
+  }
+  if (const Item* names = step.find("names")) options.names = names->texts();
+  if (const Item* trails = step.find("trailing_delimiter")) options.trailing_delimiter = trails->flag();
+  if (const Item* policy = step.find("short_rows")) options.pad_short_rows = policy->choice({"reject", "pad"}) == "pad";
+  if (const Item* policy = step.find("empty_rows"))
+    options.keep_empty_rows = policy->choice({"skip", "keep"}) == "keep";
+  if (const Item* policy = step.find("columns")) options.columns = named<ColumnPolicy>(*policy, column_policy_names);
+  if (const Item* folders = step.find("folder_columns")) options.folder_columns = folders->flag();
+}
+
+void add_values(const Item& step, ReadOptions& options) {
+  if (const Item* types = step.find("types")) {
+    for (const Item& column : types->entries()) options.types.emplace_back(column.key, type_named_by(column));
+  }
+  if (const Item* all_text = step.find("all_text")) options.all_text = all_text->flag();
+  if (const Item* nulls = step.find("nulls")) options.nulls = nulls->texts();
+  add_by_column(step.find("decimal"), options.decimal, [](const Item& mark) { return mark.choice({".", ","})[0]; });
+  add_by_column(step.find("date_order"), options.date_order,
+                [](const Item& order) { return named<DateOrder>(order, date_order_names, 1); });
+}
+
+}  // namespace
+
+std::vector<std::string> read_keys() {
+  return {"path",
+          "rejects",
+          "schema",
+          "types",
+          "all_text",
+          "nulls",
+          "decimal",
+          "date_order",
+          "encoding",
+          "delimiter",
+          "trim",
+          "quote",
+          "escape",
+          "comment",
+          "max_record_bytes",
+          "skip",
+          "header",
+          "names",
+          "trailing_delimiter",
+          "short_rows",
+          "empty_rows",
+          "columns",
+          "folder_columns"};
+}
+
+std::vector<std::string> write_keys() { return {"path", "delimiter", "header", "spreadsheet", "partition_by"}; }
+
+ReadOptions read_options_of(const Item& step, const std::filesystem::path& folder) {
+  ReadOptions options;
+  if (const Item* schema = step.find("schema")) {
+    const Item root = read_yaml(path_named_by(*schema, folder));
+    check_version(root);
+    root.allow_keys({"graphynx", "types", "nulls", "decimal", "date_order"});
+    add_values(root, options);
+  }
+  add_dialect(step, options);
+  add_shape(step, options);
+  add_values(step, options);
+  if (const Item* rejects = step.find("rejects")) options.rejects = path_named_by(*rejects, folder);
+  return options;
+}
+
+std::filesystem::path path_named_by(const Item& item, const std::filesystem::path& folder) {
+  if (item.text().empty()) throw item.error(fmt::format("the path of {} is empty", quote(item.key)));
+  return resolve_path(item.text(), item, folder);
+}
+
+WriteOptions write_options_of(const Item& step) {
+  WriteOptions options;
+  if (const Item* delimiter = step.find("delimiter")) options.delimiter = character_of(*delimiter);
+  if (const Item* header = step.find("header")) options.header = header->flag();
+  if (const Item* spreadsheet = step.find("spreadsheet")) options.spreadsheet = spreadsheet->flag();
+  if (const Item* keys = step.find("partition_by")) options.partition_by = keys->texts();
+  return options;
+}
+
+DType type_named_by(const Item& item) {
+  const std::string& name = item.text();
+  try {
+    return DType::parse(name);
+  } catch (const PipelineError& error) {
+    throw item.error(error.message(), error.hint());
+  }
+}
+
+}  // namespace graphynx::pipeline

@@ -1,0 +1,69 @@
+#include "runtime/check_paths.hpp"
+
+#include <set>
+
+#include "core/errors.hpp"
+#include "formats/partitions.hpp"
+
+namespace graphynx {
+namespace {
+
+std::filesystem::path real_path(const std::filesystem::path& path) {
+  std::error_code error;
+  const std::filesystem::path real = std::filesystem::weakly_canonical(std::filesystem::absolute(path), error);
+  return error ? path : real;
+}
+
+bool may_be_partition_of(const Write& write, const std::filesystem::path& path) {
+  std::filesystem::path folder = path.parent_path();
+  for (std::size_t key = write.partition_keys.size(); key-- > 0; folder = folder.parent_path()) {
+    const std::optional<Partition> partition = parse_partition_folder(folder.filename().string());
+    if (!partition || partition->first != write.partition_keys[key]->name) return false;
+  }
+  return folder / path.filename() == real_path(write.path);
+}
+
+}  // namespace
+
+void check_paths(const TypedGraph& graph, const RunOptions& options) {
+  enum class Use : u8 { input, rejects, output };
+  std::map<std::filesystem::path, std::pair<Use, std::string>> uses;
+  const auto claim = [&](const std::filesystem::path& path, Use use, const std::string& user) {
+    if (path.empty() || path == "/dev/null" || (path == "-" && use == Use::input)) return;
+    const auto [entry, is_new] = uses.try_emplace(real_path(path), use, user);
+    const auto& [earlier_use, earlier_user] = entry->second;
+    if (is_new || (use == earlier_use && use != Use::output)) return;
+    throw PipelineError(user + ": " + (path == "-" ? "standard output" : path.string()) + " is also " +
+                            (earlier_use == Use::input ? "read" : "written") + " by " + earlier_user,
+                        "give each output a path of its own");
+  };
+  std::set<std::string> tables;
+  for (const Node& node : graph.nodes) {
+    if (const auto* write = node.as<Write>()) {
+      claim(write->path, Use::output, node.label.describe());
+      if (write->table && !tables.insert(*write->table).second)
+        throw PipelineError(node.label.describe() + ": another output is named " + quote(*write->table),
+                            "rename one of them");
+    }
+    if (const auto* model = node.as<Model>()) claim(model->path, Use::input, node.label.describe());
+    if (const auto* kernel = node.as<UserKernel>()) {
+      for (const KernelStep::Version& version : kernel->step.versions) {
+        if (version.is_file) claim(version.path, Use::input, node.label.describe());
+      }
+    }
+    if (const auto* read = node.as<Read>()) {
+      for (const SourceFile& file : read->source->files) claim(file.path, Use::input, node.label.describe());
+      claim(read->source->rejects, Use::rejects, node.label.describe());
+    }
+  }
+  claim(options.trace, Use::output, "the trace");
+  for (const Node& node : graph.nodes) {
+    const Write* write = node.as<Write>();
+    if (write == nullptr || write->partition_keys.empty()) continue;
+    for (const auto& [path, use] : uses) {
+      if (may_be_partition_of(*write, path)) claim(path, Use::output, node.label.describe());
+    }
+  }
+}
+
+}  // namespace graphynx
