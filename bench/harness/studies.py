@@ -10,6 +10,7 @@ from pathlib import Path
 
 from jobs import chain, flights
 from jobs.catalogue import JOBS
+from jobs.workload import Maker, Workload
 
 from harness.bench import SMALL_MEGABYTES, Bench, temporary
 from harness.figure import Figure
@@ -26,6 +27,31 @@ def dirt(bench: Bench) -> Iterator[Figure]:
             with bench.timer(dirty, f"--device={device}") as slow, bench.timer(clean, f"--device={device}") as fast:
                 times = take_turns({"dirty": slow.warm, "clean": fast.warm})
             yield Figure(f"flights, 1% dirt, {device}, warm", times["dirty"], "clean", times["clean"])
+
+
+def as_saved_in_europe(make: Maker) -> Maker:
+    """For a job whose text has no commas or points of its own."""
+
+    def make_resaved(folder: Path, megabytes: float) -> Workload:
+        workload = make(folder, megabytes)
+        usual = workload.table.rename(folder / "usual.csv")
+        with usual.open("rb") as source, workload.table.open("wb") as target:
+            while block := source.read(1 << 24):
+                target.write(block.translate(bytes.maketrans(b",.", b";,")).replace(b"\n", b"\r\n"))
+        usual.unlink()
+        return workload
+
+    return make_resaved
+
+
+def dialect(bench: Bench) -> Iterator[Figure]:
+    # Flights has no fractions, and wide has little else.
+    for name, make in {"flights": functools.partial(flights.make, dirt=0), "wide": JOBS["wide"].make}.items():
+        with temporary(make, bench.megabytes) as usual, temporary(as_saved_in_europe(make), bench.megabytes) as other:
+            for device in bench.devices:
+                with bench.timer(other, f"--device={device}") as slow, bench.timer(usual, f"--device={device}") as fast:
+                    times = take_turns({"other": slow.warm, "usual": fast.warm})
+                yield Figure(f"{name}, ; , CRLF, {device}, warm", times["other"], "the usual file", times["usual"])
 
 
 def threads(bench: Bench) -> Iterator[Figure]:
@@ -70,5 +96,5 @@ def planning(bench: Bench) -> Iterator[Figure]:
 
 
 STUDIES: dict[str, Callable[[Bench], Iterator[Figure]]] = {
-    study.__name__: study for study in (dirt, threads, auto, startup, planning, arrays, launches)
+    study.__name__: study for study in (dirt, dialect, threads, auto, startup, planning, arrays, launches)
 }
