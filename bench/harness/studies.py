@@ -46,7 +46,8 @@ def as_saved_in_europe(make: Maker) -> Maker:
 
 def dialect(bench: Bench) -> Iterator[Figure]:
     # Flights has no fractions, and wide has little else.
-    for name, make in {"flights": functools.partial(flights.make, dirt=0), "wide": JOBS["wide"].make}.items():
+    makers: dict[str, Maker] = {"flights": functools.partial(flights.make, dirt=0), "wide": JOBS["wide"].make}
+    for name, make in makers.items():
         with temporary(make, bench.megabytes) as usual, temporary(as_saved_in_europe(make), bench.megabytes) as other:
             for device in bench.devices:
                 with bench.timer(other, f"--device={device}") as slow, bench.timer(usual, f"--device={device}") as fast:

@@ -114,6 +114,7 @@ std::vector<BadRecord> first_bad_records(const std::filesystem::path& rejects) {
       .output("rejects");
   const Table all = std::move(run(builder.build(), {.device = "cpu"}).tables.at("rejects"));
   std::vector<BadRecord> first;
+  first.reserve(most_bad_records);
   for (std::size_t row = 0; row < std::min(all.rows, most_bad_records); ++row)
     first.push_back(
         {all.columns[0].text(row), all.columns[1].values<u64>()[row], std::string(all.columns[2].text(row))});

@@ -98,7 +98,7 @@ Flow Flow::output(std::string name) const {
 }
 
 Flow Flow::write(std::filesystem::path path, WriteOptions options) const {
-  return {builder_, builder_->add({WriteStep{std::move(path), options}, {"", "write"}, {step_}})};
+  return {builder_, builder_->add({WriteStep{std::move(path), std::move(options)}, {"", "write"}, {step_}})};
 }
 
 Flow Flow::as(std::string name) const {

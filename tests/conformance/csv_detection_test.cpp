@@ -2,6 +2,8 @@
 
 #include <gmock/gmock.h>
 
+#include <algorithm>
+
 #include "conformance/job.hpp"
 #include "conformance/suite.hpp"
 #include "unit/refusal.hpp"
@@ -125,6 +127,9 @@ TEST_P(CsvDetection, Headers) {
                   {"name,weight\n,(kg)\nx,1\ny,3\n", "name,weight (kg)\nx,1\ny,3\n", 0, "2 rows"},
                   {"\"a\",\"b\"\n\"1\",2,3\n\"2\",4,9\n", "column0,a,b\n1,2,3\n2,4,9\n"},
                   {",a,a\n0,1,2\n1,3,4\n", "column0,a,a_1\n0,1,2\n1,3,4\n"},
+                  {"a,b,c\n,-,-\nx,1,2.5\ny,3,4\n", table, 0, "2 rows"},
+                  {"a|b|c\n---+---+---\nx|1|2.5\ny|3|4\n", table, 0, "2 rows"},
+                  {table + "Total,4,6.5\n", table + "Total,4,6.5\n", 0, "if it is a total"},
                   kept("country,2019,2020\nFrance,5.1,3.2\nSpain,7,1\n"),
                   kept("name,qty\nada,many\nbob,4\ncy,5\n"),
                   kept("name,qty,w\nada,12 pcs,n.a.\nbob,4,1\ncy,5,2\n"),
@@ -135,6 +140,67 @@ TEST_P(CsvDetection, Headers) {
                   {table, "a x,b 1,c 2.5\ny,3,4\n", 0, "", {.header = 2}},
                   {"x,1,2.5\ny,3,4\n", table, 0, "", {.header = 0, .names = {"a", "b", "c"}}},
               });
+}
+
+const std::string areas = "Leeds,51,17,93\nYork,72,88,14\nBath,33,12,45\nHull,91,27,66\nEly,48,95,23\nBury,64,31,38\n";
+const std::string points = "400,0.5\n401,0.2\n402,0.9\n403,0.1\n404,0.7\n405,0.3\n406,0.8\n407,0.4\n";
+
+TEST_P(CsvDetection, AFirstRowThatIsOddIsStillARow) {
+  std::vector<Case> cases;
+  for (const char* row : {"Scilly,x,x,x\n", "England,100,200,300\n", "Scilly,[x],[c],[z]\n",
+                          "Scilly,Closed,No data,No data\n", "Scilly,BLQ,LOD,NT\n", "Acme,2000,1987,2020\n"}) {
+    cases.push_back({"Area,A,B,C\n" + (row + areas), "Area,A,B,C\n" + (row + areas)});
+    cases.push_back({"Area,A,B,C\n\n" + (row + areas), "Area,A,B,C\n" + (row + areas), 1});
+  }
+  for (const char* csv :
+       {"Supplier,Date,Amount\nAcme,01/02/2020,2000\nBolt,03/02/2020,650\nCog,04/02/2020,17000\nDyn,05/02/2020,990\n",
+        "Day,Visits\n2020-01-01,1987\n2020-01-02,650\n2020-01-03,12\n",
+        "Date\n1 March 2020\n12 April 2020\n3 May 2020\n", "Product name\nWidget 1\nWidget 2\nGadget 7\n",
+        "Phone\n01632 960001\n01632 960002\n", "# of units,city\nten,Leeds\nsix,York\n", "x,y\nabc,2\n1,2\n3,4\n5,6\n"})
+    cases.push_back({csv, csv});
+  expect_read(GetParam(), cases);
+}
+
+TEST_P(CsvDetection, TablesOfStatistics) {
+  const std::string start = "start on line";
+  const std::string plain = "Area,A,B,C\n" + areas;
+  const std::string meetings = "Minister,Org,Purpose\nSmith,Acme,Intro\nJones,Bolt,Trade\nLee,Cog,Tax\nKay,Dyn,Jobs\n";
+  expect_read(GetParam(),
+              {
+                  {"Table 1\n\nArea,2018/19,0-15,65+\n" + areas, "Area,2018/19,0-15,65+\n" + areas, 2, start},
+                  {",Males,,Females\nArea,2011,2021,2011\n" + areas, "Area,Males 2011,2021,Females 2011\n" + areas, 0,
+                   "2 rows"},
+                  {",,Spend over 25k,\n" + plain, plain, 1, start},
+                  {"Table 3,,,\nEngland,,,Thousands\n" + plain, plain, 2, start},
+                  {"Area,A,B,C\n,£000,000s,%\n" + areas, "Area,A £000,B 000s,C %\n" + areas, 0, "2 rows"},
+                  {",Title:,A&E,\n,Period:,March,\n,Name,A,B\n,x,1,7\n,y,5,2\n,z,3,3\n",
+                   "column0,Name,A,B\n,x,1,7\n,y,5,2\n,z,3,3\n", 2, start},
+                  {"Report:,Meetings,\nQuarter:,Q1,\n" + meetings, meetings, 2, start},
+                  {"Meetings, April to June\n" + meetings, meetings, 1, start},
+                  {"freq,unit,geo\t2019 \n" + repeat("A,PC,AT\t4.1\n", 9),
+                   "\"freq,unit,geo\",2019\n" + repeat("\"A,PC,AT\",4.1\n", 9)},
+              });
+}
+
+TEST_P(CsvDetection, ExportsOfInstruments) {
+  const std::string start = "start on line";
+  std::string spaced = points;
+  std::ranges::replace(spaced, ',', ' ');
+  const std::string wells = "Well,OD\nA1,0.1\nA2,0.4\nA3,0.2\nA4,0.7\nA5,0.3\nA6,0.9\n";
+  expect_read(
+      GetParam(),
+      {
+          {"Instrument,UV-1800\nOperator,Bob\nSlit,1.0\nx,y\n" + points, "x,y\n" + points, 3, start},
+          {"Instrument,Spark\nGain,7\n\n" + wells, wells, 3, start},
+          {"Sample: A1\nOperator: Bob\nx y\n" + spaced, "x,y\n" + points, 2, start},
+          {"# Spectrum\n# x y\n" + spaced + "# end\n", "x,y\n" + points, 2, start},
+          {"TITLE,s1\nXUNITS,NM\nNPOINTS,8\nXYDATA\n" + points, "column0,column1\n" + points, 4, start},
+          {"Title\n\nTime,450,620\n0,0.5,0.7\n1,0.2,0.1\n2,0.9,0.3\n",
+           "Time,450,620\n0,0.5,0.7\n1,0.2,0.1\n2,0.9,0.3\n", 2, start},
+          {"Time,Load\n\n(s),(N)\n" + points, "Time (s),Load (N)\n" + points, 0, "3 rows"},
+          {"Time (s)  Load (N)\n--------  --------\n" + spaced, "Time (s),Load (N)\n" + points, 0, "2 rows"},
+          {repeat("Gain of channel: 76\n", 300) + "x\ty\n1\t2.5\n3\t4\n5\t6\n", "x,y\n1,2.5\n3,4\n5,6\n", 300, start},
+      });
 }
 
 TEST_P(CsvDetection, TrailingDelimitersAndShortRows) {

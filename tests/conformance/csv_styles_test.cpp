@@ -101,6 +101,16 @@ TEST_P(CsvStyles, OneColumnsDecimalCommasTellOfAnothersThousands) {
   EXPECT_EQ(outcome.text(), "n,x\n1204,1.5\n2000,2.0\n");
 }
 
+TEST_P(CsvStyles, ThreeDigitsAfterEveryMarkAmongIntegersAreThousands) {
+  for (const std::string mark : {".", ","}) {
+    Job job(GetParam());
+    job.read("n;year\n" + repeat("1" + mark + "204;2" + mark + "013\n558;2" + mark + "014\n", 10)).write(job.output());
+    const Outcome outcome = job.run();
+    EXPECT_EQ(outcome.text(), "n,year\n" + repeat("1204,2013\n558,2014\n", 10));
+    EXPECT_THAT(outcome.report.notes, testing::Contains(testing::HasSubstr("to mark thousands")));
+  }
+}
+
 TEST_P(CsvStyles, DecimalCommasAndLocalDatesNeedNoSideRoad) {
   Job job(GetParam());
   job.read("x;day;\r\n" + repeat("-12,25;31.01.2024;\r\n", 500)).write(job.output());

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <functional>
+#include <ranges>
 
 #include "core/errors.hpp"
 #include "core/portable.hpp"
@@ -51,12 +51,13 @@ bool has_only_returns(std::string_view head, char quote) {
 }
 
 // A cell that holds another delimiter, a run of spaces or an end of a quoted field, was likely cut in the wrong place.
-bool looks_whole(const Cell& cell) {
+bool looks_whole(const Cell& cell, char delimiter) {
   const std::string_view text = strip_blanks(cell.content);
   if (!cell.is_quoted && text.find("  ") != none) return false;
   if (cell.is_quoted || text.find_first_of(",;\t|\"") == none) return true;
   if (text.find_first_of(";\t|") != none || text.starts_with('"') || text.ends_with('"')) return false;
-  return text.find(',') == text.find(", ") || look_of(text) != Look::text;
+  // Tabs are chosen so that fields may hold commas.
+  return delimiter == '\t' || text.find(',') == text.find(", ") || look_of(text) != Look::text;
 }
 
 // Spaces are in any text, so they part fields only around columns of values, of which one is numbers.
@@ -64,21 +65,33 @@ bool has_numbers_between_spaces(const Sample& sample) {
   std::vector<std::size_t> values(sample.width);
   std::size_t numbers = 0;
   std::size_t rows = 0;
-  for (const SampledRecord& record : sample.records) {
-    if (!sample.agrees(record) || rows == 40) continue;
+  bool is_lined_up = false;
+  bool has_fractions = false;
+  // From the end, since a description may stand above.
+  for (std::size_t seen = 0; const SampledRecord& record : std::views::reverse(sample.records)) {
+    if (rows == 40 || (rows == 0 && 2 * seen++ > sample.records.size())) break;
+    if (!sample.agrees(record) || record[0].ends_with(':') || look_of(without_line_end(record.text)) == Look::instant)
+      continue;
     ++rows;
+    is_lined_up = is_lined_up || record.text.find("  ") != none || record.text.find('\t') != none;
     for (std::size_t field = 0; field < sample.width; ++field) {
       const Look look = look_of(record[field]);
       values[field] += is_value(look) || look == Look::null || record.cells[field].is_quoted ? 1 : 0;
       numbers += look == Look::number ? 1 : 0;
+      has_fractions = has_fractions || (look == Look::number && record[field].find_first_of(".,") != none);
     }
   }
   // The header has none.
   const auto is_full = [&](std::size_t count) { return count != 0 && 10 * (count + 2) >= 9 * rows; };
-  const auto columns = is_full(numbers) ? std::ranges::count_if(values, is_full) : 0;
+  const auto columns = rows >= 2 && is_full(numbers) ? std::ranges::count_if(values, is_full) : 0;
   const auto first = std::ranges::find_if(
       sample.records, [](const SampledRecord& record) { return !record.is_blank() && !record.has_hash(); });
-  return rows >= 2 && (columns >= 2 || (columns == 1 && first != sample.records.end() && sample.agrees(*first)));
+  const bool has_header = first != sample.records.end() && sample.agrees(*first);
+  // One word over whole numbers may as well be a column of telephone numbers.
+  if (columns >= 2)
+    return first == sample.records.end() || has_header || is_lined_up || has_fractions || sample.width > 3 ||
+           first->cells.size() > 1;
+  return columns == 1 && has_header && (is_lined_up || has_fractions);
 }
 
 // From 0 to 1: how much of the sample is one table of whole cells, that starts at its top.
@@ -101,7 +114,9 @@ double merit_of(const Sample& sample, const CsvDialect& dialect) {
     agreeing += agrees ? 1 : 0;
     if (!agrees || agreeing > 40) continue;
     cells += static_cast<double>(record.filled);
-    whole += static_cast<double>(record.filled - std::ranges::count_if(record.cells, std::not_fn(looks_whole)));
+    whole += static_cast<double>(record.filled - std::ranges::count_if(record.cells, [&](const Cell& cell) {
+                                   return !looks_whole(cell, dialect.delimiter);
+                                 }));
   }
   return agreeing / lines * (0.5 + 0.5 * whole / std::max(cells, 1.0)) * (starts_at_top ? 1 : 0.7) *
          (dialect.delimiter == ' ' ? 0.8 : 1);
@@ -158,7 +173,7 @@ class DialectGuess {
     std::vector<CsvDialect> trials{trial};
     // Each of these doubles the trials, and the plainer of equals wins.
     const auto vary = [&](const auto& change) {
-      for (std::size_t i = 0, count = trials.size(); i < count; ++i) change(trials.emplace_back(CsvDialect(trials[i])));
+      for (const CsvDialect& plainer : std::vector(trials)) change(trials.emplace_back(plainer));
     };
     if (!options_.trim && delimiter != ' ' && has(std::string{delimiter, ' ', trial.quote}))
       vary([](CsvDialect& dialect) { dialect.trims = true; });

@@ -112,6 +112,20 @@ std::optional<Record> FileHead::peek(const CsvDialect& dialect, std::vector<Cell
   return {};
 }
 
+std::string FileHead::last_line() const {
+  std::string tail;
+  constexpr std::size_t tail_bytes = 4096;
+  if (is_all_) {
+    tail = bytes_.substr(std::max<std::size_t>(bytes_.size() - std::min(bytes_.size(), tail_bytes), file_.data_offset));
+  } else if (!is_pipe_ && !file_.is_compressed && (file_.encoding.empty() || file_.encoding == windows_1252)) {
+    tail.resize(tail_bytes);
+    tail.resize(
+        File::open(file_.path).read_at(file_.stored_bytes - std::min<u64>(file_.stored_bytes, tail_bytes), tail));
+  }
+  tail.resize(tail.find_last_not_of("\r\n\t ,;|") + 1);
+  return tail.substr(tail.find_last_of("\r\n") + 1);
+}
+
 void FileHead::keep_for_the_run() && {
   if (!is_pipe_) return;
   stream_.unread(std::move(bytes_));

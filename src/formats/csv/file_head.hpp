@@ -27,6 +27,8 @@ class FileHead {
   // Empty at the end of the file, or of the sample unless it `may_grow`.
   std::optional<Record> peek(const CsvDialect& dialect, std::vector<Cell>& cells, bool may_grow);
 
+  // The last that is not blank, if it can be had without reading the whole file.
+  std::string last_line() const;
   void keep_for_the_run() &&;
 
  private:

@@ -1,295 +1,242 @@
 #include "formats/csv/header_guess.hpp"
 
 #include <algorithm>
-#include <array>
 #include <functional>
 #include <set>
-#include <utility>
 
-#include "core/portable.hpp"
 #include "core/strings.hpp"
+#include "formats/csv/table_body.hpp"
 #include "formats/csv/values.hpp"
 
 namespace graphynx::csv {
 namespace {
 
 constexpr std::size_t most_header_rows = 5;
-constexpr std::size_t most_body_rows = 30;
+constexpr std::size_t none = std::string_view::npos;
 
-// What people put where they have no value.
-bool is_placeholder(std::string_view text) {
-  constexpr std::string_view known[] = {
-      "-",       "--",    "---",  "?",    "??",      ".",       "..",           "...", ":",
-      "*",       "**",    "n.a.", "n.d.", "nd",      "nil",     "tbd",          "tba", "unknown",
-      "missing", "error", "err",  "bad",  "invalid", "pending", "not available"};
-  return text.size() < 16 && (std::ranges::count(known, to_lower(text)) != 0 || text.starts_with('<') ||
-                              text.starts_with('>') || (text.starts_with('#') && text.ends_with('!')));
+bool is_in_brackets(const SampledRecord& record) {
+  const auto is_unit = [](const Cell& cell) {
+    const std::string_view text = without_padding(cell.content);
+    return text.empty() || (text.starts_with('(') && text.ends_with(')')) ||
+           (text.starts_with('[') && text.ends_with(']'));
+  };
+  return record.filled != 0 && std::ranges::all_of(record.cells, is_unit);
 }
 
-// A header is text above columns of values, so most of what is known comes from what the later records look like.
+bool looks_like_unit(std::string_view text) {
+  constexpr std::string_view words[] = {"number",   "count", "percent", "percentage", "rate", "thousands",
+                                        "millions", "degc",  "kg",      "mm",         "cm",   "km"};
+  for (const std::string_view mark : {"%", "£", "$", "€", "°", "µ", "²", "³", "^", "(", "000"}) {
+    if (text.find(mark) != none) return true;
+  }
+  return (text.find('/') != none && text.size() <= 8) || std::ranges::count(words, to_lower(text)) != 0;
+}
+
+// A header is text above columns of values. A row that is taken for part of it, or for a title, is lost, so each of
+// those needs evidence.
 class HeaderGuess {
  public:
   HeaderGuess(const Sample& sample, bool may_skip)
-      : sample_(sample), records_(sample.records), looks_(sample.width, Look::text), may_skip_(may_skip) {
-    for (const SampledRecord& record : records_) {
-      if (sample.agrees(record) && !is_comment(record)) body_.push_back(&record);
-    }
-    body_.erase(body_.begin(), body_.end() - static_cast<std::ptrdiff_t>(
-                                                 body_.size() == 1 ? 1 : std::min(body_.size() / 2, most_body_rows)));
-    for (const SampledRecord* row : body_) reach_ = std::max(reach_, row->reach);
-    for (std::size_t field = 0; field < sample.width; ++field) looks_[field] = usual_look(field);
-  }
+      : sample_(sample), records_(sample.records), body_(sample), may_skip_(may_skip) {}
 
   TableStart run() const {
     const std::size_t first = find(0, [](const SampledRecord& record) { return !record.is_blank(); });
     std::size_t top =
-        may_skip_ ? find(first, [&](const SampledRecord& record) { return !record.is_blank() && !is_comment(record); })
-                  : first;
+        may_skip_
+            ? find(first, [&](const SampledRecord& record) { return !record.is_blank() && !body_.is_comment(record); })
+            : first;
     if (top == records_.size()) top = first;
-    const std::size_t data = find(top, [&](const SampledRecord& record) { return is_data(record); });
-    if (data == records_.size()) return among_text(top);
+    if (first_row(top) == records_.size()) return among_text(top);
+    if (may_skip_) top = after_keys_and_values(top);
+    const std::size_t data = first_row(top);
     if (const std::optional<std::size_t> header = header_above(top, data)) return whole_header(*header, top, data);
     return without_plain_header(top, data);
   }
 
  private:
-  // Of a record's cells over columns of values.
-  struct Cells {
-    std::size_t values = 0;
-    std::size_t words = 0;
-    // Such as `12 pcs` and `unknown`, which could be names but are more often dirt.
-    std::size_t doubtful = 0;
-  };
-
   template <class Test>
   std::size_t find(std::size_t from, const Test& test) const {
     return std::find_if(records_.begin() + static_cast<std::ptrdiff_t>(from), records_.end(), test) - records_.begin();
   }
-
-  Look usual_look(std::size_t field) const {
-    std::array<std::size_t, 6> counts{};
-    for (const SampledRecord* row : body_)
-      ++counts.at(static_cast<int>(is_placeholder((*row)[field]) ? Look::null : look_of((*row)[field])));
-    for (const Look look : {Look::number, Look::instant, Look::flag}) {
-      if (counts.at(static_cast<int>(look)) > counts.at(static_cast<int>(Look::text))) return look;
-    }
-    return Look::text;
+  std::size_t first_row(std::size_t from) const {
+    return find(from, [&](const SampledRecord& record) { return body_.is_data(record); });
+  }
+  bool has_blank_between(std::size_t from, std::size_t to) const {
+    return find(from, std::mem_fn(&SampledRecord::is_blank)) < to;
   }
 
-  bool recurs(const SampledRecord& record, std::size_t field) const {
-    return std::ranges::any_of(body_, [&](const SampledRecord* row) {
-      return row != &record && (*row)[field] == record[field] && row->text != record.text;
-    });
+  bool is_key_and_value(const SampledRecord& record) const {
+    return body_.label_of(record).ends_with(':') && record.filled <= 2 &&
+           record.filled == record.reach - body_.margin();
   }
 
-  Cells cells_of(const SampledRecord& record) const {
-    Cells cells;
-    for (std::size_t field = 0; field < looks_.size(); ++field) {
-      const Look look = is_value(looks_[field]) ? look_of(record[field]) : Look::empty;
-      if (look == Look::empty || look == Look::null) continue;
-      const bool is_doubtful = is_placeholder(record[field]) ||
-                               (look == Look::text && gx_digit_at(as_text(record[field]), 0)) || recurs(record, field);
-      ++(look == looks_[field] ? cells.values : (is_doubtful ? cells.doubtful : cells.words));
-    }
-    return cells;
-  }
-
-  static bool has_values(const SampledRecord& record) {
-    return std::ranges::any_of(record.cells, [](const Cell& cell) { return is_value(look_of(cell.content)); });
-  }
-
-  bool is_comment(const SampledRecord& record) const {
-    if (!record.has_hash()) return false;
-    if (sample_.width == 1) return record.text.starts_with("# ") && &record + 1 != records_.data() + records_.size();
-    return !sample_.agrees(record) || (record.text.starts_with("# ") && record[0].size() > 1) ||
-           record.text.starts_with("##") || record.reach == 1;
-  }
-
-  // But for delimiters at the end, on it or on the rows.
-  bool fits(const SampledRecord& record) const {
-    return !record.is_unclosed && record.filled != 0 && record.reach <= sample_.width &&
-           record.cells.size() >= reach_ && !is_comment(record);
-  }
-
-  // A title, or a key and a value, that a spreadsheet has filled up with delimiters.
-  bool is_sparse(const SampledRecord& record) const {
-    return record.reach <= 2 && record.reach < reach_ && !record[0].empty();
-  }
-
-  // Years or wavelengths can be names too. They rise or fall steadily, as the rows below seldom do.
-  bool is_series(const SampledRecord& record, bool only_years) const {
-    std::vector<double> numbers;
-    for (std::size_t field = 0; field < looks_.size(); ++field) {
-      if (looks_[field] != Look::number) continue;
-      const std::optional<u64> word = parse_cell(DType::f64, record[field], Latitude::relied_on, {Marks::plain});
-      if (word) numbers.push_back(gx_bits_f64(*word));
-    }
-    const auto is_year = [](double number) { return number >= 1800 && number <= 2150 && number == std::floor(number); };
-    const bool are_years = !numbers.empty() && std::ranges::all_of(numbers, is_year);
-    if (!are_years && (only_years || numbers.size() < 3)) return false;
-    const bool rises = std::ranges::adjacent_find(numbers, std::greater_equal()) == numbers.end();
-    const bool falls = std::ranges::adjacent_find(numbers, std::less_equal()) == numbers.end();
-    if (are_years || numbers.size() >= 8) return rises || falls;
-    const auto is_uneven = [&](double a, double b) {
-      return std::fabs(b - a - (numbers[1] - numbers[0])) > 1e-9 * std::fabs(b);
-    };
-    return rises && std::ranges::adjacent_find(numbers, is_uneven) == numbers.end();
-  }
-
-  // It takes some rows to tell that a series is no row.
-  bool is_numbered_header(const SampledRecord& record, bool only_years = false) const {
-    const auto is_other_series = [&](const SampledRecord* row) { return row != &record && is_series(*row, false); };
-    const bool has_label = looks_[0] == Look::text && !record[0].empty();
-    return body_.back() != &record && is_series(record, only_years || (body_.size() < 2 && !has_label)) &&
-           std::cmp_less(4 * std::ranges::count_if(body_, is_other_series), body_.size());
-  }
-
-  bool is_data(const SampledRecord& record) const {
-    if (!sample_.agrees(record) || is_comment(record) || is_sparse(record)) return false;
-    const Cells cells = cells_of(record);
-    return cells.values > cells.words && !is_numbered_header(record);
-  }
-
+  // It could be a header, if there is no better one.
   bool is_names(const SampledRecord& record) const {
-    if (!fits(record) || is_sparse(record)) return false;
-    const Cells cells = cells_of(record);
-    return (cells.words != 0 && cells.words >= cells.values) || is_numbered_header(record);
+    if (!body_.fits(record) || body_.is_sparse(record) || is_key_and_value(record) || record.is_rule()) return false;
+    const TableBody::Cells cells = body_.cells_of(record);
+    return (cells.words != 0 && cells.words >= cells.values) || body_.has_numbers_for_names(record);
   }
 
-  // The first line of names in the last block that has one.
-  std::optional<std::size_t> header_above(std::size_t top, std::size_t data) const {
-    std::optional<std::size_t> header;
-    bool is_new_block = true;
-    for (std::size_t at = top; at < data && (may_skip_ || at == top); ++at) {
-      if (records_[at].is_blank() || records_[at].cells.size() == 1) is_new_block = is_new_block || !fits(records_[at]);
-      if (is_names(records_[at]) && is_new_block && !(header && are_units(records_[at]))) {
-        header = at;
-        is_new_block = false;
-      }
+  // It has a word of its own over each column of values.
+  bool is_full_names(const SampledRecord& record) const {
+    const TableBody::Cells cells = body_.cells_of(record);
+    return is_names(record) && cells.values + cells.empty == 0 && cells.words > cells.doubtful &&
+           (cells.words == 1 || words_of(record).size() > 1) && !is_in_brackets(record);
+  }
+
+  std::set<std::string_view> words_of(const SampledRecord& record) const {
+    std::set<std::string_view> words;
+    for (std::size_t field = 0; field < body_.width(); ++field) {
+      if (is_value(body_.look(field)) && !record[field].empty()) words.insert(record[field]);
     }
-    return header;
+    return words;
   }
 
-  bool are_units(const SampledRecord& record) const {
-    const auto is_unit = [](const Cell& cell) {
-      const std::string_view text = without_padding(cell.content);
-      return text.empty() || (text.starts_with('(') && text.ends_with(')')) ||
-             (text.starts_with('[') && text.ends_with(']'));
-    };
-    return std::ranges::all_of(record.cells, is_unit);
+  // Above a table of two columns, pairs of a key and a value fit it too. They end at a line that does not, and are
+  // known by values of mixed kinds, or by words where the table has numbers.
+  std::size_t after_keys_and_values(std::size_t top) const {
+    if (body_.width() != 2) return top;
+    std::size_t rows = 0;
+    for (std::size_t at = top; at + 1 < records_.size() && rows < 8; ++at) {
+      const SampledRecord& record = records_[at];
+      const bool is_row = body_.is_data(record);
+      if (is_row && is_value(body_.look(0))) break;
+      rows = is_row ? rows + 1 : 0;
+      if (at == top || (sample_.agrees(record) && !is_value(body_.look(0)))) continue;
+      const SampledRecord& next = records_[at + 1];
+      const bool ends_pairs = !sample_.agrees(record) || body_.cells_of(record).values != 0;
+      const bool has_rows_after =
+          at + 3 < records_.size() && body_.is_data(records_[at + 2]) && body_.is_data(records_[at + 3]);
+      if (ends_pairs && is_full_names(next) && has_rows_after && at > top + 1) return at + 1;
+      if (record.cells.size() == 1 && !record.is_blank() && !body_.is_comment(record) && at > top + 1 &&
+          is_value(body_.look(0)) && body_.is_data(next))
+        return at + 1;
+    }
+    return top;
+  }
+
+  // The first line with a name for every column, or failing that the first with some.
+  std::optional<std::size_t> header_above(std::size_t top, std::size_t data) const {
+    const std::size_t end = may_skip_ ? data : std::min(top + 1, data);
+    const std::size_t some = find(top, [&](const SampledRecord& record) { return is_names(record); });
+    const std::size_t full = find(top, [&](const SampledRecord& record) { return is_full_names(record); });
+    if (some >= end) return {};
+    // A header with a name missing or in digits must not give way to a row of dirt.
+    const bool is_plausible =
+        records_[some].filled + 1 >= body_.reach() - body_.margin() &&
+        body_.cells_of(records_[some]).values <= (body_.has_numbers_for_names(records_[some]) ? body_.width() : 0);
+    return full < end && !is_plausible ? full : some;
   }
 
   bool continues_header(const SampledRecord& above, const SampledRecord& record) const {
-    if (!fits(record)) return false;
+    if (record.is_rule() && body_.width() > 1) return true;
+    if (!body_.fits(record)) return false;
     const auto same = [](const Cell& a, const Cell& b) { return a.content == b.content; };
-    if (std::ranges::equal(above.cells, record.cells, same) || are_units(record) || is_numbered_header(record, true))
-      return true;
-    const Cells cells = cells_of(record);
-    if (cells.values != 0 || cells.words == 0 || cells.doubtful > cells.words) return false;
+    if (std::ranges::equal(above.cells, record.cells, same) || is_in_brackets(record)) return true;
     bool fills_a_gap = false;
     bool has_text = false;
-    std::set<std::string_view> words;
-    for (std::size_t field = 0; field < looks_.size(); ++field) {
-      if (record[field].empty()) continue;
-      if (is_value(looks_[field])) {
-        fills_a_gap = fills_a_gap || above[field].empty();
-        words.insert(record[field]);
-      } else if (recurs(record, field)) {
-        return false;
-      } else {
-        has_text = true;
-      }
+    for (std::size_t field = 0; field < body_.width(); ++field) {
+      if (record[field].empty() || record[field] == "-") continue;
+      if (!is_value(body_.look(field)) && body_.recurs(record, field)) return false;
+      fills_a_gap = fills_a_gap || (is_value(body_.look(field)) && above[field].empty());
+      has_text = has_text || !is_value(body_.look(field));
     }
-    // Over a single column of values, a word is as likely to be dirt.
-    return fills_a_gap || (!has_text && looks_.size() > 1 && (words.size() > 1 || record.filled < reach_)) ||
-           (words.size() > 1 && cells.doubtful == 0);
+    if (body_.has_numbers_for_names(record)) return fills_a_gap;
+    const TableBody::Cells cells = body_.cells_of(record);
+    if (cells.values != 0 || cells.words + (fills_a_gap ? cells.doubtful : 0) == 0) return false;
+    if (body_.is_unlabelled(record) || (fills_a_gap && (cells.doubtful == 0 || cells.words + cells.doubtful > 1)))
+      return true;
+    const std::set<std::string_view> words = words_of(record);
+    return cells.doubtful <= cells.words &&
+           (std::ranges::any_of(words, looks_like_unit) || (!has_text && words.size() > 1));
   }
 
-  // Names of groups of columns, with gaps between them.
+  // Short names of groups of columns, with gaps between them. A title is longer, or has a unit at its far end.
   bool names_groups(const SampledRecord& record) const {
-    return fits(record) && (record[0].empty() || (record.filled > 1 && !is_sparse(record))) &&
-           (!has_values(record) || record[0].empty());
+    if (!body_.fits(record) || body_.is_sparse(record) || is_key_and_value(record)) return false;
+    const std::string_view last = record[record.reach - 1];
+    if (body_.label_of(record).empty()) return record.filled > 1 || std::ranges::count(last, ' ') < 2;
+    return !has_values(record) && record.filled > 1 &&
+           !(record.filled == 2 && record.reach == body_.reach() && record.reach > 3);
   }
 
   TableStart whole_header(std::size_t start, std::size_t top, std::size_t data) const {
     std::size_t end = start + 1;
+    if (end + 1 < data && records_[end].is_blank() && is_in_brackets(records_[end + 1])) end += 2;
     while (end < data && end - start < most_header_rows && continues_header(records_[end - 1], records_[end])) ++end;
     while (start > top && end - start < most_header_rows && names_groups(records_[start - 1])) --start;
     return {start, end - start};
   }
 
-  bool has_blank_between(std::size_t from, std::size_t to) const {
-    return find(from, std::mem_fn(&SampledRecord::is_blank)) < to;
-  }
-
   // `# x y z` has one field more than its table.
   std::optional<TableStart> commented_header(std::size_t data) const {
-    if (data == 0 || !records_[data - 1].has_hash() || records_[data - 1].is_unclosed) return {};
+    if (!may_skip_ || data == 0 || !records_[data - 1].has_hash() || records_[data - 1].is_unclosed) return {};
     const SampledRecord& line = records_[data - 1];
-    const bool is_alone = line[0].find_first_not_of('#') == std::string_view::npos && line.text.starts_with("# ");
+    const bool is_alone = line[0].find_first_not_of('#') == none && line.text.starts_with("# ");
     if (line.cells.size() != sample_.width + (is_alone ? 1 : 0) || has_values(line) || sample_.width == 1) return {};
     return TableStart{data - 1, 1, true};
   }
 
   TableStart without_plain_header(std::size_t top, std::size_t data) const {
     const SampledRecord& first = records_[top];
-    const Cells cells = cells_of(first);
-    if (top == data) {
-      const bool has_index = first[0].empty() && sample_.width > 1 && body_.back() != &first &&
-                             std::ranges::none_of(body_, [](const SampledRecord* row) { return (*row)[0].empty(); });
-      if (cells.words != 0 || has_index) return {top};
-      return (may_skip_ ? commented_header(data) : std::nullopt).value_or(TableStart{top, 0});
-    }
-    if (!may_skip_) return {top};
-    const bool is_apart = has_blank_between(top, data);
-    if (first.filled > 1 && !has_values(first) && (!is_apart || fits(first)) &&
-        !(is_sparse(first) && fits(first) && data > top + 1)) {
+    if (top != data && !may_skip_) return {top};
+    if (top != data && first.filled > 1 && !has_values(first) && !body_.fits(first) && !has_blank_between(top, data) &&
+        !is_key_and_value(first) && first.text.find(", ") == none) {
       const bool is_from_r = first.cells.size() + 1 == sample_.width &&
                              std::ranges::all_of(first.cells, &Cell::is_quoted) && records_[data].cells[0].is_quoted;
       return {top, 1, false, is_from_r};
     }
-    if (fits(first) && (!is_sparse(first) || data == top + 1) && cells.values == 0 && !is_apart) return {top};
-    const std::size_t start = find(top, [&](const SampledRecord& record) {
-      return record.filled > 1 && ((sample_.agrees(record) && !is_sparse(record)) || look_of(record[0]) == looks_[0]) &&
-             (is_value(looks_[0]) || sample_.agrees(record)) && !is_comment(record);
-    });
-    const std::size_t rows = std::min(start, data);
-    return commented_header(rows).value_or(TableStart{rows, 0});
+    // Names may be missing, as in `id,,,`.
+    if (data == top + 1 && body_.fits(first) && body_.is_sparse(first) && !has_values(first)) return {top};
+
+    // A damaged row starts as the rows do.
+    const std::size_t start = std::min(data, find(top, [&](const SampledRecord& record) {
+                                         if (record.filled < 2 || body_.is_comment(record) || is_key_and_value(record))
+                                           return false;
+                                         return (body_.fits(record) && !body_.is_sparse(record)) ||
+                                                (is_value(body_.look(0)) && look_of(record[0]) == body_.look(0));
+                                       }));
+    const TableBody::Cells cells = body_.cells_of(records_[start]);
+    const bool is_header =
+        cells.words != 0 || cells.values == 0 || (body_.is_unlabelled(records_[start]) && body_.margin() == 0);
+    if (is_header && body_.fits(records_[start])) return whole_header(start, top, data);
+    return commented_header(start).value_or(TableStart{start, 0});
   }
 
   // With no column of values, only its shape can tell a title.
   TableStart among_text(std::size_t top) const {
-    std::size_t start = may_skip_ && sample_.width > 1 ? find(top,
-                                                              [&](const SampledRecord& record) {
-                                                                return sample_.agrees(record) && !is_comment(record) &&
-                                                                       (record.reach > 1 || reach_ == 1);
-                                                              })
-                                                       : top;
+    const auto is_title = [&](const SampledRecord& record) {
+      const bool is_sentence = record.cells.size() < sample_.width && record.text.find(',') == record.text.find(", ") &&
+                               record.text.find(',') != none;
+      return !record.is_unclosed && (record.reach <= body_.margin() + 1 || body_.is_comment(record) || is_sentence ||
+                                     (is_key_and_value(record) && record.reach < body_.reach()));
+    };
+    const auto could_start = [&](const SampledRecord& record) {
+      return sample_.agrees(record) && (!is_title(record) || body_.reach() == 1);
+    };
+    std::size_t start = may_skip_ && sample_.width > 1 ? find(top, could_start) : top;
     if (start == records_.size()) start = top;
     if (start != top) {
       const SampledRecord& found = records_[start];
-      const bool are_titles = std::all_of(&records_[top], &found, [&](const SampledRecord& record) {
-        return (record.reach <= 1 && !record.is_unclosed) || is_comment(record);
-      });
-      const bool is_prose = found.text.find(", ") != std::string_view::npos && records_[top].cells.size() == 1;
-      if (!has_blank_between(top, start) && (!are_titles || is_prose || found.filled < reach_)) start = top;
-      if (records_[top].cells.size() > sample_.width && records_[top].filled > sample_.width) start = top;
+      const bool is_prose = found.text.find(", ") != none && records_[top].cells.size() == 1;
+      const bool are_titles =
+          std::all_of(&records_[top], &found, is_title) && !is_prose && found.reach >= body_.reach();
+      if ((!has_blank_between(top, start) && !are_titles) || records_[top].filled > sample_.width) start = top;
     }
     const SampledRecord& header = records_[start];
     std::size_t recurring = 0;
     for (std::size_t field = 0; field < header.cells.size(); ++field)
-      recurring += !header[field].empty() && recurs(header, field) ? 1 : 0;
-    if (sample_.agrees(header) && body_.size() >= 3 && recurring > 1 && 2 * recurring >= sample_.width)
+      recurring += !header[field].empty() && body_.recurs(header, field) ? 1 : 0;
+    if (sample_.agrees(header) && body_.rows() >= 3 && recurring > 1 && 2 * recurring >= sample_.width)
       return {start, 0};
-    return {start};
+    const bool has_rule = start + 1 < records_.size() && sample_.width > 1 && records_[start + 1].is_rule() &&
+                          records_[start + 1].text.find("--") != none;
+    return {start, has_rule ? 2U : 1U};
   }
 
   const Sample& sample_;
   const std::vector<SampledRecord>& records_;
-  // Some of the last records that have the table's width, the look of each column there, and how far they are filled.
-  std::vector<const SampledRecord*> body_;
-  std::vector<Look> looks_;
-  std::size_t reach_ = 0;
+  TableBody body_;
   bool may_skip_;
 };
 

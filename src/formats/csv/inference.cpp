@@ -27,6 +27,11 @@ std::optional<Marks> marks_shown_by(const Tally& tally) {
   return points > commas ? Marks::point : Marks::comma;
 }
 
+// Fractions would not all have three digits, next to numbers with none.
+bool suggests_thousands(const Tally& tally, Tally::Trait mark) {
+  return tally.with(mark) >= 10 && tally.loosely(with_point) >= tally.with(mark) + 3 && !marks_shown_by(tally);
+}
+
 class Inference {
  public:
   explicit Inference(const Census& census)
@@ -40,6 +45,12 @@ class Inference {
     // Where commas part the fields, a quoted `1,2` may well be a list.
     if (has_points != has_commas && (has_points || delimiter_ != ','))
       marks_of_file_ = has_points ? Marks::point : Marks::comma;
+    if (has_points || has_commas) return;
+    const auto any_suggests = [&](Tally::Trait mark) {
+      return std::ranges::any_of(census.tallies, [&](const Tally& tally) { return suggests_thousands(tally, mark); });
+    };
+    if (any_suggests(Tally::has_loose_comma)) likely_marks_ = Marks::point;
+    if (any_suggests(Tally::has_loose_point) && delimiter_ == ';') likely_marks_ = Marks::comma;
   }
 
   SourceColumn column(std::size_t index) const {
@@ -70,11 +81,17 @@ class Inference {
     column.has_thousands = tally.only(with_point, {DType::f64}) != 0;
     if (own || marks_of_file_ || 2 * tally.loosely(with_point) < tally.values()) return;
     const std::string remedy = fmt::format("`decimal: {{{}: \",\"}}`", column.name);
-    if (tally.with(Tally::has_loose_comma) == 0) {
+    if (likely_marks_ == Marks::comma) {
+      column.style.marks = Marks::comma;
+      if (tally.with(Tally::has_loose_point) != 0)
+        column.note = fmt::format(
+            "the points in {} were taken to mark thousands; if they are decimal points, give `decimal: \".\"`",
+            quote(column.name));
+    } else if (tally.with(Tally::has_loose_comma) == 0) {
       if (tally.with(Tally::has_loose_point) != 0 && delimiter_ == ';')
         column.note = fmt::format("the points in {} were taken for decimal points; if they mark thousands, give {}",
                                   quote(column.name), remedy);
-    } else if (delimiter_ == ',') {
+    } else if (delimiter_ == ',' || likely_marks_) {
       column.style.marks = Marks::point;
       column.note = fmt::format("the commas in {} were taken to mark thousands; if they are decimal commas, give {}",
                                 quote(column.name), remedy);
@@ -151,6 +168,8 @@ class Inference {
   char delimiter_;
   // What the columns that tell agree on.
   std::optional<Marks> marks_of_file_;
+  // Where none tells for certain.
+  std::optional<Marks> likely_marks_;
 };
 
 void add_piece(const Piece& piece, Census& census) {

@@ -10,6 +10,32 @@
 namespace graphynx::csv {
 namespace {
 
+void count_cells(SampledRecord& record) {
+  record.filled = 0;
+  for (std::size_t field = 0; field < record.cells.size(); ++field) {
+    if (record[field].empty()) continue;
+    ++record.filled;
+    record.reach = field + 1;
+  }
+}
+
+// Above a table that is lined up with blanks, a name such as `Time (s)` may hold single spaces.
+void join_words(SampledRecord& record, std::size_t width) {
+  std::vector<Cell> names;
+  for (const Cell& cell : record.cells) {
+    if (cell.is_quoted || is_value(look_of(cell.content))) return;
+    const char* last_end = names.empty() ? nullptr : names.back().content.data() + names.back().content.size();
+    if (last_end == cell.content.data() - 1 && *last_end == ' ') {
+      names.back().content = {names.back().content.data(), cell.content.data() + cell.content.size()};
+    } else {
+      names.push_back(cell);
+    }
+  }
+  if (names.size() != width) return;
+  record.cells = std::move(names);
+  count_cells(record);
+}
+
 // The most usual, or that of an earlier table if the file has several.
 std::size_t table_width(const std::vector<SampledRecord>& records) {
   std::vector<std::size_t> widths;
@@ -43,8 +69,10 @@ Look look_of(std::string_view text) {
   text = without_padding(text);
   if (text.empty()) return Look::empty;
   if (gx_spells_null(as_text(text))) return Look::null;
-  if (text.size() > 64) return Look::text;
-  if (text.find_first_of("0123456789") == std::string_view::npos) {
+  // `£000` is a unit.
+  const std::size_t digits = text.find_first_of("0123456789");
+  if (text.size() > 64 || (digits != std::string_view::npos && text.substr(digits) == "000")) return Look::text;
+  if (digits == std::string_view::npos) {
     if (text.size() < 3 || text.size() > 5) return Look::text;
     if (parse_word(DType::boolean, text, Latitude::guessed)) return Look::flag;
     return parse_word(DType::f64, text, Latitude::guessed) ? Look::null : Look::text;
@@ -61,6 +89,12 @@ std::string_view SampledRecord::operator[](std::size_t field) const {
   return field < cells.size() ? without_padding(cells[field].content) : "";
 }
 
+bool SampledRecord::is_rule() const {
+  return filled != 0 && std::ranges::all_of(cells, [](const Cell& cell) {
+           return cell.content.find_first_not_of("-=+ ") == std::string_view::npos;
+         });
+}
+
 Sample::Sample(std::string_view bytes, bool is_all, const CsvDialect& dialect) {
   std::vector<Cell> cells;
   for (std::size_t offset = 0; offset < bytes.size();) {
@@ -71,14 +105,14 @@ Sample::Sample(std::string_view bytes, bool is_all, const CsvDialect& dialect) {
     if (scanned.size == 0) break;
     SampledRecord& record = records.emplace_back(offset, bytes.substr(offset, scanned.size),
                                                  scanned.status == Record::Status::unclosed_quote, cells);
-    for (std::size_t field = 0; field < cells.size(); ++field) {
-      if (record[field].empty()) continue;
-      ++record.filled;
-      record.reach = field + 1;
-    }
+    count_cells(record);
     offset += scanned.size;
   }
   width = table_width(records);
+  if (!dialect.trims || dialect.delimiter != ' ') return;
+  for (SampledRecord& record : records) {
+    if (record.cells.size() > width && !record.is_unclosed && !record.has_hash()) join_words(record, width);
+  }
 }
 
 }  // namespace graphynx::csv

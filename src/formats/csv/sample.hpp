@@ -21,6 +21,8 @@ struct SampledRecord {
 
   bool is_blank() const { return filled == 0 && !is_unclosed; }
   bool has_hash() const { return text.starts_with('#'); }
+  // A line that is drawn under a header, or units that are all `-`.
+  bool is_rule() const;
   std::string_view operator[](std::size_t field) const;
 };
 

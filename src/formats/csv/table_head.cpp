@@ -6,6 +6,7 @@
 #include <set>
 
 #include "core/errors.hpp"
+#include "core/strings.hpp"
 #include "core/utf8.hpp"
 #include "formats/csv/dialect_guess.hpp"
 #include "formats/csv/framer.hpp"
@@ -43,6 +44,15 @@ std::vector<std::string> distinct_names(const std::vector<std::string>& header) 
   return names;
 }
 
+bool starts_like_total(std::string_view line, char delimiter) {
+  line.remove_prefix(std::min(line.find_first_not_of(std::string{delimiter, '"', ' '}), line.size()));
+  const std::string label =
+      to_lower(strip_blanks(line.substr(0, line.find_first_of(std::string{delimiter, '"', ':'}))));
+  constexpr std::string_view labels[] = {"total", "totals", "grand total", "sum",
+                                         "summe", "gesamt", "totale",      "totaal"};
+  return std::ranges::count(labels, label) != 0;
+}
+
 class HeadReader {
  public:
   HeadReader(SourceFile& file, const ReadOptions& options, const Sample& sample, CsvDialect dialect)
@@ -61,6 +71,10 @@ class HeadReader {
   TableHead read() && {
     std::vector<std::string> names = joined_names();
     count_fields(names);
+    // Between blanks, any comment may happen to have the table's number of words.
+    CsvDialect& dialect = made_.layout.dialect;
+    if (dialect.delimiter == ' ' && dialect.trims && sample_.records[0].text.starts_with("# "))
+      dialect.is_comment_guessed = false;
     if (!options_.names.empty()) {
       if (options_.names.size() != names.size())
         throw PipelineError(fmt::format("`names` has {} names, but {} has {} columns", options_.names.size(),
@@ -81,6 +95,7 @@ class HeadReader {
       if (row.is_unclosed)
         throw DataError(file_.name() + ": a quote in the header is not closed properly",
                         "close it, or give the right `delimiter` or `quote`");
+      if (row.is_rule() && !names.empty()) continue;
       names.resize(std::max(names.size(), row.cells.size()));
       made_.layout.header.clear();
       for (std::size_t field = 0; field < row.cells.size(); ++field) {
@@ -162,8 +177,7 @@ class HeadReader {
 
 }  // namespace
 
-TableHead read_table_head(FileHead& head, SourceFile& file, const ReadOptions& given) {
-  ReadOptions options = given;
+TableHead read_table_head(FileHead& head, SourceFile& file, ReadOptions options) {
   const std::optional<char> announced = announced_delimiter(head.rest());
   if (announced && !options.delimiter) options.delimiter = announced;
   head.skip_lines(options.skip.value_or(announced ? 1 : 0));
@@ -189,6 +203,10 @@ TableHead read_table_head(FileHead& head, SourceFile& file, const ReadOptions& g
   }
   file.has_crlf = sample.records[std::max<std::size_t>(end, 1) - 1].text.ends_with("\r\n");
   file.data_offset = head.position();
+  if (const std::string last = head.last_line(); starts_like_total(last, dialect.delimiter))
+    made.notes.push_back(
+        fmt::format("{} ends in {}, which is read as a row like any other; if it is a total, filter it out",
+                    file.name(), quote(last)));
   file.data_line = head.line();
   return made;
 }

@@ -14,6 +14,6 @@ struct TableHead {
 };
 
 // Finds the dialect and the header, and leaves `head` and the file's `data_offset` at the first row.
-TableHead read_table_head(FileHead& head, SourceFile& file, const ReadOptions& options);
+TableHead read_table_head(FileHead& head, SourceFile& file, ReadOptions options);
 
 }  // namespace graphynx::csv
