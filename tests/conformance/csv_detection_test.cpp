@@ -186,6 +186,7 @@ TEST_P(CsvDetection, ExportsOfInstruments) {
   const std::string start = "start on line";
   std::string spaced = points;
   std::ranges::replace(spaced, ',', ' ');
+  const std::string readings = "Ann,3,1,4,1,5\nBo,9,2,6,5,3\nCy,5,8,9,7,9\nDi,3,2,3,8,4\n";
   const std::string wells = "Well,OD\nA1,0.1\nA2,0.4\nA3,0.2\nA4,0.7\nA5,0.3\nA6,0.9\n";
   expect_read(
       GetParam(),
@@ -199,6 +200,13 @@ TEST_P(CsvDetection, ExportsOfInstruments) {
            "Time,450,620\n0,0.5,0.7\n1,0.2,0.1\n2,0.9,0.3\n", 2, start},
           {"Time,Load\n\n(s),(N)\n" + points, "Time (s),Load (N)\n" + points, 0, "3 rows"},
           {"Time (s)  Load (N)\n--------  --------\n" + spaced, "Time (s),Load (N)\n" + points, 0, "2 rows"},
+          {"/* Taken at noon\nby hand\nin the yard */\nx y\n" + spaced, "x,y\n" + points, 3, start},
+          {"       x    y\nfirst  1  2.5\nnext   3    4\nlast   5    6\n",
+           "column0,x,y\nfirst,1,2.5\nnext,3,4\nlast,5,6\n"},
+          {"Name,a,b,c,d,e\nKey,va,vb,vc,vd,ve\n" + readings, "Name Key,a va,b vb,c vc,d vd,e ve\n" + readings, 0,
+           "2 rows"},
+          {"Name,a,b,c,d,e\nKim,off,off,low,off,low\n" + readings,
+           "Name,a,b,c,d,e\nKim,off,off,low,off,low\n" + readings},
           {repeat("Gain of channel: 76\n", 300) + "x\ty\n1\t2.5\n3\t4\n5\t6\n", "x,y\n1,2.5\n3,4\n5,6\n", 300, start},
       });
 }

@@ -49,6 +49,7 @@ class HeaderGuess {
     if (first_row(top) == records_.size()) return among_text(top);
     if (may_skip_) top = after_keys_and_values(top);
     const std::size_t data = first_row(top);
+    if (may_skip_) top = after_prose(top, data);
     if (const std::optional<std::size_t> header = header_above(top, data)) return whole_header(*header, top, data);
     return without_plain_header(top, data);
   }
@@ -115,6 +116,15 @@ class HeaderGuess {
     return top;
   }
 
+  // Where blanks part the fields, a line of prose may have as many words as the table has columns. The header is then
+  // the one below the last line that has not.
+  std::size_t after_prose(std::size_t top, std::size_t data) const {
+    if (!sample_.is_parted_by_blanks || is_full_names(records_[top])) return top;
+    std::size_t at = data;
+    while (at > top && (body_.fits(records_[at - 1]) || records_[at - 1].is_blank())) --at;
+    return find(at, [&](const SampledRecord& record) { return is_full_names(record); }) < data ? at : top;
+  }
+
   // The first line with a name for every column, or failing that the first with some.
   std::optional<std::size_t> header_above(std::size_t top, std::size_t data) const {
     const std::size_t end = may_skip_ ? data : std::min(top + 1, data);
@@ -147,8 +157,10 @@ class HeaderGuess {
     if (body_.is_unlabelled(record) || (fills_a_gap && (cells.doubtful == 0 || cells.words + cells.doubtful > 1)))
       return true;
     const std::set<std::string_view> words = words_of(record);
+    // A row of dirt may have a label and a word or two, but not another word for each of many columns.
+    const std::size_t enough_words = has_text ? 5 : 2;
     return cells.doubtful <= cells.words &&
-           (std::ranges::any_of(words, looks_like_unit) || (!has_text && words.size() > 1));
+           (std::ranges::any_of(words, looks_like_unit) || words.size() >= enough_words);
   }
 
   // Short names of groups of columns, with gaps between them. A title is longer, or has a unit at its far end.
@@ -177,14 +189,20 @@ class HeaderGuess {
     return TableStart{data - 1, 1, true};
   }
 
+  // As R writes a table, or as it and pandas print one: the header is indented past the labels of the rows.
+  bool leaves_labels_unnamed(const SampledRecord& header, const SampledRecord& row) const {
+    if (header.cells.size() + 1 != sample_.width) return false;
+    if (std::ranges::all_of(header.cells, &Cell::is_quoted) && row.cells[0].is_quoted) return true;
+    return sample_.is_parted_by_blanks && !row[0].empty() && row.text.starts_with(row[0]) &&
+           header.text.find_first_not_of(" \t") > row[0].size();
+  }
+
   TableStart without_plain_header(std::size_t top, std::size_t data) const {
     const SampledRecord& first = records_[top];
     if (top != data && !may_skip_) return {top};
     if (top != data && first.filled > 1 && !has_values(first) && !body_.fits(first) && !has_blank_between(top, data) &&
         !is_key_and_value(first) && first.text.find(", ") == none) {
-      const bool is_from_r = first.cells.size() + 1 == sample_.width &&
-                             std::ranges::all_of(first.cells, &Cell::is_quoted) && records_[data].cells[0].is_quoted;
-      return {top, 1, false, is_from_r};
+      return {top, 1, false, leaves_labels_unnamed(first, records_[data])};
     }
     // Names may be missing, as in `id,,,`.
     if (data == top + 1 && body_.fits(first) && body_.is_sparse(first) && !has_values(first)) return {top};

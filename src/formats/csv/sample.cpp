@@ -95,7 +95,8 @@ bool SampledRecord::is_rule() const {
          });
 }
 
-Sample::Sample(std::string_view bytes, bool is_all, const CsvDialect& dialect) {
+Sample::Sample(std::string_view bytes, bool is_all, const CsvDialect& dialect)
+    : is_parted_by_blanks(dialect.trims && dialect.delimiter == ' ') {
   std::vector<Cell> cells;
   for (std::size_t offset = 0; offset < bytes.size();) {
     Record scanned = scan_record(bytes.substr(offset), is_all, dialect, &cells);
@@ -109,7 +110,7 @@ Sample::Sample(std::string_view bytes, bool is_all, const CsvDialect& dialect) {
     offset += scanned.size;
   }
   width = table_width(records);
-  if (!dialect.trims || dialect.delimiter != ' ') return;
+  if (!is_parted_by_blanks) return;
   for (SampledRecord& record : records) {
     if (record.cells.size() > width && !record.is_unclosed && !record.has_hash()) join_words(record, width);
   }

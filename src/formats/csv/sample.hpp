@@ -37,6 +37,7 @@ struct Sample {
   std::vector<SampledRecord> records;
   // The fields of the table's records.
   std::size_t width = 1;
+  bool is_parted_by_blanks;
 };
 
 }  // namespace graphynx::csv
