@@ -45,6 +45,7 @@ Outcome run_repeatedly(const Arguments& arguments, const Console& console) {
   ProgressBar bar(console);
   RunOptions options = arguments.run_options;
   options.stop = signals.token();
+  options.reserved_files = {{arguments.pipeline, "the pipeline file"}, {arguments.report, "the report"}};
   if (wants_progress(arguments, console)) options.on_progress = [&](const Progress& now) { bar.update(now); };
 
   Outcome outcome;

@@ -7,6 +7,7 @@
 #include <memory>
 #include <stop_token>
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace graphynx {
@@ -37,6 +38,8 @@ struct RunOptions {
   bool optimize = true;
   /// If set, a Chrome trace of the run is written here.
   std::filesystem::path trace = {};
+  /// Files of the caller's own, each with its name for messages, such as "the log". To read or write one is an error.
+  std::vector<std::pair<std::filesystem::path, std::string>> reserved_files = {};
   /// Called as batches finish, from any of the run's threads, one call at a time.
   std::function<void(const Progress&)> on_progress = {};
   /// A stop request ends the run with `Cancelled` and leaves no output.

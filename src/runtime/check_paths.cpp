@@ -26,17 +26,20 @@ bool may_be_partition_of(const Write& write, const std::filesystem::path& path) 
 }  // namespace
 
 void check_paths(const TypedGraph& graph, const RunOptions& options) {
-  enum class Use : u8 { input, rejects, output };
+  enum class Use : u8 { input, rejects, output, reserved };
   std::map<std::filesystem::path, std::pair<Use, std::string>> uses;
   const auto claim = [&](const std::filesystem::path& path, Use use, const std::string& user) {
     if (path.empty() || path == "/dev/null" || (path == "-" && use == Use::input)) return;
     const auto [entry, is_new] = uses.try_emplace(real_path(path), use, user);
     const auto& [earlier_use, earlier_user] = entry->second;
-    if (is_new || (use == earlier_use && use != Use::output)) return;
-    throw PipelineError(user + ": " + (path == "-" ? "standard output" : path.string()) + " is also " +
-                            (earlier_use == Use::input ? "read" : "written") + " by " + earlier_user,
-                        "give each output a path of its own");
+    if (is_new || (use == earlier_use && (use == Use::input || use == Use::rejects))) return;
+    const std::string how =
+        earlier_use == Use::reserved ? "" : (earlier_use == Use::input ? "read by " : "written by ");
+    throw PipelineError(
+        user + ": " + (path == "-" ? "standard output" : path.string()) + " is also " + how + earlier_user,
+        "give each output a path of its own");
   };
+  for (const auto& [path, name] : options.reserved_files) claim(path, Use::reserved, name);
   std::set<std::string> tables;
   for (const Node& node : graph.nodes) {
     if (const auto* write = node.as<Write>()) {

@@ -6,7 +6,7 @@
 
 namespace graphynx {
 
-// Throws PipelineError if two outputs are one file, or an output is also an input.
+// Throws PipelineError if two outputs are one file, an output is also an input, or either is reserved.
 void check_paths(const TypedGraph& graph, const RunOptions& options);
 
 }  // namespace graphynx

@@ -154,6 +154,22 @@ def test_the_report_times_each_repeat_and_counts_the_last(graphynx, job, tmp_pat
     assert [output["rows"] for output in report["outputs"] + report["rejects"]] == [2, 1]
 
 
+@pytest.mark.parametrize("option", ["--report", "--trace"])
+@pytest.mark.parametrize("name", ["orders.csv", "../job/shops.csv", "job.yaml", "out/big.csv", "out/rejects.csv"])
+def test_the_report_and_the_trace_replace_no_file_of_the_job(graphynx, job, option, name):
+    graphynx("run", job)
+    before = {file: file.read_bytes() for file in job.parent.rglob("*.*")}
+    result = graphynx("run", job, option, job.parent / name, status=2)
+    assert_mentions(result.stderr, "is also", f"the {option[2:]}", name.rpartition("/")[2])
+    assert {file: file.read_bytes() for file in job.parent.rglob("*.*")} == before
+
+
+def test_a_job_cannot_write_over_its_own_file(graphynx, job):
+    edit(job, "${out}/big.csv", "job.yaml")
+    assert "is also the pipeline file" in graphynx("run", job, status=2).stderr
+    assert job.read_text().startswith("graphynx: 1")
+
+
 def test_the_trace_has_a_track_for_each_thread_and_queue(graphynx, job, device, tmp_path):
     graphynx("run", job, "--device", device, "--trace", "trace.json")
     events = json.loads((tmp_path / "trace.json").read_text())["traceEvents"]
