@@ -1,4 +1,4 @@
-"""What compilers make of <graphynx/kernel.hpp>: the CPU's loops, the messages for mistakes, and a user's own project."""
+"""What compilers make of <graphynx/kernel.hpp>: CPU loops, messages for mistakes, and a user's own project."""
 
 import os
 import re

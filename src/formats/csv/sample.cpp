@@ -26,7 +26,8 @@ void join_words(SampledRecord& record, std::size_t width) {
     if (cell.is_quoted || is_value(look_of(cell.content))) return;
     const char* last_end = names.empty() ? nullptr : names.back().content.data() + names.back().content.size();
     if (last_end == cell.content.data() - 1 && *last_end == ' ') {
-      names.back().content = {names.back().content.data(), cell.content.data() + cell.content.size()};
+      std::string_view& name = names.back().content;
+      name = {name.data(), name.size() + 1 + cell.content.size()};
     } else {
       names.push_back(cell);
     }
