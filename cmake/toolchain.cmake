@@ -32,6 +32,7 @@ add_compile_definitions(
   "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3|HWY_AVX3_ZEN4|HWY_AVX3_SPR|HWY_AVX10_2)")
 
 if(GRAPHYNX_SANITIZE)
-  add_compile_options(-O1 -fsanitize=${GRAPHYNX_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
-  add_link_options(-fsanitize=${GRAPHYNX_SANITIZE})
+  set(sanitizer_flag -fsanitize=${GRAPHYNX_SANITIZE})
+  add_compile_options(-O1 ${sanitizer_flag} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(${sanitizer_flag})
 endif()

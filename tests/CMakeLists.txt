@@ -106,7 +106,7 @@ install(TARGETS unit_tests conformance_tests kernel_tests bench_arrays bench_lau
 list(APPEND test_environment
   "GRAPHYNX_CMAKE=${CMAKE_COMMAND}"
   "GRAPHYNX_CXX=${CMAKE_CXX_COMPILER}"
-  "GRAPHYNX_CXX_FLAGS=$<$<BOOL:${GRAPHYNX_SANITIZE}>:-fsanitize=${GRAPHYNX_SANITIZE}>"
+  "GRAPHYNX_CXX_FLAGS=${sanitizer_flag}"
   "GRAPHYNX_NVCC=${GRAPHYNX_NVCC}"
   "GRAPHYNX_HIP_CLANG=${GRAPHYNX_HIP_CLANG}"
   "GRAPHYNX_HIP_FLAGS=${GRAPHYNX_HIP_FLAGS}")
