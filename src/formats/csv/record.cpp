@@ -23,7 +23,7 @@ class Scanner {
         bytes_(bytes.substr(0, dialect.max_record_bytes)),
         is_all_(at_end_of_file && bytes.size() == bytes_.size()),
         may_grow_(!at_end_of_file && bytes.size() == bytes_.size()),
-        has_runs_(dialect.trims && dialect.delimiter == ' ') {}
+        has_runs_(has_runs_of_blanks(dialect)) {}
 
   Record scan(std::vector<Cell>* cells) const {
     if (dialect_.comment != 0 && !dialect_.is_comment_guessed && bytes_.starts_with(dialect_.comment))

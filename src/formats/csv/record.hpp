@@ -10,6 +10,9 @@
 // The careful, scalar meaning of CSV. The fast paths handle what plainly agrees with it, and leave the rest to it.
 namespace graphynx::csv {
 
+// Whether a run of blanks is one delimiter.
+inline bool has_runs_of_blanks(const CsvDialect& dialect) { return dialect.trims && dialect.delimiter == ' '; }
+
 struct Cell {
   // Without the enclosing quotes, but with inner ones still doubled or escaped.
   std::string_view content;

@@ -97,7 +97,7 @@ bool SampledRecord::is_rule() const {
 }
 
 Sample::Sample(std::string_view bytes, bool is_all, const CsvDialect& dialect)
-    : is_parted_by_blanks(dialect.trims && dialect.delimiter == ' ') {
+    : is_parted_by_blanks(has_runs_of_blanks(dialect)) {
   std::vector<Cell> cells;
   for (std::size_t offset = 0; offset < bytes.size();) {
     Record scanned = scan_record(bytes.substr(offset), is_all, dialect, &cells);

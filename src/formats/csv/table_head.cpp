@@ -73,8 +73,7 @@ class HeadReader {
     count_fields(names);
     // Between blanks, any comment may happen to have the table's number of words.
     CsvDialect& dialect = made_.layout.dialect;
-    if (dialect.delimiter == ' ' && dialect.trims && sample_.records[0].text.starts_with("# "))
-      dialect.is_comment_guessed = false;
+    if (has_runs_of_blanks(dialect) && sample_.records[0].text.starts_with("# ")) dialect.is_comment_guessed = false;
     if (!options_.names.empty()) {
       if (options_.names.size() != names.size())
         throw PipelineError(fmt::format("`names` has {} names, but {} has {} columns", options_.names.size(),
