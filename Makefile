@@ -16,10 +16,11 @@ export PATH := $(ENV)/bin:$(PATH)
 .PHONY: all example test lint format package package-tests bench configure configure-tests clean
 .NOTPARALLEL:
 
-all: configure
+all: .env/arrow.stamp configure
 	$(COMPILE) --target graphynx_cli
 
-example: all
+example: configure
+	$(COMPILE) --target graphynx_cli
 	tools/example.sh $(BUILD)/bin/graphynx
 
 test: configure-tests
@@ -58,8 +59,12 @@ clean:
 	tools/setup.sh "$(ENV)" environment/build.yml
 	@touch $@
 
-.env/test.stamp: $(wildcard environment/*) .env/build.stamp
-	tools/setup.sh "$(ENV)" environment/build.yml environment/test.yml
+.env/arrow.stamp: environment/arrow.yml .env/build.stamp
+	tools/setup.sh "$(ENV)" environment/build.yml environment/arrow.yml
+	@touch $@
+
+.env/test.stamp: $(wildcard environment/*) .env/arrow.stamp
+	tools/setup.sh "$(ENV)" environment/build.yml environment/arrow.yml environment/test.yml
 	tools/setup.sh "$(ENV)/vulkan" environment/vulkan.yml
 	tools/setup.sh "$(ENV)/rocm" environment/rocm.yml
 	$(PIP_INSTALL) --requirement environment/requirements.txt

@@ -78,7 +78,8 @@ void inspect_file(const Arguments& arguments) {
       throw PipelineError(arguments.schema.string() + " is the input", "give the schema a path of its own");
     write_text_file(arguments.schema, schema_text(found.options));
   }
-  print(arguments.json ? inspection_json(found) : inspection_text(arguments.input, found, Console(stdout)));
+  print(arguments.json ? inspection_json(found)
+                       : inspection_text(arguments.input, arguments.read_options, found, Console(stdout)));
 }
 
 std::string device_table() {

@@ -36,8 +36,13 @@ std::string counted(std::uint64_t count, std::string_view thing) {
   return fmt::format("{} {}{}", format_count(count), thing, count == 1 ? "" : "s");
 }
 
+constexpr const char* format_names[] = {"csv", "json", "jsonl", "parquet", "arrow", "npy"};
+
 std::string dialect_line(const Inspection& found) {
   const ReadOptions& options = found.options;
+  constexpr const char* titles[] = {"", "an array of JSON", "JSON objects", "Parquet", "Arrow IPC", "a NumPy array"};
+  if (options.format != FileFormat::csv)
+    return titles[static_cast<int>(*options.format)] + (options.encoding ? ", " + *options.encoding : "");
   const std::map<char, std::string> names{{',', "commas"},
                                           {';', "semicolons"},
                                           {'\t', "tabs"},
@@ -60,7 +65,7 @@ std::string column_table(const Inspection& found, const Console& console) {
   using Row = std::array<std::string, 6>;
   std::vector<Row> rows{{"column", "type", "nulls", "min", "max", ""}};
   for (const ColumnProfile& column : found.columns) {
-    rows.push_back({shown(column.name, 2 * widest_value), column.type.name(), format_count(column.nulls),
+    rows.push_back({shown(column.name, 2 * widest_value), column.type.to_string(), format_count(column.nulls),
                     shown(column.minimum.value_or(""), widest_value), shown(column.maximum.value_or(""), widest_value),
                     column.remark});
   }
@@ -81,7 +86,8 @@ std::string column_table(const Inspection& found, const Console& console) {
 
 }  // namespace
 
-std::string inspection_text(const std::filesystem::path& path, const Inspection& found, const Console& console) {
+std::string inspection_text(const std::filesystem::path& path, const ReadOptions& given, const Inspection& found,
+                            const Console& console) {
   std::vector<std::string> counts{counted(found.rows, "row"), counted(found.columns.size(), "column")};
   if (found.files.size() > 1) counts.insert(counts.begin(), counted(found.files.size(), "file"));
   if (found.bad_rows != 0) counts.push_back(console.paint(Style::yellow, counted(found.bad_rows, "bad row")));
@@ -98,6 +104,7 @@ std::string inspection_text(const std::filesystem::path& path, const Inspection&
     text += fmt::format("  and {} more\n", format_count(found.bad_rows - found.bad_records.size()));
 
   ReadOptions step = found.options;
+  step.format = given.format;
   if (found.bad_rows != 0 && step.rejects.empty()) step.rejects = "rejects.csv";
   // Each file has a dialect of its own.
   if (found.files.size() > 1)
@@ -111,16 +118,20 @@ std::string inspection_json(const Inspection& found) {
   const auto or_null = [](const std::optional<std::string>& text) { return text ? Json(*text) : Json(); };
   const auto mark = [](char byte) { return byte != 0 ? Json(std::string(1, byte)) : Json(); };
   const ReadOptions& options = found.options;
+  Json dialect;
+  if (options.format == FileFormat::csv) {
+    dialect = {{"delimiter", mark(*options.delimiter)},
+               {"quote", mark(*options.quote)},
+               {"escape", mark(*options.escape)},
+               {"trim", *options.trim},
+               {"line_end", found.line_end},
+               {"skip", *options.skip},
+               {"header", *options.header}};
+  }
   Json json{{"files", found.files},
-            {"encoding", *options.encoding},
-            {"dialect",
-             {{"delimiter", mark(*options.delimiter)},
-              {"quote", mark(*options.quote)},
-              {"escape", mark(*options.escape)},
-              {"trim", *options.trim},
-              {"line_end", found.line_end},
-              {"skip", *options.skip},
-              {"header", *options.header}}},
+            {"format", format_names[static_cast<int>(*options.format)]},
+            {"encoding", or_null(options.encoding)},
+            {"dialect", dialect},
             {"rows", found.rows},
             {"bad_rows", found.bad_rows},
             {"lines_skipped", found.lines_skipped},
@@ -129,7 +140,7 @@ std::string inspection_json(const Inspection& found) {
             {"notes", found.notes}};
   for (const ColumnProfile& column : found.columns) {
     json["columns"].push_back({{"name", column.name},
-                               {"type", column.type.name()},
+                               {"type", column.type.to_string()},
                                {"nulls", column.nulls},
                                {"min", or_null(column.minimum)},
                                {"max", or_null(column.maximum)},

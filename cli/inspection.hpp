@@ -6,7 +6,8 @@
 
 namespace graphynx::cli {
 
-std::string inspection_text(const std::filesystem::path& path, const Inspection& found, const Console& console);
+std::string inspection_text(const std::filesystem::path& path, const ReadOptions& given, const Inspection& found,
+                            const Console& console);
 std::string inspection_json(const Inspection& found);
 
 }  // namespace graphynx::cli

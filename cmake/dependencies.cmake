@@ -2,7 +2,7 @@
 
 find_package(Threads REQUIRED)
 find_package(Iconv REQUIRED)
-foreach(package hwy FastFloat fmt CLI11 yaml-cpp nlohmann_json zstd zlib-ng OpenCLHeaders)
+foreach(package hwy FastFloat fmt CLI11 yaml-cpp nlohmann_json simdjson re2 zstd zlib-ng OpenCLHeaders)
   find_package(${package} CONFIG REQUIRED)
 endforeach()
 

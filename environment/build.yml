@@ -15,6 +15,8 @@ dependencies:
   - cli11=2.7.2
   - yaml-cpp=0.8.0
   - nlohmann_json=3.12.0
+  - simdjson=4.6.11
+  - re2=2025.11.05
   - zstd=1.5.7
   - zlib-ng=2.3.3
   - libutf8proc=2.11.3

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from jobs import clicks, flights, parse, quoted, wide
+from jobs import clicks, flights, parquet, parse, quoted, wide
 from jobs.workload import Maker
 
 
@@ -17,6 +17,7 @@ class Job:
 
 JOBS = {
     "flights": Job(flights.make, ("polars", "duckdb", "pandas")),
+    "parquet": Job(parquet.make, ("polars", "duckdb")),
     "parse": Job(parse.make, ("polars", "duckdb", "pyarrow")),
     "wide": Job(wide.make, ("polars", "duckdb", "pyarrow"), wide.FLOPS_PER_ROW),
     "clicks": Job(clicks.make, ("polars", "duckdb")),

@@ -31,13 +31,21 @@ select f.time_hour, upper(trim(carrier)) as carrier, f.origin, flight,
   (coalesce(visib, 10) / 10)::float f12,
   (list_position($origins, f.origin) + 12)::utinyint f13,
   (list_position($carriers, upper(trim(carrier))) + 15)::utinyint f14
-from read_csv($input, nullstr=$nulls, ignore_errors=true, quote='"', escape='"',
-  types={'dep_delay': 'int', 'distance': 'int', 'time_hour': 'timestamp'}) f
-left join read_csv($planes, nullstr='NA') p using (tailnum)
-left join read_csv($weather, nullstr='NA', sample_size=-1, types={'time_hour': 'timestamp'}) w
-  on f.origin = w.origin and f.time_hour = w.time_hour
+from {} f left join {} p using (tailnum) left join {} w on f.origin = w.origin and f.time_hour = w.time_hour
 where dep_delay is not null and distance > 0
 """
+CSV_SCANS = [
+    f"""read_csv($input, nullstr={list(NULLS)}, ignore_errors=true, quote='"', escape='"',
+        types={{'dep_delay': 'int', 'distance': 'int', 'time_hour': 'timestamp'}})""",
+    "read_csv($planes, nullstr='NA')",
+    "read_csv($weather, nullstr='NA', sample_size=-1, types={'time_hour': 'timestamp'})",
+]
+# As plain timestamps, which DuckDB takes apart faster than those with a zone.
+PARQUET_SCANS = [
+    "(select * replace (make_timestamp(epoch_us(time_hour)) as time_hour) from read_parquet($input))",
+    "read_parquet($planes)",
+    "(select * replace (make_timestamp(epoch_us(time_hour)) as time_hour) from read_parquet($weather))",
+]
 
 
 def with_duckdb(path: Path, out: Path, score: Scorer) -> None:
@@ -47,10 +55,11 @@ def with_duckdb(path: Path, out: Path, score: Scorer) -> None:
         sums = t.group_by(["carrier", "origin"], use_threads=False).aggregate([([], "count_all"), ("p_late", "sum")])
         return t.select(AT_RISK).filter(pa.array(p >= THRESHOLD)), sums
 
-    values: dict[str, object] = {name: str(path.with_name(f"{name}.csv")) for name in ("planes", "weather")}
-    values |= {"input": str(path), "nulls": list(NULLS), "origins": ORIGINS, "carriers": CARRIERS}
+    values: dict[str, object] = {name: str(path.with_stem(name)) for name in ("planes", "weather")}
+    values |= {"input": str(path), "origins": ORIGINS, "carriers": CARRIERS}
     db = connect_duckdb()
-    parts = in_parallel(finish, db.execute(SQL, values).to_arrow_reader(122_880))
+    query = SQL.format(*(CSV_SCANS if path.suffix == ".csv" else PARQUET_SCANS))
+    parts = in_parallel(finish, db.execute(query, values).to_arrow_reader(122_880))
     at_risk, sums = map(pa.concat_tables, zip(*parts, strict=True))
     db.from_arrow(at_risk).write_csv(str(out / "at_risk.csv"))
     db.from_arrow(sums).aggregate("carrier, origin, sum(count_all), sum(p_late_sum) / sum(count_all)").write_csv(
@@ -62,8 +71,15 @@ def with_polars(path: Path, out: Path, score: Scorer) -> None:
     import polars as pl
 
     c = pl.col
-    planes = pl.scan_csv(path.with_name("planes.csv"), null_values="NA", infer_schema_length=None)
-    weather = pl.scan_csv(path.with_name("weather.csv"), null_values="NA", infer_schema_length=None)
+    if path.suffix == ".csv":
+        types = {"dep_delay": pl.Int32, "distance": pl.Int32}
+        flights = pl.scan_csv(path, schema_overrides=types, ignore_errors=True, truncate_ragged_lines=True)
+        planes = pl.scan_csv(path.with_stem("planes"), null_values="NA", infer_schema_length=None)
+        weather = pl.scan_csv(path.with_stem("weather"), null_values="NA", infer_schema_length=None)
+        instant = c("time_hour").str.to_datetime("%Y-%m-%dT%H:%M:%SZ")
+    else:
+        flights, planes, weather = (pl.scan_parquet(path.with_stem(name)) for name in (path.stem, "planes", "weather"))
+        instant = c("time_hour")
     hour, month = c("hour") * (math.pi / 12), c("month") * (math.pi / 6)
     dense = [
         c("dep_delay").clip(-30, 300) / 60, c("distance").log() - 6.7,
@@ -82,13 +98,11 @@ def with_polars(path: Path, out: Path, score: Scorer) -> None:
     p_late = features.map_batches(
         lambda s: pl.Series(score([field.to_numpy() for field in s.struct.unnest()])), pl.Float32, is_elementwise=True
     )
-    types = {"dep_delay": pl.Int32, "distance": pl.Int32}
     scored = (
-        pl.scan_csv(path, schema_overrides=types, ignore_errors=True, truncate_ragged_lines=True)
-        .filter(c("dep_delay").is_not_null() & (c("distance") > 0))
+        flights.filter(c("dep_delay").is_not_null() & (c("distance") > 0))
         .with_columns(
             c("carrier").str.strip_chars().str.to_uppercase(),
-            weekend=c("time_hour").str.to_datetime("%Y-%m-%dT%H:%M:%SZ").dt.weekday() >= 6,
+            weekend=instant.dt.weekday() >= 6,
         )
         .join(planes.select("tailnum", "seats", built="year"), on="tailnum", how="left")
         .join(

@@ -23,10 +23,11 @@ class Workload:
     folder: Path
     check: Callable[[Path], None]
     check_peer: Callable[[Path], None] | None = None
+    input_name: str = INPUT
 
     @property
     def table(self) -> Path:
-        return self.folder / INPUT
+        return self.folder / self.input_name
 
     @property
     def pipeline(self) -> Path:

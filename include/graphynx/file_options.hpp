@@ -6,6 +6,9 @@
 
 namespace graphynx {
 
+/// `arrow` is Arrow IPC, which is also Feather. `json` is written as one array, and `jsonl` as an object on each line.
+enum class FileFormat : std::uint8_t { csv, json, jsonl, parquet, arrow, npy };
+
 enum class DateOrder : std::uint8_t { day_first = 1, month_first, year_first };
 
 /// What to do where files that are read together have different columns. Their order never matters.
@@ -18,7 +21,7 @@ enum class ColumnPolicy : std::uint8_t {
   common,
 };
 
-/// What is left unset is found from each file. docs/csv.md tells how.
+/// What is left unset is found from each file. docs/csv.md and docs/formats.md tell how.
 struct ReadOptions {
   /// A declared type is checked in every row, whether or not the column is used.
   std::vector<std::pair<std::string, DType>> types = {};
@@ -60,6 +63,10 @@ struct ReadOptions {
   ColumnPolicy columns = ColumnPolicy::same;
   /// Whether folders named `key=value` are columns. Unless given, those that a pattern or a folder led to are.
   std::optional<bool> folder_columns = {};
+
+  std::optional<FileFormat> format = {};
+  /// In JSON, the dotted name of the array that holds the rows. "." takes the file's own objects for rows.
+  std::optional<std::string> records = {};
 };
 
 struct WriteOptions {
@@ -70,6 +77,10 @@ struct WriteOptions {
   bool spreadsheet = false;
   /// `out/sales.csv` becomes `out/year=2024/sales.csv`, and so on. A path with no extension is a folder of `data.csv`.
   std::vector<std::string> partition_by = {};
+  /// That of the path's extension, unless given.
+  std::optional<FileFormat> format = {};
+  /// Inside Parquet: "zstd" unless given, "snappy", "gzip", "lz4" or "none". Inside Arrow: "none", "zstd" or "lz4".
+  std::optional<std::string> compression = {};
 };
 
 }  // namespace graphynx

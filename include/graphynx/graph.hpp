@@ -94,7 +94,7 @@ class GRAPHYNX_API Flow {
     static_assert(std::is_empty_v<typename Operation::Params>, "this kernel has parameters, so give it their values");
     return apply(operation, std::move(name), std::move(arguments), {});
   }
-  /// Writes CSV, compressed if the path ends in `.gz` or `.zst`. `-` is standard output.
+  /// Writes the format that the path's extension names, or else CSV. `-` is standard output.
   Flow write(std::filesystem::path path, WriteOptions options = {}) const;
   /// Keeps the rows in memory, as `Report::tables[name]`.
   Flow output(std::string name) const;
@@ -133,9 +133,9 @@ class GRAPHYNX_API GraphBuilder {
  public:
   GraphBuilder();
 
-  /// Reads CSV, plain, gzip or zstd. The path may be a glob.
+  /// Reads CSV, JSON, Parquet, Arrow IPC or `.npy`. The path may be a glob or a folder.
   Flow read(std::filesystem::path path, ReadOptions options = {});
-  /// Reads several files that have the same header, one after another.
+  /// Reads several files, one after another. Their columns are matched by name.
   Flow read_all(std::vector<std::filesystem::path> paths, ReadOptions options = {});
   /// A table that each run is given under that name.
   Flow input(std::string name, Schema schema);

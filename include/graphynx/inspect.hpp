@@ -7,7 +7,7 @@ namespace graphynx {
 
 struct ColumnProfile {
   std::string name;
-  DType type;
+  TensorType type;
   std::uint64_t nulls = 0;
   /// As they would be written. Unset if it has no value.
   std::optional<std::string> minimum = {};
@@ -24,9 +24,10 @@ struct BadRecord {
 
 struct Inspection {
   std::vector<std::filesystem::path> files;
-  /// The options that were given, with all that was found filled in: the dialect of the first file, and every type.
+  /// The options that were given, with what was found filled in: the format, for CSV the dialect of the first file,
+  /// and every type that the files do not store.
   ReadOptions options;
-  /// "LF", "CRLF" or "CR", as the header ends.
+  /// "LF", "CRLF" or "CR", as the header of a CSV file ends.
   std::string line_end;
   std::uint64_t rows = 0;
   std::uint64_t bad_rows = 0;

@@ -25,15 +25,19 @@ struct GRAPHYNX_API Column {
   std::size_t width;
   /// One byte per row: 0 for null, else 1.
   std::vector<std::uint8_t> valid;
-  /// The elements, row by row, a bool taking one byte. For text, the UTF-8 of all rows.
+  /// The elements, row by row, a bool taking one byte. For text, the UTF-8 of all rows. Lists are packed, and are
+  /// reached through `list` and `append_list`.
   std::vector<char> data;
-  /// For text: row `i` is `data[offsets[i], offsets[i + 1])`.
+  /// For text and lists: row `i` is `data[offsets[i], offsets[i + 1])`.
   std::vector<std::uint64_t> offsets;
 
   std::size_t size() const { return valid.size(); }
   /// New rows are valid, and zero or empty.
   void resize(std::size_t rows);
   void append_text(std::string_view text, bool is_valid = true);
+  /// One row, whose elements are the rows of that column.
+  void append_list(const Column& elements, bool is_valid = true);
+  Column list(std::size_t row) const;
 
   template <class T>
   std::span<const T> values() const {

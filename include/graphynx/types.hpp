@@ -33,36 +33,57 @@ class GRAPHYNX_API DType {
     text,
     date,
     timestamp,
+    // These take parameters.
+    decimal,
+    list,
     custom
   };
 
   DType(Id id = boolean);
 
+  /// An exact number of up to 18 digits, `scale` of them after the point. It is stored as 64 bits of its last unit.
+  static DType make_decimal(unsigned precision, unsigned scale);
+  /// Any number of values, each of which may be null. They cannot be lists themselves.
+  static DType make_list(const DType& element);
+  /// A timestamp that Parquet and Arrow files show in that zone, or in none if it is empty. The zone is only a label:
+  /// it takes no part in comparisons or functions.
+  static DType make_timestamp(std::string time_zone);
   /// An opaque element of `bytes` bytes. Two are the same type when name and size agree.
   static DType make_custom(std::string name, std::size_t bytes);
-  /// Reads our names (`i32`) and SQL's (`integer`, `double`, `varchar`), in any case.
+  /// Reads our names (`i32`, `decimal(10, 2)`, `text[]`) and SQL's (`integer`, `double`, `varchar`), in any case.
   static DType parse(std::string_view name);
 
   Id id() const { return id_; }
   std::string name() const;
-  /// Bytes per element; 0 for text, whose elements vary.
+  /// Bytes per element; 0 for text and lists, whose elements vary.
   std::size_t size() const;
+  /// Of a decimal.
+  unsigned precision() const { return precision_; }
+  unsigned scale() const { return scale_; }
+  /// Of a list.
+  DType element() const;
+  /// Of a timestamp: "UTC", unless it was made with another.
+  std::string time_zone() const;
 
   bool is_unsigned() const { return id_ >= u8 && id_ <= u64; }
   bool is_signed() const { return id_ >= i8 && id_ <= i64; }
   bool is_integer() const { return is_unsigned() || is_signed(); }
   bool is_float() const { return id_ >= f16 && id_ <= f64; }
-  bool is_number() const { return is_integer() || is_float(); }
+  bool is_number() const { return is_integer() || is_float() || id_ == decimal; }
+  bool is_variable() const { return id_ == text || id_ == list; }
   bool is_temporal() const { return id_ == date || id_ == timestamp; }
 
   bool operator==(const DType& other) const;
   bool operator==(Id id) const { return id_ == id; }
 
  private:
-  // What a type takes beyond its id. Decimals and lists will keep theirs here too.
   struct Parameters;
 
   Id id_;
+  // A list has its element's id here, and its element's parameters as its own.
+  Id element_ = boolean;
+  std::uint8_t precision_ = 0;
+  std::uint8_t scale_ = 0;
   std::shared_ptr<const Parameters> parameters_;
 };
 

@@ -8,8 +8,7 @@
 #include "core/errors.hpp"
 #include "core/names.hpp"
 #include "core/threads.hpp"
-#include "formats/csv/inference.hpp"
-#include "formats/csv/sniffer.hpp"
+#include "formats/sources.hpp"
 
 namespace graphynx {
 namespace {
@@ -35,8 +34,7 @@ class TemporaryFolder {
   std::string path_;
 };
 
-ReadOptions options_found(const Source& source, ReadOptions options) {
-  const SourceFile& file = source.files[0];
+void add_dialect(const SourceFile& file, ReadOptions& options) {
   const CsvDialect& dialect = file.layout->dialect;
   options.encoding = file.encoding.empty() ? "utf-8" : file.encoding;
   options.delimiter = dialect.delimiter;
@@ -45,12 +43,20 @@ ReadOptions options_found(const Source& source, ReadOptions options) {
   options.trim = dialect.trims;
   options.skip = file.lines_skipped_before_data;
   options.header = file.header_rows;
+}
+
+ReadOptions options_found(const Source& source, ReadOptions options) {
+  const SourceFile& file = source.files[0];
+  options.format =
+      source.is_json() && file.json.framing != JsonLayout::Framing::array ? FileFormat::jsonl : source.format;
+  if (!source.is_decoded()) add_dialect(file, options);
+  if (source.is_json()) options.encoding = file.encoding.empty() ? "utf-8" : file.encoding;
   options.types.clear();
   options.decimal.clear();
   options.date_order.clear();
   for (const SourceColumn& column : source.columns) {
     // A column with no values would otherwise be pinned to a type that nothing suggests.
-    if (column.filled_share == 0) continue;
+    if ((column.filled_share == 0 && !file.stored) || column.is_stored) continue;
     options.types.emplace_back(column.name, column.type);
     if (column.type.is_number() && (column.style.marks == Marks::comma || column.has_thousands))
       options.decimal.emplace_back(column.name, column.style.marks == Marks::comma ? ',' : '.');
@@ -68,13 +74,21 @@ std::optional<DType> usual_type(const SourceColumn& column) {
 
 // Each column is asked for its count, its least and its greatest, and then for a cell that keeps it from a better type.
 NamedList measures_of(const Source& source) {
-  NamedList measures;
+  NamedList measures{{"rows", "count(*)"}};
   const auto add = [&](const std::string& expression) {
     measures.emplace_back(std::to_string(measures.size()), expression);
   };
   for (const SourceColumn& column : source.columns) {
-    const std::string name = quoted_name(column.name);
-    for (const char* function : {"count", "min", "max"}) add(fmt::format("{}({})", function, name));
+    if (!column.refusal.empty()) continue;
+    const std::string name = quoted_name(column.name) + (column.width == 1 ? "" : "[1]");
+    add(fmt::format("count({})", name));
+    for (const bool is_least : {true, false}) {
+      const char* function = is_least ? "min" : "max";
+      std::string elements = column.type == DType::list ? fmt::format("length({})", name) : name;
+      for (std::size_t i = 2; i <= column.width; ++i) elements += fmt::format(", {}[{}]", quoted_name(column.name), i);
+      add(column.width == 1 ? fmt::format("{}({})", function, elements)
+                            : fmt::format("{}({}({}))", function, is_least ? "least" : "greatest", elements));
+    }
     if (const std::optional<DType> type = usual_type(column))
       add(fmt::format("max(case when try_cast({0} as {1}) is null then {0} end)", name, type->name()));
   }
@@ -97,7 +111,7 @@ Report measure(Source source, const std::filesystem::path& rejects, const std::s
 
 std::optional<std::string> spelt(const Column& column) {
   if (column.valid[0] == 0) return {};
-  return column.dtype == DType::text ? std::string(column.text(0)) : describe(column, 0);
+  return spell(column, 0);
 }
 
 std::vector<BadRecord> first_bad_records(const std::filesystem::path& rejects) {
@@ -124,8 +138,8 @@ std::vector<BadRecord> first_bad_records(const std::filesystem::path& rejects) {
 }  // namespace
 
 Inspection inspect(const std::filesystem::path& path, const ReadOptions& options, const std::stop_token& stop) {
-  Source source = csv::sniff({{path}, options});
-  if (!source.is_settled && source.can_reread()) source = csv::settle_types(std::move(source), usable_cores(), stop);
+  Source source = sniff_source({{path}, options});
+  if (!source.is_settled && source.can_reread()) source = settle_source(std::move(source), usable_cores(), stop);
   // A late misfit in a pipe is then a bad row.
   source.is_settled = true;
   const TemporaryFolder folder;
@@ -134,15 +148,22 @@ Inspection inspect(const std::filesystem::path& path, const ReadOptions& options
   Inspection found;
   for (const SourceFile& file : source.files) found.files.push_back(file.path);
   found.options = options_found(source, options);
-  found.line_end = source.files[0].layout->dialect.newline == '\r' ? "CR" : (source.files[0].has_crlf ? "CRLF" : "LF");
+  if (!source.is_decoded())
+    found.line_end =
+        source.files[0].layout->dialect.newline == '\r' ? "CR" : (source.files[0].has_crlf ? "CRLF" : "LF");
   found.rows = report.rows_read - report.rows_rejected;
   found.bad_rows = report.rows_rejected;
   found.lines_skipped = report.lines_skipped;
   found.notes = source.notes;
-  const Column* next = report.tables.at("profile").columns.data();
+  const Column* next = report.tables.at("profile").columns.data() + 1;
   for (const SourceColumn& column : source.columns) {
-    ColumnProfile& profile = found.columns.emplace_back(column.name, column.type, found.rows - next[0].values<u64>()[0],
-                                                        spelt(next[1]), spelt(next[2]), column.note);
+    ColumnProfile& profile = found.columns.emplace_back(column.name, column.column_type());
+    profile.remark = column.refusal.empty() ? column.note : column.refusal;
+    if (!column.refusal.empty()) continue;
+    profile.nulls = found.rows - next[0].values<u64>()[0];
+    profile.minimum = spelt(next[1]);
+    profile.maximum = spelt(next[2]);
+    if (column.type == DType::list && profile.remark.empty()) profile.remark = "min and max are lengths";
     next += 3;
     if (column.is_dirty) profile.remark = "mostly " + column.alternatives[0].name();
     if (usual_type(column)) profile.remark += ", but not " + quote(spelt(*next++).value_or(""));

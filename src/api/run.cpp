@@ -6,8 +6,8 @@
 #include "api/graph_state.hpp"
 #include "api/kernel_languages.hpp"
 #include "api/registry.hpp"
-#include "formats/csv/inference.hpp"
 #include "formats/csv/side_road.hpp"
+#include "formats/sources.hpp"
 #include "plan/cost.hpp"
 #include "runtime/check_paths.hpp"
 #include "runtime/executor.hpp"
@@ -57,9 +57,10 @@ std::unique_ptr<const PhysicalPlan> plan_graph(TypedGraph graph, const RunOption
 
 // A column that can be read in two ways would never misfit. Nor may a run that cannot start over risk a misfit.
 bool must_scan(const Read& read, bool can_restart) {
+  if (read.source->is_json() && !can_restart) return may_change(*read.source, {});
   return std::ranges::any_of(read.fields, [&](const Read::Field& field) {
     const SourceColumn& column = read.source->columns[field.position];
-    return (column.is_ambiguous || !can_restart) && csv::may_change(*read.source, column);
+    return (column.is_ambiguous || !can_restart) && may_change(*read.source, column);
   });
 }
 
@@ -80,12 +81,17 @@ std::vector<std::string> changed_types(const TypedGraph& before, const TypedGrap
   for (const Node& node : after.nodes) {
     const auto* read = node.as<Read>();
     for (std::size_t i = 0; read != nullptr && i < read->fields.size(); ++i) {
-      const SourceColumn& old = sampled.at(node.step)->columns[read->fields[i].position];
-      const DType& type = read->source->columns[read->fields[i].position].type;
-      if (old.type == type) continue;
+      const SourceColumn& now = read->source->columns[read->fields[i].position];
+      const std::vector<SourceColumn>& earlier =
+          sampled.contains(node.step) ? sampled.at(node.step)->columns : read->source->columns;
+      const auto old = std::ranges::find(earlier, now.name, &SourceColumn::name);
+      if (old == earlier.end())
+        notes.push_back(fmt::format("{} is in none of the first records of {}, so the run started over", now.name,
+                                    read->source->files[0].name()));
+      if (old == earlier.end() || old->type == now.type) continue;
       notes.push_back(fmt::format(
           "{0} in {1} looked like {2} at first but is {3}, so the run started over; `types: {{{0}: {3}}}` saves that",
-          old.name, read->source->files[0].name(), old.type.name(), type.name()));
+          now.name, read->source->files[0].name(), old->type.name(), now.type.name()));
     }
   }
   return notes;

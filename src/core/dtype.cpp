@@ -1,8 +1,11 @@
 #include <fmt/format.h>
 
 #include <array>
+#include <charconv>
 #include <graphynx/types.hpp>
+#include <utility>
 
+#include "core/decimals.hpp"
 #include "core/errors.hpp"
 #include "core/strings.hpp"
 
@@ -15,7 +18,7 @@ struct Facts {
 };
 
 // In the order of DType::Id.
-constexpr std::array<Facts, DType::custom> built_in{{
+constexpr std::array<Facts, DType::decimal> built_in{{
     {"bool", 1},
     {"u8", 1},
     {"u16", 2},
@@ -87,15 +90,31 @@ std::string hint_for(std::string_view unknown) {
   std::vector<std::string> names;
   names.reserve(built_in.size() + sql_names.size());
   for (const Facts& facts : built_in) names.emplace_back(facts.name);
+  names.insert(names.end(), {"decimal(digits, scale)", "type[]"});
   const std::string own_names = suggest(unknown, names, "types");
   for (const Alias& alias : sql_names) names.emplace_back(alias.name);
   const std::string any_name = suggest(unknown, names, "types");
   return any_name.ends_with('?') ? any_name : own_names;
 }
 
+// `(10, 2)`, `(10)` or nothing, with DuckDB's defaults.
+std::optional<DType> decimal_of(std::string digits) {
+  std::erase(digits, ' ');
+  if (digits.empty()) return DType::make_decimal(max_decimal_digits, 3);
+  if (!digits.starts_with('(') || !digits.ends_with(')')) return {};
+  const char* const end = &digits.back();
+  unsigned precision = 0;
+  unsigned scale = 0;
+  std::from_chars_result read = std::from_chars(&digits[1], end, precision);
+  if (read.ec == std::errc() && *read.ptr == ',') read = std::from_chars(read.ptr + 1, end, scale);
+  if (read.ec != std::errc() || read.ptr != end) return {};
+  return DType::make_decimal(precision, scale);
+}
+
 }  // namespace
 
 struct DType::Parameters {
+  // Of a custom type, or of a timestamp's zone.
   std::string name;
   std::size_t bytes = 0;
 
@@ -103,7 +122,32 @@ struct DType::Parameters {
 };
 
 DType::DType(Id id) : id_(id) {
-  if (id >= custom) throw PipelineError("a custom type needs a name and a size", "use DType::make_custom");
+  if (id >= decimal)
+    throw PipelineError("this type needs parameters", "use DType::make_decimal, make_list or make_custom");
+}
+
+DType DType::make_decimal(unsigned precision, unsigned scale) {
+  if (precision == 0 || precision > max_decimal_digits || scale > precision)
+    throw PipelineError(fmt::format("there is no type decimal({}, {})", precision, scale),
+                        "a decimal has from 1 to 18 digits, and no more than that after its point");
+  DType type;
+  type.id_ = decimal;
+  type.precision_ = static_cast<std::uint8_t>(precision);
+  type.scale_ = static_cast<std::uint8_t>(scale);
+  return type;
+}
+
+DType DType::make_list(const DType& element) {
+  if (element == list || element == custom) throw PipelineError("a list cannot hold " + element.name());
+  DType type = element;
+  type.element_ = std::exchange(type.id_, list);
+  return type;
+}
+
+DType DType::make_timestamp(std::string time_zone) {
+  DType type(timestamp);
+  type.parameters_ = std::make_shared<const Parameters>(Parameters{std::move(time_zone)});
+  return type;
 }
 
 DType DType::make_custom(std::string name, std::size_t bytes) {
@@ -116,6 +160,10 @@ DType DType::make_custom(std::string name, std::size_t bytes) {
 
 DType DType::parse(std::string_view name) {
   const std::string wanted = to_lower(strip_blanks(name));
+  if (wanted.ends_with("[]")) return make_list(parse(std::string_view(wanted).substr(0, wanted.size() - 2)));
+  if (wanted.starts_with("decimal") || wanted.starts_with("numeric")) {
+    if (const std::optional<DType> type = decimal_of(wanted.substr(sizeof "decimal" - 1))) return *type;
+  }
   for (std::size_t id = 0; id < built_in.size(); ++id) {
     if (built_in[id].name == wanted) return static_cast<Id>(id);
   }
@@ -125,12 +173,32 @@ DType DType::parse(std::string_view name) {
   throw PipelineError(fmt::format("there is no type {}", quote(name)), hint_for(wanted));
 }
 
-std::string DType::name() const { return id_ == custom ? parameters_->name : std::string(built_in[id_].name); }
+std::string DType::name() const {
+  if (id_ == decimal) return fmt::format("decimal({},{})", precision_, scale_);
+  if (id_ == list) return element().name() + "[]";
+  return id_ == custom ? parameters_->name : std::string(built_in[id_].name);
+}
 
-std::size_t DType::size() const { return id_ == custom ? parameters_->bytes : built_in[id_].size; }
+std::size_t DType::size() const {
+  if (id_ < decimal) return built_in[id_].size;
+  return id_ == custom ? parameters_->bytes : (id_ == decimal ? sizeof(std::int64_t) : 0);
+}
+
+DType DType::element() const {
+  if (id_ != list) throw PipelineError(name() + " is not a list");
+  DType type = *this;
+  type.id_ = std::exchange(type.element_, boolean);
+  return type;
+}
+
+std::string DType::time_zone() const {
+  if (id_ != timestamp) throw PipelineError(name() + " has no time zone");
+  return parameters_ ? parameters_->name : "UTC";
+}
 
 bool DType::operator==(const DType& other) const {
-  return id_ == other.id_ && (id_ != custom || *parameters_ == *other.parameters_);
+  return id_ == other.id_ && element_ == other.element_ && precision_ == other.precision_ && scale_ == other.scale_ &&
+         (id_ != custom || *parameters_ == *other.parameters_);
 }
 
 }  // namespace graphynx

@@ -64,13 +64,14 @@ File File::append(const std::filesystem::path& path, const std::filesystem::path
   return {::open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC), shown_as.string(), "open"};
 }
 
-File File::temporary() {
+File File::temporary(const std::string& shown_as) {
   std::error_code error;
   const std::filesystem::path folder = std::filesystem::temp_directory_path(error);
   if (error) throw IoError("there is no folder for temporary files: " + error.message(), "set TMPDIR to one");
   std::string name = (folder / "graphynx-XXXXXX").string();
   File file(::mkostemp(name.data(), O_CLOEXEC), "a temporary file in " + folder.string(), "create");
   ::unlink(name.c_str());
+  if (!shown_as.empty()) file.name_ = "the temporary copy of " + shown_as;
   return file;
 }
 

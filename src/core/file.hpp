@@ -19,7 +19,7 @@ class File {
   static File create(const std::filesystem::path& path, const std::filesystem::path& shown_as);
   static File append(const std::filesystem::path& path, const std::filesystem::path& shown_as);
   // Has no name, so it goes away however the process ends.
-  static File temporary();
+  static File temporary(const std::string& shown_as = {});
   // Only keeps a file alive, if there is one.
   static std::optional<File> hold(const std::filesystem::path& path);
 

@@ -59,6 +59,7 @@ u32 gx_change_code_case(GxContext* cx, u32 code, bool upper);
 #include "core/portable/arithmetic.h"
 #include "core/portable/calendar.h"
 #include "core/portable/text.h"
+#include "core/portable/lists.h"
 #include "core/portable/cells.h"
 #include "core/portable/dates.h"
 #include "core/portable/accumulators.h"

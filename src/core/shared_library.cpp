@@ -28,6 +28,18 @@ void SharedLibrary::fail_for_lack_of(const char* symbol) const {
   throw DeviceError(path().string() + " has no function " + symbol, "install a newer version of that library");
 }
 
+std::filesystem::path own_prefix() {
+  Dl_info info{};
+  const link_map* map = nullptr;
+  dladdr1(reinterpret_cast<void*>(&own_prefix), &info,
+          const_cast<void**>(reinterpret_cast<const void**>(&map)),  // NOLINT
+          RTLD_DL_LINKMAP);
+  // A program, unlike a library, has no name in the loader's list.
+  std::error_code error;
+  const char* name = map != nullptr && *map->l_name != '\0' ? map->l_name : "/proc/self/exe";
+  return std::filesystem::canonical(name, error).parent_path().parent_path();
+}
+
 std::filesystem::path dependency_prefix() {
   // Asking the loader about any one dependency keeps the paths of the build machine out of the binary.
   Dl_info library{};

@@ -42,6 +42,8 @@ class SharedLibrary {
   std::unique_ptr<void, Close> handle_;
 };
 
+// The folder above the `lib` or `bin` that this code was loaded from.
+std::filesystem::path own_prefix();
 // The prefix that our own dependencies were loaded from: the build's environment, or an unpacked package.
 std::filesystem::path dependency_prefix();
 

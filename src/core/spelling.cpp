@@ -4,8 +4,10 @@
 
 #include <algorithm>
 
+#include "core/decimals.hpp"
 #include "core/digits.hpp"
 #include "core/errors.hpp"
+#include "core/json_text.hpp"
 #include "core/portable.hpp"
 
 namespace graphynx {
@@ -88,16 +90,30 @@ u32 cell_code(const DType& type) {
   }
 }
 
+i64 type_code(const DType& type) {
+  if (type == DType::list) return DType::list | type_code(type.element()) << 8;
+  return type.id() | type.precision() << 8 | type.scale() << 16;
+}
+
+DType type_of_code(i64 code) {
+  const auto id = static_cast<DType::Id>(code & 0xFF);
+  if (id == DType::list) return DType::make_list(type_of_code(code >> 8));
+  return id == DType::decimal ? DType::make_decimal(code >> 8 & 0xFF, code >> 16 & 0xFF) : DType(id);
+}
+
 std::optional<u64> parse_word(const DType& type, std::string_view text, Latitude latitude) {
   const GxText bare = gx_strip_blanks(as_text(text));
   if (type.is_float()) return parse_float_word(type, as_view(bare), latitude);
+  if (type == DType::decimal) return parse_decimal(type, as_view(bare));
+  if (type.is_variable()) return {};
   i64 value = 0;
   if (!gx_parse_exact(bare, cell_code(type), static_cast<u32>(latitude), &value)) return {};
   return static_cast<u64>(value);
 }
 
-char* spell_word(DType::Id type, u64 word, char* out) {
-  switch (type) {
+char* spell_word(const DType& type, u64 word, char* out) {
+  switch (type.id()) {
+    case DType::decimal: return spell_decimal(static_cast<i64>(word), type.scale(), out);
     case DType::boolean: return word != 0 ? std::copy_n("true", 4, out) : std::copy_n("false", 5, out);
     case DType::u64: return spell_unsigned(word, out);
     case DType::f16:
@@ -110,16 +126,33 @@ char* spell_word(DType::Id type, u64 word, char* out) {
   }
 }
 
+std::string spell(const DType& type, const Scalar& value) {
+  if (type == DType::text) return value.text;
+  std::string text;
+  if (type == DType::list) {
+    append_json_list(text, type.element(), value.text);
+  } else {
+    char spelling[max_spelling_size];
+    text.assign(spelling, spell_word(type, value.word, spelling));
+  }
+  return text;
+}
+
+std::string spell(const Column& column, std::size_t row) { return spell(column.dtype, value_at(column, row)); }
+
+Column spelt_as_text(const Column& column) {
+  Column texts(DType::text);
+  for (std::size_t row = 0; row < column.size(); ++row)
+    texts.append_text(column.valid[row] != 0 ? spell(column, row) : "", column.valid[row] != 0);
+  return texts;
+}
+
 std::string describe(const DType& type, const Scalar& value) {
-  if (type == DType::text) return quote(value.text);
-  char spelling[max_spelling_size];
-  return {spelling, spell_word(type.id(), value.word, spelling)};
+  return type.is_variable() ? quote(spell(type, value)) : spell(type, value);
 }
 
 std::string describe(const Column& column, std::size_t row) {
-  if (column.valid[row] == 0) return "null";
-  if (column.dtype == DType::text) return quote(column.text(row));
-  return describe(column.dtype, {load_word(column, row)});
+  return column.valid[row] == 0 ? "null" : describe(column.dtype, value_at(column, row));
 }
 
 }  // namespace graphynx

@@ -10,8 +10,11 @@ namespace graphynx {
 // See GX_GUESSED and its siblings.
 enum class Latitude : u8 { guessed, relied_on, declared };
 
-// The GX_CELL code of a dtype other than f16 and bf16.
+// The GX_CELL code of a dtype other than f16, bf16, a decimal or a list.
 u32 cell_code(const DType& type);
+// Any dtype but a custom one as a number, for a primitive to take, and back.
+i64 type_code(const DType& type);
+DType type_of_code(i64 code);
 
 // Blanks around the value are ignored. Empty if the text does not spell a value of that type.
 std::optional<u64> parse_word(const DType& type, std::string_view text, Latitude latitude);
@@ -19,7 +22,11 @@ std::optional<u64> parse_word(const DType& type, std::string_view text, Latitude
 inline constexpr std::size_t max_spelling_size = 32;
 
 // Returns the end of the text. It needs room for `max_spelling_size` bytes, however short that is.
-char* spell_word(DType::Id type, u64 word, char* out);
+char* spell_word(const DType& type, u64 word, char* out);
+// As a CSV file has it, but for quotes. A list is spelt in JSON.
+std::string spell(const DType& type, const Scalar& value);
+std::string spell(const Column& column, std::size_t row);
+Column spelt_as_text(const Column& column);
 
 // For messages: text is quoted.
 std::string describe(const DType& type, const Scalar& value);

@@ -18,37 +18,16 @@ void gather(Column& to, const Column& from, std::span<const u32> rows) {
   for (std::size_t i = 0; i < rows.size(); ++i) out[i] = in[rows[i]];
 }
 
-Column take_rows(const Column& from, std::span<const u32> rows) {
-  Column to(from.dtype, from.width);
-  to.resize(rows.size());
-  for (std::size_t i = 0; i < rows.size(); ++i) to.valid[i] = from.valid[rows[i]];
-  const std::size_t row_bytes = from.dtype.size() * from.width;
-  if (from.dtype == DType::text) {
-    for (std::size_t i = 0; i < rows.size(); ++i) to.offsets[i + 1] = to.offsets[i] + from.text(rows[i]).size();
-    to.data.resize(to.offsets.back());
-    for (std::size_t i = 0; i < rows.size(); ++i) from.text(rows[i]).copy(to.data.data() + to.offsets[i], -1UL);
-  } else if (row_bytes == sizeof(u64)) {
-    gather<u64>(to, from, rows);
-  } else if (row_bytes == sizeof(u32)) {
-    gather<u32>(to, from, rows);
-  } else {
-    for (std::size_t i = 0; i < rows.size(); ++i) {
-      std::memcpy(&to.data[i * row_bytes], &from.data[rows[i] * row_bytes], row_bytes);
-    }
-  }
-  return to;
-}
-
 }  // namespace
 
 Column::Column(DType type, std::size_t elements_per_row) : dtype(std::move(type)), width(elements_per_row) {
-  if (dtype == DType::text) offsets.push_back(0);
+  if (dtype.is_variable()) offsets.push_back(0);
 }
 
 void Column::resize(std::size_t rows) {
   valid.resize(rows, 1);
-  if (dtype == DType::text) offsets.resize(rows + 1, offsets.back());
-  data.resize(dtype == DType::text ? offsets.back() : rows * width * dtype.size());
+  if (dtype.is_variable()) offsets.resize(rows + 1, offsets.back());
+  data.resize(dtype.is_variable() ? offsets.back() : rows * row_bytes(*this));
 }
 
 void Column::append_text(std::string_view text, bool is_valid) {
@@ -74,10 +53,10 @@ Column slice_of(const Column& column, std::size_t first, std::size_t rows) {
   Column slice(column.dtype, column.width);
   slice.valid.assign(column.valid.data() + first, column.valid.data() + first + rows);
   const auto start_of = [&](std::size_t row) {
-    return column.dtype == DType::text ? column.offsets[row] : row * column.width * column.dtype.size();
+    return column.dtype.is_variable() ? column.offsets[row] : row * row_bytes(column);
   };
   slice.data.assign(column.data.data() + start_of(first), column.data.data() + start_of(first + rows));
-  if (column.dtype != DType::text) return slice;
+  if (!column.dtype.is_variable()) return slice;
   slice.offsets.resize(rows + 1);
   for (std::size_t row = 0; row <= rows; ++row)
     slice.offsets[row] = column.offsets[first + row] - column.offsets[first];
@@ -89,6 +68,27 @@ Column numbered_from(u64 first, std::size_t rows) {
   numbers.resize(rows);
   for (u64& number : numbers.values<u64>()) number = first++;
   return numbers;
+}
+
+Column take_rows(const Column& from, std::span<const u32> rows) {
+  Column to(from.dtype, from.width);
+  to.resize(rows.size());
+  for (std::size_t i = 0; i < rows.size(); ++i) to.valid[i] = from.valid[rows[i]];
+  const std::size_t bytes = row_bytes(from);
+  if (from.dtype.is_variable()) {
+    for (std::size_t i = 0; i < rows.size(); ++i) to.offsets[i + 1] = to.offsets[i] + from.text(rows[i]).size();
+    to.data.resize(to.offsets.back());
+    for (std::size_t i = 0; i < rows.size(); ++i) from.text(rows[i]).copy(to.data.data() + to.offsets[i], -1UL);
+  } else if (bytes == sizeof(u64)) {
+    gather<u64>(to, from, rows);
+  } else if (bytes == sizeof(u32)) {
+    gather<u32>(to, from, rows);
+  } else {
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      std::memcpy(&to.data[i * bytes], &from.data[rows[i] * bytes], bytes);
+    }
+  }
+  return to;
 }
 
 Table take_rows(const Table& table, std::span<const u32> rows) {

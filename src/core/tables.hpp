@@ -6,7 +6,11 @@
 
 namespace graphynx {
 
+// 0 for text and lists.
+inline std::size_t row_bytes(const Column& column) { return column.width * column.dtype.size(); }
+
 void append_rows(Table& to, const Table& from);
+Column take_rows(const Column& from, std::span<const u32> rows);
 Table take_rows(const Table& table, std::span<const u32> rows);
 Column slice_of(const Column& column, std::size_t first, std::size_t rows);
 // Of u64, counting up.

@@ -1,5 +1,6 @@
 #include "core/words.hpp"
 
+#include "core/decimals.hpp"
 #include "core/errors.hpp"
 #include "core/portable.hpp"
 
@@ -54,10 +55,12 @@ void with_storage(const DType& type, const Visit& visit) {
     case DType::u64:
     case DType::i64:
     case DType::f64:
+    case DType::decimal:
     case DType::timestamp: return visit(Plain<u64>{});
     case DType::f16: return visit(Half{});
     case DType::bf16: return visit(BrainFloat{});
     case DType::text:
+    case DType::list:
     case DType::custom: break;
   }
   broken_invariant("this dtype does not fit a word");
@@ -66,6 +69,10 @@ void with_storage(const DType& type, const Visit& visit) {
 }  // namespace
 
 IntegerRange range_of(const DType& integer) {
+  if (integer == DType::decimal) {
+    const i64 largest = power_of_ten(integer.precision()) - 1;
+    return {-largest, static_cast<u64>(largest)};
+  }
   const u64 max = ~u64{0} >> (64 - 8 * integer.size() + (integer.is_signed() ? 1 : 0));
   return {integer.is_signed() ? static_cast<i64>(~max) : 0, max};
 }
@@ -100,8 +107,21 @@ u64 load_word(const Column& column, std::size_t element) {
   return word;
 }
 
+Scalar value_at(const Column& column, std::size_t row) {
+  return column.dtype.is_variable() ? Scalar{0, std::string(column.text(row))} : Scalar{load_word(column, row)};
+}
+
+void append_value(Column& column, const std::optional<Scalar>& value) {
+  if (column.dtype.is_variable())
+    return column.append_text(value ? std::string_view(value->text) : "", value.has_value());
+  const std::size_t row = column.size();
+  column.resize(row + 1);
+  column.valid[row] = value ? 1 : 0;
+  if (value) store_words(column, row, 1, 1, &value->word);
+}
+
 void load_keys(const Column& column, std::size_t first, std::size_t count, u64* keys) {
-  if (column.dtype == DType::text) {
+  if (column.dtype.is_variable()) {
     for (std::size_t i = 0; i < count; ++i) keys[i] = gx_text_key(as_text(column.text(first + i)));
     return;
   }

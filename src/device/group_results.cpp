@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/decimals.hpp"
 #include "core/errors.hpp"
 #include "core/spelling.hpp"
 #include "core/strings.hpp"
@@ -58,7 +59,7 @@ void append_words(Column& column, std::span<const u64> words) {
 }
 
 void append_key(Column& column, const GroupLayout& layout, u32 word, std::span<const FinishedGroup> groups) {
-  if (column.dtype == DType::text) {
+  if (column.dtype.is_variable()) {
     append_texts(column, groups, [&](const FinishedGroup& group) {
       return gx_text_at(group.bytes, group.entry[layout.shape.words + word]);
     });
@@ -91,7 +92,7 @@ std::optional<std::size_t> append_measure(Column& column, const GroupLayout& lay
     append_words(column, {words, groups.size()});
   };
 
-  if (column.dtype == DType::text) {
+  if (column.dtype.is_variable()) {
     append_texts(column, groups, [&](const FinishedGroup& group) {
       return gx_text_at(group.bytes, group.entry[key_words + offsets.value]);
     });
@@ -103,9 +104,9 @@ std::optional<std::size_t> append_measure(Column& column, const GroupLayout& lay
       return word_of_rank(type, reduction == Reduction::minimum ? ~*rank : *rank);
     });
   } else if (reduction == Reduction::average) {
-    append([&](const u64* sum, u64 count, std::size_t) {
+    append([&, unit = static_cast<long double>(power_of_ten(type.scale()))](const u64* sum, u64 count, std::size_t) {
       const long double total = is_float ? float_sum_of(sum) : static_cast<long double>(wide_sum_of(sum));
-      return gx_f64_bits(static_cast<f64>(total / static_cast<long double>(count)));
+      return gx_f64_bits(static_cast<f64>(total / (unit * static_cast<long double>(count))));
     });
   } else if (is_float) {
     append([](const u64* sum, u64, std::size_t) { return gx_f64_bits(static_cast<f64>(float_sum_of(sum))); });
@@ -123,8 +124,8 @@ std::optional<std::size_t> append_measure(Column& column, const GroupLayout& lay
 void reserve(Table& table, std::size_t rows) {
   for (Column& column : table.columns) {
     column.valid.reserve(rows);
-    column.data.reserve(rows * (column.dtype == DType::text ? sizeof(u64) : column.dtype.size()));
-    column.offsets.reserve(column.dtype == DType::text ? rows + 1 : 0);
+    column.data.reserve(rows * (column.dtype.is_variable() ? sizeof(u64) : column.dtype.size()));
+    column.offsets.reserve(column.dtype.is_variable() ? rows + 1 : 0);
   }
 }
 

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <deque>
 
+#include "core/tables.hpp"
+
 namespace graphynx {
 namespace {
 

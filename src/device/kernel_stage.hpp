@@ -16,8 +16,6 @@ const UserKernel* kernel_of(const Stage& stage);
 // Runs `load`, and makes a DeviceError a fault of the pipeline.
 void loading_kernel(const Stage& stage, const std::function<void()>& load);
 
-inline std::size_t row_bytes(const Column& column) { return column.dtype.size() * column.width; }
-
 // The groups that cover some rows.
 Extent groups_for(std::size_t rows, const Extent& threads_per_row, const Extent& group);
 

@@ -18,7 +18,7 @@ std::vector<DType> key_types(const Table& table, std::size_t key_count) {
 }
 
 KeyShape shape_of(const std::vector<DType>& types) {
-  return {static_cast<u32>(types.size()), static_cast<u32>(std::ranges::count(types, DType(DType::text)))};
+  return {static_cast<u32>(types.size()), static_cast<u32>(std::ranges::count_if(types, &DType::is_variable))};
 }
 
 }  // namespace
@@ -26,7 +26,7 @@ KeyShape shape_of(const std::vector<DType>& types) {
 std::vector<std::size_t> text_first(const std::vector<DType>& types) {
   std::vector<std::size_t> order(types.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_partition(order, [&](std::size_t index) { return types[index] == DType::text; });
+  std::ranges::stable_partition(order, [&](std::size_t index) { return types[index].is_variable(); });
   return order;
 }
 
@@ -86,7 +86,7 @@ void LookupTable::place_repeated_keys(std::vector<u32>& places) {
 }
 
 void LookupTable::store_column(const Column& column, std::size_t index, const std::vector<u32>& places) {
-  const bool is_text = column.dtype == DType::text;
+  const bool is_text = column.dtype.is_variable();
   std::vector<u64> words(is_text ? 0 : column.size() * column.width);
   if (!is_text) load_words(column, 0, 1, words.size(), words.data());
   for (std::size_t row = 0; row < column.size(); ++row) {

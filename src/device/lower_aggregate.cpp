@@ -27,7 +27,7 @@ std::vector<Value> lower_keys(const Aggregate& aggregate, Lowering& lowering, Gr
     Value& nulls = null_words[words.size() / 64];
     nulls = nulls == zero ? bit : code.apply(Op::bit_xor, {nulls, bit});
     words.push_back(code.select(valid, key_word(code, value, types[index]), zero));
-    if (types[index] == DType::text) texts.push_back(value);
+    if (types[index].is_variable()) texts.push_back(value);
   }
   words.insert(words.end(), null_words.begin(), null_words.end());
   layout.shape = {static_cast<u32>(words.size()), static_cast<u32>(texts.size())};
@@ -45,10 +45,10 @@ Value rank_of(Assembler& code, Value value, const DType& type) {
 std::pair<Accumulation, Value> accumulation_of(Assembler& code, Reduction reduction, Value value, const DType& type) {
   if (reduction == Reduction::sum || reduction == Reduction::average) {
     if (type.is_float()) return {Accumulation::float_sum, code.apply(Op::bits, {value})};
-    return {type.is_signed() ? Accumulation::signed_sum : Accumulation::unsigned_sum, value};
+    return {type.is_unsigned() ? Accumulation::unsigned_sum : Accumulation::signed_sum, value};
   }
   const bool is_minimum = reduction == Reduction::minimum;
-  if (type == DType::text) return {is_minimum ? Accumulation::first_text : Accumulation::last_text, value};
+  if (type.is_variable()) return {is_minimum ? Accumulation::first_text : Accumulation::last_text, value};
   const Value rank = rank_of(code, value, type);
   return {Accumulation::largest, is_minimum ? code.apply(Op::bit_xor, {rank, code.integer(-1)}) : rank};
 }

@@ -15,15 +15,7 @@ namespace {
 
 Table table_of(const DType& type, const std::vector<Scalar>& values) {
   Table table{{Column(type)}, values.size()};
-  Column& column = table.columns[0];
-  if (type != DType::text) column.resize(values.size());
-  for (std::size_t row = 0; row < values.size(); ++row) {
-    if (type == DType::text) {
-      column.append_text(values[row].text);
-    } else {
-      store_words(column, row, 1, 1, &values[row].word);
-    }
-  }
+  for (const Scalar& value : values) append_value(table.columns[0], value);
   return table;
 }
 
@@ -125,7 +117,7 @@ class StageLowering final : public Lowering {
     Value valid = code().flag(true);
     for (const std::size_t i : text_first(types)) {
       arguments.push_back(key_word(code(), values[i].value, types[i]));
-      if (types[i] == DType::text) texts.push_back(values[i].value);
+      if (types[i].is_variable()) texts.push_back(values[i].value);
       valid = code().both(valid, values[i].valid);
     }
     arguments.insert(arguments.end(), texts.begin(), texts.end());

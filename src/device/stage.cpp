@@ -50,15 +50,8 @@ std::optional<u32> ExpressionView::element() const { return expr_->element; }
 
 std::optional<Column> ExpressionView::literal() const {
   if (expr_->form != Expr::Form::literal) return {};
-  const Scalar value = expr_->value.value_or(Scalar{});
   Column column(expr_->type);
-  if (column.dtype == DType::text) {
-    column.append_text(value.text);
-  } else {
-    column.resize(1);
-    store_words(column, 0, 1, 1, &value.word);
-  }
-  column.valid[0] = expr_->value ? 1 : 0;
+  append_value(column, expr_->value);
   return column;
 }
 

@@ -44,7 +44,7 @@ std::optional<Exact> fold_exactly(std::string_view function, Arguments arguments
 
 ExprPtr bind_element(const Expr& tensor, const Expr& index) {
   if (!tensor.is_whole_column())
-    throw PipelineError(describe_typed(tensor) + " is not a tensor, so it has no elements");
+    throw PipelineError(describe_typed(tensor) + " is neither a tensor nor a list, so it has no elements");
   const bool fits = index.exact && index.exact->is_integer && index.exact->numerator >= 1 &&
                     index.exact->numerator <= static_cast<i128>(tensor.width);
   if (!fits) {
@@ -68,6 +68,7 @@ ExprPtr bind_cast(const Syntax& syntax, const ExprPtr& subject, Scope& scope) {
 }
 
 ExprPtr bind_call(const std::string& name, std::vector<ExprPtr> arguments, Scope& scope) {
+  if (name == "[]" && arguments[0]->type == DType::list) return bind_call("list_extract", std::move(arguments), scope);
   if (name == "[]") return bind_element(*arguments[0], *arguments[1]);
   if (const std::optional<Exact> folded = fold_exactly(name, arguments)) return exact_literal(*folded);
   const Function* function = find_function(name);
@@ -101,7 +102,10 @@ ExprPtr bind_expression(const Syntax& syntax, Scope& scope) {
 }
 
 DType apply_typing(std::string_view name, const Typing& typing, std::vector<ExprPtr>& arguments, Scope& scope) {
-  for (const ExprPtr& argument : arguments) require_scalar(*argument);
+  for (const ExprPtr& argument : arguments) {
+    require_scalar(*argument);
+    if (typing.orders) require_order(*argument);
+  }
   const Acceptance accepts = [&](Arguments given) { return typing.resolve(given).has_value(); };
   scope.observe(arguments, accepts, typing.orders);
   const std::optional<Signature> signature = typing.resolve(arguments);
@@ -122,6 +126,12 @@ void require_scalar(const Expr& expr) {
   throw PipelineError(
       fmt::format("`{}` is a tensor with {} elements a row, where one value is needed", expr.name, expr.width),
       fmt::format("pick one, such as {}[1]", expr.name));
+}
+
+void require_order(const Expr& expr) {
+  if (expr.type == DType::list)
+    throw PipelineError(describe_typed(expr) + " is a list, and lists have no order",
+                        "use an element, or its `length`");
 }
 
 std::string describe_typed(const Expr& expr) { return fmt::format("`{}` ({})", to_string(expr), expr.type.name()); }

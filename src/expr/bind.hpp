@@ -28,6 +28,8 @@ DType apply_typing(std::string_view name, const Typing& typing, std::vector<Expr
 
 // Throws unless the expression is one value a row, and so not a whole tensor.
 void require_scalar(const Expr& expr);
+// Throws if its values cannot be put in order.
+void require_order(const Expr& expr);
 
 // "`qty` (text)", for messages.
 std::string describe_typed(const Expr& expr);

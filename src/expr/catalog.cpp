@@ -14,8 +14,8 @@ constexpr std::pair<std::string_view, std::string_view> synonyms[] = {
 const std::map<std::string_view, const Function*>& functions_by_name() {
   static const auto by_name = [] {
     std::map<std::string_view, const Function*> all;
-    for (const auto part :
-         {arithmetic_functions(), math_functions(), logic_functions(), text_functions(), date_functions()}) {
+    for (const auto part : {arithmetic_functions(), math_functions(), logic_functions(), text_functions(),
+                            date_functions(), list_functions()}) {
       for (const Function& function : part) all[function.name] = &function;
     }
     for (const auto& [synonym, name] : synonyms) all[synonym] = all.at(name);

@@ -56,6 +56,7 @@ std::span<const Function> math_functions();
 std::span<const Function> logic_functions();
 std::span<const Function> text_functions();
 std::span<const Function> date_functions();
+std::span<const Function> list_functions();
 
 // Casts take their target from the call's type. An implicit one is left out when an expression is printed.
 const Function& cast_function();

@@ -18,7 +18,9 @@ using text = GxText;
 }  // namespace host
 
 std::optional<f64> host_parse_float(GxText text, i64 dtype);
+std::optional<u64> host_parse_word(GxText text, i64 dtype);
 GxText host_spell(GxContext* cx, u64 word, i64 dtype);
+GxText host_spell_list(GxContext* cx, GxText list, i64 dtype);
 
 template <class T>
 T from_word(u64 word) {

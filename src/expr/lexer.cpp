@@ -29,7 +29,8 @@ class Lexer {
     if (peek() == '"') return {Token::Type::quoted_name, quoted(), start};
     if (is_digit(peek()) || (peek() == '.' && is_digit(peek(1)))) return {Token::Type::number, number(), start};
     if (is_word_byte(peek())) {
-      while (is_word_byte(peek())) ++at_;
+      // A nested field has a dotted name.
+      while (is_word_byte(peek()) || (peek() == '.' && is_word_byte(peek(1)))) ++at_;
       return {Token::Type::word, since(start), start};
     }
     for (const std::string_view symbol : symbols) {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/decimals.hpp"
+
 namespace graphynx {
 namespace {
 
@@ -58,11 +60,31 @@ void Call::fault_if(Value condition, std::size_t shown, std::string problem, std
 
 Value widen_to_f64(Assembler& code, Value value, const DType& type) {
   if (type == DType::f64) return value;
-  return code.apply(type == DType::u64 ? Op::unsigned_to_f64 : Op::to_f64, {value});
+  const Value wide = code.apply(type == DType::u64 ? Op::unsigned_to_f64 : Op::to_f64, {value});
+  if (type.scale() == 0) return wide;
+  return code.apply(Op::divide, {wide, code.number(Kind::f64, static_cast<f64>(power_of_ten(type.scale())))});
+}
+
+Value without_digits(Assembler& code, Value units, unsigned digits, Op rounding) {
+  if (digits == 0) return units;
+  const i64 unit = power_of_ten(digits);
+  const i64 half = rounding == Op::round_half_away ? unit / 2 : 0;
+  const Value push = code.select(code.apply(Op::less, {units, code.integer(0)}),
+                                 code.integer(rounding == Op::floor ? 1 - unit : -half),
+                                 code.integer(rounding == Op::ceil ? unit - 1 : half));
+  return code.apply(Op::divide, {code.apply(Op::add, {units, push}), code.integer(unit)});
+}
+
+Value list_element(Assembler& code, Value list, Value place, const DType& element) {
+  const Kind kind = kind_of(element);
+  if (kind == Kind::text) return code.apply(Op::list_text, {list, place});
+  const Value word = code.apply(Op::list_word, {list, place});
+  if (kind == Kind::flag) return code.apply(Op::equal, {word, code.integer(1)});
+  return kind == Kind::i64 ? word : code.apply(kind == Kind::f32 ? Op::f32_of_bits : Op::f64_of_bits, {word});
 }
 
 Value key_word(Assembler& code, Value value, const DType& type) {
-  if (type == DType::text) return code.apply(Op::key, {value});
+  if (type.is_variable()) return code.apply(Op::key, {value});
   if (type.is_float()) return code.apply(Op::key, {widen_to_f64(code, value, type)});
   return type == DType::boolean ? code.apply(Op::to_i64, {value}) : value;
 }

@@ -76,6 +76,10 @@ Value as_primitive(Call& call) {
 
 // A value of any number type, or a bool, as an f64.
 Value widen_to_f64(Assembler& code, Value value, const DType& type);
+// A decimal with fewer digits after its point. `rounding` is floor, ceil, trunc or round_half_away.
+Value without_digits(Assembler& code, Value units, unsigned digits, Op rounding);
+// Counted from 1. It is zero or empty where the list has none.
+Value list_element(Assembler& code, Value list, Value place, const DType& element);
 // The word by which a value joins and groups. It agrees with `load_keys`.
 Value key_word(Assembler& code, Value value, const DType& type);
 

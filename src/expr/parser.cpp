@@ -152,6 +152,19 @@ class Parser {
     return take().text;
   }
 
+  // Such as `i32`, `decimal(10, 2)` or `text[]`.
+  std::string type_name() {
+    std::string type = name();
+    if (sees("(")) {
+      while (peek().type != Token::Type::end && !type.ends_with(')')) type += take().text;
+    }
+    while (sees("[") && sees("]", 1)) {
+      at_ += 2;
+      type += "[]";
+    }
+    return type;
+  }
+
   std::vector<std::string> names() {
     if (!accept("(")) return {name()};
     std::vector<std::string> list{name()};
@@ -219,7 +232,7 @@ class Parser {
     Syntax value = primary();
     for (;;) {
       if (accept("::")) {
-        value = node(Form::cast, name(), list_of(std::move(value)));
+        value = node(Form::cast, type_name(), list_of(std::move(value)));
       } else if (accept("[")) {
         value = call("[]", std::move(value), expression());
         expect("]");
@@ -254,7 +267,7 @@ class Parser {
     if (function == "cast" || function == "try_cast") {
       std::vector<Syntax> subject = list_of(expression());
       expect("as");
-      Syntax cast = node(function == "cast" ? Form::cast : Form::try_cast, name(), std::move(subject));
+      Syntax cast = node(function == "cast" ? Form::cast : Form::try_cast, type_name(), std::move(subject));
       expect(")");
       return cast;
     }

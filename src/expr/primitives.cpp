@@ -50,7 +50,7 @@ constexpr Primitive table[] = {
 
 Kind kind_of(const DType& type) {
   if (type == DType::boolean) return Kind::flag;
-  if (type == DType::text) return Kind::text;
+  if (type.is_variable()) return Kind::text;
   if (type.is_float()) return type == DType::f64 ? Kind::f64 : Kind::f32;
   return Kind::i64;
 }
@@ -65,14 +65,22 @@ u32 find_primitive(Op op, const std::array<Kind, 3>& arguments) {
 }
 
 std::optional<f64> host_parse_float(GxText text, i64 dtype) {
-  const DType type(static_cast<DType::Id>(dtype));
+  const DType type = type_of_code(dtype);
   const std::optional<u64> word = parse_word(type, as_view(text), Latitude::declared);
   return word ? std::optional(float_of_word(type, *word)) : std::nullopt;
 }
 
+std::optional<u64> host_parse_word(GxText text, i64 dtype) {
+  return parse_word(type_of_code(dtype), as_view(text), Latitude::declared);
+}
+
 GxText host_spell(GxContext* cx, u64 word, i64 dtype) {
   char* start = cx->allocate(max_spelling_size);
-  return as_text({start, spell_word(static_cast<DType::Id>(dtype), word, start)});
+  return as_text({start, spell_word(type_of_code(dtype), word, start)});
+}
+
+GxText host_spell_list(GxContext* cx, GxText list, i64 dtype) {
+  return as_text(cx->copy(spell(type_of_code(dtype), {0, std::string(as_view(list))})));
 }
 
 }  // namespace graphynx

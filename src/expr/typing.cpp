@@ -1,5 +1,8 @@
 #include "expr/typing.hpp"
 
+#include <algorithm>
+
+#include "core/decimals.hpp"
 #include "core/spelling.hpp"
 
 namespace graphynx {
@@ -10,9 +13,27 @@ bool fits(i128 value, const DType& integer) {
   return value >= range.min && value <= static_cast<i128>(range.max);
 }
 
+unsigned whole_digits_of(const DType& type) {
+  return type == DType::decimal ? type.precision() - type.scale() : std::to_string(range_of(type).max).size();
+}
+
+// The narrowest decimal that holds it.
+std::optional<DType> decimal_for(const Exact& number) {
+  const i128 size = number.numerator < 0 ? -number.numerator : number.numerator;
+  for (unsigned scale = 0; scale <= max_decimal_digits && size < power_of_ten(max_decimal_digits); ++scale) {
+    if (power_of_ten(scale) % number.denominator != 0) continue;
+    unsigned whole = 0;
+    for (i128 rest = size / number.denominator; rest != 0; rest /= 10) ++whole;
+    if (whole + scale <= max_decimal_digits) return decimal_with(whole, scale);
+  }
+  return {};
+}
+
 DType wider_number(const DType& a, const DType& b) {
   if (a.is_float() && b.is_float()) return a == DType::f64 || b == DType::f64 ? DType::f64 : DType::f32;
   if (a.is_float() || b.is_float()) return wider_number(a.is_float() ? a : b, DType::f32);
+  if (a == DType::decimal || b == DType::decimal)
+    return decimal_with(std::max(whole_digits_of(a), whole_digits_of(b)), std::max(a.scale(), b.scale()));
   const DType& larger = a.size() >= b.size() ? a : b;
   const bool holds_both = a.is_signed() == b.is_signed() || (larger.is_signed() && a.size() != b.size());
   return holds_both ? larger : DType::i64;
@@ -31,6 +52,7 @@ std::optional<DType> wider(const DType& a, const DType& b) {
 std::optional<DType> with_literal(const DType& type, const Expr& literal) {
   if (literal.exact) {
     if (type == DType::f32) return type;
+    if (type == DType::decimal) return wider(type, decimal_for(*literal.exact).value_or(DType::f64));
     if (type.is_integer() && literal.exact->is_integer && fits(literal.exact->numerator, type)) return type;
     return wider(type, literal.type);
   }
@@ -44,6 +66,10 @@ std::optional<Scalar> literal_as(const Expr& literal, const DType& type) {
   if (literal.exact && type.is_integer() && fits(literal.exact->rounded(), type)) {
     return Scalar{static_cast<u64>(literal.exact->rounded())};
   }
+  if (literal.exact && type == DType::decimal) {
+    const std::optional<Exact> units = Exact::combine('*', *literal.exact, {power_of_ten(type.scale())});
+    if (units && fits(units->rounded(), type)) return Scalar{static_cast<u64>(units->rounded())};
+  }
   if (literal.exact && (type == DType::f32 || type == DType::f64)) {
     return Scalar{word_of_float(type, literal.exact->to_f64())};
   }
@@ -53,6 +79,15 @@ std::optional<Scalar> literal_as(const Expr& literal, const DType& type) {
 }
 
 }  // namespace
+
+DType decimal_with(unsigned whole_digits, unsigned scale) {
+  return DType::make_decimal(std::clamp(whole_digits + scale, 1U, max_decimal_digits), scale);
+}
+
+DType as_decimal(const Expr& number) {
+  const std::optional<DType> own = number.exact ? decimal_for(*number.exact) : std::nullopt;
+  return own ? *own : decimal_with(whole_digits_of(number.type), number.type.scale());
+}
 
 bool is_null_literal(const Expr& expr) { return expr.is_flexible && !expr.value; }
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/decimals.hpp"
+
 namespace graphynx {
 namespace {
 
@@ -14,6 +16,10 @@ std::optional<Signature> type_sum(Arguments arguments) {
   if (arguments.size() != 1) return {};
   const DType& type = arguments[0]->type;
   if (!type.is_number() && type != DType::boolean) return {};
+  if (type == DType::decimal) {
+    const DType total = DType::make_decimal(max_decimal_digits, type.scale());
+    return Signature{{total}, total};
+  }
   const DType whole = type == DType::u64 ? DType::u64 : DType::i64;
   const DType total = type.is_float() ? DType::f64 : whole;
   return Signature{{total}, total};

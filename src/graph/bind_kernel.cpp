@@ -13,9 +13,9 @@ namespace graphynx {
 namespace {
 
 void require_bindable(const std::string& name, const DType& type) {
-  if (!is_countable(type))
+  if (!is_machine_number(type))
     throw PipelineError(fmt::format("a kernel cannot have {} as {}", quote(name), type.name()),
-                        "use a number type or bool");
+                        "use an integer, a float or bool");
 }
 
 void require_threads(std::string_view option, const Extent& extent) {

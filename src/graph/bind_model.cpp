@@ -58,7 +58,7 @@ Pack::Part StepBinder::bind_one_hot(const TensorValue& value) {
 
 void StepBinder::bind(const TensorStep& step) {
   const DType& dtype = step.options.dtype;
-  if (!is_countable(dtype)) throw PipelineError("a tensor holds numbers or bools, not " + dtype.name());
+  if (!is_machine_number(dtype)) throw PipelineError("a tensor holds integers, floats or bools, not " + dtype.name());
   if (step.options.nulls_as_nan && !dtype.is_float()) {
     throw PipelineError(dtype.name() + " has no NaN for nulls to become",
                         "use a float dtype, or fill nulls with `coalesce`");

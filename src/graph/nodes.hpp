@@ -142,6 +142,10 @@ struct Node {
   }
   // No row comes out until all have gone in.
   bool is_blocking() const { return as<Aggregate>() != nullptr || as<Sort>() != nullptr; }
+  // It starts a flow with columns that the host has made, and so is in no stage.
+  bool is_fed_by_host() const {
+    return as<Input>() != nullptr || (as<Read>() != nullptr && as<Read>()->source->is_decoded());
+  }
 };
 
 struct ColumnInfo {

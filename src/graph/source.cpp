@@ -4,6 +4,10 @@
 
 namespace graphynx {
 
+TensorType SourceColumn::column_type() const {
+  return width == 1 ? TensorType::column(type) : TensorType::column(type, static_cast<i64>(width));
+}
+
 bool Source::can_reread() const {
   return std::ranges::none_of(files, [](const SourceFile& file) { return file.pipe != nullptr; });
 }

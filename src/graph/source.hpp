@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <graphynx/file_options.hpp>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -9,7 +10,9 @@
 
 namespace graphynx {
 
+class File;
 class Pipe;
+class StoredTable;
 
 struct CsvDialect {
   // No UTF-8 has this byte.
@@ -31,7 +34,8 @@ struct CsvDialect {
   bool operator==(const CsvDialect&) const = default;
 };
 
-// How the records of a file map to the columns of its source. Files that are alike share one.
+// How the records of a file map to the columns of its source. Files that are alike share one. Other formats use only
+// its positions, its nulls and its limit.
 struct CsvLayout {
   static constexpr u32 absent = ~u32{0};
 
@@ -50,8 +54,21 @@ struct CsvLayout {
   bool operator==(const CsvLayout&) const = default;
 };
 
+// Where the records of a JSON file are, from `data_offset` on.
+struct JsonLayout {
+  enum class Framing : u8 { lines, values, array };
+
+  Framing framing = Framing::lines;
+  // How many objects are open around the array.
+  u32 depth = 0;
+
+  bool operator==(const JsonLayout&) const = default;
+};
+
 struct SourceFile {
   std::filesystem::path path;
+  // The keys and values in the names of its folders.
+  std::vector<std::pair<std::string, std::optional<std::string>>> folders = {};
   u64 stored_bytes = 0;
   bool is_compressed = false;
   // Empty for UTF-8. Offsets count the bytes of that.
@@ -69,6 +86,13 @@ struct SourceFile {
   std::vector<std::pair<u32, std::string>> folder_values = {};
   // Set for an input that can be read only once.
   std::shared_ptr<Pipe> pipe = {};
+  JsonLayout json = {};
+  // For Parquet, Arrow and npy. They are read from the middle, so a pipe or a compressed file is copied first.
+  std::shared_ptr<const StoredTable> stored = {};
+  std::shared_ptr<const File> copy = {};
+  std::filesystem::file_time_type changed_at = {};
+  // The row groups that filters rule out, in order.
+  std::vector<u32> skipped_groups = {};
 
   std::string name() const { return path == "-" ? "standard input" : path.string(); }
   // It cannot be read from the middle.
@@ -108,6 +132,16 @@ struct SourceColumn {
   bool is_ambiguous = false;
   // What the user should know, if the column is used.
   std::string note = {};
+  // It has the type that its files store, so it needs no check unless it is used.
+  bool is_stored = false;
+  // More than 1 for a tensor.
+  std::size_t width = 1;
+  // Why it cannot be read, which matters only if it is used.
+  std::string refusal = {};
+
+  TensorType column_type() const;
+  // Whether it is read even if it is not used.
+  bool is_checked() const { return latitude == Latitude::declared && !is_stored && type != DType::text; }
 };
 
 // What a read step reads.
@@ -120,7 +154,13 @@ struct Source {
   bool is_settled = false;
   // The guesses that a user would want to check.
   std::vector<std::string> notes;
+  FileFormat format = FileFormat::csv;
+  // JSON needs them again when it finds more columns.
+  ReadOptions options = {};
 
+  // The host turns it into columns. CSV reaches a device as bytes.
+  bool is_decoded() const { return format != FileFormat::csv; }
+  bool is_json() const { return format == FileFormat::json || format == FileFormat::jsonl; }
   bool can_reread() const;
   u64 stored_bytes() const;
 };

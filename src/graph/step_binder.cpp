@@ -110,7 +110,7 @@ void StepBinder::bind(const ReadStep& step) {
   Read read{source, {}};
   for (u32 position = 0; position < source->columns.size(); ++position) {
     const SourceColumn& field = source->columns[position];
-    const ColumnId column = new_column(field.name, TensorType::column(field.type));
+    const ColumnId column = new_column(field.name, field.column_type());
     guesses_.track(column, *source, position);
     flow_.columns.add(field.name, column);
     read.fields.push_back({position, column});
@@ -126,7 +126,7 @@ void StepBinder::bind(const InputStep& step) {
     if (type.shape.rank() == 0 || type.shape[0] != Dim::rows() || type.row_width() == 0)
       throw PipelineError(fmt::format("{} is {}, which is no column", quote(name), type.to_string()),
                           "use `TensorType::column`");
-    if (type.dtype == DType::custom || (type.dtype == DType::text && type.row_width() != 1) ||
+    if (type.dtype == DType::custom || (type.dtype.is_variable() && type.row_width() != 1) ||
         type.layout != Layout::row_major)
       throw PipelineError(fmt::format("{} cannot be {}", quote(name), type.to_string()));
     input.fields.push_back({static_cast<u32>(input.fields.size()), new_column(name, type)});
@@ -171,6 +171,7 @@ void StepBinder::bind(const SortStep& step) {
     const SortItem item = parse_sort_item(with_name_quoted(text));
     for (const NamedValue& key : expand(item.key)) {
       require_key(key);
+      require_order(*key.value);
       sort.keys.push_back(
           {reference({key.name, column_for(key.name, key.value, project)}), item.descending, item.nulls_first});
     }
@@ -194,6 +195,11 @@ void StepBinder::bind(const WriteStep& step) {
   for (const ColumnList::Entry& entry : flow_.columns.entries()) {
     if (keys.contains(entry.name)) continue;
     const std::size_t width = write.columns.emplace_back(reference(entry))->width;
+    const DType& type = write.columns.back()->type;
+    if (step.options.format == FileFormat::npy && !is_machine_number(type) && !type.is_temporal())
+      throw PipelineError(
+          fmt::format("the column {} is {}, which is not written to .npy", quote(entry.name), type.name()),
+          "cast it or leave it out, or write Parquet");
     for (std::size_t i = 1; i <= width; ++i)
       write.header.push_back(width == 1 ? entry.name : fmt::format("{}_{}", entry.name, i));
   }

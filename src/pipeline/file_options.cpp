@@ -102,10 +102,14 @@ std::vector<std::string> read_keys() {
           "short_rows",
           "empty_rows",
           "columns",
-          "folder_columns"};
+          "folder_columns",
+          "format",
+          "records"};
 }
 
-std::vector<std::string> write_keys() { return {"path", "delimiter", "header", "spreadsheet", "partition_by"}; }
+std::vector<std::string> write_keys() {
+  return {"path", "delimiter", "header", "spreadsheet", "partition_by", "format", "compression"};
+}
 
 ReadOptions read_options_of(const Item& step, const std::filesystem::path& folder) {
   ReadOptions options;
@@ -115,6 +119,8 @@ ReadOptions read_options_of(const Item& step, const std::filesystem::path& folde
     root.allow_keys({"graphynx", "types", "nulls", "decimal", "date_order"});
     add_values(root, options);
   }
+  if (const Item* format = step.find("format")) options.format = named<FileFormat>(*format, format_names);
+  if (const Item* records = step.find("records")) options.records = records->text();
   add_dialect(step, options);
   add_shape(step, options);
   add_values(step, options);
@@ -133,6 +139,8 @@ WriteOptions write_options_of(const Item& step) {
   if (const Item* header = step.find("header")) options.header = header->flag();
   if (const Item* spreadsheet = step.find("spreadsheet")) options.spreadsheet = spreadsheet->flag();
   if (const Item* keys = step.find("partition_by")) options.partition_by = keys->texts();
+  if (const Item* format = step.find("format")) options.format = named<FileFormat>(*format, format_names);
+  if (const Item* compression = step.find("compression")) options.compression = compression->text();
   return options;
 }
 

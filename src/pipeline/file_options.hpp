@@ -9,6 +9,7 @@ namespace graphynx::pipeline {
 
 inline const std::vector<std::string> date_order_names{"day_first", "month_first", "year_first"};
 inline const std::vector<std::string> column_policy_names{"same", "all", "common"};
+inline const std::vector<std::string> format_names{"csv", "json", "jsonl", "parquet", "arrow", "npy"};
 
 std::vector<std::string> read_keys();
 std::vector<std::string> write_keys();

@@ -60,7 +60,7 @@ class Lines {
   }
   void add_values(const ReadOptions& options) {
     if (options.nulls) add_list("nulls", *options.nulls);
-    add_map("types", options.types, [](const DType& type) { return type.name(); });
+    add_map("types", options.types, [](const DType& type) { return scalar(type.name()); });
     add_map("decimal", options.decimal, character);
     add_map("date_order", options.date_order,
             [](DateOrder order) { return date_order_names[static_cast<int>(order) - 1]; });
@@ -88,6 +88,9 @@ std::string read_step_text(const std::filesystem::path& path, const ReadOptions&
   Lines lines("    ");
   lines.add_if(true, "path", scalar(path.string()));
   lines.add_if(!options.rejects.empty(), "rejects", scalar(options.rejects.string()));
+  lines.add_if(options.format.has_value(), "format",
+               format_names[static_cast<int>(options.format.value_or(FileFormat::csv))]);
+  lines.add_if(options.records.has_value(), "records", scalar(options.records.value_or("")));
   lines.add_if(options.encoding.value_or("utf-8") != "utf-8", "encoding", scalar(options.encoding.value_or("")));
   lines.add_if(options.delimiter.has_value(), "delimiter",
                has_runs ? "whitespace" : character(options.delimiter.value_or(',')));

@@ -50,8 +50,10 @@ struct Work {
       size += text;
       decompressed_bytes += file.is_compressed ? text : 0;
     }
-    bytes += size;
+    // The host decodes other formats whichever device does the rest.
+    bytes += read.source->is_decoded() ? 0 : size;
     const double rows = size / static_cast<double>(std::max<std::size_t>(read.source->typical_record_bytes, 1));
+    if (read.source->is_decoded()) return rows;
     for (const Read::Field& field : read.fields)
       host_nanoseconds += rows * (read.source->columns[field.position].type.is_float() ? host::float_cell : host::cell);
     return rows;

@@ -77,14 +77,16 @@ class Fusion {
 
   void add(NodeId id) {
     const Node& node = graph_.nodes[id];
+    if (node.is_fed_by_host()) {
+      places_[id] = {new_phase(node.as<Read>() != nullptr ? Phase::Feed::decoded : Phase::Feed::input, id)};
+      if (node.as<Read>() != nullptr) need(places_[id], defined_columns(node));
+      return;
+    }
     if (node.as<Read>() != nullptr) {
       places_[id] = new_stage(new_phase(Phase::Feed::read, id), id);
       return;
     }
-    if (node.as<Input>() != nullptr) {
-      places_[id] = {new_phase(Phase::Feed::input, id)};
-      return;
-    }
+
     const NodeId input = node.inputs[0];
     Place from = places_[input];
     bool is_buffered = false;

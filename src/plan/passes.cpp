@@ -13,6 +13,17 @@ std::vector<std::vector<NodeId>> readers_of(const TypedGraph& graph) {
   return readers;
 }
 
+std::vector<ExprPtr> conditions_after(const TypedGraph& graph, const std::vector<std::vector<NodeId>>& readers,
+                                      NodeId at) {
+  std::vector<ExprPtr> conditions;
+  while (readers[at].size() == 1) {
+    const Node& node = graph.nodes[at = readers[at][0]];
+    if ((node.as<Filter>() == nullptr && node.as<Project>() == nullptr) || can_fault(node)) break;
+    if (const auto* filter = node.as<Filter>()) conditions.push_back(filter->condition);
+  }
+  return conditions;
+}
+
 void reorder_nodes(TypedGraph& graph, const std::vector<NodeId>& order) {
   std::vector<NodeId> moved_to(graph.nodes.size());
   for (NodeId place = 0; place < order.size(); ++place) moved_to[order[place]] = place;

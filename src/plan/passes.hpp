@@ -16,9 +16,14 @@ void share_flows(TypedGraph& graph);
 void push_filters(TypedGraph& graph);
 // Leaves out the files whose folders show that a filter would drop all their rows.
 void prune_files(TypedGraph& graph);
+// And the row groups whose statistics show that.
+void prune_row_groups(TypedGraph& graph);
 
 // For each node, the nodes that read it.
 std::vector<std::vector<NodeId>> readers_of(const TypedGraph& graph);
+// The conditions that every row of a read meets before anything else is done with it.
+std::vector<ExprPtr> conditions_after(const TypedGraph& graph, const std::vector<std::vector<NodeId>>& readers,
+                                      NodeId at);
 // Keeps only the nodes in `order`, and puts them in that order.
 void reorder_nodes(TypedGraph& graph, const std::vector<NodeId>& order);
 // Throws InternalError if a pass has broken the graph.

@@ -47,7 +47,7 @@ void place(TypedGraph& graph, const DeviceSet& devices, bool strict) {
 
     const bool is_pinned = !node.device.empty();
     if (!is_pinned) node.device = devices.preferred;
-    if (node.as<Write>() != nullptr || node.as<Input>() != nullptr) {
+    if (node.as<Write>() != nullptr || node.is_fed_by_host()) {
       node.device = devices.host;
     } else if (is_pinned) {
       add_remark(node, node.as<UserKernel>() != nullptr ? "for its language" : "pinned");

@@ -30,7 +30,8 @@ struct Port {
 // One streaming pass: over a file or a caller's table, over the result of an aggregate or a sort, or over a buffered
 // flow.
 struct Phase {
-  enum class Feed : u8 { read, result, buffer, input };
+  // `read` is of CSV, and `decoded` of any other format.
+  enum class Feed : u8 { read, result, buffer, input, decoded };
 
   Feed feed = Feed::read;
   // Unless it is fed by a read, which is the root of the first stage.

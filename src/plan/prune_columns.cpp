@@ -1,6 +1,9 @@
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <ranges>
 
+#include "core/names.hpp"
 #include "plan/passes.hpp"
 
 namespace graphynx {
@@ -36,7 +39,12 @@ void trim(Node& node, const ColumnSet& needed) {
   if (auto* read = std::get_if<Read>(operation)) {
     std::erase_if(read->fields, [&](const Read::Field& field) {
       const SourceColumn& column = read->source->columns[field.position];
-      return is_unused(field) && (column.latitude != Latitude::declared || column.type == DType::text);
+      if (is_unused(field) && !column.is_checked()) return true;
+      if (column.refusal.empty()) return false;
+      throw PipelineError(
+          node.label.describe() + ": " + column.refusal,
+          fmt::format("leave it out with `select: * exclude ({})`, or, if its type varies, declare one in `types`",
+                      quoted_name(column.name)));
     });
   } else if (auto* input = std::get_if<Input>(operation)) {
     std::erase_if(input->fields, is_unused);

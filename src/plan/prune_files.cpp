@@ -8,18 +8,6 @@
 namespace graphynx {
 namespace {
 
-// The conditions that every row of a read meets before anything else is done with it.
-std::vector<ExprPtr> conditions_after(const TypedGraph& graph, const std::vector<std::vector<NodeId>>& readers,
-                                      NodeId at) {
-  std::vector<ExprPtr> conditions;
-  while (readers[at].size() == 1) {
-    const Node& node = graph.nodes[at = readers[at][0]];
-    if ((node.as<Filter>() == nullptr && node.as<Project>() == nullptr) || can_fault(node)) break;
-    if (const auto* filter = node.as<Filter>()) conditions.push_back(filter->condition);
-  }
-  return conditions;
-}
-
 // Null unless the column has one value in all the file, and its spelling is plain.
 ExprPtr constant_in(const Read& read, const SourceFile& file, ColumnId id) {
   const auto field = std::ranges::find(read.fields, id, &Read::Field::column);

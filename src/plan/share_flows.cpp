@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <numeric>
@@ -13,12 +14,11 @@ namespace {
 std::optional<std::string> signature_of(const Read& read) {
   const Source& source = *read.source;
   if (!source.rejects.empty()) return {};
-  std::string signature;
+  std::string signature = fmt::format("{} {}", static_cast<int>(source.format), fmt::join(source.options.names, ","));
   for (const SourceFile& file : source.files) signature += '\0' + file.path.string();
-  for (const SourceColumn& column : source.columns) signature += ' ' + column.type.name();
+  for (const SourceColumn& column : source.columns) signature += ' ' + column.column_type().to_string();
   for (const Read::Field& field : read.fields) {
-    const Latitude latitude = source.columns[field.position].latitude;
-    if (latitude == Latitude::declared) signature += fmt::format(" {}", field.position);
+    if (source.columns[field.position].is_checked()) signature += fmt::format(" {}", field.position);
   }
   return signature;
 }
@@ -105,7 +105,7 @@ class Sharing {
   bool absorb_fields(Read& first, const Read& twin) {
     const auto is_alike = [](const SourceFile& a, const SourceFile& b) {
       return *a.layout == *b.layout && a.data_offset == b.data_offset && a.encoding == b.encoding &&
-             a.folder_values == b.folder_values;
+             a.folder_values == b.folder_values && a.json == b.json;
     };
     if (!std::ranges::equal(first.source->files, twin.source->files, is_alike)) return false;
     auto source = std::make_shared<Source>(*first.source);
@@ -118,7 +118,8 @@ class Sharing {
         fields.insert(place, field);
         source->columns[field.position] = column;
       } else if (source->columns[field.position].latitude == column.latitude &&
-                 source->columns[field.position].style == column.style) {
+                 source->columns[field.position].style == column.style &&
+                 source->columns[field.position].is_stored == column.is_stored) {
         renames.emplace_back(field.column, place->column);
       } else {
         return false;

@@ -50,8 +50,9 @@ void BadRows::stop_at(const LocatedRow& row) const {
     const std::string group = describe_group(graph_, *graph_.nodes[origin.node].as<Aggregate>(), part, number);
     throw DataError(fmt::format("{}: {}, for {}", step.describe(), bad.reason, group), bad.hint);
   }
-  const std::string place = row.line != 0 ? fmt::format("{}:{}", origin.file->name(), row.line)
-                                          : fmt::format("{}, byte {}", origin.file->name(), origin_offset(bad.origin));
+  const std::string place =
+      row.line != 0 ? fmt::format("{}{}{}", origin.file->name(), origin.file->stored ? ", row " : ":", row.line)
+                    : fmt::format("{}, byte {}", origin.file->name(), origin_offset(bad.origin));
   const std::string by = bad.step == origin.node ? "" : fmt::format("step {} ({}): ", step.name, step.kind);
   const std::string record = row.line != 0 ? "\n  record: " + quote(row.raw) : "";
   throw DataError(fmt::format("{}: {}{}{}", place, by, bad.reason, record),
@@ -92,7 +93,8 @@ void BadRows::end_phase() {
   if (earliest_fatal_) late_.add(earliest_fatal_->bad);
   if (late_.is_empty()) return;
   const Origin& origin = origins_[origin_id(late_.any_origin())];
-  late_.drain(origin.source, origin_id_of(origin.node), [&](const std::vector<LocatedRow>& rows) { add(spell(rows)); });
+  late_.drain(graph_.nodes[origin.node].as<Read>(), origin_id_of(origin.node),
+              [&](const std::vector<LocatedRow>& rows) { add(spell(rows)); });
 }
 
 std::vector<std::pair<OutputFile*, OutputReport>> BadRows::write_files() {

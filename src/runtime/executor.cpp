@@ -23,7 +23,7 @@ void prepare(RunState& run) {
     } else if (const auto* write = node.as<Write>(); write != nullptr && write->table) {
       run.tables[id] = empty_table(graph, ids_of(write->columns));
     } else if (write != nullptr) {
-      run.outputs.try_emplace(id, *write);
+      run.outputs.try_emplace(id, *write, run.threads, 4 * run.buffer_budget);
     } else if (const auto* join = node.as<Join>()) {
       run.join_sides[id] = empty_table(graph, right_side_columns(*join));
     } else if (const auto* read = node.as<Read>()) {

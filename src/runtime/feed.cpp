@@ -30,6 +30,25 @@ class FileFeed final : public Feed {
   csv::PieceReader reader_;
 };
 
+class DecodedFeed final : public Feed {
+ public:
+  DecodedFeed(const RunState& run, const Port& entry, std::size_t batch_bytes) {
+    const Read& read = *run.plan.graph.nodes[entry.node].as<Read>();
+    DecodeRequest request{*read.source, {}, entry.node, run.bad_rows.origin_id_of(entry.node), batch_bytes};
+    for (const ColumnId id : entry.columns) {
+      const auto field = std::ranges::find(read.fields, id, &Read::Field::column);
+      request.positions.push_back(field != read.fields.end() ? field->position : DecodeRequest::origin);
+    }
+    decoder_ = make_decoder(std::move(request));
+  }
+
+  bool next(Lane& /*lane*/, Fed& batch) override { return (batch.decoded = decoder_->next(batch.sequence)) != nullptr; }
+  u64 most_batches() const override { return ~u64{0}; }
+
+ private:
+  std::unique_ptr<Decoder> decoder_;
+};
+
 class ResultFeed final : public Feed {
  public:
   ResultFeed(std::shared_ptr<const TableParts> result, std::size_t batch_bytes) : result_(std::move(result)) {
@@ -156,6 +175,7 @@ std::unique_ptr<Feed> make_feed(RunState& run, std::size_t index) {
   const Phase& phase = run.plan.phases[index];
   const std::size_t batch_bytes = batch_bytes_for(run, phase);
   if (phase.feed == Phase::Feed::read) return std::make_unique<FileFeed>(run, phase.entry.node, batch_bytes);
+  if (phase.feed == Phase::Feed::decoded) return std::make_unique<DecodedFeed>(run, phase.entry, batch_bytes);
   if (phase.feed == Phase::Feed::input) return std::make_unique<InputFeed>(run, phase.entry, batch_bytes);
   if (phase.feed == Phase::Feed::result)
     return std::make_unique<ResultFeed>(std::move(run.results.at(index)), batch_bytes);

@@ -4,11 +4,12 @@
 
 namespace graphynx {
 
-// One batch of a phase's input: records, or else rows.
+// One batch of a phase's input: records of CSV, rows, or what was decoded of another format.
 struct Fed {
   u64 sequence = 0;
   csv::Piece records;
   std::shared_ptr<const Table> rows;
+  std::unique_ptr<DecodedBatch> decoded;
 };
 
 // Hands a phase's input to its threads.

@@ -116,7 +116,8 @@ void Lane::route(const Port& port, const Table& rows) {
         break;
     }
     delivery_.bytes += size_in_bytes(part.rows);
-    for (const EncodedRows& encoded : part.encoded) delivery_.bytes += encoded.bytes.size();
+    for (const EncodedRows& encoded : part.encoded)
+      delivery_.bytes += encoded.bytes.size() + size_in_bytes(encoded.table);
     delivery_.parts.push_back(std::move(part));
   }
   if (delivery_.bytes > largest_delivery) committer_.flush(sequence_, delivery_);
@@ -158,6 +159,23 @@ Delivery Lane::process(u64 sequence, csv::Piece& piece) {
 Delivery Lane::process(u64 sequence, const Table& rows) {
   sequence_ = sequence;
   route(phase_.entry, rows);
+  return std::exchange(delivery_, {});
+}
+
+Delivery Lane::process(u64 sequence, DecodedBatch& batch) {
+  sequence_ = sequence;
+  route(phase_.entry, batch.rows);
+  delivery_.records = batch.rows.rows + batch.bad_rows.size();
+  delivery_.stored_bytes = batch.stored_bytes;
+  std::vector<LocatedRow> bad_rows = std::exchange(delivery_.bad_rows, {});
+  for (BadRow& row : batch.bad_rows) bad_rows.push_back({std::move(row)});
+  locate_in_batch(bad_rows, batch);
+  delivery_.rejects = run_.bad_rows.spell(bad_rows);
+
+  counts_.rows_out[phase_.entry.node] += batch.rows.rows;
+  counts_.records += delivery_.records;
+  counts_.lines_skipped += batch.lines_skipped;
+  counts_.bytes_read += batch.bytes;
   return std::exchange(delivery_, {});
 }
 

@@ -18,6 +18,7 @@ class Lane {
   bool begin(u64 sequence, csv::Piece& piece);
   Delivery process(u64 sequence, csv::Piece& piece);
   Delivery process(u64 sequence, const Table& rows);
+  Delivery process(u64 sequence, DecodedBatch& batch);
   void finish_workers();
   // Once every lane has finished its workers. Blocking steps leave their results with the run.
   void finish_stages();

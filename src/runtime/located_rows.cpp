@@ -64,6 +64,15 @@ void locate_in_piece(std::vector<LocatedRow>& rows, const csv::Piece& piece) {
   }
 }
 
+void locate_in_batch(std::vector<LocatedRow>& rows, const DecodedBatch& batch) {
+  std::ranges::sort(rows, comes_before, &LocatedRow::bad);
+  for (LocatedRow& row : rows) {
+    DecodedBatch::Record record = batch.record_at(row.bad.origin);
+    row.line = record.line;
+    row.raw = std::move(record.raw);
+  }
+}
+
 void LateRows::add(BadRow row) {
   any_origin_ = row.origin;
   rows_.push_back(std::move(row));
@@ -81,23 +90,30 @@ void LateRows::close_run() {
   rows_.clear();
 }
 
-void LateRows::drain(const Source* source, u32 first_origin_id,
+void LateRows::drain(const Read* read, u32 first_origin_id,
                      const std::function<void(const std::vector<LocatedRow>&)>& take) {
+  constexpr std::size_t batch_bytes = std::size_t{1} << 20;
   close_run();
   RunReader sorted(std::move(runs_));
   runs_.clear();
-  if (source != nullptr && source->can_reread()) {
-    csv::PieceReader reader(*source, std::size_t{1} << 20, first_origin_id);
+  const auto take_below = [&](u64 end, const auto& locate) {
+    for (std::vector<LocatedRow> rows; !(rows = sorted.take_below(end)).empty(); take(rows)) locate(rows);
+  };
+  const bool can_reread = read != nullptr && read->source->can_reread();
+  u64 sequence = 0;
+  if (can_reread && read->source->is_decoded()) {
+    DecodeRequest request{*read->source, {}, 0, first_origin_id, batch_bytes};
+    for (const Read::Field& field : read->fields) request.positions.push_back(field.position);
+    const std::unique_ptr<Decoder> decoder = make_decoder(std::move(request));
+    for (std::unique_ptr<DecodedBatch> batch; !sorted.is_used_up() && (batch = decoder->next(sequence));)
+      take_below(batch->end_origin, [&](std::vector<LocatedRow>& rows) { locate_in_batch(rows, *batch); });
+  } else if (can_reread) {
+    csv::PieceReader reader(*read->source, batch_bytes, first_origin_id);
     Buffer<char> buffer;
     const auto staging = [&](std::size_t bytes) { return std::span(buffer.reserve(bytes), bytes); };
-    csv::Piece piece;
-    for (u64 sequence = 0; !sorted.is_used_up() && reader.next(piece, sequence, staging);) {
-      for (std::vector<LocatedRow> rows;
-           !(rows = sorted.take_below(piece.first_origin + piece.bytes.size())).empty();) {
-        locate_in_piece(rows, piece);
-        take(rows);
-      }
-    }
+    for (csv::Piece piece; !sorted.is_used_up() && reader.next(piece, sequence, staging);)
+      take_below(piece.first_origin + piece.bytes.size(),
+                 [&](std::vector<LocatedRow>& rows) { locate_in_piece(rows, piece); });
   }
   while (!sorted.is_used_up()) take(sorted.take_below(~u64{0}));
 }

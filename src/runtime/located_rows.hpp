@@ -4,6 +4,8 @@
 #include <list>
 
 #include "formats/csv/piece.hpp"
+#include "formats/decoded.hpp"
+#include "graph/nodes.hpp"
 #include "runtime/spool.hpp"
 
 // Recovers the line and text of bad rows from their origins.
@@ -21,6 +23,7 @@ bool comes_before(const BadRow& a, const BadRow& b);
 
 // Sorts the rows, which all came from this piece.
 void locate_in_piece(std::vector<LocatedRow>& rows, const csv::Piece& piece);
+void locate_in_batch(std::vector<LocatedRow>& rows, const DecodedBatch& batch);
 
 // Bad rows of one source that were found after their piece was gone. They come in any order, and spill in sorted runs.
 class LateRows {
@@ -30,8 +33,7 @@ class LateRows {
   u64 any_origin() const { return any_origin_; }
 
   // Hands all rows over in input order, located by reading the source again. Groups and pipes cannot be read again.
-  void drain(const Source* source, u32 first_origin_id,
-             const std::function<void(const std::vector<LocatedRow>&)>& take);
+  void drain(const Read* read, u32 first_origin_id, const std::function<void(const std::vector<LocatedRow>&)>& take);
 
  private:
   void close_run();

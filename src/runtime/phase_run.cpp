@@ -72,14 +72,21 @@ class ThreadLoop {
 
   bool begin(Taken& taken) {
     bool has_begun = false;
-    attempt(taken, [&](Fed& batch) { has_begun = !batch.rows && lane_.begin(batch.sequence, batch.records); });
+    attempt(taken, [&](Fed& batch) {
+      has_begun = !batch.rows && !batch.decoded && lane_.begin(batch.sequence, batch.records);
+    });
     return has_begun;
   }
 
   void finish(Taken taken) {
     Delivery delivery;
     attempt(taken, [&](Fed& batch) {
-      delivery = batch.rows ? lane_.process(batch.sequence, *batch.rows) : lane_.process(batch.sequence, batch.records);
+      if (batch.decoded) {
+        delivery = lane_.process(batch.sequence, *batch.decoded);
+      } else {
+        delivery =
+            batch.rows ? lane_.process(batch.sequence, *batch.rows) : lane_.process(batch.sequence, batch.records);
+      }
     });
     delivery.failure = taken.failure;
     const Trace::Span span(run_.trace, thread_, "commit");
@@ -115,7 +122,8 @@ void run_phase(RunState& run, std::size_t index) {
   lanes[0]->finish_stages();
   for (const std::unique_ptr<Lane>& lane : lanes) {
     run.counts.add(lane->counts());
-    if (phase.feed == Phase::Feed::read) run.records_read[phase.entry.node] += lane->counts().records;
+    if (phase.feed == Phase::Feed::read || phase.feed == Phase::Feed::decoded)
+      run.records_read[phase.entry.node] += lane->counts().records;
   }
 }
 

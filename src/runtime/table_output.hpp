@@ -5,17 +5,10 @@
 #include <map>
 
 #include "graph/nodes.hpp"
+#include "runtime/format_writers.hpp"
 #include "runtime/output_file.hpp"
 
 namespace graphynx {
-
-// Some rows as the bytes of a file.
-struct EncodedRows {
-  // Of its partition, or empty.
-  std::string folder;
-  std::size_t rows = 0;
-  std::string bytes = {};
-};
 
 // Any thread may encode. `columns` and `keys` say where the write's are in the table.
 std::vector<EncodedRows> encode_rows(const Write& write, const Table& table, std::span<const std::size_t> columns,
@@ -24,7 +17,8 @@ std::vector<EncodedRows> encode_rows(const Write& write, const Table& table, std
 // The file of a write step, or one for each of its partitions.
 class TableOutput {
  public:
-  explicit TableOutput(const Write& write);
+  // `budget` bounds the rows that wait to fill row groups.
+  TableOutput(const Write& write, unsigned threads, std::size_t budget);
 
   void write(const EncodedRows& encoded);
   // As those of OutputFile.
@@ -41,12 +35,18 @@ class TableOutput {
     std::filesystem::path path;
     OutputFile file;
     u64 rows = 0;
-    bool is_open = true;
+    bool is_open = false;
+    std::unique_ptr<FormatWriter> writer;
   };
 
-  Part& open_part(const std::string& folder);
+  Part& part_for(const std::string& folder);
+  void open(Part& part);
+  void keep_to_budget();
 
   const Write& write_;
+  unsigned threads_;
+  std::size_t budget_;
+  std::size_t held_bytes_ = 0;
   std::map<std::string, Part> parts_;
   // A process may have only so many files open.
   std::deque<Part*> open_;

@@ -1,5 +1,6 @@
 """Fixtures that run the command line as a user would."""
 
+import json
 import os
 import subprocess
 from pathlib import Path
@@ -34,3 +35,26 @@ def device(request, graphynx):
         )
         pytest.skip(f"{request.param} is not usable here")
     return request.param
+
+
+@pytest.fixture
+def flow(graphynx, tmp_path):
+    """Runs one flow of steps in the test's folder, and returns the finished process."""
+
+    def run(*steps, options=(), status=0, **others):
+        pipeline = {"graphynx": 1, "flows": {"main": steps, **others}}
+        (tmp_path / "job.yaml").write_text(json.dumps(pipeline, ensure_ascii=False))
+        return graphynx("run", "job.yaml", "--report", "report.json", *options, status=status, cwd=tmp_path)
+
+    return run
+
+
+@pytest.fixture
+def rows_of(flow, tmp_path):
+    """The rows at the end of a flow, as dicts."""
+
+    def run(*steps, **settings):
+        flow(*steps, {"write": "rows.jsonl"}, **settings)
+        return [json.loads(line) for line in (tmp_path / "rows.jsonl").read_bytes().splitlines()]
+
+    return run

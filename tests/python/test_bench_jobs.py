@@ -31,7 +31,7 @@ def test_the_chain_matches_its_reference(graphynx, device, tmp_path):
         run(graphynx, workload, out, device)
 
 
-@pytest.mark.parametrize("name", sorted(JOBS.keys() - {"flights"}))
+@pytest.mark.parametrize("name", sorted(JOBS.keys() - {"flights", "parquet"}))
 def test_a_check_notices_a_wrong_value_in_any_column(graphynx, name, tmp_path):
     workload, out = JOBS[name].make(tmp_path, MEGABYTES), tmp_path / "out"
     run(graphynx, workload, out, "cpu")

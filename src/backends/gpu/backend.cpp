@@ -39,7 +39,8 @@ Support support_for(const Node& node) {
   if (const auto* read = node.as<Read>()) {
     for (const Read::Field& field : read->fields) {
       const DType& type = read->source->columns[field.position].type;
-      if (type == DType::f16 || type == DType::bf16) return Support::no("only the host parses " + type.name());
+      if (type == DType::f16 || type == DType::bf16 || type == DType::decimal)
+        return Support::no("only the host parses " + type.name());
     }
   }
   if (const auto* aggregate = node.as<Aggregate>()) {

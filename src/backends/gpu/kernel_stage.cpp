@@ -1,5 +1,6 @@
 #include "backends/gpu/kernel_stage.hpp"
 
+#include "core/tables.hpp"
 #include "device/kernel_stage.hpp"
 
 namespace graphynx::gpu {

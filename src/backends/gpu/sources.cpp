@@ -20,7 +20,7 @@ std::string concatenate(std::initializer_list<std::string_view> files) {
 
 const std::string& row_functions() {
   static const std::string source =
-      concatenate({"layout.h", "base.h", "arithmetic.h", "calendar.h", "text.h", "cells.h", "rows.h"});
+      concatenate({"layout.h", "base.h", "arithmetic.h", "calendar.h", "text.h", "lists.h", "cells.h", "rows.h"});
   return source;
 }
 

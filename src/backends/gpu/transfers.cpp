@@ -57,7 +57,7 @@ Slab upload_table(Channel& channel, const Table& table) {
   std::size_t text_bytes = 0;
   for (const Column& column : table.columns) {
     columns += 1 + column.width;
-    text_bytes += column.dtype == DType::text ? column.data.size() : 0;
+    text_bytes += column.dtype.is_variable() ? column.data.size() : 0;
   }
   const Slab slab{0, round_up(table.rows, group_size), table.rows};
   u64 text_at = columns * slab.stride * sizeof(u64);
@@ -69,7 +69,7 @@ Slab upload_table(Channel& channel, const Table& table) {
   std::fill_n(words, table.rows, 1);
   for (const Column& column : table.columns) {
     std::ranges::copy(column.valid, words += slab.stride);
-    if (column.dtype != DType::text) {
+    if (!column.dtype.is_variable()) {
       for (std::size_t element = 0; element < column.width; ++element)
         load_words(column, element, column.width, table.rows, words += slab.stride);
       continue;
@@ -134,7 +134,7 @@ std::vector<BadRow> download_faults(Channel& channel, const CompiledStage& stage
     const std::vector<DType>& types = stage.program.faults[fault[0]].fault.shown_types;
     for (std::size_t i = 0; i < types.size(); ++i) {
       const u64 ref = fault.at(2 + i);
-      if (types[i] != DType::text || (ref & GX_IN_TABLES) != 0 || ref == 0) continue;
+      if (!types[i].is_variable() || (ref & GX_IN_TABLES) != 0 || ref == 0) continue;
       first = std::min(first, ref >> GX_TEXT_SIZE_BITS);
       end = std::max(end, (ref >> GX_TEXT_SIZE_BITS) + (ref & GX_MAX_TEXT_SIZE));
     }
@@ -154,7 +154,7 @@ std::vector<BadRow> download_faults(Channel& channel, const CompiledStage& stage
     std::vector<Scalar> shown;
     for (const DType& type : site.fault.shown_types) {
       const u64 word = fault.at(2 + shown.size());
-      shown.push_back(type == DType::text ? Scalar{0, std::string(text_of(word))} : Scalar{word});
+      shown.push_back(type.is_variable() ? Scalar{0, std::string(text_of(word))} : Scalar{word});
     }
     rows.push_back(site.bad_row(fault[1], shown));
   }

@@ -5,6 +5,7 @@
 #include "backends/webgpu/direct/spirv.hpp"
 #include "backends/webgpu/support.hpp"
 #include "backends/webgpu/workgroup_size.hpp"
+#include "core/tables.hpp"
 #include "device/kernel_stage.hpp"
 
 namespace graphynx::webgpu {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/tables.hpp"
+
 namespace graphynx::webgpu {
 namespace {
 
@@ -14,13 +16,12 @@ void for_each_array(const Generated& kernel, const Slice& slice, const Visit& vi
       visit(valid_offset(i), std::as_bytes(std::span(column.valid).subspan(slice.first, slice.rows)));
     if (!kernel.reads_values[i]) continue;
     const std::span<const std::byte> data = std::as_bytes(std::span(column.data));
-    if (column.dtype == DType::text) {
+    if (column.dtype.is_variable()) {
       const std::span<const u64> offsets = std::span(column.offsets).subspan(slice.first, slice.rows + 1);
       visit(values_offset(i), std::as_bytes(offsets));
       visit(text_offset(i), data.subspan(offsets.front(), offsets.back() - offsets.front()));
     } else {
-      const std::size_t row_bytes = column.dtype.size() * column.width;
-      visit(values_offset(i), data.subspan(slice.first * row_bytes, slice.rows * row_bytes));
+      visit(values_offset(i), data.subspan(slice.first * row_bytes(column), slice.rows * row_bytes(column)));
     }
   }
 }

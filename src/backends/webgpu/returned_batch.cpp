@@ -62,7 +62,7 @@ Table ReturnedBatch::table_of(const Generated::Event& emit) const {
   auto source = emit.sources.begin();
   for (Column& column : table.columns) {
     fetch_words(*source++, rows, words.data());
-    if (column.dtype == DType::text) {
+    if (column.dtype.is_variable()) {
       for (std::size_t i = 0; i < rows.size(); ++i)
         column.append_text(words[i] != 0 ? text_of(*source, rows[i]) : "", words[i] != 0);
       ++source;

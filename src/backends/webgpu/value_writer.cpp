@@ -70,7 +70,7 @@ std::string ValueWriter::constant(Value value) const {
 std::string ValueWriter::load(u32 column, u32 element) {
   reads_values_[column] = true;
   const TensorType& type = program_.stage->graph->columns[program_.stage->inputs[column]].type;
-  if (type.dtype == DType::text)
+  if (type.dtype.is_variable())
     return fmt::format("load_text(input[{}], input[{}], row)", values_offset(column), text_offset(column));
   const std::size_t size = type.dtype.size();
   return fmt::format(

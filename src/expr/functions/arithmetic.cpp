@@ -1,3 +1,4 @@
+#include "core/decimals.hpp"
 #include "core/portable.hpp"
 #include "expr/lowering.hpp"
 #include "expr/typing.hpp"
@@ -12,6 +13,23 @@ std::optional<Signature> same_number(Arguments arguments) {
   return uniform(arguments, *type, *type);
 }
 
+// A decimal gets a digit for the carry.
+std::optional<Signature> type_addition(Arguments arguments) {
+  std::optional<Signature> signature = same_number<2>(arguments);
+  if (!signature || signature->result != DType::decimal) return signature;
+  const DType& type = signature->result;
+  return uniform(arguments, type, decimal_with(type.precision() - type.scale() + 1, type.scale()));
+}
+
+std::optional<Signature> type_product(Arguments arguments) {
+  if (common_number(arguments) != DType::decimal) return same_number<2>(arguments);
+  const DType a = as_decimal(*arguments[0]);
+  const DType b = as_decimal(*arguments[1]);
+  const unsigned scale = a.scale() + b.scale();
+  if (scale > max_decimal_digits) return uniform(arguments, DType::f64, DType::f64);
+  return Signature{{a, b}, decimal_with(a.precision() + b.precision() - scale, scale)};
+}
+
 bool is_date_and_days(const ExprPtr& date, const ExprPtr& days) {
   return date->type == DType::date && days->type.is_integer();
 }
@@ -19,13 +37,13 @@ bool is_date_and_days(const ExprPtr& date, const ExprPtr& days) {
 std::optional<Signature> type_sum(Arguments arguments) {
   if (is_date_and_days(arguments[0], arguments[1])) return Signature{{DType::date, DType::i64}, DType::date};
   if (is_date_and_days(arguments[1], arguments[0])) return Signature{{DType::i64, DType::date}, DType::date};
-  return same_number<2>(arguments);
+  return type_addition(arguments);
 }
 
 std::optional<Signature> type_difference(Arguments arguments) {
   if (is_date_and_days(arguments[0], arguments[1])) return Signature{{DType::date, DType::i64}, DType::date};
   if (common_type(arguments) == DType::date) return uniform(arguments, DType::date, DType::i64);
-  return same_number<2>(arguments);
+  return type_addition(arguments);
 }
 
 std::optional<Signature> type_quotient(Arguments arguments) {
@@ -33,6 +51,10 @@ std::optional<Signature> type_quotient(Arguments arguments) {
   if (!type) return {};
   const DType result = type == DType::f32 ? DType::f32 : DType::f64;
   return uniform(arguments, result, result);
+}
+
+std::optional<Signature> type_whole_quotient(Arguments arguments) {
+  return common_number(arguments) == DType::decimal ? type_quotient(arguments) : same_number<2>(arguments);
 }
 
 void fault_on_overflow(Call& call, Value overflows, const std::string& shape) {
@@ -49,23 +71,33 @@ Value checked(Call& call, Value a, Value b, const std::string& shape) {
   const DType& type = call.type();
   const Value result = code.apply(op, {a, b});
   if (type.is_float()) return result;
-  if (type.size() == 8) {
+  if (type.size() == 8 && type != DType::decimal) {
     fault_on_overflow(call, code.apply(type.is_signed() ? overflows : overflows_unsigned, {a, b}), shape);
     return result;
   }
   const IntegerRange range = type == DType::date ? IntegerRange{GX_FIRST_DAY, GX_LAST_DAY} : range_of(type);
   const Value bounds[] = {code.integer(range.min), code.integer(static_cast<i64>(range.max))};
-  fault_on_overflow(call, code.apply(Op::outside, {result, bounds[0], bounds[1]}), shape);
+  const Value wraps = type == DType::decimal && op == Op::multiply ? code.apply(overflows, {a, b}) : code.flag(false);
+  fault_on_overflow(call, code.either(wraps, code.apply(Op::outside, {result, bounds[0], bounds[1]})), shape);
   return result;
 }
 
 constexpr auto checked_subtract = checked<Op::subtract, Op::subtract_overflows, Op::subtract_overflows_unsigned>;
 
+// Whether the result's type has all the digits that it can need.
+bool has_room(const Call& call) {
+  return call.type() == DType::decimal && call.type().precision() < max_decimal_digits;
+}
+
 Value lower_sum(Call& call) {
+  if (has_room(call)) return as_primitive<Op::add>(call);
   return checked<Op::add, Op::add_overflows, Op::add_overflows_unsigned>(call, call[0], call[1], "{} + {}");
 }
-Value lower_difference(Call& call) { return checked_subtract(call, call[0], call[1], "{} - {}"); }
+Value lower_difference(Call& call) {
+  return has_room(call) ? as_primitive<Op::subtract>(call) : checked_subtract(call, call[0], call[1], "{} - {}");
+}
 Value lower_product(Call& call) {
+  if (has_room(call)) return as_primitive<Op::multiply>(call);
   return checked<Op::multiply, Op::multiply_overflows, Op::multiply_overflows_unsigned>(call, call[0], call[1],
                                                                                         "{} * {}");
 }
@@ -97,7 +129,7 @@ Value lower_whole_quotient(Call& call) {
 }
 
 Value lower_remainder(Call& call) {
-  if (call.type().is_integer()) null_if_divisor_is_zero(call);
+  if (!call.type().is_float()) null_if_divisor_is_zero(call);
   return call.code().apply(call.type() == DType::u64 ? Op::remainder_unsigned : Op::remainder, call.arguments());
 }
 
@@ -107,9 +139,9 @@ constexpr Typing two_numbers{"two numbers", same_number<2>};
 constexpr Function functions[] = {
     infix("+", {"two numbers, or a date and days", type_sum}, lower_sum),
     infix("-", {"two numbers, two dates, or a date and days", type_difference}, lower_difference),
-    infix("*", two_numbers, lower_product),
+    infix("*", {"two numbers", type_product}, lower_product),
     infix("/", {"two numbers", type_quotient}, as_primitive<Op::divide>),
-    infix("//", two_numbers, lower_whole_quotient),
+    infix("//", {"two numbers", type_whole_quotient}, lower_whole_quotient),
     infix("%", two_numbers, lower_remainder),
     {"negate", one_number, lower_negate},
     {"abs", one_number, lower_abs},

@@ -11,9 +11,14 @@ namespace {
 constexpr f64 infinity = std::numeric_limits<f64>::infinity();
 constexpr const char* guard_hint = "guard it with `case when`, or filter such rows out first";
 
+Signature rounded_decimal(const DType& type, unsigned scale) {
+  return {{type}, scale >= type.scale() ? type : decimal_with(type.precision() - type.scale() + 1, scale)};
+}
+
 std::optional<Signature> type_whole_float(Arguments arguments) {
   const std::optional<DType> type = common_number(arguments);
   if (!type || arguments.size() != 1) return {};
+  if (type == DType::decimal) return rounded_decimal(*type, 0);
   const DType result = type == DType::f32 ? DType::f32 : DType::f64;
   return uniform(arguments, result, result);
 }
@@ -23,10 +28,12 @@ std::optional<Signature> type_round(Arguments arguments) {
   if (arguments.empty() || arguments.size() > 2) return {};
   const std::optional<DType> type = common_number(arguments.first(1));
   if (!type) return {};
-  if (arguments.size() == 1) return Signature{{*type}, *type};
+  if (arguments.size() == 1) return type == DType::decimal ? rounded_decimal(*type, 0) : Signature{{*type}, *type};
   const std::optional<Exact>& digits = arguments[1]->exact;
   if (!digits || !digits->is_integer || digits->numerator > 22 || digits->numerator < -22) return {};
-  const DType result = type->is_integer() && digits->numerator < 0 ? DType::f64 : *type;
+  if (type == DType::decimal && digits->numerator >= 0)
+    return Signature{{*type, DType::i64}, rounded_decimal(*type, static_cast<unsigned>(digits->numerator)).result};
+  const DType result = !type->is_float() && digits->numerator < 0 ? DType::f64 : *type;
   return Signature{{result, DType::i64}, result};
 }
 
@@ -40,7 +47,8 @@ Value magnitude_is(Call& call, Op op, Value value, f64 bound) {
 template <Op op>
 Value lower_rounding(Call& call) {
   Assembler& code = call.code();
-  if (call.type().is_integer()) return call[0];
+  if (!call.type().is_float())
+    return without_digits(code, call[0], call.argument_type(0).scale() - call.type().scale(), op);
   if (call.size() == 1) return as_primitive<op>(call);
   const auto digits = static_cast<i64>(code[call[1]].constant.word);
   const Value scale = code.number(Kind::f64, std::pow(10.0, static_cast<f64>(std::abs(digits))));
@@ -82,8 +90,8 @@ constexpr Typing rounding{"a number, and optionally a constant count of digits f
 constexpr Function functions[] = {
     {"pi", {"nothing", fixed<DType::f64>}, [](Call& call) { return call.code().number(Kind::f64, std::numbers::pi); }},
     {"sign", {"a number", fixed<DType::i8, DType::f64>}, lower_sign},
-    {"floor", whole_float, as_primitive<Op::floor>},
-    {"ceil", whole_float, as_primitive<Op::ceil>},
+    {"floor", whole_float, lower_rounding<Op::floor>},
+    {"ceil", whole_float, lower_rounding<Op::ceil>},
     {"round", rounding, lower_rounding<Op::round_half_away>},
     {"trunc", rounding, lower_rounding<Op::trunc>},
     {"sqrt", f64_of_number, lower_sqrt},

@@ -12,6 +12,11 @@ std::optional<Signature> type_concatenation(Arguments arguments) {
   return uniform(arguments, DType::text, DType::text);
 }
 
+std::optional<Signature> type_length(Arguments arguments) {
+  if (arguments.size() == 1 && arguments[0]->type == DType::list) return Signature{{arguments[0]->type}, DType::i64};
+  return fixed<DType::i64, DType::text>(arguments);
+}
+
 std::optional<Signature> type_substring(Arguments arguments) {
   if (arguments.size() == 2) return fixed<DType::text, DType::text, DType::i64>(arguments);
   return fixed<DType::text, DType::text, DType::i64, DType::i64>(arguments);
@@ -36,6 +41,10 @@ Value lower_concat(Call& call) {
   return result;
 }
 
+Value lower_length(Call& call) {
+  return call.code().apply(call.argument_type(0) == DType::list ? Op::list_size : Op::length, call.arguments());
+}
+
 Value lower_substring(Call& call) {
   const Value count = call.size() == 3 ? call[2] : call.code().integer(std::numeric_limits<i64>::max());
   return call.code().apply(Op::substring, {call[0], call[1], count});
@@ -51,7 +60,7 @@ constexpr Function functions[] = {
     {"trim", text_of_text, as_primitive<Op::trim>},
     {"ltrim", text_of_text, as_primitive<Op::trim_left>},
     {"rtrim", text_of_text, as_primitive<Op::trim_right>},
-    {"length", {"text", fixed<DType::i64, DType::text>}, as_primitive<Op::length>},
+    {"length", {"text or a list", type_length}, lower_length},
     {"substring", {"text, a start and optionally a count", type_substring}, lower_substring},
     {"starts_with", test_of_texts, as_primitive<Op::starts_with>},
     {"ends_with", test_of_texts, as_primitive<Op::ends_with>},

@@ -8,6 +8,7 @@
 #include "core/errors.hpp"
 #include "core/strings.hpp"
 #include "formats/csv/framer.hpp"
+#include "formats/csv/piece_reader.hpp"
 
 namespace graphynx::csv {
 namespace {
@@ -15,47 +16,11 @@ namespace {
 // A pipe gets no second chance.
 constexpr std::size_t piped_sample_bytes = std::size_t{16} << 20;
 
-void refuse_other_formats(const SourceFile& file, std::string_view head) {
-  using namespace std::string_view_literals;
-  constexpr std::pair<std::string_view, std::string_view> signatures[] = {
-      {"PK\x03\x04", "a zip archive, or a workbook such as .xlsx or .ods"},
-      {"PAR1\x15", "Parquet"},
-      {"ARROW1\0"sv, "Arrow IPC"},
-      {"\xD0\xCF\x11\xE0", "an Excel workbook (.xls)"},
-      {"\xFD"
-       "7zXZ",
-       "xz"},
-      {"BZh91AY", "bzip2"},
-      {"\x93NUMPY", "a NumPy array"},
-      {"SQLite format 3", "an SQLite database"},
-      {"\x89HDF\r\n", "HDF5"},
-      {"Obj\x01", "Avro"},
-      {"%PDF-", "a PDF"},
-      {"<?xml", "XML"},
-      {"<!DOCTYPE html", "a web page"},
-      {"<!doctype html", "a web page"},
-      {"<html", "a web page"},
-      {"{\"", "JSON"},
-      {"[{", "JSON"},
-      {"[\n  {", "JSON"},
-      {"{\n", "JSON"},
-  };
-  for (const auto& [signature, format] : signatures) {
-    if (!head.starts_with(signature)) continue;
-    throw DataError(fmt::format("{} is {}, which graphynx cannot read", file.name(), format),
-                    "save it as CSV: plain, gzip or zstd");
-  }
-}
-
 }  // namespace
 
-FileHead::FileHead(SourceFile& file, const ReadOptions& options) : file_(file), stream_(File::open(file.path)) {
-  std::error_code error;
-  is_pipe_ = file.path == "-" || !std::filesystem::is_regular_file(file.path, error);
-  file.stored_bytes = is_pipe_ ? 0 : std::filesystem::file_size(file.path, error);
-  file.is_compressed = stream_.is_compressed();
+FileHead::FileHead(SourceFile& file, const ReadOptions& options)
+    : file_(file), stream_(std::move(*open_stream(file))), is_pipe_(file.pipe != nullptr) {
   is_all_ = !stream_.append_to(bytes_, is_pipe_ ? piped_sample_bytes : sample_bytes);
-  if (!options.delimiter) refuse_other_formats(file, bytes_);
   choose_encoding(options);
   if (bytes_.starts_with("\uFEFF")) at_ = 3;
 }

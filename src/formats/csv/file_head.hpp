@@ -10,7 +10,7 @@ namespace graphynx::csv {
 // The first bytes of a file as UTF-8, which grow on demand.
 class FileHead {
  public:
-  // Fills in the file's size, compression and encoding. Throws DataError if it is of a format that we lack.
+  // Fills in the file's encoding.
   FileHead(SourceFile& file, const ReadOptions& options);
 
   std::string_view rest() const { return std::string_view(bytes_).substr(at_); }

@@ -9,9 +9,7 @@
 #include "formats/csv/values.hpp"
 
 namespace graphynx::csv {
-namespace {
 
-// Whether a guess that was made from a sample can change so as to hold this cell.
 bool could_widen(const Source& source, const SourceColumn& column, const Cell& cell) {
   if (column.type == DType::text) return false;
   if (column.latitude == Latitude::guessed) return true;
@@ -32,8 +30,6 @@ std::string remedy_for(const SourceColumn& column, const Cell& cell) {
     return fmt::format("declare {} as f64", column.name);
   return fmt::format("declare {} as text", column.name);
 }
-
-}  // namespace
 
 std::optional<CellValue> convert_cell(const Cell& cell, const SourceColumn& column, const CsvDialect& dialect,
                                       Arena& arena) {

@@ -24,6 +24,11 @@ struct CellValue {
 std::optional<CellValue> convert_cell(const Cell& cell, const SourceColumn& column, const CsvDialect& dialect,
                                       Arena& arena);
 
+// Whether a guess that was made from a sample can change so as to hold this cell.
+bool could_widen(const Source& source, const SourceColumn& column, const Cell& cell);
+// The hint for a cell that is not of its column's type.
+std::string remedy_for(const SourceColumn& column, const Cell& cell);
+
 // Decides the records that a fast path has flagged, the same way for every device.
 class SideRoad {
  public:

@@ -9,6 +9,7 @@
 #include "formats/csv/inference.hpp"
 #include "formats/csv/table_head.hpp"
 #include "formats/input_files.hpp"
+#include "formats/source_columns.hpp"
 
 namespace graphynx::csv {
 namespace {
@@ -16,55 +17,23 @@ namespace {
 constexpr std::size_t least_sample_rows = 100;
 constexpr std::size_t most_notes = 6;
 
-std::vector<SourceColumn> declare_columns(const std::vector<std::string>& names, const ReadOptions& options) {
-  std::vector<SourceColumn> columns;
-  columns.reserve(names.size());
-  for (const std::string& name : names)
-    columns.push_back({name, DType::text, options.all_text ? Latitude::declared : Latitude::guessed});
-  const NameIndex index(names);
-  const auto for_each_named = [&](std::string_view option, const auto& choices, const auto& choose) {
-    for (const auto& [name, choice] : choices) {
-      for (SourceColumn& column : name == "*" && !index.find(name) ? std::span(columns) : std::span<SourceColumn>())
-        choose(column, choice);
-    }
-    for (const auto& [name, choice] : choices) {
-      const std::optional<std::size_t> place = index.find(name);
-      if (!place && name != "*")
-        throw PipelineError(fmt::format("`{}` names {}, but the file has no such column", option, quote(name)),
-                            suggest(name, names, "columns"));
-      if (place) choose(columns[*place], choice);
-    }
-  };
-  for_each_named("types", options.types, [](SourceColumn& column, const DType& type) {
-    if (type == DType::custom) throw PipelineError("CSV cannot hold the custom type " + type.name());
-    column = {column.name, type, Latitude::declared};
-  });
-  for_each_named("decimal", options.decimal, [](SourceColumn& column, char mark) {
-    if (mark != '.' && mark != ',') throw PipelineError("`decimal` is a point or a comma, not " + quote({&mark, 1}));
-    column.given_marks = mark == '.' ? Marks::point : Marks::comma;
-  });
-  for_each_named("date_order", options.date_order,
-                 [](SourceColumn& column, DateOrder order) { column.given_order = static_cast<u8>(order); });
-  return columns;
-}
-
 // The columns must be known before any cell is counted, so what is sampled of each file waits here.
 class Sniffer {
  public:
-  explicit Sniffer(const ReadStep& step)
-      : options_(step.options),
-        inputs_(find_input_files(step.paths, options_.folder_columns)),
-        matcher_(options_.columns) {
-    source_.rejects = options_.rejects;
+  explicit Sniffer(Source source) : source_(std::move(source)), matcher_(source_.options.columns) {
     source_.is_settled = true;
-    for (const InputFile& input : inputs_) source_.files.push_back({input.path});
   }
 
   Source run() && {
     for (SourceFile& file : source_.files) read_head(file);
     std::vector<std::string> names = matcher_.names();
-    add_folder_columns(names);
-    source_.columns = declare_columns(names, options_);
+    add_folder_columns(source_.files, names);
+    source_.columns = declare_columns(names, source_.options);
+    for (const SourceColumn& column : source_.columns) {
+      if (column.type == DType::list)
+        throw PipelineError(fmt::format("CSV has no lists, so {} cannot be {}", quote(column.name), column.type.name()),
+                            "read it as text");
+    }
     for (std::size_t index = 0; index < layouts_.size(); ++index) set_layout(index);
 
     Census census(source_);
@@ -75,8 +44,8 @@ class Sniffer {
         scan_record(record, true, file.layout->dialect, &cells);
         census.add_record(file, record, cells);
       }
-      add_folder_values(file, census);
     }
+    count_folder_values(census);
     source_.columns = infer_columns(census);
     source_.typical_record_bytes = bytes_ / std::max<std::size_t>(rows_, 1);
     return std::move(source_);
@@ -84,8 +53,8 @@ class Sniffer {
 
  private:
   void read_head(SourceFile& file) {
-    FileHead head(file, options_);
-    TableHead table = read_table_head(head, file, options_);
+    FileHead head(file, source_.options);
+    TableHead table = read_table_head(head, file, source_.options);
     matcher_.add(file.name(), table.names);
     for (std::string& note : table.notes) {
       if (source_.notes.size() < most_notes) source_.notes.push_back(std::move(note));
@@ -104,30 +73,6 @@ class Sniffer {
     layouts_.push_back(std::move(table.layout));
   }
 
-  // A column that the files hold themselves is taken from them.
-  void add_folder_columns(std::vector<std::string>& names) {
-    NameIndex index(names);
-    const std::size_t first = names.size();
-    for (std::size_t file = 0; file < inputs_.size(); ++file) {
-      for (const auto& [key, value] : inputs_[file].folders) {
-        if (!index.find(key)) {
-          index.add(key, names.size());
-          names.push_back(key);
-        }
-        const std::size_t column = *index.find(key);
-        if (column >= first && value) source_.files[file].folder_values.emplace_back(column, *value);
-      }
-    }
-  }
-
-  // All of them are known, so they need no sample.
-  static void add_folder_values(const SourceFile& file, Census& census) {
-    for (const auto& [column, value] : file.folder_values) {
-      if (!is_null({value}, false, file.layout->dialect))
-        census.tallies[column].add(value, census.source.columns[column].latitude);
-    }
-  }
-
   void set_layout(std::size_t index) {
     CsvLayout& layout = layouts_[index];
     layout.positions = matcher_.positions(index);
@@ -137,10 +82,8 @@ class Sniffer {
         is_like_last ? source_.files[index - 1].layout : std::make_shared<CsvLayout>(std::move(layout));
   }
 
-  const ReadOptions& options_;
-  std::vector<InputFile> inputs_;
-  ColumnMatcher matcher_;
   Source source_;
+  ColumnMatcher matcher_;
   // By file.
   std::vector<CsvLayout> layouts_;
   std::vector<std::vector<std::string>> samples_;
@@ -150,6 +93,6 @@ class Sniffer {
 
 }  // namespace
 
-Source sniff(const ReadStep& step) { return Sniffer(step).run(); }
+Source sniff(Source source) { return Sniffer(std::move(source)).run(); }
 
 }  // namespace graphynx::csv

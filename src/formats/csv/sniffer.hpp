@@ -1,10 +1,10 @@
 #pragma once
 
-#include "graph/steps.hpp"
+#include "graph/source.hpp"
 
 namespace graphynx::csv {
 
-// Finds a read step's files, and their dialect, header and likely types from the first rows.
-Source sniff(const ReadStep& step);
+// Finds the files' dialect, header and likely types from their first rows.
+Source sniff(Source source);
 
 }  // namespace graphynx::csv

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <deque>
 
 #include "core/buffer.hpp"
 #include "core/spelling.hpp"
@@ -45,7 +46,7 @@ struct Lane {
   void spell(std::size_t first, std::size_t rows) const {
     u64 words[block_rows];
     load_words(*column, first * column->width + element, column->width, rows, words);
-    const DType::Id type = column->dtype.id();
+    const DType& type = column->dtype;
     // They are slow to spell, and often come in runs.
     const bool is_temporal = column->dtype.is_temporal();
     for (std::size_t row = 0; row < rows; ++row) {
@@ -65,8 +66,10 @@ struct Lane {
 
 void append_rows(std::string& out, const Table& table, std::span<const std::size_t> columns, char delimiter) {
   std::vector<Lane> lanes;
+  std::deque<Column> spelt_lists;
   for (const std::size_t index : columns) {
-    const Column& column = table.columns[index];
+    const Column& given = table.columns[index];
+    const Column& column = given.dtype == DType::list ? spelt_lists.emplace_back(spelt_as_text(given)) : given;
     for (std::size_t element = 0; element < column.width; ++element) lanes.push_back({&column, element, nullptr});
   }
   const Buffer<Spelling> spellings(lanes.size() * block_rows);

@@ -1,0 +1,18 @@
+# Parquet and Arrow IPC, as a module that the library loads at their first use. It is left out where Arrow is absent.
+
+find_package(Parquet CONFIG QUIET)
+if(NOT Parquet_FOUND)
+  set(Arrow_VERSION_MAJOR 25)
+  set(ARROW_SO_VERSION 2500)
+endif()
+set_source_files_properties(src/formats/arrow/load_module.cpp PROPERTIES COMPILE_DEFINITIONS
+  "GRAPHYNX_ARROW_VERSION=\"${Arrow_VERSION_MAJOR}\";GRAPHYNX_ARROW_SOVERSION=\"${ARROW_SO_VERSION}\"")
+
+if(Parquet_FOUND)
+  file(GLOB module_sources CONFIGURE_DEPENDS src/formats/arrow/module/*.cpp)
+  add_library(graphynx_arrow MODULE ${module_sources} src/core/turns.cpp)
+  target_include_directories(graphynx_arrow PRIVATE include src)
+  target_link_libraries(graphynx_arrow PRIVATE Parquet::parquet_shared)
+  add_dependencies(graphynx graphynx_arrow)
+  install(TARGETS graphynx_arrow LIBRARY DESTINATION lib)
+endif()

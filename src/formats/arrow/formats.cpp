@@ -1,0 +1,67 @@
+#include "formats/arrow/formats.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <charconv>
+
+#include "core/decimals.hpp"
+
+namespace graphynx::arrow {
+namespace {
+
+// In the order of DType::Id.
+constexpr std::string_view plain_formats = "bCSILcsile?fg";
+
+}  // namespace
+
+std::optional<DType> plain_type_of(std::string_view format) {
+  const std::size_t id = format.size() == 1 ? plain_formats.find(format) : std::string_view::npos;
+  return id != std::string_view::npos ? std::optional<DType>(static_cast<DType::Id>(id)) : std::nullopt;
+}
+
+std::string format_of(const DType& type) {
+  switch (type.id()) {
+    case DType::bf16: return "f";
+    case DType::text: return "U";
+    case DType::date: return "tdD";
+    case DType::timestamp: return "tsu:" + type.time_zone();
+    case DType::decimal: return fmt::format("d:{},{}", type.precision(), type.scale());
+    default: return {plain_formats.at(type.id())};
+  }
+}
+
+bool is_text_format(std::string_view format) {
+  return format == "u" || format == "U" || format == "vu" || format == "z" || format == "Z" || format == "vz";
+}
+
+bool is_list_format(std::string_view format) {
+  return format == "+l" || format == "+L" || format == "+vl" || format == "+vL" || format.starts_with("+w:");
+}
+
+std::size_t tensor_width(const ArrowSchema& schema) {
+  const std::string_view format = schema.format;
+  std::size_t width = 0;
+  if (format.starts_with("+w:") && schema.children[0]->dictionary == nullptr &&
+      plain_type_of(schema.children[0]->format))
+    std::from_chars(format.data() + 3, format.data() + format.size(), width);
+  return width;
+}
+
+i64 nanoseconds_in(char unit) { return power_of_ten(3 * static_cast<unsigned>(std::string_view("nums").find(unit))); }
+
+DecimalFormat::DecimalFormat(std::string_view format) {
+  const char* at = format.data() + 1;
+  const char* const end = format.data() + format.size();
+  for (int* number : {&precision, &scale, &bits}) {
+    if (at != end) at = std::from_chars(at + 1, end, *number).ptr;
+  }
+}
+
+DType DecimalFormat::type() const {
+  const int most = max_decimal_digits;
+  const int own_scale = std::clamp(scale, 0, most);
+  return DType::make_decimal(std::clamp(precision - scale + own_scale, std::max(own_scale, 1), most), own_scale);
+}
+
+}  // namespace graphynx::arrow

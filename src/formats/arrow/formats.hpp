@@ -1,0 +1,34 @@
+#pragma once
+
+#include <graphynx/types.hpp>
+
+#include "core/numbers.hpp"
+#include "formats/arrow/c_data.hpp"
+
+// The strings by which the C Data Interface names types.
+namespace graphynx::arrow {
+
+// Bools, integers and floats.
+std::optional<DType> plain_type_of(std::string_view format);
+// Of any type but a list. A bf16 goes as an f32.
+std::string format_of(const DType& type);
+
+// Bytes count as text.
+bool is_text_format(std::string_view format);
+bool is_list_format(std::string_view format);
+// 0 unless it is a fixed-size list of bools, integers or floats.
+std::size_t tensor_width(const ArrowSchema& schema);
+// In the unit of a time, a timestamp or a duration.
+i64 nanoseconds_in(char unit);
+
+struct DecimalFormat {
+  explicit DecimalFormat(std::string_view format);
+  // The nearest that we have.
+  DType type() const;
+
+  int precision = 0;
+  int scale = 0;
+  int bits = 128;
+};
+
+}  // namespace graphynx::arrow

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "formats/arrow/c_data.hpp"
+#include "graph/stored_table.hpp"
+
+// From Arrow's layout to ours. The arrays must be valid, though their text need not be UTF-8.
+namespace graphynx::arrow {
+
+StoredTable::Field import_field(const ArrowSchema& schema);
+
+// For a field that has a type. A declared type is only a guide to what may be dropped, and to what must be kept for a
+// later conversion: the result need not have it.
+Column import_column(const ArrowSchema& schema, const ArrowArray& array, const std::optional<DType>& declared,
+                     std::vector<Flaw>& flaws);
+
+}  // namespace graphynx::arrow

@@ -1,0 +1,315 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <charconv>
+
+#include "core/decimals.hpp"
+#include "core/portable.hpp"
+#include "core/tables.hpp"
+#include "formats/arrow/formats.hpp"
+#include "formats/arrow/import.hpp"
+#include "formats/stored/conversion.hpp"
+
+namespace graphynx::arrow {
+namespace {
+
+constexpr std::size_t copy_step = 16;
+
+void unpack_bits(const void* bitmap, std::size_t first, std::span<u8> flags) {
+  const auto* bytes = static_cast<const u8*>(bitmap);
+  const auto one = [&](std::size_t at) { flags[at] = bytes[(first + at) / 8] >> (first + at) % 8 & 1; };
+  std::size_t at = 0;
+  for (; at < flags.size() && (first + at) % 8 != 0; ++at) one(at);
+  for (; at + 8 <= flags.size(); at += 8) {
+    const u64 spread = bytes[(first + at) / 8] * 0x0101010101010101UL & 0x8040201008040201UL;
+    const u64 ones = (spread + 0x7F7F7F7F7F7F7F7FUL) >> 7 & 0x0101010101010101UL;
+    std::memcpy(&flags[at], &ones, sizeof ones);
+  }
+  for (; at < flags.size(); ++at) one(at);
+}
+
+// Of any width.
+std::string spell_wide_decimal(std::span<const char> bytes, int scale) {
+  std::vector<u32> limbs(bytes.size() / sizeof(u32));
+  std::memcpy(limbs.data(), bytes.data(), bytes.size());
+  const bool is_negative = static_cast<i32>(limbs.back()) < 0;
+  for (u64 carry = 1; u32& limb : is_negative ? std::span(limbs) : std::span<u32>()) {
+    carry += static_cast<u32>(~limb);
+    limb = static_cast<u32>(std::exchange(carry, carry >> 32));
+  }
+  std::string text(std::max(-scale, 0), '0');
+  for (int digits = 0; digits <= std::max(scale, 0) || std::ranges::any_of(limbs, std::identity()); ++digits) {
+    u64 rest = 0;
+    for (std::size_t i = limbs.size(); i-- > 0; rest %= 10)
+      limbs[i] = static_cast<u32>((rest = rest << 32 | limbs[i]) / 10);
+    if (digits == scale && scale > 0) text += '.';
+    text += static_cast<char>('0' + rest);
+  }
+  if (is_negative) text += '-';
+  return {text.rbegin(), text.rend()};
+}
+
+// Some rows of one array.
+class Importer {
+ public:
+  Importer(const ArrowSchema& schema, const ArrowArray& array, std::size_t first, std::size_t rows,
+           std::optional<DType> declared, std::vector<Flaw>& flaws)
+      : schema_(schema),
+        array_(array),
+        format_(schema.format),
+        first_(array.offset + first),
+        rows_(rows),
+        declared_(std::move(declared)),
+        flaws_(flaws),
+        valid_(rows, format_ == "n" ? 0 : 1) {
+    if (array.n_buffers != 0 && array.null_count != 0 && array.buffers[0] != nullptr)
+      unpack_bits(array.buffers[0], first_, valid_);
+  }
+
+  Column run() && {
+    if (schema_.dictionary != nullptr) return from_dictionary();
+    if (const std::optional<DType> type = plain_type_of(format_)) return copied(*type);
+    if (is_list_format(format_))
+      return tensor_width(schema_) != 0 && !(declared_ && declared_->is_variable()) ? tensors() : lists();
+    if (is_text_format(format_)) {
+      Column column = format_[0] == 'v' ? viewed_texts() : (format_[0] > 'Z' ? texts<i32>() : texts<i64>());
+      stored::check_utf8(column, flaws_);
+      return column;
+    }
+    if (format_[0] == 'd') return decimals();
+    if (format_[0] == 't') return temporal();
+    return spelt([&](std::size_t row) { return uuid(row); });
+  }
+
+ private:
+  template <class T>
+  const T* buffer(std::size_t index) const {
+    return static_cast<const T*>(array_.buffers[index]) + first_;
+  }
+  std::span<const char> bytes_of(std::size_t row, std::size_t size) const {
+    return {static_cast<const char*>(array_.buffers[1]) + (first_ + row) * size, size};
+  }
+
+  Column copied(const DType& type) {
+    Column column(type);
+    column.valid = valid_;
+    if (rows_ == 0) return column;
+    if (type == DType::boolean) {
+      column.data.resize(rows_);
+      unpack_bits(array_.buffers[1], first_, column.values<u8>());
+    } else {
+      const char* start = bytes_of(0, type.size()).data();
+      column.data.assign(start, start + rows_ * type.size());
+    }
+    return column;
+  }
+
+  template <class Spell>
+  Column spelt(const Spell& spell) const {
+    Column column(DType::text);
+    for (std::size_t row = 0; row < rows_; ++row)
+      column.append_text(valid_[row] != 0 ? std::string_view(spell(row)) : "", valid_[row] != 0);
+    return column;
+  }
+
+  template <class Offset>
+  Column texts() {
+    Column column(DType::text);
+    if (rows_ == 0) return column;
+    const Offset* offsets = buffer<Offset>(1);
+    const char* bytes = static_cast<const char*>(array_.buffers[2]);
+    column.valid = valid_;
+    column.data.assign(bytes + offsets[0], bytes + offsets[rows_]);
+    column.offsets.resize(rows_ + 1);
+    std::transform(offsets, offsets + rows_ + 1, column.offsets.begin(),
+                   [start = offsets[0]](Offset at) { return at - start; });
+    return column;
+  }
+
+  Column viewed_texts() const {
+    return spelt([&](std::size_t row) {
+      const char* view = bytes_of(row, 16).data();
+      const auto size = load_unaligned<u32>(view);
+      if (size <= 12) return std::string_view(view + 4, size);
+      const auto* bytes = static_cast<const char*>(array_.buffers[2 + load_unaligned<u32>(view + 8)]);
+      return std::string_view(bytes + load_unaligned<u32>(view + 12), size);
+    });
+  }
+
+  std::string uuid(std::size_t row) const {
+    std::string text;
+    for (const char byte : bytes_of(row, 16)) {
+      text += fmt::format("{:02x}", static_cast<u8>(byte));
+      if (text.size() == 8 || text.size() == 13 || text.size() == 18 || text.size() == 23) text += '-';
+    }
+    return text;
+  }
+
+  std::string time_of_day(std::size_t row) const {
+    const i64 unit = nanoseconds_in(format_[2]);
+    const i64 count = unit > 1000 ? buffer<i32>(1)[row] : buffer<i64>(1)[row];
+    const i64 per_second = nanoseconds_in('s') / unit;
+    const i64 seconds = count / per_second;
+    std::string text = fmt::format("{:02}:{:02}:{:02}.{:09}", seconds / 3600, seconds / 60 % 60, seconds % 60,
+                                   count % per_second * unit);
+    text.resize(text.find_last_not_of('0') + 1);
+    if (text.back() == '.') text.pop_back();
+    return text;
+  }
+
+  Column temporal() {
+    if (format_[1] == 't') return spelt([&](std::size_t row) { return time_of_day(row); });
+    if (format_ == "tdD") {
+      Column dates = copied(DType::date);
+      stored::check_days(dates, flaws_);
+      return dates;
+    }
+    // A date in milliseconds is left as a timestamp, to be converted.
+    Column column = copied(format_[1] == 'D' ? DType::i64 : DType::timestamp);
+    stored::to_microseconds(column, nanoseconds_in(format_[2]), declared_ == column.dtype, flaws_);
+    return column;
+  }
+
+  Column decimals() {
+    const DecimalFormat format(format_);
+    const std::size_t size = format.bits / 8;
+    const auto text_of = [&](std::size_t row) { return spell_wide_decimal(bytes_of(row, size), format.scale); };
+    const DType type = format.type();
+    if (declared_ && *declared_ != type) return spelt(text_of);
+    Column column(type);
+    column.resize(rows_);
+    column.valid = valid_;
+    const i64 end = power_of_ten(type.precision());
+    for (std::size_t row = 0; row < rows_; ++row) {
+      if (valid_[row] == 0) continue;
+      const char* bytes = bytes_of(row, size).data();
+      const i128 units = size == 4 ? load_unaligned<i32>(bytes)
+                                   : (size == 8 ? load_unaligned<i64>(bytes) : load_unaligned<i128>(bytes));
+      const bool is_plain = size <= 16 && std::cmp_equal(format.scale, type.scale()) && units < end && units > -end;
+      const std::optional<i64> value = is_plain ? static_cast<i64>(units) : parse_decimal(type, text_of(row));
+      if (!value)
+        flaws_.push_back({row, text_of(row),
+                          "declare the column as f64, as text, or as a decimal with fewer digits after its point"});
+      column.values<i64>()[row] = value.value_or(0);
+    }
+    return column;
+  }
+
+  Column tensors() {
+    const std::size_t width = tensor_width(schema_);
+    Column column =
+        Importer(*schema_.children[0], *array_.children[0], first_ * width, rows_ * width, {}, flaws_).run();
+    for (std::size_t at = 0; at < column.size() && array_.children[0]->null_count != 0; ++at) {
+      if (column.valid[at] == 0 && valid_[at / width] != 0)
+        flaws_.push_back(stored::null_element(at / width, column.dtype));
+    }
+    column.width = width;
+    column.valid = valid_;
+    return column;
+  }
+
+  template <class Offset>
+  std::pair<u64, u64> range_of_list(std::size_t row) const {
+    const Offset* starts = buffer<Offset>(1);
+    return {starts[row], format_[1] == 'v' ? starts[row] + buffer<Offset>(2)[row] : starts[row + 1]};
+  }
+
+  Column lists() {
+    u64 width = 0;
+    if (format_[1] == 'w') std::from_chars(format_.data() + 3, format_.data() + format_.size(), width);
+    std::vector<std::pair<u64, u64>> ranges(rows_);
+    u64 start = ~u64{0};
+    u64 end = 0;
+    for (std::size_t row = 0; row < rows_; ++row) {
+      ranges[row] = format_[1] == 'w' ? std::pair((first_ + row) * width, (first_ + row + 1) * width)
+                                      : (format_.back() == 'l' ? range_of_list<i32>(row) : range_of_list<i64>(row));
+      start = std::min(start, ranges[row].first);
+      end = std::max(end, ranges[row].second);
+    }
+    start = std::min(start, end);
+    for (std::pair<u64, u64>& range : ranges) range = {range.first - start, range.second - start};
+    std::vector<Flaw> own;
+    const std::optional<DType> declared = declared_ == DType::list ? std::optional(declared_->element()) : std::nullopt;
+    const Column elements =
+        Importer(*schema_.children[0], *array_.children[0], start, end - start, declared, own).run();
+    return stored::pack_lists(elements, ranges, valid_, std::move(own), flaws_);
+  }
+
+  // Copying a fixed number of bytes is far faster, for short text, than copying just enough.
+  static Column taken_texts(Column values, std::span<const u32> rows) {
+    Column column(DType::text);
+    column.offsets.resize(rows.size() + 1);
+    const u64* from = values.offsets.data();
+    u64* to = column.offsets.data();
+    for (u64 row = 0, end = 0; row < rows.size(); ++row) to[row + 1] = end += from[rows[row] + 1] - from[rows[row]];
+    values.data.resize(values.data.size() + copy_step);
+    column.data.resize(to[rows.size()] + copy_step);
+    const char* in = values.data.data();
+    char* out = column.data.data();
+    for (std::size_t row = 0; row < rows.size(); ++row) {
+      for (u64 done = 0; done < to[row + 1] - to[row]; done += copy_step)
+        std::memcpy(out + to[row] + done, in + from[rows[row]] + done, copy_step);
+    }
+    column.data.resize(to[rows.size()]);
+    column.valid.resize(rows.size());
+    std::ranges::transform(rows, column.valid.begin(), [valid = values.valid.data()](u32 row) { return valid[row]; });
+    return column;
+  }
+
+  Column picked_texts(std::span<const u64> places) {
+    Column column(DType::text);
+    for (std::size_t row = 0; row < rows_; ++row) {
+      std::vector<Flaw> own;
+      const Column one =
+          Importer(*schema_.dictionary, *array_.dictionary, valid_[row] * places[row], valid_[row], {}, own).run();
+      column.append_text(one.size() != 0 ? one.text(0) : "", one.size() != 0 && one.valid[0] != 0);
+      if (!own.empty()) flaws_.push_back({row, own[0].value, own[0].hint});
+    }
+    return column;
+  }
+
+  Column from_dictionary() {
+    std::vector<u64> words(rows_);
+    load_words(copied(*plain_type_of(format_)), 0, 1, rows_, words.data());
+    // Only the stretch that these rows use is imported, with a null after it.
+    u64 start = ~u64{0};
+    u64 end = 0;
+    for (std::size_t row = 0; row < rows_; ++row) {
+      start = std::min(start, valid_[row] != 0 ? words[row] : start);
+      end = std::max(end, valid_[row] != 0 ? words[row] + 1 : 0);
+    }
+    start = std::min(start, end);
+    if (end - start > 64 * rows_ && is_text_format(schema_.dictionary->format)) return picked_texts(words);
+    std::vector<u32> rows(rows_);
+    for (std::size_t row = 0; row < rows_; ++row)
+      rows[row] = static_cast<u32>((valid_[row] != 0 ? words[row] : end) - start);
+
+    std::vector<Flaw> own;
+    Column values = Importer(*schema_.dictionary, *array_.dictionary, start, end - start, declared_, own).run();
+    append_value(values, {});
+    std::ranges::stable_sort(own, {}, &Flaw::row);
+    for (std::size_t row = 0; !own.empty() && row < rows_; ++row) {
+      const auto flaw = std::ranges::lower_bound(own, rows[row], {}, &Flaw::row);
+      if (flaw != own.end() && flaw->row == rows[row]) flaws_.push_back({row, flaw->value, flaw->hint});
+    }
+    return values.dtype == DType::text ? taken_texts(std::move(values), rows) : take_rows(values, rows);
+  }
+
+  const ArrowSchema& schema_;
+  const ArrowArray& array_;
+  std::string_view format_;
+  std::size_t first_;
+  std::size_t rows_;
+  std::optional<DType> declared_;
+  std::vector<Flaw>& flaws_;
+  std::vector<u8> valid_;
+};
+
+}  // namespace
+
+Column import_column(const ArrowSchema& schema, const ArrowArray& array, const std::optional<DType>& declared,
+                     std::vector<Flaw>& flaws) {
+  return Importer(schema, array, 0, array.length, declared, flaws).run();
+}
+
+}  // namespace graphynx::arrow

@@ -1,0 +1,84 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/decimals.hpp"
+#include "core/errors.hpp"
+#include "core/portable.hpp"
+#include "formats/arrow/formats.hpp"
+#include "formats/arrow/import.hpp"
+
+namespace graphynx::arrow {
+namespace {
+
+using Field = StoredTable::Field;
+
+std::string_view extension_of(const ArrowSchema& schema) {
+  const char* at = schema.metadata;
+  const auto take_number = [&] { return load_unaligned<u32>(std::exchange(at, at + sizeof(u32))); };
+  const auto take_text = [&] {
+    const u32 size = take_number();
+    return std::string_view(std::exchange(at, at + size), size);
+  };
+  for (u32 left = at != nullptr ? take_number() : 0; left != 0; --left) {
+    const std::string_view key = take_text();
+    const std::string_view value = take_text();
+    if (key == "ARROW:extension:name") return value;
+  }
+  return {};
+}
+
+Field lacking(std::string what) { return {.name = {}, .lacking = std::move(what)}; }
+
+Field list_field(const ArrowSchema& schema) {
+  const Field element = import_field(*schema.children[0]);
+  if (!element.lacking.empty()) return lacking("a list of which each element is " + element.lacking);
+  if (element.width != 1 || element.type == DType::list) return lacking("a list of lists");
+  const DType type = element.type.value_or(DType::text);
+  const std::size_t width = tensor_width(schema);
+  return width != 0 ? Field{{}, type, width} : Field{{}, DType::make_list(type)};
+}
+
+Field temporal_field(const ArrowSchema& schema) {
+  const std::string_view format = schema.format;
+  switch (format[1]) {
+    case 'd': return {{}, DType::date};
+    case 's': return {{}, DType::make_timestamp(std::string(format.substr(4)))};
+    case 't': return {{}, DType::text};
+    case 'D':
+      return {{}, DType::i64, 1, {}, fmt::format("{} is a duration, and is read as microseconds", quote(schema.name))};
+    default: return lacking("an interval");
+  }
+}
+
+Field unnamed_field(const ArrowSchema& schema) {
+  if (schema.dictionary != nullptr) return import_field(*schema.dictionary);
+  const std::string_view format = schema.format;
+  const std::string_view extension = extension_of(schema);
+  if (extension == "arrow.uuid" && format == "w:16") return {{}, DType::text};
+  if (!extension.empty() && extension != "arrow.json" && extension != "arrow.fixed_shape_tensor")
+    return lacking("of the type " + quote(extension));
+  if (const std::optional<DType> plain = plain_type_of(format)) return {{}, plain};
+  if (is_text_format(format)) return {{}, DType::text};
+  if (is_list_format(format)) return list_field(schema);
+  switch (format[0]) {
+    case 'n': return {};
+    case 't': return temporal_field(schema);
+    case 'd': return {{}, DecimalFormat(format).type()};
+    case 'w': return lacking(fmt::format("a block of {} bytes", format.substr(2)));
+    default: break;
+  }
+  if (format == "+s") return lacking("a struct");
+  if (format == "+m") return lacking("a map");
+  return lacking(format.starts_with("+u") ? "a union" : "of Arrow's type " + quote(format));
+}
+
+}  // namespace
+
+StoredTable::Field import_field(const ArrowSchema& schema) {
+  Field field = unnamed_field(schema);
+  field.name = schema.name != nullptr ? schema.name : "";
+  return field;
+}
+
+}  // namespace graphynx::arrow

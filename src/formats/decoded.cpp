@@ -1,0 +1,54 @@
+#include "formats/decoded.hpp"
+
+#include <fmt/format.h>
+
+#include "core/errors.hpp"
+#include "core/tables.hpp"
+#include "formats/csv/side_road.hpp"
+#include "formats/json/decoder.hpp"
+#include "formats/stored/decoder.hpp"
+
+namespace graphynx {
+
+std::unique_ptr<Decoder> make_decoder(DecodeRequest request) {
+  return request.source.is_json() ? json::make_decoder(std::move(request)) : stored::make_decoder(std::move(request));
+}
+
+Column constant_column(const DecodeRequest& request, const SourceFile& file, u32 position, std::size_t rows,
+                       BadPlaces& bad) {
+  const SourceColumn& wanted = request.source.columns[position];
+  const csv::Cell cell =
+      file.layout->positions[position] == CsvLayout::absent ? csv::cell_of(file, position) : csv::Cell{};
+  Arena arena;
+  const std::optional<csv::CellValue> value = csv::convert_cell(cell, wanted, file.layout->dialect, arena);
+  for (std::size_t row = 0; !value && row < rows; ++row)
+    bad.try_emplace(row, bad_cell(request.step, wanted, quote(cell.content), csv::remedy_for(wanted, cell)));
+
+  Column one(wanted.type, wanted.width);
+  append_value(one,
+               value && value->is_valid ? std::optional(Scalar{value->word, std::string(value->text)}) : std::nullopt);
+  return take_rows(one, std::vector<u32>(rows));
+}
+
+BadRow bad_cell(u32 step, const SourceColumn& column, std::string_view value, std::string hint) {
+  return {step, 0, column.name,
+          fmt::format("column {} is {}, but this cell holds {}", quote(column.name), column.column_type().to_string(),
+                      value),
+          std::move(hint)};
+}
+
+Table without_rows(const Table& table, const BadPlaces& bad) {
+  std::vector<u32> kept;
+  kept.reserve(table.rows);
+  auto next_bad = bad.begin();
+  for (u32 row = 0; row < table.rows; ++row) {
+    if (next_bad != bad.end() && next_bad->first == row) {
+      ++next_bad;
+    } else {
+      kept.push_back(row);
+    }
+  }
+  return take_rows(table, kept);
+}
+
+}  // namespace graphynx

@@ -1,0 +1,150 @@
+#include "formats/json/sniffer.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <deque>
+#include <graphynx/error.hpp>
+#include <numeric>
+
+#include "core/errors.hpp"
+#include "core/names.hpp"
+#include "core/threads.hpp"
+#include "formats/csv/inference.hpp"
+#include "formats/json/framing_guess.hpp"
+#include "formats/json/survey.hpp"
+#include "formats/source_columns.hpp"
+
+namespace graphynx::json {
+namespace {
+
+using Kind = Token::Kind;
+
+// In the order in which they first appear. A key that is only ever null, in place of an object, is no column.
+std::vector<std::string> names_in(const Survey& survey) {
+  std::vector<std::string> names;
+  for (const auto& [name, facts] : survey.keys) {
+    const auto child = survey.keys.lower_bound(name + ".");
+    const bool has_children = child != survey.keys.end() && child->first.starts_with(name + ".");
+    if (!has_children || facts.own.scalars() + facts.own.containers() != 0) names.push_back(name);
+  }
+  std::ranges::sort(names, {}, [&](const std::string& name) { return survey.keys.at(name).first_seen; });
+  return names;
+}
+
+bool is_list(const KeyFacts& facts) { return facts.own.count(Kind::array) != 0 && facts.own.scalars() == 0; }
+
+// A string is text, though it spells a number, unless the graph uses it as one. JSON has no dates but strings.
+void refine(SourceColumn& column, const KeyFacts& facts) {
+  const Values& values = is_list(facts) ? facts.elements : facts.own;
+  const bool has_only_strings = values.scalars() == values.count(Kind::string) && values.scalars() != 0;
+  if (values.containers() != 0) {
+    column = {column.name, DType::text};
+    column.note = quote(column.name) + " is nested in a way that no list holds, so it is read as the text of its JSON";
+    return;
+  }
+  if (has_only_strings && !column.type.is_temporal() && column.type != DType::text) {
+    column.alternatives.insert(column.alternatives.begin(), std::exchange(column.type, DType::text));
+    std::erase(column.alternatives, DType::text);
+  }
+  if (!is_list(facts)) return;
+  column.type = DType::make_list(column.type);
+  column.alternatives.clear();
+  column.is_dirty = false;
+}
+
+// False if an option names a column that may be yet to come.
+bool name_columns(Source& source, const Survey& survey) {
+  std::vector<std::string> names = names_in(survey);
+  const bool may_settle = !source.is_settled && source.can_reread();
+  std::vector<std::string> with_folders = names;
+  add_folder_columns(source.files, with_folders);
+  NameIndex index(with_folders);
+  for (const auto& [name, type] : source.options.types) {
+    if (name == "*" || index.find(name)) continue;
+    if (may_settle) return false;
+    if ((!source.is_settled || source.options.columns == ColumnPolicy::all) && index.add(name, 0))
+      names.push_back(name);
+  }
+  if (names.empty() && may_settle) return false;
+  if (names.empty() && survey.first_problem.empty())
+    throw DataError(source.files[0].name() + " has no keys, and so no columns",
+                    "declare them in `types`, with `columns: all`");
+  if (names.empty())
+    throw DataError(survey.first_problem, "each row must be an object, as pandas writes with `orient=\"records\"`");
+
+  std::vector<u32> positions(names.size());
+  std::iota(positions.begin(), positions.end(), 0);
+  add_folder_columns(source.files, names);
+  source.columns = declare_columns(names, source.options);
+  for (SourceFile& file : source.files) {
+    auto layout = std::make_shared<CsvLayout>(*plain_layout(source, positions));
+    layout->dialect.newline = file.layout->dialect.newline;
+    file.layout = std::move(layout);
+  }
+  return true;
+}
+
+void choose_types(Source& source, const Survey& survey) {
+  csv::Census census(source);
+  census.records = survey.records;
+  count_folder_values(census);
+  for (std::size_t position = 0; position < source.columns.size(); ++position) {
+    SourceColumn& column = source.columns[position];
+    const auto facts = survey.keys.find(column.name);
+    if (facts == survey.keys.end()) continue;
+    column.given_marks = column.given_marks.value_or(Marks::plain);
+    census.tallies[position] = (is_list(facts->second) ? facts->second.elements : facts->second.own).tally;
+  }
+  source.columns = csv::infer_columns(census);
+  for (SourceColumn& column : source.columns) {
+    const auto facts = survey.keys.find(column.name);
+    if (facts != survey.keys.end() && column.latitude != Latitude::declared) refine(column, facts->second);
+  }
+  source.typical_record_bytes = survey.record_bytes / std::max<u64>(survey.records, 1);
+}
+
+}  // namespace
+
+Source sniff(Source source) {
+  Survey survey(source);
+  source.is_settled = true;
+  for (u32 index = 0; index < source.files.size(); ++index) {
+    SourceFile& file = source.files[index];
+    csv::FileHead head(file, source.options);
+    file.is_encoding_open = false;
+    if (std::string note = guess_framing(head, file, source.options); !note.empty() && source.notes.empty())
+      source.notes.push_back(std::move(note));
+    const bool is_wanted = survey.record_bytes < csv::sample_bytes;
+    if (is_wanted) {
+      Chunk chunk{index, file.data_offset, std::string(head.rest()), {}};
+      Splitter(file).split(chunk, head.is_all());
+      chunk.text.append(padding, ' ');
+      survey.add(chunk);
+    }
+    source.is_settled = source.is_settled && is_wanted && head.is_all();
+    std::move(head).keep_for_the_run();
+  }
+  if (!name_columns(source, survey)) return settle_types(std::move(source), usable_cores(), {});
+  choose_types(source, survey);
+  return source;
+}
+
+Source settle_types(Source source, unsigned threads, const std::stop_token& stop) {
+  Framer framer(source, std::size_t{1} << 20);
+  std::deque<Survey> parts;
+  for (unsigned thread = 0; thread < threads; ++thread) parts.emplace_back(source);
+  on_threads(threads, [&](unsigned thread) {
+    for (u64 sequence = 0; const std::optional<Chunk> chunk = framer.next(sequence);) {
+      if (stop.stop_requested()) throw Cancelled("the run was cancelled");
+      parts[thread].add(*chunk);
+    }
+  });
+  for (unsigned thread = 1; thread < threads; ++thread) parts[0].merge(parts[thread]);
+  source.is_settled = true;
+  name_columns(source, parts[0]);
+  choose_types(source, parts[0]);
+  return source;
+}
+
+}  // namespace graphynx::json

@@ -1,0 +1,103 @@
+#include "formats/json/survey.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <graphynx/error.hpp>
+
+#include "core/errors.hpp"
+#include "core/names.hpp"
+#include "core/origin.hpp"
+#include "formats/source_columns.hpp"
+
+namespace graphynx::json {
+namespace {
+
+constexpr std::size_t most_keys = 20'000;
+
+// What the options say of a column, before it is known which others there are.
+SourceColumn given_for(const std::string& name, ReadOptions options) {
+  const auto is_other = [folded = folded_name(name)](const auto& choice) {
+    return choice.first != "*" && folded_name(choice.first) != folded;
+  };
+  std::erase_if(options.types, is_other);
+  std::erase_if(options.decimal, is_other);
+  std::erase_if(options.date_order, is_other);
+  return declare_columns({name}, options)[0];
+}
+
+}  // namespace
+
+std::vector<std::string> whole_objects(const ReadOptions& options) {
+  std::vector<std::string> names;
+  for (const auto& [name, type] : options.types) {
+    if (type == DType::text) names.push_back(name);
+  }
+  return names;
+}
+
+void Values::add(const Token& token, const SourceColumn& given, const CsvDialect& dialect) {
+  ++kinds.at(static_cast<int>(token.kind));
+  if (token.kind == Token::Kind::null || token.kind >= Token::Kind::array || !csv::has_open_spelling(given)) return;
+  if (token.kind == Token::Kind::string && csv::is_null({token.text}, false, dialect)) return;
+  if (token.kind != Token::Kind::number || given.given_marks != Marks::comma)
+    return tally.add(token.text, given.latitude);
+  // A number has a point, whatever the strings beside it have.
+  std::string respelt(token.text);
+  std::ranges::replace(respelt, '.', ',');
+  tally.add(respelt, given.latitude);
+}
+
+void Values::merge(const Values& other) {
+  std::ranges::transform(kinds, other.kinds, kinds.begin(), std::plus());
+  tally.merge(other.tally);
+}
+
+Survey::Survey(const Source& source)
+    : source_(source), parser_(std::make_unique<RecordParser>(whole_objects(source.options))) {}
+
+KeyFacts& Survey::facts_for(u32 key, std::pair<u64, std::size_t> place) {
+  by_key_.resize(parser_->names().size());
+  if (by_key_[key] != nullptr) return *by_key_[key];
+  const std::string& name = parser_->names()[key];
+  if (keys.size() == most_keys)
+    throw DataError(
+        fmt::format("{} has more than {} different keys, such as {}", source_.files[0].name(), most_keys, quote(name)),
+        fmt::format("keep an object whose keys are data as text: `types: {{{}: text}}`",
+                    name.substr(0, name.rfind('.'))));
+  return *(by_key_[key] = &keys.try_emplace(name, place, given_for(name, source_.options)).first->second);
+}
+
+void Survey::add(const Chunk& chunk) {
+  const SourceFile& file = source_.files[chunk.file];
+  const CsvDialect dialect{.nulls = source_.options.nulls};
+  for (const Chunk::Record& record : chunk.records) {
+    if (const std::string problem = parser_->parse(chunk.text_of(record)); !problem.empty()) {
+      if (first_problem.empty()) first_problem = fmt::format("{}:{}: {}", file.name(), record.line, problem);
+      continue;
+    }
+    ++records;
+    record_bytes += record.size;
+    for (std::size_t place = 0; const auto& [key, value] : parser_->leaves()) {
+      KeyFacts& facts = facts_for(key, {make_origin(chunk.file, chunk.offset + record.offset), place++});
+      facts.own.add(value, facts.given, dialect);
+      if (value.kind != Token::Kind::array) continue;
+      for (const Token& element : parser_->elements(value)) facts.elements.add(element, facts.given, dialect);
+    }
+  }
+}
+
+void Survey::merge(const Survey& other) {
+  for (const auto& [name, more] : other.keys) {
+    const auto [entry, is_new] = keys.try_emplace(name, more);
+    if (is_new) continue;
+    entry->second.first_seen = std::min(entry->second.first_seen, more.first_seen);
+    entry->second.own.merge(more.own);
+    entry->second.elements.merge(more.elements);
+  }
+  records += other.records;
+  record_bytes += other.record_bytes;
+  if (first_problem.empty()) first_problem = other.first_problem;
+}
+
+}  // namespace graphynx::json

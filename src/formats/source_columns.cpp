@@ -1,0 +1,78 @@
+#include "formats/source_columns.hpp"
+
+#include <fmt/format.h>
+
+#include <graphynx/error.hpp>
+
+#include "core/errors.hpp"
+#include "core/names.hpp"
+
+namespace graphynx {
+
+void add_folder_columns(std::vector<SourceFile>& files, std::vector<std::string>& names) {
+  NameIndex index(names);
+  const std::size_t first = names.size();
+  for (SourceFile& file : files) {
+    file.folder_values.clear();
+    for (const auto& [key, value] : file.folders) {
+      if (!index.find(key)) {
+        index.add(key, names.size());
+        names.push_back(key);
+      }
+      const std::size_t column = *index.find(key);
+      if (column >= first && value) file.folder_values.emplace_back(column, *value);
+    }
+  }
+}
+
+void count_folder_values(csv::Census& census) {
+  for (const SourceFile& file : census.source.files) {
+    for (const auto& [column, value] : file.folder_values) {
+      if (!csv::is_null({value}, false, file.layout->dialect))
+        census.tallies[column].add(value, census.source.columns[column].latitude);
+    }
+  }
+}
+
+std::vector<SourceColumn> declare_columns(const std::vector<std::string>& names, const ReadOptions& options) {
+  std::vector<SourceColumn> columns;
+  columns.reserve(names.size());
+  for (const std::string& name : names)
+    columns.push_back({name, DType::text, options.all_text ? Latitude::declared : Latitude::guessed});
+  const NameIndex index(names);
+  const auto for_each_named = [&](std::string_view option, const auto& choices, const auto& choose) {
+    for (const auto& [name, choice] : choices) {
+      for (SourceColumn& column : name == "*" && !index.find(name) ? std::span(columns) : std::span<SourceColumn>())
+        choose(column, choice);
+    }
+    for (const auto& [name, choice] : choices) {
+      const std::optional<std::size_t> place = index.find(name);
+      if (!place && name != "*")
+        throw PipelineError(fmt::format("`{}` names {}, but the file has no such column", option, quote(name)),
+                            suggest(name, names, "columns"));
+      if (place) choose(columns[*place], choice);
+    }
+  };
+  for_each_named("types", options.types, [](SourceColumn& column, const DType& type) {
+    if (type == DType::custom) throw PipelineError("a file cannot hold the custom type " + type.name());
+    column = {column.name, type, Latitude::declared};
+  });
+  for_each_named("decimal", options.decimal, [](SourceColumn& column, char mark) {
+    if (mark != '.' && mark != ',') throw PipelineError("`decimal` is a point or a comma, not " + quote({&mark, 1}));
+    column.given_marks = mark == '.' ? Marks::point : Marks::comma;
+  });
+  for_each_named("date_order", options.date_order,
+                 [](SourceColumn& column, DateOrder order) { column.given_order = static_cast<u8>(order); });
+  return columns;
+}
+
+std::shared_ptr<const CsvLayout> plain_layout(const Source& source, std::vector<u32> positions) {
+  auto layout = std::make_shared<CsvLayout>();
+  layout->dialect.nulls = source.options.nulls;
+  layout->dialect.max_record_bytes = source.options.max_record_bytes;
+  layout->positions = std::move(positions);
+  layout->positions.resize(source.columns.size(), CsvLayout::absent);
+  return layout;
+}
+
+}  // namespace graphynx

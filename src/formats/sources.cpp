@@ -1,0 +1,71 @@
+#include "formats/sources.hpp"
+
+#include <fmt/format.h>
+
+#include <graphynx/error.hpp>
+
+#include "formats/csv/inference.hpp"
+#include "formats/csv/sniffer.hpp"
+#include "formats/detect.hpp"
+#include "formats/input_files.hpp"
+#include "formats/json/sniffer.hpp"
+#include "formats/stored/sniffer.hpp"
+
+namespace graphynx {
+namespace {
+
+void refuse_idle_options(const Source& source) {
+  const ReadOptions& options = source.options;
+  const bool is_csv = !source.is_decoded();
+  const std::pair<std::string_view, bool> idle[] = {
+      {"delimiter", options.delimiter && !is_csv},
+      {"quote", options.quote && !is_csv},
+      {"escape", options.escape && !is_csv},
+      {"comment", options.comment && !is_csv},
+      {"trim", options.trim && !is_csv},
+      {"header", options.header && !is_csv},
+      {"trailing_delimiter", options.trailing_delimiter && !is_csv},
+      {"skip", options.skip && !is_csv && !source.is_json()},
+      {"encoding", options.encoding && !is_csv && !source.is_json()},
+      {"names", !options.names.empty() && source.is_json()},
+      {"records", options.records && !source.is_json()},
+  };
+  for (const auto& [option, is_idle] : idle) {
+    if (!is_idle) continue;
+    throw PipelineError(fmt::format("{} is {}, for which `{}` means nothing", source.files[0].name(),
+                                    format_title(source.format), option),
+                        "leave that option out, or give the file's `format`");
+  }
+}
+
+}  // namespace
+
+Source sniff_source(const ReadStep& step) {
+  Source source;
+  source.options = step.options;
+  source.rejects = step.options.rejects;
+  for (InputFile& input : find_input_files(step.paths, step.options.folder_columns)) {
+    SourceFile& file = source.files.emplace_back(input.path, std::move(input.folders));
+    const FileFormat format = detect_format(file, step.options);
+    if (source.files.size() > 1 && format != source.format) {
+      throw DataError(fmt::format("{} is {}, but {} is {}", source.files[0].name(), format_title(source.format),
+                                  file.name(), format_title(format)),
+                      "one read step takes one format; pick the files by a pattern, such as `**/*.parquet`");
+    }
+    source.format = format;
+  }
+  refuse_idle_options(source);
+  if (!source.is_decoded()) return csv::sniff(std::move(source));
+  return source.is_json() ? json::sniff(std::move(source)) : stored::sniff(std::move(source));
+}
+
+Source settle_source(Source source, unsigned threads, const std::stop_token& stop) {
+  return source.is_json() ? json::settle_types(std::move(source), threads, stop)
+                          : csv::settle_types(std::move(source), threads, stop);
+}
+
+bool may_change(const Source& source, const SourceColumn& column) {
+  return source.is_json() ? !source.is_settled && source.can_reread() : csv::may_change(source, column);
+}
+
+}  // namespace graphynx

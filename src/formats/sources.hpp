@@ -1,0 +1,17 @@
+#pragma once
+
+#include <stop_token>
+
+#include "graph/steps.hpp"
+
+// What a read step reads, whatever its format.
+namespace graphynx {
+
+// Finds the files, and their format, columns and likely types.
+Source sniff_source(const ReadStep& step);
+// The source with all that was guessed from a sample guessed from every row.
+Source settle_source(Source source, unsigned threads, const std::stop_token& stop);
+// Whether a later row could change how that column is read.
+bool may_change(const Source& source, const SourceColumn& column);
+
+}  // namespace graphynx

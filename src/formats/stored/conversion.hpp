@@ -1,0 +1,25 @@
+#pragma once
+
+#include "graph/stored_table.hpp"
+
+// From the type that a file stores to the one that its column has. Only a float may be rounded.
+namespace graphynx::stored {
+
+// The type of a column that two files store differently, if there is one.
+std::optional<DType> type_for_both(const DType& a, const DType& b);
+bool can_convert(const DType& from, const DType& to);
+Column convert(const Column& from, const SourceColumn& to, const CsvDialect& dialect, std::vector<Flaw>& flaws);
+
+// Of a tensor.
+Flaw null_element(std::size_t row, const DType& element);
+// One list for each range of elements, which are given by their starts and ends. The flaws of elements become those of
+// their rows.
+Column pack_lists(const Column& elements, std::span<const std::pair<u64, u64>> ranges, std::span<const u8> valid,
+                  std::vector<Flaw> element_flaws, std::vector<Flaw>& flaws);
+
+// Makes microseconds of a column that counts a unit of so many nanoseconds, and finds the instants that we cannot hold.
+void to_microseconds(Column& column, i64 nanoseconds, bool may_truncate, std::vector<Flaw>& flaws);
+void check_days(const Column& dates, std::vector<Flaw>& flaws);
+void check_utf8(Column& texts, std::vector<Flaw>& flaws);
+
+}  // namespace graphynx::stored

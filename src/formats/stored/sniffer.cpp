@@ -1,0 +1,141 @@
+#include "formats/stored/sniffer.hpp"
+
+#include <fmt/format.h>
+
+#include <graphynx/error.hpp>
+
+#include "core/errors.hpp"
+#include "core/names.hpp"
+#include "core/utf8.hpp"
+#include "formats/arrow/table.hpp"
+#include "formats/csv/inference.hpp"
+#include "formats/csv/piece_reader.hpp"
+#include "formats/input_files.hpp"
+#include "formats/npy/table.hpp"
+#include "formats/source_columns.hpp"
+#include "formats/stored/conversion.hpp"
+
+namespace graphynx::stored {
+namespace {
+
+void copy_if_streamed(SourceFile& file) {
+  if (!file.is_streamed()) return;
+  const std::unique_ptr<ByteStream> stream = csv::open_stream(file);
+  File copy = File::temporary(file.name());
+  for (bool has_more = true; has_more;) {
+    std::string bytes;
+    has_more = stream->append_to(bytes, std::size_t{1} << 20);
+    copy.write(bytes);
+  }
+  file.stored_bytes = copy.size();
+  file.copy = std::make_shared<File>(std::move(copy));
+  file.pipe = nullptr;
+  file.is_compressed = false;
+}
+
+std::vector<std::string> names_in(const SourceFile& file, const ReadOptions& options) {
+  const std::vector<StoredTable::Field>& fields = file.stored->fields;
+  if (fields.empty()) throw DataError(file.name() + " has no columns");
+  if (!options.names.empty() && options.names.size() != fields.size())
+    throw PipelineError(
+        fmt::format("`names` has {} names, but {} has {} columns", options.names.size(), file.name(), fields.size()));
+  std::vector<std::string> names;
+  NameIndex taken;
+  for (const StoredTable::Field& field : fields) {
+    const std::string own = options.names.empty() ? repair_utf8(field.name) : options.names[names.size()];
+    std::string name = own.empty() ? fmt::format("column{}", names.size()) : own;
+    for (int copy = 1; !taken.add(name, names.size()); ++copy) name = fmt::format("{}_{}", own, copy);
+    names.push_back(std::move(name));
+  }
+  return names;
+}
+
+// Gives a column the type that holds it in every file, unless it is declared.
+class TypeChooser {
+ public:
+  explicit TypeChooser(SourceColumn& column) : column_(column), is_declared_(column.latitude == Latitude::declared) {
+    column.latitude = Latitude::declared;
+    column.is_stored = !is_declared_;
+    column.style = {column.given_marks.value_or(Marks::plain), column.given_order, true};
+  }
+
+  void add(const SourceFile& file, const StoredTable::Field& field) {
+    if (!field.lacking.empty())
+      return refuse(fmt::format("{} in {}, which graphynx cannot read", field.lacking, file.name()));
+    if (!field.type) return;
+    const std::size_t width = is_declared_ && column_.type.is_variable() ? 1 : field.width;
+    const std::string described = fmt::format(
+        "{}{} in {}", field.type->name(), field.width == 1 ? "" : fmt::format("[rows, {}]", field.width), file.name());
+    const bool is_first = first_.empty();
+    if (is_first) {
+      first_ = described;
+      column_.width = width;
+      if (!is_declared_) std::tie(column_.type, column_.note) = std::pair(*field.type, field.note);
+    }
+    if (width != column_.width) return refuse(first_ + ", but " + described);
+    if (is_declared_) {
+      if (!can_convert(field.width == width ? *field.type : DType::make_list(*field.type), column_.type))
+        refuse(described + ", which cannot be read as " + column_.type.name());
+      return;
+    }
+    const std::optional<DType> both = type_for_both(column_.type, *field.type);
+    if (!both) return refuse(first_ + ", but " + described);
+    if (column_.type != *field.type)
+      column_.note =
+          fmt::format("{} is {} and {}, so it is read as {}", quote(column_.name), first_, described, both->name());
+    column_.type = *both;
+  }
+
+ private:
+  void refuse(const std::string& what) {
+    if (column_.refusal.empty()) column_.refusal = fmt::format("the column {} is {}", quote(column_.name), what);
+  }
+
+  SourceColumn& column_;
+  bool is_declared_;
+  std::string first_;
+};
+
+std::size_t typical_row_bytes(const Source& source) {
+  u64 rows = 0;
+  for (const SourceFile& file : source.files) {
+    for (const StoredTable::Group& group : file.stored->groups) rows += group.rows;
+  }
+  return rows == 0 ? sizeof(u64) * source.columns.size() : source.stored_bytes() / rows + 1;
+}
+
+}  // namespace
+
+Source sniff(Source source) {
+  ColumnMatcher matcher(source.options.columns);
+  for (SourceFile& file : source.files) {
+    copy_if_streamed(file);
+    const auto opened = file.copy ? file.copy : std::make_shared<const File>(File::open(file.path));
+    file.stored = source.format == FileFormat::npy ? npy::open_table(*opened, source.options.names.size())
+                                                   : arrow::open_table(source.format, opened);
+    matcher.add(file.name(), names_in(file, source.options));
+  }
+  std::vector<std::string> names = matcher.names();
+  const std::size_t own_columns = names.size();
+  add_folder_columns(source.files, names);
+  source.columns = declare_columns(names, source.options);
+  for (std::size_t index = 0; index < source.files.size(); ++index)
+    source.files[index].layout = plain_layout(source, matcher.positions(index));
+
+  csv::Census census(source);
+  count_folder_values(census);
+  const std::vector<SourceColumn> inferred = csv::infer_columns(census);
+  std::ranges::copy(std::span(inferred).subspan(own_columns), source.columns.data() + own_columns);
+  for (std::size_t position = 0; position < own_columns; ++position) {
+    TypeChooser chooser(source.columns[position]);
+    for (const SourceFile& file : source.files) {
+      const u32 field = file.layout->positions[position];
+      if (field != CsvLayout::absent) chooser.add(file, file.stored->fields[field]);
+    }
+  }
+  source.is_settled = true;
+  source.typical_record_bytes = typical_row_bytes(source);
+  return source;
+}
+
+}  // namespace graphynx::stored

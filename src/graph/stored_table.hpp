@@ -1,0 +1,70 @@
+#pragma once
+
+#include <memory>
+#include <span>
+
+#include "core/words.hpp"
+#include "graph/source.hpp"
+
+namespace graphynx {
+
+// A value that its column cannot hold.
+struct Flaw {
+  std::size_t row;
+  // As a message shows it.
+  std::string value;
+  std::string hint;
+};
+
+// A file that knows its own columns: Parquet, Arrow IPC or npy. It holds no file open.
+class StoredTable {
+ public:
+  struct Field {
+    std::string name;
+    // Empty if it holds only nulls, or is refused.
+    std::optional<DType> type = {};
+    std::size_t width = 1;
+    // The name of a type that we lack.
+    std::string lacking = {};
+    std::string note = {};
+  };
+  struct Group {
+    u64 rows;
+    u64 bytes;
+  };
+  // What a row group promises of one field.
+  struct Bounds {
+    // Its least and greatest value.
+    std::optional<Column> range = {};
+    std::optional<u64> nulls = {};
+  };
+
+  // Some rows. Threads read their own at once, and each reads every field of the scan, in order.
+  class Slice {
+   public:
+    virtual ~Slice() = default;
+    // It may have another type than the one that is wanted.
+    virtual Column read(std::size_t index, const SourceColumn& wanted, std::vector<Flaw>& flaws) = 0;
+
+    u64 first_row = 0;
+    std::size_t rows = 0;
+    u64 stored_bytes = 0;
+  };
+  class Scan {
+   public:
+    virtual ~Scan() = default;
+    // Null at the end.
+    virtual std::unique_ptr<Slice> next() = 0;
+  };
+
+  virtual ~StoredTable() = default;
+  virtual Bounds bounds(u32 /*group*/, u32 /*field*/) const { return {}; }
+  virtual std::unique_ptr<Scan> scan(std::shared_ptr<const File> file, std::vector<u32> wanted,
+                                     std::span<const u32> skipped_groups, std::size_t slice_rows) const = 0;
+
+  std::vector<Field> fields;
+  // Empty where the file does not list them.
+  std::vector<Group> groups;
+};
+
+}  // namespace graphynx
