@@ -15,6 +15,8 @@ DIST = Path(__file__).resolve().parent.parent / "dist"
 ENVIRONMENT = Path(sys.prefix).resolve()
 SIZE_LIMIT = 40_000_000
 LOADED_AT_RUN_TIME = ["libwgpu_native.so", "libSPIRV-Tools-shared.so"]
+# Arrow and all that it needs are several times the size limit, so this module finds them on the user's machine.
+ARROW_MODULE = "libgraphynx_arrow.so"
 
 
 def run(*command: str | Path) -> str:
@@ -33,7 +35,7 @@ def binaries(root: Path) -> list[Path]:
 def libraries_to_bundle(root: Path) -> dict[str, Path]:
     """By the name that the loader asks for. The C library is the system's, so it is not among them."""
     libraries = {}
-    for binary in binaries(root):
+    for binary in (binary for binary in binaries(root) if binary.name != ARROW_MODULE):
         for name, location in re.findall(r"(\S+) => (not found|.+(?= \(0x))", run("ldd", binary)):
             if location == "not found":
                 sys.exit(f"{binary.name} needs {name}, which the loader cannot find")

@@ -163,6 +163,10 @@ std::size_t batch_bytes_for(const RunState& run, const Phase& phase) {
     const std::size_t repaid = source.stored_bytes() / (std::size_t{12} * run.threads);
     bytes = std::max(bytes, std::min({wanted, repaid, std::size_t{16} << 20, 8 * bytes}));
   }
+  // Each slice of each column has a price in Arrow's reader.
+  if (phase.feed == Phase::Feed::decoded &&
+      run.plan.graph.nodes[phase.entry.node].as<Read>()->source->format == FileFormat::parquet)
+    bytes = std::max(bytes, std::size_t{2} << 20);
   if (run.options.memory_limit == 0) return bytes;
   // A batch in flight takes several times its size: its columns, its output, and those that wait their turn.
   return std::clamp<std::size_t>(run.options.memory_limit / (std::size_t{32} * run.threads), 4096,

@@ -352,6 +352,7 @@ def test_every_function_of_the_catalog_has_a_case():
     catalog = set(re.findall(r'^    (?:\{|infix\()"([^"]+)",', sources, re.MULTILINE))
     expressions = " ".join(case.ours for cases in GROUPS.values() for case in cases).replace("-a", "negate(a)")
     assert len(catalog) > 50
+    catalog.remove("list_extract")  # test_decimals_and_lists.py has it.
     catalog.remove("hash")  # Its values are our own; the conformance suite pins them.
     assert {name for name in catalog if f"{name}(" not in expressions and f"{name} " not in expressions} == set()
 

@@ -88,4 +88,4 @@ def test_convert_takes_the_options_of_both_steps(graphynx, folder):
 
 def test_a_format_that_we_lack_is_refused_by_name(graphynx, tmp_path):
     (tmp_path / "book.xlsx").write_bytes(b"PK\x03\x04\x14\0\0\0")
-    assert ".xlsx or .ods" in graphynx("inspect", tmp_path / "book.xlsx", status=1).stderr
+    assert ".xlsx, .ods" in graphynx("inspect", tmp_path / "book.xlsx", status=1).stderr

@@ -124,7 +124,7 @@ TEST_F(GraphTest, RefusesTensorsOfTheWrongShape) {
       is_refused([&](const Flow& orders) { return pair(orders).derive("y", "x[3]"); }, {"main.3", "from 1 to 2"}));
   EXPECT_TRUE(
       is_refused([&](const Flow& orders) { return pair(orders).filter("x > 0"); }, {"main.3", "tensor", "x[1]"}));
-  EXPECT_TRUE(is_refused("(price + 1)[1]", {"not a tensor"}));
+  EXPECT_TRUE(is_refused("(price + 1)[1]", {"neither a tensor"}));
 }
 
 TEST_F(GraphTest, RefusesNamesThatClash) {

@@ -10,7 +10,7 @@ namespace {
 using Strides = std::vector<std::optional<std::int64_t>>;
 
 TEST(DType, EveryNameReadsBack) {
-  for (int id = 0; id < DType::custom; ++id) {
+  for (int id = 0; id < DType::decimal; ++id) {
     const DType type = static_cast<DType::Id>(id);
     EXPECT_EQ(DType::parse(type.name()), type);
   }

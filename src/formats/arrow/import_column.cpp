@@ -276,8 +276,11 @@ class Importer {
     u64 end = 0;
     for (std::size_t row = 0; row < rows_; ++row) {
       start = std::min(start, valid_[row] != 0 ? words[row] : start);
-      end = std::max(end, valid_[row] != 0 ? words[row] + 1 : 0);
+      end = std::max(end, valid_[row] != 0 ? std::min<u64>(words[row], INT64_MAX) + 1 : 0);
     }
+    // Parquet's reader passes on the indices of a damaged file.
+    if (std::cmp_greater(end, array_.dictionary->length))
+      throw std::out_of_range("an index is past the end of its dictionary");
     start = std::min(start, end);
     if (end - start > 64 * rows_ && is_text_format(schema_.dictionary->format)) return picked_texts(words);
     std::vector<u32> rows(rows_);

@@ -37,7 +37,8 @@ class Input final : public ::arrow::io::RandomAccessFile {
   Result<std::shared_ptr<::arrow::Buffer>> ReadAt(i64 position, i64 size, bool may_be_short) override {
     // One byte too many still shows that the file is too short.
     ARROW_ASSIGN_OR_RAISE(auto buffer,
-                          ::arrow::AllocateResizableBuffer(std::min(size, static_cast<i64>(bytes_.size) + 1)));
+                          ::arrow::AllocateResizableBuffer(std::min(size, static_cast<i64>(bytes_.size) + 1),
+                                                           ::arrow::system_memory_pool()));
     ARROW_ASSIGN_OR_RAISE(const i64 got, ReadAt(position, buffer->size(), may_be_short, buffer->mutable_data()));
     ARROW_RETURN_NOT_OK(buffer->Resize(got, false));
     return std::shared_ptr<::arrow::Buffer>(std::move(buffer));

@@ -15,6 +15,7 @@ class Batches {
   Batches(const Bytes& bytes, std::vector<int> fields) : input_(make_input(bytes)), size_(bytes.size) {
     ::arrow::ipc::IpcReadOptions options = ::arrow::ipc::IpcReadOptions::Defaults();
     options.use_threads = false;
+    options.memory_pool = ::arrow::system_memory_pool();
     options.included_fields = std::move(fields);
     options.ensure_alignment = ::arrow::ipc::Alignment::kDataTypeSpecificAlignment;
     std::string magic(6, '\0');

@@ -21,7 +21,7 @@ using Reader = parquet::arrow::FileReader;
 
 std::shared_ptr<Reader> open_reader(const Bytes& bytes, std::shared_ptr<parquet::FileMetaData> metadata,
                                     parquet::ArrowReaderProperties options) {
-  parquet::ReaderProperties properties;
+  parquet::ReaderProperties properties(::arrow::system_memory_pool());
   // So that memory does not follow the size of a row group.
   properties.enable_buffered_stream();
   properties.set_buffer_size(i64{256} << 10);
@@ -33,7 +33,7 @@ std::shared_ptr<Reader> open_reader(const Bytes& bytes, std::shared_ptr<parquet:
   options.set_coerce_int96_timestamp_unit(::arrow::TimeUnit::MICRO);
   parquet::arrow::FileReaderBuilder builder;
   check(builder.Open(make_input(bytes), properties, std::move(metadata)));
-  return checked(builder.properties(options)->Build());
+  return checked(builder.memory_pool(::arrow::system_memory_pool())->properties(options)->Build());
 }
 
 // The columns of the file that hold one field.
@@ -204,6 +204,8 @@ class ParquetFacts final : public FileFacts {
     wanted.reserve(request.fields.size());
     for (const u32 field : request.fields) wanted.push_back(leaves_[field]);
     parquet::ArrowReaderProperties options;
+    for (const Leaves& leaves : wanted)
+      options.set_read_dictionary(leaves.columns[0], has_small_dictionaries(leaves.columns[0]));
     options.set_batch_size(static_cast<i64>(request.slice_rows));
     std::shared_ptr<Reader> reader = open_reader(request.bytes, metadata_, options);
     for (const u32 field : request.fields) allow_null_tensors(*reader, field);
@@ -211,6 +213,23 @@ class ParquetFacts final : public FileFacts {
   }
 
  private:
+  // We look text up several times as fast as Arrow does, but get the whole dictionary with each slice.
+  bool has_small_dictionaries(int column) const {
+    const auto is_plain_data = [](const parquet::PageEncodingStats& pages) {
+      return pages.page_type != parquet::PageType::DICTIONARY_PAGE &&
+             pages.encoding != parquet::Encoding::RLE_DICTIONARY &&
+             pages.encoding != parquet::Encoding::PLAIN_DICTIONARY;
+    };
+    for (int group = 0; group < metadata_->num_row_groups(); ++group) {
+      const auto chunk = metadata_->RowGroup(group)->ColumnChunk(column);
+      if (!chunk->has_dictionary_page() ||
+          chunk->data_page_offset() > chunk->dictionary_page_offset() + (i64{32} << 10) ||
+          chunk->encoding_stats().empty() || std::ranges::any_of(chunk->encoding_stats(), is_plain_data))
+        return false;
+    }
+    return metadata_->schema()->Column(column)->logical_type()->is_string();
+  }
+
   // Arrow 25 fails on a fixed-size list that is null, and has no option to read one as a plain list.
   void allow_null_tensors(Reader& reader, u32 index) const {
     const auto* tensor = dynamic_cast<const ::arrow::FixedSizeListType*>(fields_[index].field->type().get());
