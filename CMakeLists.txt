@@ -15,9 +15,10 @@ include(cmake/graphynx-emit-kernels.cmake)
 # The library. Its objects stand apart so that unit tests can reach what the shared library hides.
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
-list(FILTER sources EXCLUDE REGEX "/src/formats/arrow/module/")
+list(FILTER sources EXCLUDE REGEX "/src/(formats/arrow|expr/regex)/module/")
 file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS src/backends/cpu/*.cpp src/formats/csv/*.cpp src/device/key_*.cpp
-     src/core/utf8.cpp src/formats/arrow/import_column.cpp src/formats/stored/conversion.cpp)
+     src/core/utf8.cpp src/formats/arrow/import_column.cpp src/formats/stored/conversion.cpp src/core/tables.cpp
+     src/relational/row_order.cpp)
 file(GLOB device_sources CONFIGURE_DEPENDS src/core/portable/*.h src/backends/gpu/library/*.h
      src/backends/webgpu/library/*.wgsl include/graphynx/kernel/*.h)
 
@@ -37,7 +38,7 @@ add_library(graphynx_objects OBJECT ${sources})
 target_include_directories(graphynx_objects PUBLIC include src)
 target_compile_definitions(graphynx_objects PRIVATE GRAPHYNX_VERSION="${PROJECT_VERSION}")
 target_link_libraries(graphynx_objects
-  PUBLIC hwy::hwy FastFloat::fast_float fmt::fmt yaml-cpp::yaml-cpp nlohmann_json::nlohmann_json
+  PUBLIC hwy::hwy hwy::hwy_contrib FastFloat::fast_float fmt::fmt yaml-cpp::yaml-cpp nlohmann_json::nlohmann_json
          simdjson::simdjson zstd::libzstd zlib-ng::zlib Iconv::Iconv utf8proc::utf8proc OpenCL::Headers wgpu::headers
          Threads::Threads ${CMAKE_DL_LIBS})
 set_source_files_properties(${kernel_sources} PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release>:-O3>;-fno-trapping-math")
@@ -81,7 +82,7 @@ find_library(WGPU_LIBRARY wgpu_native REQUIRED)
 add_executable(bench_launches bench/kernels/bench_launches.cpp)
 target_link_libraries(bench_launches PRIVATE graphynx wgpu::headers "${WGPU_LIBRARY}" ${CMAKE_DL_LIBS})
 
-include(cmake/arrow_module.cmake)
+include(cmake/modules.cmake)
 include(cmake/install.cmake)
 
 if(GRAPHYNX_TESTS)

@@ -56,8 +56,8 @@ class GRAPHYNX_API StepView {
   /// The step whose rows it takes. A read has none.
   std::optional<std::uint32_t> input() const;
   std::string name() const;
-  /// "read", "project" (for select, derive, apply and from), "filter", "join", "aggregate", "sort", "tensor", "model"
-  /// or "kernel".
+  /// "read", "project", "filter", "expect", "explode", "join", "aggregate", "sort", "tensor", "model" or "kernel". A step
+  /// as it was written may be several of these.
   std::string_view operation() const;
   /// The columns that it adds.
   std::vector<ColumnRef> columns() const;
@@ -145,6 +145,8 @@ class GRAPHYNX_API Results {
   virtual void count_transfer(std::uint64_t bytes_to_device, std::uint64_t bytes_from_device) = 0;
   /// For a stage that was set up with `trace`.
   virtual void trace(const DeviceCommand& /*command*/) {}
+  /// For the report, which has each text once.
+  virtual void note(const std::string& /*text*/) {}
 };
 
 /// One thread's share of a running stage.
@@ -179,6 +181,8 @@ struct StageSetup {
   unsigned threads = 1;
   bool optimize = true;
   bool trace = false;
+  /// What each aggregate may hold.
+  std::size_t memory_bytes = ~std::size_t{0};
 };
 
 /// Opened once in a process, and shared by all runs.
@@ -196,6 +200,9 @@ class GRAPHYNX_API Device {
   /// called before it has returned.
   virtual void wake() {}
   virtual std::unique_ptr<RunningStage> start(const StageView& stage, const StageSetup& setup) = 0;
+  /// For a device that supports "sort", which is in no stage: the host keeps the rows, and has it put their keys in
+  /// order. Each key is two words, of which the second is the higher, and no two are equal.
+  virtual void sort(std::span<std::uint64_t> keys, Results& results);
 };
 
 class GRAPHYNX_API Backend {

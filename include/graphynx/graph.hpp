@@ -8,6 +8,8 @@
 #include <string>
 #include <utility>
 #include <vector>
+#include <graphynx/step_options.hpp>
+#include <graphynx/table.hpp>
 
 namespace graphynx {
 
@@ -17,44 +19,16 @@ struct BuilderState;
 struct GraphState;
 }  // namespace detail
 
-/// Pairs whose order matters: `{{"total", "price * qty"}, ...}`.
-using NamedList = std::vector<std::pair<std::string, std::string>>;
+struct RunOptions;
 
-enum class JoinKind : std::uint8_t { inner, left };
-
-struct JoinOptions {
-  /// Columns that both sides have. A null key matches nothing.
-  std::vector<std::string> key;
-  JoinKind how = JoinKind::inner;
-  /// Added to right-hand names that clash. Without it a clash is an error.
-  std::string suffix = {};
-  /// Stop the run if a key appears twice on the right.
-  bool many_to_one = false;
-};
-
-/// One entry of a tensor step: an expression, a selector such as `* exclude (id)`, or a `one_hot`.
-struct TensorValue {
-  TensorValue(std::string text) : expression(std::move(text)) {}
-  TensorValue(const char* text) : expression(text) {}
-
-  std::string expression;
-  std::optional<std::vector<std::string>> categories;
-};
-
-/// One element per category: 1 where the expression equals it, else 0. Any other value gives all zeros.
-GRAPHYNX_API TensorValue one_hot(std::string expression, std::vector<std::string> categories);
-
-struct TensorOptions {
-  DType dtype = DType::f32;
-  /// A null becomes NaN (all zeros in a one-hot), not a bad row.
-  bool nulls_as_nan = false;
-};
-
-struct ModelOptions {
-  /// The model's input name, then the column. An input left out takes the column of its own name.
-  NamedList inputs = {};
-  /// The model's output name, then the new column. If empty, every output is added under its own name.
-  NamedList outputs = {};
+/// Steps are in the order in which they were added, and go by the names that reports give them.
+struct FitReport {
+  std::vector<std::pair<std::string, Learned>> steps;
+  /// For each read of the fit, options that fix its columns and their types, to read new data as that was read.
+  std::vector<std::pair<std::string, ReadOptions>> reads;
+  /// Of the last pass.
+  std::uint64_t rows_read = 0;
+  std::uint64_t rows_rejected = 0;
 };
 
 /// A table in a graph that is being built. Each call adds a step and returns the table after it.
@@ -63,14 +37,34 @@ class GRAPHYNX_API Flow {
  public:
   /// Expressions, each optionally `as name`, or selectors: `*`, `* exclude (a, b)`, `columns('regex')`.
   Flow select(std::vector<std::string> expressions) const;
-  /// Adds or replaces columns, in order: each sees those before it.
+  /// Names or selectors.
+  Flow drop(std::vector<std::string> columns) const;
+  /// Each old name, then its new one.
+  Flow rename(NamedList names) const;
+  /// Adds or replaces columns, in order: each sees those before it. An expression with a selector in it, as in
+  /// `{"log_{}", "ln(columns('^x'))"}`, stands for one for each column, whose name replaces the `{}`.
   Flow derive(NamedList columns) const;
   Flow derive(std::string name, std::string expression) const;
   Flow filter(std::string condition) const;
+  Flow expect(ExpectOptions options) const;
+  Flow limit(std::uint64_t rows, std::uint64_t offset = 0) const;
+  Flow sample(SampleOptions options) const;
+  /// One row for each key, or for each different row if `by` is empty.
+  Flow distinct(std::vector<std::string> by = {}, Keep keep = Keep::first) const;
+  /// A row for each element of a list, which takes the list's place. No elements give a null, or else no row.
+  Flow explode(std::string column, bool keep_empty = true) const;
+  /// The rows of the other flow after these. Columns are matched by name.
+  Flow concat(const Flow& other, ColumnPolicy columns = ColumnPolicy::same) const;
+  /// The same with the flows of these names.
+  Flow concat_all(std::vector<std::string> others, ColumnPolicy columns = ColumnPolicy::same) const;
+  /// As `derive`, with aggregates and functions such as `lag` over each row's neighbours.
+  Flow window(WindowOptions options, NamedList values) const;
+  /// A step whose values `GraphBuilder::fit` learns from the data. `columns` are names or selectors.
+  Flow fitted(Fitting fitting, std::vector<std::string> columns, FitOptions options = {}) const;
   Flow join(const Flow& right, JoinOptions options) const;
   /// Joins with the flow of that name, which may be defined later.
   Flow join(std::string right, JoinOptions options) const;
-  /// `by` is as for `select`. `values` are expressions over count, sum, avg, min and max.
+  /// `by` is as for `select`. `values` are expressions over aggregates.
   Flow aggregate(std::vector<std::string> by, NamedList values) const;
   /// Expressions, each optionally `desc` and `nulls first`. Equal rows keep their order.
   Flow sort(std::vector<std::string> keys) const;
@@ -141,6 +135,10 @@ class GRAPHYNX_API GraphBuilder {
   Flow input(std::string name, Schema schema);
   /// Continues the flow of that name, which may be defined later.
   Flow from(std::string flow);
+
+  /// Learns each fitted step that has no values yet, in a pass over its input, and keeps them for `build`. Nothing is
+  /// written but rejects, and later steps are not looked at.
+  FitReport fit(const RunOptions& options, const Tables& inputs = {});
 
   /// Samples the inputs, loads the models and checks every step. Throws PipelineError, naming the step.
   Graph build() const;

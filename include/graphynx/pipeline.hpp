@@ -17,6 +17,17 @@ struct PipelineOptions {
 /// Builds the graph that a pipeline file describes. Throws PipelineError with the file and line.
 GRAPHYNX_API Graph load_pipeline(const std::filesystem::path& file, const PipelineOptions& options = {});
 
+struct FittedFolder {
+  FitReport report;
+  /// Such as a model that is yet to be put in the folder.
+  std::vector<std::string> notes;
+};
+
+/// Learns the fitted steps of a pipeline file, and saves it in a folder with their values, with the types of its
+/// inputs, and with its side tables and models. `load_pipeline` takes that folder.
+GRAPHYNX_API FittedFolder fit_pipeline(const std::filesystem::path& file, const std::filesystem::path& folder,
+                                       const PipelineOptions& options, const RunOptions& run_options);
+
 /// The options of a step as a pipeline file has them between braces, such as `skip: 2, decimal: ","`.
 GRAPHYNX_API ReadOptions parse_read_options(const std::string& text);
 GRAPHYNX_API WriteOptions parse_write_options(const std::string& text);

@@ -12,8 +12,6 @@
 
 namespace graphynx {
 
-/// By name. The columns of each are in the order of its schema.
-using Tables = std::map<std::string, Table, std::less<>>;
 
 struct Progress {
   /// Bytes of the input files as stored, so compressed ones count as compressed.
@@ -32,7 +30,7 @@ struct RunOptions {
   unsigned threads = 0;
   /// Bytes of input per batch; 0 lets the device choose. Results never depend on it.
   std::size_t batch_bytes = 0;
-  /// Bounds batches in flight and buffered flows, in bytes; 0 is the default budget.
+  /// In bytes. Sorts, groups, windows and joins spill to disk to stay below it. 0 is half of the machine's memory.
   std::size_t memory_limit = 0;
   /// False switches off the rewrites that make a run faster. A model's scores may then differ in their last bits.
   bool optimize = true;

@@ -5,6 +5,7 @@
 #include <span>
 #include <string_view>
 #include <vector>
+#include <map>
 
 namespace graphynx {
 
@@ -55,5 +56,8 @@ struct Table {
   std::vector<Column> columns;
   std::size_t rows = 0;
 };
+
+/// By name. The columns of each are in the order of its schema.
+using Tables = std::map<std::string, Table, std::less<>>;
 
 }  // namespace graphynx

@@ -111,6 +111,12 @@ std::optional<u64> parse_word(const DType& type, std::string_view text, Latitude
   return static_cast<u64>(value);
 }
 
+std::optional<Scalar> parse_scalar(const DType& type, const std::string& text) {
+  if (type == DType::text) return Scalar{0, text};
+  const std::optional<u64> word = parse_word(type, text, Latitude::declared);
+  return word ? std::optional(Scalar{*word}) : std::nullopt;
+}
+
 char* spell_word(const DType& type, u64 word, char* out) {
   switch (type.id()) {
     case DType::decimal: return spell_decimal(static_cast<i64>(word), type.scale(), out);

@@ -19,6 +19,9 @@ DType type_of_code(i64 code);
 // Blanks around the value are ignored. Empty if the text does not spell a value of that type.
 std::optional<u64> parse_word(const DType& type, std::string_view text, Latitude latitude);
 
+// As a declared type reads it.
+std::optional<Scalar> parse_scalar(const DType& type, const std::string& text);
+
 inline constexpr std::size_t max_spelling_size = 32;
 
 // Returns the end of the text. It needs room for `max_spelling_size` bytes, however short that is.

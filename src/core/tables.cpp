@@ -2,14 +2,10 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 namespace graphynx {
 namespace {
-
-template <class T>
-void append(std::vector<T>& to, const std::vector<T>& from) {
-  to.insert(to.end(), from.begin(), from.end());
-}
 
 template <class T>
 void gather(Column& to, const Column& from, std::span<const u32> rows) {
@@ -36,30 +32,48 @@ void Column::append_text(std::string_view text, bool is_valid) {
   offsets.push_back(data.size());
 }
 
-void append_rows(Table& to, const Table& from) {
-  for (std::size_t i = 0; i < to.columns.size(); ++i) {
-    Column& column = to.columns[i];
-    const Column& more = from.columns[i];
-    for (std::size_t row = 1; row < more.offsets.size(); ++row) {
-      column.offsets.push_back(column.data.size() + more.offsets[row]);
-    }
-    append(column.valid, more.valid);
-    append(column.data, more.data);
+void append_rows(Column& to, const Column& from, std::size_t first, std::size_t rows) {
+  const auto start_of = [&](std::size_t row) { return from.dtype.is_variable() ? from.offsets[row] : row * row_bytes(from); };
+  if (from.dtype.is_variable()) {
+    const u64 shift = to.data.size() - from.offsets[first];
+    to.offsets.insert(to.offsets.end(), from.offsets.data() + first + 1, from.offsets.data() + first + rows + 1);
+    for (u64& offset : std::span(to.offsets).last(rows)) offset += shift;
   }
+  to.valid.insert(to.valid.end(), from.valid.data() + first, from.valid.data() + first + rows);
+  to.data.insert(to.data.end(), from.data.data() + start_of(first), from.data.data() + start_of(first + rows));
+}
+
+void append_rows(Table& to, const Table& from) {
+  for (std::size_t i = 0; i < to.columns.size(); ++i) append_rows(to.columns[i], from.columns[i], 0, from.rows);
   to.rows += from.rows;
+}
+
+Table concatenated(std::vector<Table> parts) {
+  if (parts.size() == 1) return std::move(parts[0]);
+  Table whole;
+  for (const Table& part : parts) whole.rows += part.rows;
+  for (std::size_t i = 0; !parts.empty() && i < parts[0].columns.size(); ++i) {
+    Column& column = whole.columns.emplace_back(parts[0].columns[i].dtype, parts[0].columns[i].width);
+    std::size_t bytes = 0;
+    for (const Table& part : parts) bytes += part.columns[i].data.size();
+    column.data.reserve(bytes);
+    column.valid.reserve(whole.rows);
+    column.offsets.reserve(column.dtype.is_variable() ? whole.rows + 1 : 0);
+    for (Table& part : parts) append_rows(column, std::exchange(part.columns[i], Column(DType::u8)), 0, part.rows);
+  }
+  return whole;
 }
 
 Column slice_of(const Column& column, std::size_t first, std::size_t rows) {
   Column slice(column.dtype, column.width);
-  slice.valid.assign(column.valid.data() + first, column.valid.data() + first + rows);
-  const auto start_of = [&](std::size_t row) {
-    return column.dtype.is_variable() ? column.offsets[row] : row * row_bytes(column);
-  };
-  slice.data.assign(column.data.data() + start_of(first), column.data.data() + start_of(first + rows));
-  if (!column.dtype.is_variable()) return slice;
-  slice.offsets.resize(rows + 1);
-  for (std::size_t row = 0; row <= rows; ++row)
-    slice.offsets[row] = column.offsets[first + row] - column.offsets[first];
+  append_rows(slice, column, first, rows);
+  return slice;
+}
+
+Table slice_of(const Table& table, std::size_t first, std::size_t rows) {
+  Table slice{{}, rows};
+  slice.columns.reserve(table.columns.size());
+  for (const Column& column : table.columns) slice.columns.push_back(slice_of(column, first, rows));
   return slice;
 }
 
@@ -115,16 +129,6 @@ std::size_t size_in_bytes(const Table& table) {
     bytes += column.valid.size() + column.data.size() + column.offsets.size() * sizeof(u64);
   }
   return bytes;
-}
-
-void TableParts::add(Table part) {
-  ends_.push_back(rows() + part.rows);
-  parts_.push_back(std::move(part));
-}
-
-std::pair<const Table&, std::size_t> TableParts::find(std::size_t row) const {
-  const auto index = static_cast<std::size_t>(std::ranges::upper_bound(ends_, row) - ends_.begin());
-  return {parts_.at(index), row + parts_.at(index).rows - ends_[index]};
 }
 
 }  // namespace graphynx

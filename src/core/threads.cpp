@@ -8,6 +8,7 @@
 #include <fstream>
 #include <thread>
 #include <vector>
+#include <unistd.h>
 
 namespace graphynx {
 namespace {
@@ -30,6 +31,12 @@ unsigned usable_cores() {
     cores = static_cast<unsigned>(std::min<unsigned long>(cores, (quota + period - 1) / period));
   }
   return std::max(cores, 1U);
+}
+
+u64 usable_memory() {
+  const auto physical = static_cast<u64>(sysconf(_SC_PHYS_PAGES)) * static_cast<u64>(sysconf(_SC_PAGESIZE));
+  u64 quota = 0;
+  return std::ifstream("/sys/fs/cgroup/memory.max") >> quota ? std::min(physical, quota) : physical;
 }
 
 void on_threads(unsigned count, const std::function<void(unsigned)>& work) {

@@ -1,11 +1,14 @@
 #pragma once
 
 #include <functional>
+#include "core/numbers.hpp"
 
 namespace graphynx {
 
 // The cores that this process may use, by its affinity and its container's quota.
 unsigned usable_cores();
+// The same of memory, in bytes.
+u64 usable_memory();
 
 // Calls `work(0)` on this thread and `work(1)` to `work(count - 1)` on others, waits for all, and rethrows the
 // first exception.

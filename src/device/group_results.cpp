@@ -36,6 +36,29 @@ long double float_sum_of(const u64* sum) {
   return is_usual ? rounded * gx_bits_f64(static_cast<u64>(exponent + 1023) << 52) : std::ldexp(rounded, exponent);
 }
 
+#if defined(__x86_64__)
+__extension__ using Quad = __float128;
+#else
+using Quad = long double;
+#endif
+
+Quad quad_sum_of(const u64* sum) {
+  const auto top = static_cast<u32>(sum[0]);
+  Quad total = 0;
+  for (u32 below_top = 0; below_top < GX_BINS; ++below_top)
+    total = total * (1 << GX_BIN_BITS) + static_cast<Quad>(static_cast<i64>(sum[1 + (top - below_top) % GX_BINS]));
+  return total * static_cast<Quad>(std::ldexp(1.0L, GX_BIN_BITS * (static_cast<int>(top) - 4) - 1075));
+}
+
+// The sum of the squared distances from the mean. The sums are so precise that their difference still is.
+long double squared_distances(const u64* own, GroupLayout::Measure offsets) {
+  if (own[offsets.squares] >> 32 != 0) return gx_nan();
+  const Quad sum = quad_sum_of(own + offsets.value);
+  const Quad squares = quad_sum_of(own + offsets.squares) + quad_sum_of(own + offsets.square_errors);
+  const Quad difference = squares - sum * sum / static_cast<Quad>(own[offsets.count]);
+  return difference > squares * static_cast<Quad>(0x1p-109) ? static_cast<long double>(difference) : 0;
+}
+
 i128 wide_sum_of(const u64* sum) { return static_cast<i128>(u128{sum[1]} << 64 | sum[0]); }
 
 // Few enough that their entries stay in cache from one column to the next.
@@ -75,14 +98,43 @@ void append_key(Column& column, const GroupLayout& layout, u32 word, std::span<c
   for (std::size_t i = 0; i < groups.size(); ++i) valid[i] = (groups[i].entry[null_word] >> (word % 64) & 1) ^ 1;
 }
 
+void append_pick(Column& column, const GroupLayout& layout, Reduction reduction, GroupLayout::Measure offsets, std::span<const FinishedGroup> groups) {
+  const std::size_t key_words = layout.shape.words + layout.shape.texts;
+  const std::size_t at = key_words + offsets.value;
+  const auto is_valid = [&](const FinishedGroup& group) { return group.entry[at] != 0 && group.entry[at] == group.entry[key_words + offsets.count]; };
+  if (column.dtype.is_variable()) {
+    append_texts(column, groups, [&](const FinishedGroup& group) { return gx_text_at(group.bytes, is_valid(group) ? group.entry[at + 1] : 0); });
+  } else {
+    u64 words[slice_size];
+    for (std::size_t i = 0; i < groups.size(); ++i) {
+      const u64 word = groups[i].entry[reduction == Reduction::last_position ? at : at + 1];
+      words[i] = column.dtype.is_float() ? word_of_float(column.dtype, gx_bits_f64(word)) : word;
+    }
+    append_words(column, {words, groups.size()});
+  }
+  std::ranges::transform(groups, std::span(column.valid).last(groups.size()).begin(), is_valid);
+}
+
+void append_spread(Column& column, const GroupLayout& layout, Reduction reduction, GroupLayout::Measure offsets, std::span<const FinishedGroup> groups) {
+  for (const FinishedGroup& group : groups) {
+    const u64* own = group.entry + layout.shape.words + layout.shape.texts;
+    const std::optional<f64> spread = spread_of(reduction, squared_distances(own, offsets), own[offsets.count]);
+    append_value(column, spread ? std::optional(Scalar{gx_f64_bits(*spread)}) : std::nullopt);
+  }
+}
+
 // Returns the first group whose sum does not fit, if there is one.
 std::optional<std::size_t> append_measure(Column& column, const GroupLayout& layout, const Aggregate::Measure& measure,
                                           GroupLayout::Measure offsets, std::span<const FinishedGroup> groups) {
   const std::size_t key_words = layout.shape.words + layout.shape.texts;
-  const Reduction reduction = measure.function->reduction;
+  const Reduction reduction = measure.reduction;
   const DType& type = measure.value->type;
   const bool is_float = type.is_float();
   std::optional<std::size_t> overflow;
+  if (is_pick(reduction) || is_spread(reduction)) {
+    (is_pick(reduction) ? append_pick : append_spread)(column, layout, reduction, offsets, groups);
+    return {};
+  }
   const auto append = [&](const auto& word_of) {
     u64 words[slice_size];
     for (std::size_t i = 0; i < groups.size(); ++i) {

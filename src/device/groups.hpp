@@ -11,9 +11,13 @@ enum class Accumulation : u8 {
   unsigned_sum = GX_SUM_UNSIGNED,
   float_sum = GX_SUM_FLOAT,
   largest = GX_LARGEST,
+  first = GX_FIRST,
+  last = GX_LAST,
+  first_text = GX_FIRST_TEXT,
+  last_text = GX_LAST_TEXT,
   // A reference and the room behind it. Only the host has these.
-  first_text,
-  last_text,
+  least_text,
+  greatest_text,
 };
 
 // How an aggregate keeps a group in the entry of a KeyIndex. The entry's first own word is the complement of where
@@ -25,8 +29,12 @@ struct GroupLayout {
   };
   // The offsets of the accumulators that one measure reads.
   struct Measure {
-    u32 count;
-    u32 value;
+    // For a pick, the rank that its own must equal.
+    u32 count = 0;
+    u32 value = 0;
+    // For a variance, the sums of the squares and of what their rounding lost.
+    u32 squares = 0;
+    u32 square_errors = 0;
   };
 
   // A word for each key, 0 where it is null, then words with a bit for each key that is null.
@@ -63,6 +71,7 @@ inline void add_to_float_sum(u64* sum, const GxDigits& split) {
 }
 
 void keep_extreme_text(KeyIndex& groups, u64* state, Accumulation kind, GxText text);
+void pick_text(KeyIndex& groups, u64* state, u64 rank, GxText text);
 
 // Adds one group to the entry for its key, whose hash is given.
 void merge_group(KeyIndex& groups, const GroupLayout& layout, u64 hash, const u64* entry, const u8* bytes);

@@ -42,13 +42,19 @@ Value rank_of(Assembler& code, Value value, const DType& type) {
   return code.apply(Op::bit_xor, {key_word(code, value, type), code.integer(static_cast<i64>(GX_SIGN_BIT))});
 }
 
+// A float of any size is kept as an f64.
+Value picked_word(Assembler& code, Value value, const DType& type) {
+  if (type.is_float()) return code.apply(Op::bits, {widen_to_f64(code, value, type)});
+  return type == DType::boolean ? code.apply(Op::to_i64, {value}) : value;
+}
+
 std::pair<Accumulation, Value> accumulation_of(Assembler& code, Reduction reduction, Value value, const DType& type) {
-  if (reduction == Reduction::sum || reduction == Reduction::average) {
+  if (reduction == Reduction::sum || reduction == Reduction::average || is_spread(reduction)) {
     if (type.is_float()) return {Accumulation::float_sum, code.apply(Op::bits, {value})};
     return {type.is_unsigned() ? Accumulation::unsigned_sum : Accumulation::signed_sum, value};
   }
   const bool is_minimum = reduction == Reduction::minimum;
-  if (type.is_variable()) return {is_minimum ? Accumulation::first_text : Accumulation::last_text, value};
+  if (type.is_variable()) return {is_minimum ? Accumulation::least_text : Accumulation::greatest_text, value};
   const Value rank = rank_of(code, value, type);
   return {Accumulation::largest, is_minimum ? code.apply(Op::bit_xor, {rank, code.integer(-1)}) : rank};
 }
@@ -72,10 +78,24 @@ GroupLayout lower_aggregate(const Aggregate& aggregate, std::size_t output, Lowe
   for (const Aggregate::Measure& measure : aggregate.measures) {
     const auto [value, valid] = lowering.lower(*measure.value);
     GroupLayout::Measure& offsets = layout.measures.emplace_back();
+    if (is_pick(measure.reduction)) {
+      const bool is_first = measure.reduction == Reduction::first;
+      const Accumulation of_word = is_first ? Accumulation::first : Accumulation::last;
+      const Accumulation of_text = is_first ? Accumulation::first_text : Accumulation::last_text;
+      offsets.value = accumulator(measure.value->type.is_variable() ? of_text : of_word, valid, picked_word(code, value, measure.value->type));
+      // Every row with a value takes part, so the pick is null if another row ranks higher.
+      offsets.count = measure.skips_nulls ? offsets.value : accumulator(of_word, code.flag(true), code.integer(0));
+      continue;
+    }
     offsets.count = accumulator(Accumulation::count, valid, code.integer(0));
-    if (measure.function->reduction == Reduction::count) continue;
-    const auto [kind, word] = accumulation_of(code, measure.function->reduction, value, measure.value->type);
+    if (measure.reduction == Reduction::count) continue;
+    const auto [kind, word] = accumulation_of(code, measure.reduction, value, measure.value->type);
     offsets.value = accumulator(kind, valid, word);
+    if (!is_spread(measure.reduction)) continue;
+    const Value square = code.apply(Op::multiply, {value, value});
+    const Value error = code.apply(Op::multiply_add, {value, value, code.apply(Op::negate, {square})});
+    offsets.squares = accumulator(kind, valid, code.apply(Op::bits, {square}));
+    offsets.square_errors = accumulator(kind, valid, code.apply(Op::bits, {error}));
   }
   code.perform({Code::aggregate, Kind::none, std::move(arguments), output});
   return layout;

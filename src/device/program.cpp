@@ -9,6 +9,8 @@
 #include "core/strings.hpp"
 #include "device/lower_aggregate.hpp"
 #include "device/lower_model.hpp"
+#include "relational/merge_join.hpp"
+#include <algorithm>
 
 namespace graphynx {
 namespace {
@@ -76,7 +78,7 @@ class StageLowering final : public Lowering {
       const Node& node = stage_.node(id);
       current_ = id;
       std::visit([&](const auto& operation) { lower_step(operation); }, node.operation);
-      if (!node.is_blocking()) code().perform({Code::count, Kind::none, {}, id});
+      if (node.as<Aggregate>() == nullptr) code().perform({Code::count, Kind::none, {}, id});
       if (output_of_.contains(id) && node.as<Aggregate>() == nullptr) emit(output_of_[id]);
 
       const std::vector<NodeId>& children = children_[id];
@@ -126,10 +128,41 @@ class StageLowering final : public Lowering {
   }
 
   void lower_step(const Read& /*read*/) {}
-  void lower_step(const Input& /*input*/) { broken_invariant("an input is in a stage"); }
-  void lower_step(const Sort& /*sort*/) {}
-  void lower_step(const Write& /*write*/) { broken_invariant("a write is in a stage"); }
-  void lower_step(const UserKernel& /*kernel*/) { broken_invariant("a user's kernel is fused"); }
+  template <class Other>
+  void lower_step(const Other& /*other*/) {
+    broken_invariant("a step is in a stage that it cannot be fused into");
+  }
+
+  // The message has the values of up to two of its columns, if they are not null.
+  void lower_step(const Expect& expect) {
+    for (const Expect::Rule& rule : expect.rules) {
+      const Lowered holds = lower(*rule.condition);
+      const Value is_broken = code().invert(code().both(holds.valid, holds.value));
+      Fault fault_with_values{"", "correct the data, or the rule"};
+      std::vector<Value> shown;
+      Value has_values = code().flag(true);
+      for_each_column(*rule.condition, [&](const Expr& used) {
+        const Lowered value = column(used);
+        if (shown.size() == 2 || std::ranges::count(shown, value.value) != 0) return;
+        fault_with_values.problem += (shown.empty() ? "" : " and ") + to_string(used) + " is {}";
+        fault_with_values.shown_types.push_back(used.type);
+        shown.push_back(value.value);
+        has_values = code().both(has_values, value.valid);
+      });
+      const Fault plain{"this breaks the rule " + quote(rule.name), fault_with_values.hint};
+      fault_with_values.problem += ", which breaks the rule " + quote(rule.name);
+      if (!shown.empty()) fault(code().both(is_broken, has_values), *rule.condition, std::move(fault_with_values), shown);
+      fault(is_broken, *rule.condition, plain, {});
+    }
+  }
+
+  void lower_step(const Explode& explode) {
+    const Lowered given = lower(*explode.list);
+    const Value list = code().select(given.valid, given.value, code().constant(Kind::text, {}));
+    const Value repeats = code().apply(Op::greatest, {code().apply(Op::list_size, {list}), code().integer(explode.keeps_empty ? 1 : 0)});
+    const Value place = code().apply(Op::add, {code().perform({Code::expand, Kind::i64, {repeats}}), code().integer(1)});
+    columns_[explode.column] = {{{list_element(code(), list, place, explode.list->type.element())}}, code().apply(Op::list_has, {list, place})};
+  }
 
   void lower_step(const Project& project) {
     for (const Definition& definition : project.definitions) {
@@ -148,27 +181,18 @@ class StageLowering final : public Lowering {
     program_.groups[output] = lower_aggregate(aggregate, output, *this);
   }
 
-  [[noreturn]] void refuse_repeated_key(const Join& join, const Table& side, std::size_t row) const {
-    std::vector<std::string> keys;
-    keys.reserve(join.right_keys.size());
-    for (std::size_t i = 0; i < join.right_keys.size(); ++i) {
-      keys.push_back(graph_.columns[join.right_keys[i]].name + " = " + describe(side.columns[i], row));
-    }
-    throw DataError(fmt::format("{}: the join is many_to_one, but its right side has {} more than once",
-                                stage_.node(current_).label.describe(), graphynx::join(keys, ", ")),
-                    "aggregate the right side by its key, or drop `validate` to get a row for each match");
-  }
-
   void lower_step(const Join& join) {
     const Table& side = *join_sides_.at(current_);
     const LookupTable& table = program_.tables.emplace_back(side, join.right_keys.size());
-    if (table.repeated_row() && join.many_to_one) refuse_repeated_key(join, side, *table.repeated_row());
+    if (table.repeated_row() && join.many_to_one) refuse_repeated_key(graph_, stage_.node(current_), side, *table.repeated_row());
 
     std::vector<Lowered> keys;
     keys.reserve(join.left_keys.size());
     for (const ExprPtr& key : join.left_keys) keys.push_back(lower(*key));
     Value row = probe(join.left_keys, keys);
-    if (table.repeated_row()) {
+    if (join.how == JoinKind::semi || join.how == JoinKind::anti) {
+      keep(join.how == JoinKind::semi ? is_nonzero(row) : code().invert(is_nonzero(row)));
+    } else if (table.repeated_row()) {
       const Value first = code().apply(Op::bit_and, {row, code().integer(0xFFFFFFFF)});
       Value repeats = code().apply(Op::high_half, {row});
       if (join.how == JoinKind::left) repeats = code().apply(Op::greatest, {repeats, code().integer(1)});
@@ -191,11 +215,21 @@ class StageLowering final : public Lowering {
     }
   }
 
+  // Its one-hots stay the numbers of their categories.
+  void append_tensor(Spans& spans, const Expr& tensor, bool nulls_as_nan) {
+    const Held& held = columns_.at(tensor.column);
+    if (!nulls_as_nan || code().is_flag(held.valid, true)) return void(spans.insert(spans.end(), held.spans.begin(), held.spans.end()));
+    for (const Value element : elements_of(code(), held.spans, kind_of(tensor.type)))
+      spans.push_back({code().select(held.valid, element, code().number(kind_of(tensor.type), gx_nan()))});
+  }
+
   void lower_step(const Pack& pack) {
     Held held{{}, code().flag(true)};
     for (const Pack::Part& part : pack.parts) {
       const Lowered value = lower(*part.value);
-      if (!pack.nulls_as_nan) {
+      if (pack.passes_nulls) {
+        held.valid = code().both(held.valid, value.valid);
+      } else if (!pack.nulls_as_nan) {
         fault(code().invert(value.valid), *part.value,
               {"a tensor cannot hold null",
                "fill nulls with `coalesce`, filter them out, or give the tensor step `nulls: nan`"},
@@ -205,7 +239,9 @@ class StageLowering final : public Lowering {
         program_.tables.emplace_back(table_of(part.value->type, part.categories), 1);
         if (program_.tables.back().repeated_row())
           throw PipelineError(stage_.node(current_).label.describe() + ": two categories of a one-hot are equal");
-        held.spans.push_back({probe({part.value}, {value}), static_cast<u32>(part.categories.size())});
+        held.spans.push_back({probe({part.value}, {value}), pack.is_code ? 0 : static_cast<u32>(part.categories.size())});
+      } else if (part.value->width != 1) {
+        append_tensor(held.spans, *part.value, pack.nulls_as_nan);
       } else if (pack.nulls_as_nan) {
         held.spans.push_back(
             {code().select(value.valid, value.value, code().number(kind_of(part.value->type), gx_nan()))});

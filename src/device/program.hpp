@@ -40,7 +40,7 @@ struct Program {
   std::map<std::size_t, GroupLayout> groups;
 };
 
-// Builds the joins' tables too. A sort lowers to an emit of the rows that it is given.
+// Builds the joins' tables too.
 Program lower_stage(const Stage& stage, const StageSetup& setup);
 
 }  // namespace graphynx

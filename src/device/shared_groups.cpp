@@ -6,11 +6,13 @@
 #include "core/threads.hpp"
 #include "device/group_order.hpp"
 #include "device/program.hpp"
+#include "relational/sorter.hpp"
 
 namespace graphynx {
 
-SharedGroups::SharedGroups(const GroupLayout& layout, unsigned threads) : layout_(layout), threads_(threads) {
-  const unsigned shares = threads == 1 ? 1 : std::bit_ceil(std::min(4 * threads, 64U));
+SharedGroups::SharedGroups(const GroupLayout& layout, const StageSetup& setup)
+    : layout_(layout), threads_(setup.threads), memory_bytes_(setup.memory_bytes) {
+  const unsigned shares = threads_ == 1 ? 1 : std::bit_ceil(std::min(4 * threads_, 64U));
   while (shares_.size() < shares) shares_.emplace_back(layout);
 }
 
@@ -44,18 +46,59 @@ std::size_t SharedGroups::merge(const PartialGroups& groups) {
       if (!lock) lock.lock();
       added += merge_into(shares_[i].groups, arrivals[i], groups.bytes);
       arrivals[i].clear();
+      const KeyIndex& held = shares_[i].groups;
+      // The result's columns will need as much again.
+      const std::size_t bytes = 2 * (held.entries().size() * sizeof(u64) + held.bytes().size() + held.entry_count() * 4 * sizeof(u32));
+      if (bytes > std::max<std::size_t>(memory_bytes_ / shares_.size(), 16 << 10) && held.entry_count() > 2) spill(shares_[i]);
     }
   }
   size_ += added;
   return added;
 }
 
-std::vector<Table> SharedGroups::tabulate(const Stage& stage, std::size_t output) const {
+void SharedGroups::spill(Share& share) {
+  if (!share.spilled) share.spilled.emplace(layout_, std::max<std::size_t>(256 / shares_.size(), 16), &spilled_bytes_);
+  share.spilled->add(share.groups);
+  share.groups.clear();
+}
+
+void SharedGroups::emit_spilled(const Stage& stage, std::size_t output, Results& results) {
+  for (Share& share : shares_) {
+    spill(share);
+    share.groups = KeyIndex(layout_.shape, layout_.own_words);
+  }
+  const std::size_t position = stage.outputs[output].columns.size();
+  Sorter sorter({{position}}, {memory_bytes_, threads_, &spilled_bytes_});
+  for (Share& share : shares_) {
+    for (std::size_t partition = 0; partition < share.spilled->partitions(); ++partition) {
+      const KeyIndex merged = share.spilled->merged(partition);
+      std::vector<FinishedGroup> groups;
+      std::vector<u64> positions;
+      for (u32 entry = 1; entry < merged.entry_count(); ++entry) {
+        groups.push_back({merged.entry(entry), merged.bytes().data()});
+        positions.push_back(~*merged.own_words(entry));
+      }
+      Table table = tabulate_groups(stage, output, layout_, groups);
+      table.columns.push_back(Column::of(positions));
+      sorter.add(std::move(table));
+    }
+    share.spilled.reset();
+  }
+  while (const PendingRows pending = sorter.next()) {
+    Table table = pending();
+    table.columns.pop_back();
+    results.emit(output, std::move(table));
+  }
+  results.note(spill_note(stage.node(stage.outputs[output].node).label.name, spilled_bytes_));
+}
+
+void SharedGroups::emit(const Stage& stage, std::size_t output, Results& results) {
+  if (spilled_bytes_ != 0) return emit_spilled(stage, output, results);
   if (size_ == 0) {
     // With no keys there is one group, even of no rows.
     const std::vector<u64> nothing(layout_.stride());
     const FinishedGroup total{nothing.data(), nullptr};
-    return {tabulate_groups(stage, output, layout_, {&total, layout_.key_order.empty() ? 1U : 0U})};
+    return results.emit(output, tabulate_groups(stage, output, layout_, {&total, layout_.key_order.empty() ? 1U : 0U}));
   }
   std::vector<const KeyIndex*> indexes;
   indexes.reserve(shares_.size());
@@ -64,17 +107,16 @@ std::vector<Table> SharedGroups::tabulate(const Stage& stage, std::size_t output
   std::vector<Table> parts(order.parts());
   for_each_index(parts.size(), threads_,
                  [&](std::size_t part) { parts[part] = tabulate_groups(stage, output, layout_, order.part(part)); });
-  return parts;
+  for (Table& part : parts) results.emit(output, std::move(part));
 }
 
-StageGroups::StageGroups(const Program& program, unsigned threads) : stage_(*program.stage) {
-  for (const auto& [output, layout] : program.groups) groups_.try_emplace(output, layout, threads);
+StageGroups::StageGroups(const Program& program, const StageSetup& setup) : stage_(*program.stage) {
+  for (const auto& [output, layout] : program.groups) groups_.try_emplace(output, layout, setup);
 }
 
 void StageGroups::emit(Results& results) {
   for (; !groups_.empty(); groups_.erase(groups_.begin())) {
-    const auto& [output, groups] = *groups_.begin();
-    for (Table& part : groups.tabulate(stage_, output)) results.emit(output, std::move(part));
+    groups_.begin()->second.emit(stage_, groups_.begin()->first, results);
   }
 }
 

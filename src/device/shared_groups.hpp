@@ -6,23 +6,25 @@
 #include <mutex>
 
 #include "device/group_results.hpp"
+#include "device/spilled_groups.hpp"
 
 namespace graphynx {
 
 struct Program;
 
 // The groups of one aggregate, which all workers merge theirs into. They are split by hash into shares with a lock
-// each, so that workers seldom wait.
+// each, so that workers seldom wait. A share that outgrows its part of the memory goes to disk, and starts anew.
 class SharedGroups {
  public:
-  SharedGroups(const GroupLayout& layout, unsigned threads);
+  SharedGroups(const GroupLayout& layout, const StageSetup& setup);
 
   // Returns how many of them are new.
   std::size_t merge(const PartialGroups& groups);
   std::size_t size() const { return size_; }
 
+  std::size_t bytes_for_a_worker() const { return memory_bytes_ / 4 / threads_; }
   // Once all have been merged: the aggregate's output, in order of first appearance.
-  std::vector<Table> tabulate(const Stage& stage, std::size_t output) const;
+  void emit(const Stage& stage, std::size_t output, Results& results);
 
  private:
   struct Share {
@@ -30,6 +32,7 @@ class SharedGroups {
 
     std::mutex mutex;
     KeyIndex groups;
+    std::optional<SpilledGroups> spilled;
   };
   struct Arrival {
     u64 hash;
@@ -38,8 +41,13 @@ class SharedGroups {
 
   std::size_t merge_into(KeyIndex& groups, std::span<const Arrival> arrivals, const u8* bytes) const;
 
+  void spill(Share& share);
+  void emit_spilled(const Stage& stage, std::size_t output, Results& results);
+
   const GroupLayout& layout_;
   unsigned threads_;
+  std::size_t memory_bytes_;
+  std::atomic<u64> spilled_bytes_ = 0;
   std::deque<Share> shares_;
   std::atomic<std::size_t> size_ = 0;
 };
@@ -47,7 +55,7 @@ class SharedGroups {
 // The aggregates of a running stage, by output.
 class StageGroups {
  public:
-  StageGroups(const Program& program, unsigned threads);
+  StageGroups(const Program& program, const StageSetup& setup);
 
   SharedGroups& operator[](std::size_t output) { return groups_.at(output); }
   void emit(Results& results);

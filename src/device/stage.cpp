@@ -27,12 +27,6 @@ Table empty_table(const TypedGraph& graph, const std::vector<ColumnId>& columns)
 
 Table Stage::empty_table(const std::vector<ColumnId>& columns) const { return graphynx::empty_table(*graph, columns); }
 
-std::vector<ColumnId> right_side_columns(const Join& join) {
-  std::vector<ColumnId> columns = join.right_keys;
-  for (const Join::Payload& each : join.payload) columns.push_back(each.right);
-  return columns;
-}
-
 std::vector<ColumnId> ids_of(const std::vector<ExprPtr>& references) {
   std::vector<ColumnId> columns;
   columns.reserve(references.size());
@@ -72,8 +66,11 @@ std::optional<u32> StepView::input() const {
 std::string StepView::name() const { return graph_->nodes[id_].label.name; }
 
 std::string_view StepView::operation() const {
-  const Node& node = graph_->nodes[id_];
-  return node.as<Project>() != nullptr ? "project" : node.label.kind;
+  // In the order of Node::Operation.
+  constexpr std::string_view names[] = {"read", "input", "project", "filter", "join", "aggregate", "sort", "tensor", "model", "kernel",
+                                        "write", "expect", "explode", "slice", "concat", "window", "quantiles"};
+  static_assert(std::size(names) == std::variant_size_v<Node::Operation>);
+  return names[graph_->nodes[id_].operation.index()];
 }
 
 std::vector<ColumnRef> StepView::columns() const { return refs_of(*graph_, defined_columns(graph_->nodes[id_])); }
@@ -105,6 +102,8 @@ u32 StageView::origin_column() const {
   const Node& root = stage_->node(stage_->nodes[0]);
   return root.inputs.empty() ? root.origin : stage_->node(root.inputs[0]).origin;
 }
+
+void Device::sort(std::span<u64> /*keys*/, Results& /*results*/) { broken_invariant("a back end took a sort, but cannot sort keys"); }
 
 std::span<char> Worker::staging(std::size_t /*bytes*/) {
   broken_invariant("a back end took a read, but has no staging memory");

@@ -19,7 +19,7 @@ struct Stage {
   std::vector<ColumnId> inputs = {};
   // The root comes first, and each other node after its input.
   std::vector<NodeId> nodes = {};
-  // That of an aggregate or a sort is emitted when the stage finishes.
+  // That of an aggregate is emitted when the stage finishes.
   std::vector<Output> outputs = {};
 
   const Node& node(NodeId id) const { return graph->nodes[id]; }
@@ -30,8 +30,6 @@ struct Stage {
 
 Table empty_table(const TypedGraph& graph, const std::vector<ColumnId>& columns);
 
-// What a join takes from its right side: its keys, then its payload.
-std::vector<ColumnId> right_side_columns(const Join& join);
 // Of whole columns.
 std::vector<ColumnId> ids_of(const std::vector<ExprPtr>& references);
 

@@ -67,6 +67,8 @@ ExprPtr bind_cast(const Syntax& syntax, const ExprPtr& subject, Scope& scope) {
   return convert(subject, type, syntax.form == Syntax::Form::cast ? cast_function() : try_cast_function());
 }
 
+}  // namespace
+
 ExprPtr bind_call(const std::string& name, std::vector<ExprPtr> arguments, Scope& scope) {
   if (name == "[]" && arguments[0]->type == DType::list) return bind_call("list_extract", std::move(arguments), scope);
   if (name == "[]") return bind_element(*arguments[0], *arguments[1]);
@@ -80,10 +82,11 @@ ExprPtr bind_call(const std::string& name, std::vector<ExprPtr> arguments, Scope
   return make_call(*function, std::move(type), std::move(arguments));
 }
 
-}  // namespace
-
 ExprPtr bind_expression(const Syntax& syntax, Scope& scope) {
   if (ExprPtr special = scope.intercept(syntax)) return special;
+  if (syntax.over || syntax.modifier != Syntax::Modifier::none)
+    throw PipelineError(fmt::format("`{}` takes no `over`, `distinct` or `ignore nulls` here", syntax.text),
+                        "a window function stands in `derive`, `select`, `filter` or `window`, and not inside another");
   std::vector<ExprPtr> arguments;
   arguments.reserve(syntax.arguments.size());
   for (const Syntax& argument : syntax.arguments) arguments.push_back(bind_expression(argument, scope));
@@ -96,6 +99,10 @@ ExprPtr bind_expression(const Syntax& syntax, Scope& scope) {
     case Syntax::Form::call: return bind_call(syntax.text, std::move(arguments), scope);
     case Syntax::Form::cast:
     case Syntax::Form::try_cast: return bind_cast(syntax, arguments[0], scope);
+    case Syntax::Form::interval:
+      throw PipelineError("an interval is no value of its own", "add it to a date or a timestamp; `date_diff` measures between two");
+    case Syntax::Form::columns:
+      throw PipelineError("`columns(...)` stands for many values, where one is needed", "give each result a name by a template, as in `\"log_{}\": ln(columns('^x'))`");
     case Syntax::Form::star: break;
   }
   throw PipelineError("`*` is not a value", "inside a call it is allowed only in count(*)");

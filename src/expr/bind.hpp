@@ -22,6 +22,7 @@ class Scope {
 
 // Resolves names and types. Throws PipelineError.
 ExprPtr bind_expression(const Syntax& syntax, Scope& scope);
+ExprPtr bind_call(const std::string& name, std::vector<ExprPtr> arguments, Scope& scope);
 
 // Checks the arguments of a call, converts them, and returns the type of its result.
 DType apply_typing(std::string_view name, const Typing& typing, std::vector<ExprPtr>& arguments, Scope& scope);

@@ -34,19 +34,33 @@ enum class Nulls : u8 {
 
 enum class Notation : u8 { call, infix, cast, traced };
 
+// A call as the manual shows it, and what it means. The call is valid over the columns that docs/functions.md lists.
+struct Manual {
+  std::string_view usage = {};
+  std::string_view meaning = {};
+};
+
 // All that is known about a scalar function.
 struct Function {
   std::string_view name;
   Typing typing;
   Value (*lower)(Call&);
+  Manual manual = {};
   Nulls nulls = Nulls::propagate;
   Notation notation = Notation::call;
 };
 
-constexpr Function infix(std::string_view name, Typing typing, Value (*lower)(Call&)) {
-  return {name, typing, lower, Nulls::propagate, Notation::infix};
+constexpr Function infix(std::string_view name, Typing typing, Value (*lower)(Call&), Manual manual, Nulls nulls = Nulls::propagate) {
+  return {name, typing, lower, manual, nulls, Notation::infix};
 }
 
+struct CatalogPart {
+  std::string_view title;
+  std::span<const Function> functions;
+};
+
+std::vector<CatalogPart> catalog_parts();
+std::vector<std::string_view> synonyms_of(std::string_view name);
 const Function* find_function(std::string_view name);
 std::vector<std::string> function_names();
 
@@ -57,6 +71,10 @@ std::span<const Function> logic_functions();
 std::span<const Function> text_functions();
 std::span<const Function> date_functions();
 std::span<const Function> list_functions();
+std::span<const Function> text_edit_functions();
+std::span<const Function> regex_functions();
+std::span<const Function> date_math_functions();
+std::span<const Function> date_text_functions();
 
 // Casts take their target from the call's type. An implicit one is left out when an expression is printed.
 const Function& cast_function();

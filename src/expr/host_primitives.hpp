@@ -8,6 +8,9 @@
 // What the host needs to compile the bodies in primitives.def.
 namespace graphynx {
 
+#include "core/portable/date_formats.h"
+#include "core/portable/text_edits.h"
+
 namespace host {
 using none = u8;
 using flag = u8;
@@ -21,6 +24,13 @@ std::optional<f64> host_parse_float(GxText text, i64 dtype);
 std::optional<u64> host_parse_word(GxText text, i64 dtype);
 GxText host_spell(GxContext* cx, u64 word, i64 dtype);
 GxText host_spell_list(GxContext* cx, GxText list, i64 dtype);
+GxText host_normalize(GxContext* cx, GxText text, bool strips_accents);
+// `pattern` is a `pattern_handle`. What would be too long comes back as one byte that is not UTF-8.
+bool host_matches(GxText text, i64 pattern, bool is_whole);
+GxText host_extract(GxText text, i64 pattern, i64 group);
+GxText host_rewrite(GxContext* cx, GxText text, i64 pattern, GxText replacement);
+// A list of a group in each match or, for a negative group, of what is between the matches.
+GxText host_extract_all(GxContext* cx, GxText text, i64 pattern, i64 group);
 
 template <class T>
 T from_word(u64 word) {

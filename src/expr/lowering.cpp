@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/decimals.hpp"
+#include "core/portable.hpp"
 
 namespace graphynx {
 namespace {
@@ -73,6 +74,28 @@ Value without_digits(Assembler& code, Value units, unsigned digits, Op rounding)
                                  code.integer(rounding == Op::floor ? 1 - unit : -half),
                                  code.integer(rounding == Op::ceil ? unit - 1 : half));
   return code.apply(Op::divide, {code.apply(Op::add, {units, push}), code.integer(unit)});
+}
+
+void fault_if_too_long(Call& call, Value is_too_long) {
+  call.fault_if(is_too_long, 0, "the result would be 256 MiB or more", "shorten its parts with `substring`");
+}
+
+Value is_too_long(Assembler& code, Value size) { return code.apply(Op::less, {code.integer(GX_MAX_TEXT_SIZE), size}); }
+
+Value concatenate(Call& call, Value a, Value b) {
+  Assembler& code = call.code();
+  fault_if_too_long(call, is_too_long(code, code.apply(Op::add, {code.apply(Op::size, {a}), code.apply(Op::size, {b})})));
+  return code.apply(Op::concat, {a, b});
+}
+
+Value within_calendar(Call& call, Value instant, std::size_t shown, Value has_wrapped) {
+  Assembler& code = call.code();
+  const bool is_date = call.type() == DType::date;
+  const i64 unit = is_date ? 1 : GX_MICROS_PER_DAY;
+  const Value is_outside = code.apply(Op::outside, {instant, code.integer(GX_FIRST_DAY * unit), code.integer((GX_LAST_DAY + 1) * unit - 1)});
+  call.fault_if(code.either(is_outside, has_wrapped), shown, shown == 0 ? "the result is outside the calendar" : "the result for {} is outside the calendar",
+                "dates run from year 0 to year 9999");
+  return instant;
 }
 
 Value list_element(Assembler& code, Value list, Value place, const DType& element) {

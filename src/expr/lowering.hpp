@@ -51,6 +51,10 @@ class Call {
   // An argument of a function that propagates nulls.
   Value operator[](std::size_t index) const { return arguments_[index]; }
   const std::vector<Value>& arguments() const { return arguments_; }
+  // One that its typing has made sure is a literal.
+  const Scalar& constant(std::size_t index) const { return *expr_.arguments[index]->value; }
+  // The rows in which it can fault.
+  Value is_needed() { return code().both(valid_, guard_); }
   // An argument of any other function, evaluated for the rows where `wanted` holds.
   Lowered evaluate(std::size_t index, Value wanted);
   Lowered evaluate(std::size_t index) { return evaluate(index, code().flag(true)); }
@@ -78,6 +82,12 @@ Value as_primitive(Call& call) {
 Value widen_to_f64(Assembler& code, Value value, const DType& type);
 // A decimal with fewer digits after its point. `rounding` is floor, ceil, trunc or round_half_away.
 Value without_digits(Assembler& code, Value units, unsigned digits, Op rounding);
+// Makes it a fault for the date or timestamp that a call gives to be outside our years. It shows 0 or 1 arguments.
+Value within_calendar(Call& call, Value instant, std::size_t shown, Value has_wrapped);
+// For text and lists.
+Value is_too_long(Assembler& code, Value size);
+void fault_if_too_long(Call& call, Value is_too_long);
+Value concatenate(Call& call, Value a, Value b);
 // Counted from 1. It is zero or empty where the list has none.
 Value list_element(Assembler& code, Value list, Value place, const DType& element);
 // The word by which a value joins and groups. It agrees with `load_keys`.

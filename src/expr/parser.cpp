@@ -4,6 +4,10 @@
 #include "core/strings.hpp"
 #include "expr/lexer.hpp"
 #include "expr/syntax.hpp"
+#include "expr/tokens.hpp"
+#include "expr/intervals.hpp"
+#include <functional>
+#include "expr/time_units.hpp"
 
 namespace graphynx {
 namespace {
@@ -42,9 +46,32 @@ constexpr Infix infixes[] = {
 
 constexpr std::string_view reserved[] = {"and", "or", "not", "is", "in", "as", "between", "when", "then", "else"};
 
-class Parser {
+FrameSyntax parse_frame(Tokens& tokens, const std::function<Syntax()>& distance) {
+  const auto bound = [&]() -> FrameSyntax::Bound {
+    if (tokens.accept("current")) return tokens.expect("row"), FrameSyntax::Bound{};
+    std::optional<Syntax> size = tokens.accept("unbounded") ? std::nullopt : std::optional(distance());
+    const bool follows = tokens.accept("following");
+    if (!follows) tokens.expect("preceding");
+    return {follows ? 1 : -1, std::move(size)};
+  };
+  FrameSyntax frame{to_lower(tokens.take().text) == "range"};
+  const bool has_end = tokens.accept("between");
+  frame.start = bound();
+  if (has_end) {
+    tokens.expect("and");
+    frame.end = bound();
+  }
+  if (!tokens.accept("exclude")) return frame;
+  frame.exclusion = tokens.accept("group") ? FrameSyntax::Exclusion::group : FrameSyntax::Exclusion::current_row;
+  if (frame.exclusion == FrameSyntax::Exclusion::group) return frame;
+  tokens.expect("current");
+  tokens.expect("row");
+  return frame;
+}
+
+class Parser : Tokens {
  public:
-  explicit Parser(std::string_view source) : source_(source), tokens_(tokenize(source)) {}
+  explicit Parser(std::string_view source) : Tokens(source) {}
 
   Syntax expression(Level above = any) {
     if (++nesting_ > max_expression_depth) too_deep();
@@ -59,14 +86,10 @@ class Parser {
     SelectItem item;
     if (accept("*")) {
       if (accept("exclude")) item.excluded = names();
-    } else if (sees("columns") && sees("(", 1)) {
-      at_ += 2;
-      if (peek().type != Token::Type::string) expected("a regular expression in single quotes");
-      item.pattern = take().text;
-      expect(")");
     } else {
       const std::size_t start = peek().position;
       item.expression = expression();
+      if (item.expression->form == Form::columns && !sees("as")) return *item.expression->selector;
       const bool is_column = item.expression->form == Form::name;
       item.name = is_column ? item.expression->text : strip_blanks(source_.substr(start, peek().position - start));
       if (accept("as")) item.name = name();
@@ -87,9 +110,6 @@ class Parser {
   template <class Result>
   Result at_end(Result result) {
     if (peek().type == Token::Type::end) return result;
-    if (sees("like") || sees("ilike")) {
-      syntax_error(source_, peek().position, "there is no `like`", "use `starts_with`, `ends_with` or `contains`");
-    }
     const bool after_name = peek().type == Token::Type::word && tokens_[at_ - 1].type == Token::Type::word;
     syntax_error(
         source_, peek().position, "unexpected " + quote(peek().text),
@@ -99,26 +119,6 @@ class Parser {
   }
 
  private:
-  const Token& peek(std::size_t ahead = 0) const { return tokens_[std::min(at_ + ahead, tokens_.size() - 1)]; }
-  const Token& take() { return tokens_[at_++]; }
-
-  bool sees(std::string_view spelling, std::size_t ahead = 0) const {
-    const Token& token = peek(ahead);
-    if (token.type != Token::Type::word && token.type != Token::Type::symbol) return false;
-    return token.text.size() == spelling.size() && to_lower(token.text) == spelling;
-  }
-  bool accept(std::string_view spelling) {
-    if (!sees(spelling)) return false;
-    ++at_;
-    return true;
-  }
-  void expect(std::string_view spelling) {
-    if (!accept(spelling)) expected("`" + std::string(spelling) + "`");
-  }
-  [[noreturn]] void expected(const std::string& what) const {
-    const std::string found = peek().type == Token::Type::end ? "the expression ends" : "found " + quote(peek().text);
-    syntax_error(source_, peek().position, "expected " + what + ", but " + found);
-  }
   [[noreturn]] void too_deep() const {
     syntax_error(source_, peek().position,
                  "the expression is more than " + std::to_string(max_expression_depth) + " levels deep",
@@ -147,38 +147,16 @@ class Parser {
     return negated ? call("not", std::move(test)) : std::move(test);
   }
 
-  std::string name() {
-    if (peek().type != Token::Type::word && peek().type != Token::Type::quoted_name) expected("a name");
-    return take().text;
-  }
-
-  // Such as `i32`, `decimal(10, 2)` or `text[]`.
-  std::string type_name() {
-    std::string type = name();
-    if (sees("(")) {
-      while (peek().type != Token::Type::end && !type.ends_with(')')) type += take().text;
-    }
-    while (sees("[") && sees("]", 1)) {
-      at_ += 2;
-      type += "[]";
-    }
-    return type;
-  }
-
-  std::vector<std::string> names() {
-    if (!accept("(")) return {name()};
-    std::vector<std::string> list{name()};
-    while (accept(",")) list.push_back(name());
-    expect(")");
-    return list;
-  }
-
   // The rest of a list whose `(` has been read.
-  void arguments(std::vector<Syntax>& list) {
+  void arguments(std::vector<Syntax>& list, Syntax::Modifier* modifier = nullptr) {
     if (accept(")")) return;
     do {
       list.push_back(accept("*") ? Syntax{Form::star} : expression());
     } while (accept(","));
+    if (modifier != nullptr && (sees("ignore") || sees("respect"))) {
+      if (to_lower(take().text) == "ignore") *modifier = Syntax::Modifier::ignore_nulls;
+      expect("nulls");
+    }
     expect(")");
   }
 
@@ -186,7 +164,8 @@ class Parser {
     for (const Infix& infix : infixes) {
       if (infix.level <= above || !accept(infix.spelling)) continue;
       Syntax right = expression(infix.level);
-      left = call(infix.function, std::move(left), std::move(right));
+      std::optional<Syntax> shifted = combine_intervals(infix.function, left, right);
+      left = shifted ? node(shifted->form, shifted->text, std::move(shifted->arguments)) : call(infix.function, std::move(left), std::move(right));
       return true;
     }
     if (above < is_test && accept("is")) {
@@ -195,7 +174,7 @@ class Parser {
       return true;
     }
     const std::size_t keyword = sees("not") ? 1 : 0;
-    if (above < membership && (sees("in", keyword) || sees("between", keyword))) {
+    if (above < membership && (sees("in", keyword) || sees("between", keyword) || sees("like", keyword) || sees("ilike", keyword))) {
       at_ += keyword;
       left = negated_if(keyword == 1, membership_of(std::move(left)));
       return true;
@@ -218,7 +197,12 @@ class Parser {
       arguments(list);
       return node(Form::call, "in", std::move(list));
     }
-    expect("between");
+    if (!accept("between")) {
+      const std::string function = to_lower(take().text);
+      list.push_back(expression(membership));
+      if (accept("escape")) list.push_back(primary());
+      return node(Form::call, function, std::move(list));
+    }
     list.push_back(expression(membership));
     expect("and");
     list.push_back(expression(membership));
@@ -236,6 +220,10 @@ class Parser {
       } else if (accept("[")) {
         value = call("[]", std::move(value), expression());
         expect("]");
+      } else if (sees("at") && sees("time", 1)) {
+        at_ += 2;
+        expect("zone");
+        value = call("timezone", primary(), std::move(value));
       } else {
         return value;
       }
@@ -257,6 +245,7 @@ class Parser {
     if (word == "null") return {Form::null};
     if (word == "true" || word == "false") return {Form::boolean, word};
     if (word == "case") return case_of();
+    if (word == "interval" && (sees("(") || peek().type == Token::Type::number || peek().type == Token::Type::string)) return interval();
     if ((word == "date" || word == "timestamp") && peek().type == Token::Type::string) {
       return node(Form::cast, word, list_of(primary()));
     }
@@ -278,11 +267,62 @@ class Parser {
       expect(")");
       return extracted;
     }
-    if (sees("distinct"))
-      syntax_error(source_, peek().position, "aggregates do not take `distinct`", "aggregate twice");
+    if (function == "columns") return columns();
+    Syntax::Modifier modifier = accept("distinct") ? Syntax::Modifier::distinct : Syntax::Modifier::none;
     std::vector<Syntax> list;
-    arguments(list);
-    return node(Form::call, function, std::move(list));
+    arguments(list, &modifier);
+    if (accept("filter")) restrict(function, list);
+    if (function == "date_add" && list.size() == 2 && list[1].form == Form::interval) return *combine_intervals("+", list[0], list[1]);
+    const bool names_part = (function == "date_part" || function == "datepart") && list.size() == 2 && list[0].form == Form::string;
+    Syntax made = names_part ? call(to_lower(list[0].text), std::move(list[1])) : node(Form::call, function, std::move(list));
+    made.modifier = modifier;
+    if (accept("over")) made.over = std::make_shared<WindowSyntax>(window());
+    return made;
+  }
+
+  // An aggregate ignores the rows in which its argument is null.
+  void restrict(const std::string& function, std::vector<Syntax>& list) {
+    if (function == "first" || function == "last") syntax_error(source_, peek().position, "`" + function + "` takes no filter", "use `case` and `ignore nulls`");
+    expect("(");
+    expect("where");
+    if (list.empty() || list[0].form == Form::star) list = list_of(Syntax{Form::boolean, "true"});
+    list[0] = call("case", expression(), std::move(list[0]), Syntax{Form::null});
+    expect(")");
+  }
+
+  Syntax columns() {
+    SelectItem selector;
+    if (peek().type == Token::Type::string) {
+      selector.pattern = take().text;
+    } else if (sees("*")) {
+      selector = select_item();
+    } else {
+      do {
+        selector.listed.push_back(name());
+      } while (accept(","));
+    }
+    expect(")");
+    return {.form = Form::columns, .selector = std::make_shared<SelectItem>(std::move(selector))};
+  }
+
+  Syntax interval() {
+    const std::size_t start = peek().position;
+    const Syntax count = primary();
+    const bool has_unit = peek().type == Token::Type::word && time_unit_named(peek().text);
+    const std::string unit = has_unit ? take().text : "";
+    const std::optional<Syntax> made = count.form == Form::string ? interval_spelt(count.text + " " + unit) : interval_of(count, unit);
+    if (!made) syntax_error(source_, start, "an interval is whole numbers, each with its unit", time_unit_hint);
+    return *made;
+  }
+
+  WindowSyntax window() {
+    WindowSyntax over;
+    expect("(");
+    for (bool has_more = accept("partition") && (expect("by"), true); has_more; has_more = accept(",")) over.partition.push_back(select_item());
+    for (bool has_more = accept("order") && (expect("by"), true); has_more; has_more = accept(",")) over.order.push_back(sort_item());
+    if (sees("rows") || sees("range")) over.frame = parse_frame(*this, [&] { return expression(membership); });
+    expect(")");
+    return over;
   }
 
   Syntax case_of() {
@@ -299,9 +339,6 @@ class Parser {
     return node(Form::call, "case", std::move(list));
   }
 
-  std::string_view source_;
-  std::vector<Token> tokens_;
-  std::size_t at_ = 0;
   std::size_t nesting_ = 0;
 };
 
@@ -310,6 +347,11 @@ class Parser {
 Syntax parse_expression(std::string_view source) {
   Parser parser(source);
   return parser.at_end(parser.expression());
+}
+
+Syntax parse_distance(std::string_view source) {
+  std::optional<Syntax> interval = interval_spelt(source);
+  return interval ? std::move(*interval) : parse_expression(source);
 }
 
 SelectItem parse_select_item(std::string_view source) {

@@ -4,7 +4,9 @@
 
 #include "core/errors.hpp"
 #include "core/spelling.hpp"
+#include <utf8proc.h>
 #include "expr/host_primitives.hpp"
+#include "expr/regex/patterns.hpp"
 
 namespace graphynx {
 namespace {
@@ -77,6 +79,17 @@ std::optional<u64> host_parse_word(GxText text, i64 dtype) {
 GxText host_spell(GxContext* cx, u64 word, i64 dtype) {
   char* start = cx->allocate(max_spelling_size);
   return as_text({start, spell_word(type_of_code(dtype), word, start)});
+}
+
+GxText host_normalize(GxContext* cx, GxText text, bool strips_accents) {
+  if (std::all_of(text.p, text.p + text.n, [](u8 byte) { return byte < 0x80; })) return text;
+  u8* made = nullptr;
+  // NOLINTNEXTLINE(clang-analyzer-optin.core.EnumCastOutOfRange)
+  const auto options = static_cast<utf8proc_option_t>(UTF8PROC_STABLE | UTF8PROC_COMPOSE | (strips_accents ? UTF8PROC_STRIPMARK : 0));
+  const utf8proc_ssize_t size = utf8proc_map(text.p, text.n, &made, options);
+  const std::unique_ptr<u8, decltype(&std::free)> owner(made, std::free);
+  if (size < 0) return text;
+  return as_text(cx->copy(size <= GX_MAX_TEXT_SIZE ? as_view(gx_text(made, static_cast<u32>(size))) : regex::too_long));
 }
 
 GxText host_spell_list(GxContext* cx, GxText list, i64 dtype) {

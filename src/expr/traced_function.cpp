@@ -27,7 +27,7 @@ Value lower_traced(Call& call) {
 }  // namespace
 
 TracedFunction::TracedFunction(std::string_view kernel, Tape traced, int inputs)
-    : Function{{}, {}, lower_traced, Nulls::propagate, Notation::traced},
+    : Function{{}, {}, lower_traced, {}, Nulls::propagate, Notation::traced},
       label("kernel " + std::string(kernel)),
       tape(std::move(traced)) {
   name = label;

@@ -1,82 +1,160 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "core/errors.hpp"
 #include "expr/typing.hpp"
-#include "graph/step_binder.hpp"
+#include "graph/group_scope.hpp"
 
 namespace graphynx {
 
-// What an aggregate's values can see: the keys, earlier values, and the input's columns inside aggregate calls.
-class StepBinder::GroupScope final : public Scope {
- public:
-  explicit GroupScope(StepBinder& rows) : rows_(rows) {}
-
-  void add_key(const NamedValue& key) {
-    require_key(key);
-    const ColumnId column = rows_.new_column(key.name, TensorType::column(key.value->type));
-    if (key.value->is_whole_column()) rows_.guesses_.track_copy(column, key.value->column);
-    aggregate.keys.push_back({column, key.value});
-    columns.add(key.name, column);
-    known_.emplace_back(key.syntax, rows_.reference({key.name, column}));
-  }
-
-  ExprPtr column(const std::string& name) override {
-    if (columns.contains(name) || (!rows_.flow_.columns.contains(name) && columns.find(name) != nullptr))
-      return rows_.reference({name, columns.at(name)});
-    rows_.column(name);
-    throw PipelineError(fmt::format("the column {} has many values in a group", quote(name)),
-                        fmt::format("add it to `by`, or use an aggregate such as max({})", name));
-  }
-
-  ExprPtr intercept(const Syntax& syntax) override {
-    if (syntax.form != Syntax::Form::call && syntax.form != Syntax::Form::name && syntax.form != Syntax::Form::cast)
-      return nullptr;
-    for (const auto& [written, value] : known_) {
-      if (written == syntax) return value;
+StepBinder::GroupScope::GroupScope(StepBinder& rows, const std::vector<std::string>& by) : rows_(rows) {
+  for (const std::string& item : by) {
+    for (const NamedValue& key : rows.expand(parse_select_item(rows.with_name_quoted(item)))) {
+      require_key(key);
+      const ColumnId column = rows_.new_column(key.name, TensorType::column(key.value->type));
+      if (key.value->is_whole_column()) rows_.guesses_.track_copy(column, key.value->column);
+      aggregate_.keys.push_back({column, key.value});
+      columns.add(key.name, column);
+      known_.emplace_back(key.syntax, rows_.reference({key.name, column}));
     }
-    const AggregateFunction* function = syntax.form == Syntax::Form::call ? find_aggregate(syntax.text) : nullptr;
-    return function == nullptr ? nullptr : known_.emplace_back(syntax, add_measure(*function, syntax.arguments)).second;
   }
+}
 
-  void observe(Arguments arguments, const Acceptance& accepts, bool orders) override {
-    rows_.observe(arguments, accepts, orders);
+ExprPtr StepBinder::GroupScope::column(const std::string& name) {
+  if (columns.contains(name) || (!rows_.flow_.columns.contains(name) && columns.find(name) != nullptr))
+    return rows_.reference({name, columns.at(name)});
+  rows_.column(name);
+  throw PipelineError(fmt::format("the column {} has many values in a group", quote(name)),
+                      fmt::format("add it to `by`, or use an aggregate such as max({})", name));
+}
+
+ExprPtr StepBinder::GroupScope::intercept(const Syntax& syntax) {
+  if (syntax.form != Syntax::Form::call && syntax.form != Syntax::Form::name && syntax.form != Syntax::Form::cast) return nullptr;
+  for (const auto& [written, value] : known_) {
+    if (written == syntax) return value;
   }
+  const AggregateFunction* function = syntax.form == Syntax::Form::call && !syntax.over ? find_aggregate(syntax.text) : nullptr;
+  return function == nullptr ? nullptr : known_.emplace_back(syntax, add_measure(*function, syntax)).second;
+}
 
-  Aggregate aggregate;
-  ColumnList columns;
-
- private:
-  ExprPtr add_measure(const AggregateFunction& function, const std::vector<Syntax>& written) {
-    const bool counts_rows = function.reduction == Reduction::count &&
-                             (written.empty() || written == std::vector{Syntax{Syntax::Form::star}});
-    std::vector<ExprPtr> arguments;
-    if (counts_rows) arguments.push_back(make_literal(DType::boolean, Scalar{1}));
-    for (std::size_t i = arguments.size(); i < written.size(); ++i)
-      arguments.push_back(bind_expression(written[i], rows_));
-    const DType type = apply_typing(function.name, function.typing, arguments, rows_);
-    const std::string name = fmt::format("{}({})", function.name, counts_rows ? "*" : to_string(*arguments[0]));
-    const ColumnId column = rows_.new_column(name, TensorType::column(type));
-    aggregate.measures.push_back({column, arguments[0], &function});
-    return rows_.reference({name, column});
+ExprPtr StepBinder::GroupScope::add_measure(const AggregateFunction& function, const Syntax& syntax) {
+  const std::vector<Syntax>& written = syntax.arguments;
+  const bool is_distinct = syntax.modifier == Syntax::Modifier::distinct;
+  const bool counts_rows = function.reduction == Reduction::count && !is_distinct && (written.empty() || written == std::vector{Syntax{Syntax::Form::star}});
+  if (is_distinct && (is_pick(function.reduction) || is_quantile(function.reduction)))
+    throw PipelineError(fmt::format("`{}` takes no `distinct`", function.name), "put a `distinct` step before this one");
+  std::vector<ExprPtr> arguments;
+  if (counts_rows) arguments.push_back(make_literal(DType::boolean, Scalar{1}));
+  for (std::size_t i = arguments.size(); i < written.size(); ++i) arguments.push_back(bind_expression(written[i], rows_));
+  const DType type = apply_typing(function.name, function.typing, arguments, rows_);
+  const std::string name = fmt::format("{}({}{})", function.name, is_distinct ? "distinct " : "", counts_rows ? "*" : to_string(*arguments[0]));
+  const ColumnId column = rows_.new_column(name, TensorType::column(type));
+  const ExprPtr result = rows_.reference({name, column});
+  if (!is_distinct && !is_quantile(function.reduction)) {
+    aggregate_.measures.push_back({column, arguments[0], function.reduction, function.skips_nulls || syntax.modifier == Syntax::Modifier::ignore_nulls});
+    return result;
   }
+  auto branch = std::ranges::find_if(branches_, [&](const Branch& each) {
+    return each.is_distinct == is_distinct && to_string(*each.value, true) == to_string(*arguments[0], true);
+  });
+  if (branch == branches_.end()) branch = branches_.insert(branch, {arguments[0], is_distinct});
+  branch->measures.push_back({0, function.reduction, arguments.size() == 2 ? float_of_word(DType::f64, arguments[1]->value->word) : 0.5});
+  branch->results.push_back(column);
+  // With no keys and no rows, there is a group that the branch lacks.
+  return function.reduction == Reduction::count ? rows_.call("coalesce", {result, make_literal(type, Scalar{})}) : result;
+}
 
-  StepBinder& rows_;
-  std::vector<std::pair<Syntax, ExprPtr>> known_;
-};
+// New columns for the same values.
+std::vector<Definition> StepBinder::GroupScope::copy_keys(const std::vector<Definition>& keys) {
+  std::vector<Definition> copies;
+  copies.reserve(keys.size());
+  for (const Definition& key : keys) {
+    const ColumnInfo info = rows_.graph_.columns[key.column];
+    copies.push_back({rows_.new_column(info.name, info.type), key.value});
+  }
+  return copies;
+}
+
+// Returns the keys of its result.
+std::vector<Definition> StepBinder::GroupScope::add_branch(BoundFlow& side, const Branch& branch, Join& join) {
+  TypedGraph& graph = rows_.graph_;
+  const auto add_payload = [&](std::size_t measure) {
+    const ColumnInfo info = graph.columns[branch.results[measure]];
+    return join.payload.emplace_back(rows_.new_column(info.name, info.type), branch.results[measure]).right;
+  };
+  if (!branch.is_distinct) {
+    Quantiles quantiles{copy_keys(aggregate_.keys), branch.value, branch.measures};
+    for (std::size_t i = 0; i < branch.measures.size(); ++i) quantiles.measures[i].column = add_payload(i);
+    rows_.add_node(side, quantiles, Role::aside);
+    return quantiles.keys;
+  }
+  Aggregate pairs{copy_keys(aggregate_.keys), {}};
+  std::vector<Definition> keys = pairs.keys;
+  for (Definition& key : keys) key.value = graph.reference(key.column);
+  pairs.keys.push_back({rows_.new_column(branch.value->name, TensorType::column(branch.value->type)), branch.value});
+  const ExprPtr value = graph.reference(pairs.keys.back().column);
+  rows_.add_node(side, std::move(pairs), Role::aside);
+  rows_.start_origin();
+
+  Aggregate totals{copy_keys(keys), {}};
+  for (std::size_t i = 0; i < branch.measures.size(); ++i) totals.measures.push_back({add_payload(i), value, branch.measures[i].reduction});
+  rows_.add_node(side, totals, Role::aside);
+  rows_.start_origin();
+  return totals.keys;
+}
+
+// Keys for a join in which null matches null.
+std::vector<ExprPtr> StepBinder::GroupScope::matching_nulls(const std::vector<Definition>& keys, Project& project) {
+  std::vector<ExprPtr> parts;
+  for (const Definition& key : keys) {
+    const ExprPtr value = rows_.graph_.reference(key.column);
+    parts.push_back(rows_.as_column(make_call(*find_function("coalesce"), value->type, {value, make_literal(value->type, Scalar{})}), project));
+    parts.push_back(rows_.as_column(make_call(*find_function("is null"), DType::boolean, {value}), project));
+  }
+  if (keys.empty()) parts.push_back(rows_.as_column(make_literal(DType::i64, Scalar{}), project));
+  return parts;
+}
+
+void StepBinder::GroupScope::finish(BoundFlow& flow, Role role) {
+  const Role helping = role == Role::aside ? role : Role::helper;
+  if (!branches_.empty()) {
+    // What can fault is computed once, so that a bad row is in no branch.
+    Project shared;
+    for (Definition& key : aggregate_.keys) key.value = rows_.as_column(key.value, shared);
+    for (Aggregate::Measure& measure : aggregate_.measures) measure.value = rows_.as_column(measure.value, shared);
+    for (Branch& branch : branches_) branch.value = rows_.as_column(branch.value, shared);
+    rows_.add_helper(flow, std::move(shared), helping);
+  }
+  const NodeId input = flow.node;
+  rows_.add_node(flow, aggregate_, role);
+  rows_.start_origin();
+  if (branches_.empty()) return;
+
+  Project own_keys;
+  const std::vector<ExprPtr> left_keys = matching_nulls(aggregate_.keys, own_keys);
+  rows_.add_helper(flow, std::move(own_keys), helping);
+  for (const Branch& branch : branches_) {
+    BoundFlow side{input, {}};
+    Join join{.left_keys = left_keys, .right_keys = {}, .payload = {}, .how = JoinKind::left};
+    Project side_keys;
+    for (const ExprPtr& key : matching_nulls(add_branch(side, branch, join), side_keys)) join.right_keys.push_back(key->column);
+    rows_.add_helper(side, std::move(side_keys), Role::aside);
+    rows_.add_node(flow, std::move(join), helping);
+    rows_.graph_.nodes.back().inputs.push_back(side.node);
+  }
+}
 
 void StepBinder::bind(const AggregateStep& step) {
-  GroupScope groups(*this);
-  for (const std::string& item : step.by) {
-    for (const NamedValue& key : expand(parse_select_item(with_name_quoted(item)))) groups.add_key(key);
-  }
+  GroupScope groups(*this, step.by);
   Project afterwards;
-  for (const auto& [name, text] : step.values) {
-    groups.columns.add(name, column_for(name, bind_expression(parse_expression(text), groups), afterwards));
+  for (const auto& [pattern, text] : step.values) {
+    for (const auto& [name, syntax] : expand_template(pattern, text))
+      groups.columns.add(name, column_for(name, bind_expression(syntax, groups), afterwards));
   }
   if (groups.columns.entries().empty()) throw PipelineError("it has neither `by` nor `values`", "give at least one");
+  groups.finish(flow_, Role::main);
   flow_.columns = std::move(groups.columns);
-  add_node(flow_, std::move(groups.aggregate));
-  start_origin();
   add_helper(flow_, std::move(afterwards));
 }
 

@@ -10,6 +10,12 @@ TensorValue one_hot(std::string expression, std::vector<std::string> categories)
   return value;
 }
 
+TensorValue padded(std::string list, std::size_t size, std::string fill) {
+  TensorValue value(std::move(list));
+  value.padding = {size, std::move(fill)};
+  return value;
+}
+
 GraphBuilder::GraphBuilder() : state_(std::make_shared<detail::BuilderState>()) {}
 
 Flow GraphBuilder::read(std::filesystem::path path, ReadOptions options) {
@@ -25,7 +31,7 @@ Flow GraphBuilder::input(std::string name, Schema schema) {
 }
 
 Flow GraphBuilder::from(std::string flow) {
-  return {state_, state_->add({FromStep{}, {"", "from"}, {}, std::move(flow)})};
+  return {state_, state_->add({FromStep{}, {"", "from"}, {}, {std::move(flow)}})};
 }
 
 Flow::Flow(std::shared_ptr<detail::BuilderState> builder, std::size_t step)
@@ -55,7 +61,54 @@ Flow Flow::join(const Flow& right, JoinOptions options) const {
 }
 
 Flow Flow::join(std::string right, JoinOptions options) const {
-  return {builder_, builder_->add({JoinStep{std::move(options)}, {"", "join"}, {step_}, std::move(right)})};
+  return {builder_, builder_->add({JoinStep{std::move(options)}, {"", "join"}, {step_}, {std::move(right)}})};
+}
+
+Flow Flow::drop(std::vector<std::string> columns) const {
+  return {builder_, builder_->add({DropStep{std::move(columns)}, {"", "drop"}, {step_}})};
+}
+
+Flow Flow::rename(NamedList names) const {
+  return {builder_, builder_->add({RenameStep{std::move(names)}, {"", "rename"}, {step_}})};
+}
+
+Flow Flow::expect(ExpectOptions options) const {
+  return {builder_, builder_->add({ExpectStep{std::move(options)}, {"", "expect"}, {step_}})};
+}
+
+Flow Flow::limit(std::uint64_t rows, std::uint64_t offset) const {
+  return {builder_, builder_->add({LimitStep{rows, offset}, {"", "limit"}, {step_}})};
+}
+
+Flow Flow::sample(SampleOptions options) const {
+  return {builder_, builder_->add({SampleStep{options}, {"", "sample"}, {step_}})};
+}
+
+Flow Flow::distinct(std::vector<std::string> by, Keep keep) const {
+  return {builder_, builder_->add({DistinctStep{std::move(by), keep}, {"", "distinct"}, {step_}})};
+}
+
+Flow Flow::explode(std::string column, bool keep_empty) const {
+  return {builder_, builder_->add({ExplodeStep{std::move(column), keep_empty}, {"", "explode"}, {step_}})};
+}
+
+Flow Flow::window(WindowOptions options, NamedList values) const {
+  return {builder_, builder_->add({WindowStep{std::move(options), std::move(values)}, {"", "window"}, {step_}})};
+}
+
+Flow Flow::fitted(Fitting fitting, std::vector<std::string> columns, FitOptions options) const {
+  constexpr std::string_view kinds[] = {"impute", "impute", "impute", "standardize", "min_max", "buckets", "codes", "one_hot"};
+  return {builder_, builder_->add({FittedStep{fitting, std::move(columns), std::move(options)}, {"", kinds[static_cast<int>(fitting)]}, {step_}})};
+}
+
+Flow Flow::concat(const Flow& other, ColumnPolicy columns) const {
+  if (other.builder_ != builder_)
+    throw PipelineError("the flows of a concat come from different builders", "read both with the same GraphBuilder");
+  return {builder_, builder_->add({ConcatStep{columns}, {"", "concat"}, {step_, other.step_}})};
+}
+
+Flow Flow::concat_all(std::vector<std::string> others, ColumnPolicy columns) const {
+  return {builder_, builder_->add({ConcatStep{columns}, {"", "concat"}, {step_}, std::move(others)})};
 }
 
 Flow Flow::aggregate(std::vector<std::string> by, NamedList values) const {

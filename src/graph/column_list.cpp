@@ -27,7 +27,11 @@ ColumnId ColumnList::at(const std::string& name, std::string_view table) const {
 }
 
 std::vector<ColumnList::Entry> ColumnList::matching(const SelectItem& selector) const {
-  std::vector<Entry> matches = entries_;
+  std::vector<Entry> matches = selector.listed.empty() ? entries_ : std::vector<Entry>();
+  for (const std::string& name : selector.listed) {
+    at(name);
+    matches.push_back(*find(name));
+  }
   for (const std::string& name : selector.excluded) {
     at(name);
     std::erase_if(matches, [excluded = find(name)](const Entry& entry) { return entry.name == excluded->name; });

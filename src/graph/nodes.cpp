@@ -23,6 +23,16 @@ void visit_expressions(AnyNode& node, const Visit& visit) {
     each(aggregate->measures, &Aggregate::Measure::value);
   }
   if (auto* sort = std::get_if<Sort>(operation)) each(sort->keys, &Sort::Key::column);
+  if (auto* expect = std::get_if<Expect>(operation)) each(expect->rules, &Expect::Rule::condition);
+  if (auto* explode = std::get_if<Explode>(operation)) visit(explode->list);
+  if (auto* window = std::get_if<Window>(operation)) {
+    each(window->keys, &Sort::Key::column);
+    each(window->functions, &Window::Function::value);
+  }
+  if (auto* quantiles = std::get_if<Quantiles>(operation)) {
+    each(quantiles->keys, &Definition::value);
+    visit(quantiles->value);
+  }
   if (auto* pack = std::get_if<Pack>(operation)) each(pack->parts, &Pack::Part::value);
   if (auto* model = std::get_if<Model>(operation)) each(model->inputs, std::identity());
   if (auto* kernel = std::get_if<UserKernel>(operation)) each(kernel->inputs, std::identity());
@@ -30,14 +40,6 @@ void visit_expressions(AnyNode& node, const Visit& visit) {
     each(write->columns, std::identity());
     each(write->partition_keys, std::identity());
   }
-}
-
-template <class List, class Spell>
-std::string list_of(const List& list, const Spell& spell) {
-  std::vector<std::string> parts;
-  parts.reserve(list.size());
-  for (const auto& entry : list) parts.push_back(spell(entry));
-  return parts.empty() ? "no columns" : join(parts, ", ");
 }
 
 }  // namespace
@@ -66,80 +68,32 @@ std::vector<ColumnId> defined_columns(const Node& node) {
     add(aggregate->keys);
     add(aggregate->measures);
   }
+  if (const auto* explode = node.as<Explode>()) columns.push_back(explode->column);
+  if (const auto* concat = node.as<Concat>()) columns = concat->columns;
+  if (const auto* window = node.as<Window>()) add(window->functions);
+  if (const auto* quantiles = node.as<Quantiles>()) {
+    add(quantiles->keys);
+    add(quantiles->measures);
+  }
   if (const auto* pack = node.as<Pack>()) columns.push_back(pack->column);
   if (const auto* model = node.as<Model>()) add(model->outputs);
   if (const auto* kernel = node.as<UserKernel>()) add(kernel->outputs);
   return columns;
 }
 
+std::vector<ColumnId> right_side_columns(const Join& join) {
+  std::vector<ColumnId> columns = join.right_keys;
+  for (const Join::Payload& each : join.payload) columns.push_back(each.right);
+  return columns;
+}
+
 bool can_fault(const Node& node) {
   const auto* pack = node.as<Pack>();
-  bool faults = node.as<Model>() != nullptr || (pack != nullptr && !pack->nulls_as_nan);
+  bool faults = node.as<Model>() != nullptr || node.as<Expect>() != nullptr || (pack != nullptr && !pack->nulls_as_nan && !pack->passes_nulls);
   for_each_expression(node, [&](const ExprPtr& expr) {
     faults = faults || (expr->form == Expr::Form::call && facts_of(*expr).can_fault);
   });
   return faults;
-}
-
-std::vector<std::string> describe_work(const TypedGraph& graph, const Node& node) {
-  using Lines = std::vector<std::string>;
-  const auto typed = [&](const auto& entry) {
-    return graph.columns[entry.column].name + ": " + graph.columns[entry.column].type.to_string();
-  };
-  const auto spell = [](const ExprPtr& expr) { return to_string(*expr); };
-  const auto read_lines = [&](const Read& read) {
-    const Source& source = *read.source;
-    const std::size_t others = source.files.size() - 1;
-    return Lines{
-        fmt::format("{}{}, {} of {} columns", source.files[0].name(),
-                    others == 0 ? "" : fmt::format(" and {} more", others), read.fields.size(), source.columns.size()),
-        list_of(read.fields, typed)};
-  };
-  const auto project_lines = [&](const Project& project) {
-    Lines lines;
-    for (const Definition& each : project.definitions) lines.push_back(typed(each) + " = " + spell(each.value));
-    return lines;
-  };
-  const auto join_lines = [&](const Join& join) {
-    return Lines{fmt::format("{} with {} on {}", join.how == JoinKind::left ? "left" : "inner",
-                             graph.nodes[node.inputs[1]].label.name, list_of(join.left_keys, spell)),
-                 "adds " + list_of(join.payload, typed)};
-  };
-  const auto aggregate_lines = [&](const Aggregate& aggregate) {
-    Lines lines{"by " + list_of(aggregate.keys, typed)};
-    for (const Aggregate::Measure& each : aggregate.measures) lines.push_back(typed(each));
-    return lines;
-  };
-  const auto sort_lines = [&](const Sort& sort) {
-    return Lines{"by " + list_of(sort.keys, [&](const Sort::Key& key) {
-                   return spell(key.column) + (key.descending ? " desc" : "");
-                 })};
-  };
-  const auto model_lines = [&](const Model& model) {
-    std::vector<std::string> ops;
-    for (const TensorNode& each : model.graph->nodes()) {
-      if (each.op != TensorOp::input && each.op != TensorOp::constant) ops.emplace_back(to_string(each.op));
-    }
-    return Lines{fmt::format("{} of {}", model.path.string(), list_of(model.inputs, spell)),
-                 "imported as " + join(ops, ", "), "adds " + list_of(model.outputs, typed)};
-  };
-  const auto kernel_lines = [&](const UserKernel& kernel) {
-    std::vector<std::string> versions;
-    versions.reserve(kernel.step.versions.size() + 1);
-    for (const KernelStep::Version& version : kernel.step.versions) versions.push_back(version.path.string());
-    if (kernel.step.function) versions.emplace_back("a C++ function");
-    return Lines{fmt::format("{} on {}", join(versions, " or "), list_of(kernel.inputs, spell)),
-                 "adds " + list_of(kernel.outputs, typed)};
-  };
-  return std::visit(
-      Overloaded{read_lines, project_lines, join_lines, aggregate_lines, sort_lines, model_lines, kernel_lines,
-                 [&](const Input& input) { return Lines{input.name, list_of(input.fields, typed)}; },
-                 [&](const Filter& filter) { return Lines{spell(filter.condition)}; },
-                 [&](const Pack& pack) { return Lines{typed(pack)}; },
-                 [&](const Write& write) {
-                   return Lines{write.table.value_or(write.path.string()), join(write.header, ", ")};
-                 }},
-      node.operation);
 }
 
 }  // namespace graphynx

@@ -4,6 +4,7 @@
 
 #include "graph/aggregates.hpp"
 #include "graph/steps.hpp"
+#include "expr/syntax.hpp"
 
 // The typed graph. Columns go by id, so a node lists only what it defines and uses, and renaming costs nothing.
 namespace graphynx {
@@ -41,6 +42,24 @@ struct Filter {
   ExprPtr condition;
 };
 
+struct Expect {
+  struct Rule {
+    std::string name;
+    ExprPtr condition;
+  };
+
+  std::vector<Rule> rules;
+  std::optional<double> max_rejected = {};
+};
+
+struct Explode {
+  ExprPtr list;
+  ColumnId column;
+  bool keeps_empty;
+};
+
+inline constexpr std::string_view join_kind_names[] = {"inner", "left", "right", "full", "semi", "anti", "asof"};
+
 struct Join {
   // A right-hand column and its id after the join, which differs so that a flow can join itself.
   struct Payload {
@@ -50,15 +69,23 @@ struct Join {
   std::vector<ExprPtr> left_keys;
   std::vector<ColumnId> right_keys;
   std::vector<Payload> payload;
+  // Not `right` or `full`, which are made of other joins.
   JoinKind how = JoinKind::inner;
   bool many_to_one = false;
+  // Of an as-of join, whose last key is what it is on. The tolerance is a word of that key's type.
+  bool forward = false;
+  bool strict = false;
+  std::optional<u64> tolerance = {};
+  // It sorts both sides, and needs no table of the right one in memory.
+  bool is_merged = false;
 };
 
 struct Aggregate {
   struct Measure {
     ColumnId column;
     ExprPtr value;
-    const AggregateFunction* function;
+    Reduction reduction;
+    bool skips_nulls = true;
   };
   std::vector<Definition> keys;
   std::vector<Measure> measures;
@@ -71,10 +98,70 @@ struct Sort {
     bool nulls_first;
   };
   std::vector<Key> keys;
+  // No more rows than these are needed.
+  std::optional<u64> limit = {};
+};
+
+// Some of the rows, by their place or by chance.
+struct Slice {
+  u64 offset = 0;
+  std::optional<u64> rows = {};
+  std::optional<double> fraction = {};
+  std::optional<u64> seed = {};
+};
+
+struct Concat {
+  std::vector<ColumnId> columns;
+  // By input, where each of those comes from.
+  std::vector<std::vector<ColumnId>> sources;
+};
+
+// The rows of a partition that a window function takes.
+struct Frame {
+  struct Bound {
+    enum class Kind : u8 { unbounded, rows, peers, range };
+
+    Kind kind = Kind::unbounded;
+    // Negative for what precedes. For a range, a word of the type of the order's key.
+    u64 distance = 0;
+  };
+
+  Bound start = {};
+  Bound end = {};
+  FrameSyntax::Exclusion exclusion = FrameSyntax::Exclusion::none;
+};
+
+struct Window {
+  struct Function {
+    ColumnId column;
+    ExprPtr value;
+    Reduction reduction;
+    bool skips_nulls = true;
+    Frame frame = {};
+    double fraction = 0;
+  };
+
+  // Those of the partition, and then those of the order.
+  std::vector<Sort::Key> keys;
+  std::size_t partition_keys = 0;
+  std::vector<Function> functions = {};
+};
+
+// A row for each key, from values that are not null.
+struct Quantiles {
+  struct Measure {
+    ColumnId column;
+    Reduction reduction;
+    double fraction;
+  };
+
+  std::vector<Definition> keys;
+  ExprPtr value;
+  std::vector<Measure> measures = {};
 };
 
 struct Pack {
-  // One element, or a one-hot if it has categories.
+  // One element, a whole tensor, or a one-hot if it has categories.
   struct Part {
     ExprPtr value;
     std::vector<Scalar> categories = {};
@@ -82,6 +169,10 @@ struct Pack {
   ColumnId column;
   std::vector<Part> parts;
   bool nulls_as_nan = false;
+  // Its one part gives the number of its category, from 1, in place of a one-hot.
+  bool is_code = false;
+  // A null makes the whole row null.
+  bool passes_nulls = false;
 };
 
 struct Model {
@@ -119,7 +210,7 @@ struct Write {
 };
 
 struct Node {
-  using Operation = std::variant<Read, Input, Project, Filter, Join, Aggregate, Sort, Pack, Model, UserKernel, Write>;
+  using Operation = std::variant<Read, Input, Project, Filter, Join, Aggregate, Sort, Pack, Model, UserKernel, Write, Expect, Explode, Slice, Concat, Window, Quantiles>;
 
   Operation operation;
   // Rows stream in from the first. A join's right side is the second.
@@ -128,6 +219,8 @@ struct Node {
   StepLabel label;
   bool is_helper = false;
   std::size_t step = 0;
+  // A helper that the step's rows do not pass through.
+  bool is_aside = false;
   // Identical steps that this node serves as well.
   std::vector<std::pair<std::size_t, StepLabel>> twins = {};
   // The hidden column that says where each of its rows came from. Reads, inputs and aggregates start a new one.
@@ -140,8 +233,13 @@ struct Node {
   const Kind* as() const {
     return std::get_if<Kind>(&operation);
   }
-  // No row comes out until all have gone in.
-  bool is_blocking() const { return as<Aggregate>() != nullptr || as<Sort>() != nullptr; }
+  // The host gathers its inputs, and then streams its result. It is in no stage, and uses whole columns only.
+  bool is_gathered() const {
+    return as<Sort>() != nullptr || as<Slice>() != nullptr || as<Concat>() != nullptr || as<Window>() != nullptr ||
+           as<Quantiles>() != nullptr || (as<Join>() != nullptr && as<Join>()->is_merged);
+  }
+  // It is run though nothing uses its rows.
+  bool is_sink() const { return as<Write>() != nullptr || as<Expect>() != nullptr; }
   // It starts a flow with columns that the host has made, and so is in no stage.
   bool is_fed_by_host() const {
     return as<Input>() != nullptr || (as<Read>() != nullptr && as<Read>()->source->is_decoded());
@@ -166,6 +264,8 @@ void for_each_expression(Node& node, const std::function<void(ExprPtr&)>& visit)
 void for_each_expression(const Node& node, const std::function<void(const ExprPtr&)>& visit);
 // Not counting `origin`.
 std::vector<ColumnId> defined_columns(const Node& node);
+// What a join takes from its right side: its keys, then its payload.
+std::vector<ColumnId> right_side_columns(const Join& join);
 // Whether the node may find bad rows among those it is given.
 bool can_fault(const Node& node);
 

@@ -111,7 +111,7 @@ Script resolve(Script script, std::optional<std::string_view> flow) {
   const auto chains = name_steps(script);
   const std::map<std::string, std::size_t, std::less<>> ends(script.flows.begin(), script.flows.end());
   for (Step& step : script.steps) {
-    if (step.named_input) in_step(step.label, [&] { step.inputs.push_back(end_of(ends, *step.named_input)); });
+    for (const std::string& name : step.named_inputs) in_step(step.label, [&] { step.inputs.push_back(end_of(ends, name)); });
   }
   std::vector<std::size_t> roots(script.steps.size());
   std::iota(roots.begin(), roots.end(), 0);
@@ -120,6 +120,10 @@ Script resolve(Script script, std::optional<std::string_view> flow) {
     roots = {write_only(script.steps, chains.find(*flow)->second, end)};
   }
 
+  return needed_for(std::move(script), roots);
+}
+
+Script needed_for(Script script, const std::vector<std::size_t>& roots) {
   Script resolved;
   std::vector<std::optional<std::size_t>> moved_to(script.steps.size());
   for (const std::size_t at : inputs_first(script.steps, roots)) {

@@ -48,6 +48,52 @@ struct AggregateStep {
 struct SortStep {
   std::vector<std::string> keys;
 };
+struct DropStep {
+  std::vector<std::string> columns;
+};
+
+struct RenameStep {
+  NamedList names;
+};
+
+struct ExpectStep {
+  ExpectOptions options;
+};
+
+struct LimitStep {
+  u64 rows;
+  u64 offset;
+};
+
+struct SampleStep {
+  SampleOptions options;
+};
+
+struct DistinctStep {
+  std::vector<std::string> by;
+  Keep keep;
+};
+
+struct ExplodeStep {
+  std::string column;
+  bool keeps_empty;
+};
+
+struct ConcatStep {
+  ColumnPolicy columns;
+};
+
+struct WindowStep {
+  WindowOptions options;
+  NamedList values;
+};
+
+struct FittedStep {
+  Fitting fitting;
+  std::vector<std::string> columns;
+  FitOptions options;
+};
+
 struct TensorStep {
   std::string name;
   std::vector<TensorValue> values;
@@ -92,14 +138,16 @@ struct StepLabel {
 
 struct Step {
   using Action = std::variant<ReadStep, InputStep, FromStep, SelectStep, DeriveStep, ApplyStep, FilterStep, JoinStep,
-                              AggregateStep, SortStep, TensorStep, ModelStep, KernelStep, WriteStep>;
+                              AggregateStep, SortStep, TensorStep, ModelStep, KernelStep, WriteStep, DropStep, RenameStep, ExpectStep, LimitStep, SampleStep, DistinctStep, ExplodeStep, ConcatStep, WindowStep, FittedStep>;
 
   Action action;
   StepLabel label;
   // Earlier steps. In a builder, a flow given by name is still missing here.
   std::vector<std::size_t> inputs = {};
-  std::optional<std::string> named_input = {};
+  std::vector<std::string> named_inputs = {};
   std::string device = {};
+  // Its place in the builder.
+  std::size_t written_at = 0;
 };
 
 using FlowEnds = std::vector<std::pair<std::string, std::size_t>>;
@@ -113,6 +161,8 @@ struct Script {
 // Names the steps, resolves named inputs, refuses cycles, and puts each step after its inputs. With a `flow`, keeps
 // only what that flow needs.
 Script resolve(Script script, std::optional<std::string_view> flow);
+// Of a resolved script, these steps and what they need, with each after its inputs.
+Script needed_for(Script script, const std::vector<std::size_t>& roots);
 
 // Runs `work`, putting the step's name before any PipelineError.
 template <class Work>

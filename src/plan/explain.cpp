@@ -23,11 +23,11 @@ class Outline {
     Box top{"device " + devices.preferred + (devices.why_preferred.empty() ? "" : " (" + devices.why_preferred + ")")};
     for (const Phase& phase : plan_.phases) {
       constexpr const char* feeds[] = {"streams", "takes the result of", "takes the buffered rows of",
-                                       "takes the table of", "decodes"};
+                                       "takes the table of", "decodes", "takes the result of"};
       Box& box =
           top.boxes.emplace_back(fmt::format("pass {} {} {}", top.boxes.size() + 1, feeds[static_cast<int>(phase.feed)],
                                              graph_.nodes[phase.entry.node].label.name));
-      if (phase.feed == Phase::Feed::input || phase.feed == Phase::Feed::decoded)
+      if (phase.feed >= Phase::Feed::input)
         box.boxes.push_back(node_box(phase.entry.node));
       add_writes(box, phase.entry);
       for (std::size_t i = 0; i < phase.stages.size(); ++i) {

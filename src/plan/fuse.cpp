@@ -87,6 +87,17 @@ class Fusion {
       return;
     }
 
+    if (node.is_gathered()) {
+      places_[id] = {new_phase(Phase::Feed::gathered, id)};
+      for (std::size_t input = 0; input < node.inputs.size(); ++input) {
+        port_of(node.inputs[input]).targets.push_back({Kind::gatherer, id, input});
+        waits_for_[places_[id].phase].push_back(places_[node.inputs[input]].phase);
+      }
+      fed_from_[id] = places_[node.inputs[0]];
+      if (node.as<Join>() != nullptr) join_sides_.emplace_back(places_[node.inputs[1]], id);
+      return;
+    }
+
     const NodeId input = node.inputs[0];
     Place from = places_[input];
     bool is_buffered = false;
@@ -112,7 +123,7 @@ class Fusion {
       port.targets.push_back(is_write ? Port::Target{Kind::write, id} : Port::Target{Kind::stage, *places_[id].stage});
       fed_from_[id] = is_buffered ? from : places_[input];
     }
-    if (node.is_blocking()) places_[id] = hand_over(id, Phase::Feed::result);
+    if (node.as<Aggregate>() != nullptr) places_[id] = hand_over(id, Phase::Feed::result);
   }
 
   void need(const Place& place, const auto& columns) {
@@ -124,7 +135,12 @@ class Fusion {
 
   void choose_columns() {
     walk_needs(
-        graph_, [](NodeId, const ColumnSet&) {},
+        graph_, [&](NodeId id, const ColumnSet& needed) {
+          const Node& node = graph_.nodes[id];
+          if (node.is_gathered()) need(places_[id], needed);
+          for (std::size_t input = 1; node.as<Concat>() != nullptr && input < node.inputs.size(); ++input)
+            need(places_[node.inputs[input]], node.as<Concat>()->sources[input]);
+        },
         [&](NodeId id, const ColumnSet& needed) {
           if (const auto fed = fed_from_.find(id); fed != fed_from_.end()) need(fed->second, needed);
         });
@@ -132,14 +148,12 @@ class Fusion {
     for (const auto& [place, later] : std::views::reverse(handovers_)) {
       Port& entry = phases_[later].entry;
       const Node& node = graph_.nodes[entry.node];
-      const bool is_result = phases_[later].feed == Phase::Feed::result;
-      if (is_result && node.as<Aggregate>() != nullptr) {
+      if (phases_[later].feed == Phase::Feed::result) {
         // The runtime adds the origin, which numbers the groups.
         port_at(place).columns = entry.columns = defined_columns(node);
         entry.columns.push_back(node.origin);
         continue;
       }
-      if (is_result) for_each_expression(node, [&](const ExprPtr& key) { need({later}, std::vector{key->column}); });
       need(place, entry.columns);
     }
     for (Phase& phase : phases_) connect_stages(phase);

@@ -57,7 +57,12 @@ void walk_needs(TypedGraph& graph, const std::function<void(NodeId, const Column
     ColumnSet needed = std::move(needs[id]);
     after(id, needed);
     if (node.inputs.empty()) continue;
-    if (node.as<Aggregate>() != nullptr) needed.clear();
+    if (node.as<Aggregate>() != nullptr || node.as<Quantiles>() != nullptr) needed.clear();
+    if (const auto* concat = node.as<Concat>()) {
+      needed = {concat->sources[0].begin(), concat->sources[0].end()};
+      for (std::size_t input = 1; input < node.inputs.size(); ++input)
+        needs[node.inputs[input]].insert(concat->sources[input].begin(), concat->sources[input].end());
+    }
     for_each_expression(node, [&](const ExprPtr& expr) {
       for_each_column(*expr, [&](const Expr& used) { needed.insert(used.column); });
     });

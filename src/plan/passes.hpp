@@ -18,6 +18,8 @@ void push_filters(TypedGraph& graph);
 void prune_files(TypedGraph& graph);
 // And the row groups whose statistics show that.
 void prune_row_groups(TypedGraph& graph);
+// Tells a sort that only its first rows are used.
+void limit_sorts(TypedGraph& graph);
 
 // For each node, the nodes that read it.
 std::vector<std::vector<NodeId>> readers_of(const TypedGraph& graph);

@@ -14,8 +14,8 @@ std::vector<bool> small_side_tables(const TypedGraph& graph) {
   const std::vector<Node>& nodes = graph.nodes;
   std::vector<bool> streams_on(nodes.size());
   for (auto id = static_cast<NodeId>(nodes.size()); id-- > 0;) {
-    const bool streams = streams_on[id] || nodes[id].as<Write>() != nullptr;
-    if (streams && !nodes[id].inputs.empty()) streams_on[nodes[id].inputs[0]] = true;
+    if (!streams_on[id] && !nodes[id].is_sink()) continue;
+    for (const NodeId input : std::span(nodes[id].inputs).first(nodes[id].as<Join>() != nullptr ? 1 : nodes[id].inputs.size())) streams_on[input] = true;
   }
   std::vector<bool> is_small(nodes.size());
   for (NodeId id = 0; id < nodes.size(); ++id) {
@@ -25,6 +25,20 @@ std::vector<bool> small_side_tables(const TypedGraph& graph) {
                                    : !nodes[id].inputs.empty() && is_small[nodes[id].inputs[0]];
   }
   return is_small;
+}
+
+// It computes nothing, or nothing that would fit a device.
+bool belongs_on_host(const Node& node) {
+  const auto* join = node.as<Join>();
+  return node.as<Write>() != nullptr || node.is_fed_by_host() || node.as<Slice>() != nullptr || node.as<Concat>() != nullptr ||
+         (join != nullptr && join->is_merged && join->how != JoinKind::asof);
+}
+
+Support support_of(const TypedGraph& graph, NodeId id, const DeviceSet& devices) {
+  const Node& node = graph.nodes[id];
+  if (node.device != devices.host && node.is_gathered() && node.as<Sort>() == nullptr)
+    return Support::no("only the host has windows, quantiles and as-of joins");
+  return devices.devices.at(node.device)->supports({graph, id});
 }
 
 void add_remark(Node& node, const std::string& remark) { node.remark += (node.remark.empty() ? "" : "; ") + remark; }
@@ -47,7 +61,7 @@ void place(TypedGraph& graph, const DeviceSet& devices, bool strict) {
 
     const bool is_pinned = !node.device.empty();
     if (!is_pinned) node.device = devices.preferred;
-    if (node.as<Write>() != nullptr || node.is_fed_by_host()) {
+    if (belongs_on_host(node)) {
       node.device = devices.host;
     } else if (is_pinned) {
       add_remark(node, node.as<UserKernel>() != nullptr ? "for its language" : "pinned");
@@ -56,10 +70,10 @@ void place(TypedGraph& graph, const DeviceSet& devices, bool strict) {
     } else if (follows_groups && (is_idle || node.is_helper || node.as<Sort>() != nullptr)) {
       keep_on_host("the groups are already on the host");
     } else if (is_idle) {
-      node.device = input->is_blocking() || input->as<UserKernel>() != nullptr ? devices.host : input->device;
+      node.device = input->is_gathered() || input->as<Aggregate>() != nullptr || input->as<UserKernel>() != nullptr ? devices.host : input->device;
     }
 
-    const Support support = devices.devices.at(node.device)->supports({graph, id});
+    const Support support = support_of(graph, id, devices);
     if (!support && node.as<UserKernel>() != nullptr) {
       throw PipelineError(node.label.describe() + ": " + node.device + " cannot run it: " + support.reason(),
                           "give this step a `device` that can, or none");

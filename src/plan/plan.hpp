@@ -15,11 +15,15 @@ struct Port {
       // `index` is the write or join node.
       write,
       join_side,
-      // `index` is a later phase, which gets these rows all at once or from a buffer.
+      // `index` is a node that is gathered.
+      gatherer,
+      // `index` is a later phase, which gets these rows from a store.
       phase,
     };
     Kind kind;
     std::size_t index;
+    // Which of a gathered node's inputs.
+    std::size_t input = 0;
   };
 
   NodeId node = 0;
@@ -27,11 +31,11 @@ struct Port {
   std::vector<Target> targets = {};
 };
 
-// One streaming pass: over a file or a caller's table, over the result of an aggregate or a sort, or over a buffered
+// One streaming pass: over a file or a caller's table, over the result of an aggregate or a gathered node, or over a buffered
 // flow.
 struct Phase {
   // `read` is of CSV, and `decoded` of any other format.
-  enum class Feed : u8 { read, result, buffer, input, decoded };
+  enum class Feed : u8 { read, result, buffer, input, decoded, gathered };
 
   Feed feed = Feed::read;
   // Unless it is fed by a read, which is the root of the first stage.
@@ -61,12 +65,17 @@ struct PhysicalPlan {
   DeviceSet devices;
   // In the order in which they run.
   std::vector<Phase> phases;
+  // What each step that holds rows or groups may use.
+  std::size_t step_memory_bytes = 0;
 };
 
 // The passes that need no devices. `make_plan` takes their result.
 void rewrite_graph(TypedGraph& graph, const RunOptions& options);
 std::unique_ptr<const PhysicalPlan> make_plan(TypedGraph graph, DeviceSet devices, const RunOptions& options);
 
+std::size_t step_memory_bytes(const TypedGraph& graph, const RunOptions& options);
+// Has a join sort its sides if the right one may not fit that memory.
+void merge_large_joins(TypedGraph& graph, std::size_t memory_bytes, bool is_limit_given);
 // Gives each node a device, and a remark where that is not the one asked for.
 void place(TypedGraph& graph, const DeviceSet& devices, bool strict);
 // Cuts the graph into phases at blocking steps, and those into stages where the device changes.

@@ -13,7 +13,7 @@ struct Pass {
 constexpr Pass passes[] = {
     {"prune_columns", prune_columns, false}, {"fold_constants", fold_constants, true},
     {"share_flows", share_flows, true},      {"push_filters", push_filters, true},
-    {"prune_files", prune_files, true},      {"prune_row_groups", prune_row_groups, true},
+    {"prune_files", prune_files, true},      {"prune_row_groups", prune_row_groups, true}, {"limit_sorts", limit_sorts, true},
 };
 
 }  // namespace
@@ -34,6 +34,8 @@ std::unique_ptr<const PhysicalPlan> make_plan(TypedGraph graph, DeviceSet device
   auto plan = std::make_unique<PhysicalPlan>();
   plan->graph = std::move(graph);
   plan->devices = std::move(devices);
+  plan->step_memory_bytes = step_memory_bytes(plan->graph, options);
+  merge_large_joins(plan->graph, plan->step_memory_bytes, options.memory_limit != 0);
   place(plan->graph, plan->devices, options.strict);
   plan->phases = fuse(plan->graph);
   return plan;

@@ -13,7 +13,7 @@ void drop_unwritten_flows(TypedGraph& graph) {
   std::vector<bool> is_needed(graph.nodes.size());
   std::vector<NodeId> kept;
   for (auto id = static_cast<NodeId>(graph.nodes.size()); id-- > 0;) {
-    if (!is_needed[id] && graph.nodes[id].as<Write>() == nullptr) continue;
+    if (!is_needed[id] && !graph.nodes[id].is_sink()) continue;
     kept.push_back(id);
     for (const NodeId input : graph.nodes[id].inputs) is_needed[input] = true;
   }
@@ -31,6 +31,14 @@ void trim_definitions(std::vector<Definition>& definitions, const ColumnSet& nee
     if (!is_unused(each)) for_each_column(*each.value, [&](const Expr& used) { needed_within.insert(used.column); });
   }
   std::erase_if(definitions, is_unused);
+}
+
+void trim_concat(Concat& concat, const ColumnSet& needed) {
+  for (auto at = std::ssize(concat.columns); at-- > 0;) {
+    if (needed.contains(concat.columns[at])) continue;
+    concat.columns.erase(concat.columns.begin() + at);
+    for (std::vector<ColumnId>& sources : concat.sources) sources.erase(sources.begin() + at);
+  }
 }
 
 void trim(Node& node, const ColumnSet& needed) {
@@ -54,6 +62,11 @@ void trim(Node& node, const ColumnSet& needed) {
     std::erase_if(join->payload, is_unused);
   } else if (auto* aggregate = std::get_if<Aggregate>(operation)) {
     std::erase_if(aggregate->measures, is_unused);
+  } else if (auto* window = std::get_if<Window>(operation)) {
+    std::erase_if(window->functions, is_unused);
+    if (window->functions.empty()) *operation = Project{};
+  } else if (auto* concat = std::get_if<Concat>(operation)) {
+    trim_concat(*concat, needed);
   } else if (auto* pack = std::get_if<Pack>(operation)) {
     if (is_unused(*pack)) *operation = Project{};
   } else if (auto* model = std::get_if<Model>(operation)) {

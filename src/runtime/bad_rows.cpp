@@ -27,7 +27,7 @@ BadRows::BadRows(const TypedGraph& graph) : graph_(graph), by_step_(graph.nodes.
     throw PipelineError(fmt::format("a run can read at most {} files", max_origin_ids));
 }
 
-void BadRows::remember_groups(NodeId aggregate, std::shared_ptr<const TableParts> groups) {
+void BadRows::remember_groups(NodeId aggregate, std::shared_ptr<const TableStore> groups) {
   origins_[origin_id_of(aggregate)].groups = std::move(groups);
 }
 
@@ -47,7 +47,7 @@ void BadRows::stop_at(const LocatedRow& row) const {
   }
   if (origin.source == nullptr) {
     const auto [part, number] = origin.groups->find(origin_offset(bad.origin));
-    const std::string group = describe_group(graph_, *graph_.nodes[origin.node].as<Aggregate>(), part, number);
+    const std::string group = describe_group(graph_, *graph_.nodes[origin.node].as<Aggregate>(), *part, number);
     throw DataError(fmt::format("{}: {}, for {}", step.describe(), bad.reason, group), bad.hint);
   }
   const std::string place =
@@ -81,20 +81,18 @@ void BadRows::add(const Rejects& rejects) {
 void BadRows::add_late(std::vector<LocatedRow> rows) {
   for (LocatedRow& row : rows) {
     if (!is_fatal(row)) {
-      late_.add(std::move(row.bad));
+      LateRows& late = late_[origins_[origin_id(row.bad.origin)].node];
+      late.add(std::move(row.bad));
     } else if (!earliest_fatal_ || comes_before(row.bad, earliest_fatal_->bad)) {
       earliest_fatal_ = std::move(row);
     }
   }
 }
 
-// All rows of a phase come from one read, input or aggregate.
 void BadRows::end_phase() {
-  if (earliest_fatal_) late_.add(earliest_fatal_->bad);
-  if (late_.is_empty()) return;
-  const Origin& origin = origins_[origin_id(late_.any_origin())];
-  late_.drain(graph_.nodes[origin.node].as<Read>(), origin_id_of(origin.node),
-              [&](const std::vector<LocatedRow>& rows) { add(spell(rows)); });
+  if (earliest_fatal_) late_[origins_[origin_id(earliest_fatal_->bad.origin)].node].add(earliest_fatal_->bad);
+  for (auto& [node, late] : std::exchange(late_, {}))
+    late.drain(graph_.nodes[node].as<Read>(), origin_id_of(node), [&](const std::vector<LocatedRow>& rows) { add(spell(rows)); });
 }
 
 std::vector<std::pair<OutputFile*, OutputReport>> BadRows::write_files() {

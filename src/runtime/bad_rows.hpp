@@ -7,6 +7,7 @@
 #include "graph/nodes.hpp"
 #include "runtime/located_rows.hpp"
 #include "runtime/rejects_file.hpp"
+#include "core/table_store.hpp"
 
 namespace graphynx {
 
@@ -25,7 +26,7 @@ class BadRows {
   // The first origin id of a read, an input or an aggregate.
   u32 origin_id_of(NodeId node) const { return first_ids_.at(node); }
   // So that a fault after an aggregate can name its group.
-  void remember_groups(NodeId aggregate, std::shared_ptr<const TableParts> groups);
+  void remember_groups(NodeId aggregate, std::shared_ptr<const TableStore> groups);
 
   // Located rows of one read, in input order. Throws DataError for the first if that read has no rejects file.
   Rejects spell(const std::vector<LocatedRow>& rows) const;
@@ -46,7 +47,7 @@ class BadRows {
     NodeId node;
     const Source* source = nullptr;
     const SourceFile* file = nullptr;
-    std::shared_ptr<const TableParts> groups = {};
+    std::shared_ptr<const TableStore> groups = {};
   };
 
   bool is_fatal(const LocatedRow& row) const;
@@ -56,7 +57,8 @@ class BadRows {
   std::vector<Origin> origins_;
   std::map<NodeId, u32> first_ids_;
   std::map<std::filesystem::path, RejectsFile> files_;
-  LateRows late_;
+  // By the node that they came from.
+  std::map<NodeId, LateRows> late_;
   std::optional<LocatedRow> earliest_fatal_;
   std::vector<u64> by_step_;
   u64 total_ = 0;

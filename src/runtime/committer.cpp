@@ -5,7 +5,7 @@
 namespace graphynx {
 
 void Committer::apply_parts(Delivery& delivery) {
-  for (const Delivery::Part& part : delivery.parts) {
+  for (Delivery::Part& part : delivery.parts) {
     const std::size_t index = part.target.index;
     if (part.target.kind == Port::Target::Kind::write && run_.tables.contains(index)) {
       append_rows(run_.tables.at(index), part.rows);
@@ -13,8 +13,10 @@ void Committer::apply_parts(Delivery& delivery) {
       for (const EncodedRows& encoded : part.encoded) run_.outputs.at(index).write(encoded);
     } else if (part.target.kind == Port::Target::Kind::join_side) {
       append_rows(run_.join_sides.at(index), part.rows);
+    } else if (part.target.kind == Port::Target::Kind::gatherer) {
+      run_.gatherers.at(index)->add(part.target.input, std::move(part.rows));
     } else {
-      run_.buffers.at(index).put_table(part.rows);
+      run_.stores.at(index)->add(std::move(part.rows));
     }
   }
   delivery.parts.clear();

@@ -4,13 +4,40 @@
 
 #include "core/errors.hpp"
 #include "formats/csv/side_road.hpp"
-#include "formats/encoding.hpp"
 #include "runtime/device_waker.hpp"
 #include "runtime/input_table.hpp"
 #include "runtime/phase_run.hpp"
+#include "runtime/feed.hpp"
+#include "runtime/run_report.hpp"
+#include <fmt/format.h>
 
 namespace graphynx {
 namespace {
+
+// Takes only the count of a device's transfers.
+class SortResults final : public Results {
+ public:
+  explicit SortResults(Counts& counts) : counts_(counts) {}
+
+  void emit(std::size_t /*output*/, Table /*rows*/) override { broken_invariant("a device gave rows while it sorted keys"); }
+  void reject(BadRow /*row*/) override { broken_invariant("a device found a bad row while it sorted keys"); }
+  void count_rows(u32 /*step*/, u64 /*rows*/) override {}
+  void count_transfer(u64 bytes_to_device, u64 bytes_from_device) override {
+    counts_.bytes_to_device += bytes_to_device;
+    counts_.bytes_from_device += bytes_from_device;
+  }
+
+ private:
+  Counts& counts_;
+};
+
+KeySorter device_sorter(RunState& run, const Node& node) {
+  if (node.device == run.plan.devices.host) return {};
+  return [&run, &device = *run.plan.devices.devices.at(node.device)](std::span<u64> keys) {
+    SortResults results(run.counts);
+    device.sort(keys, results);
+  };
+}
 
 void prepare(RunState& run) {
   const TypedGraph& graph = run.plan.graph;
@@ -24,7 +51,7 @@ void prepare(RunState& run) {
       run.tables[id] = empty_table(graph, ids_of(write->columns));
     } else if (write != nullptr) {
       run.outputs.try_emplace(id, *write, run.threads, 4 * run.buffer_budget);
-    } else if (const auto* join = node.as<Join>()) {
+    } else if (const auto* join = node.as<Join>(); join != nullptr && !join->is_merged) {
       run.join_sides[id] = empty_table(graph, right_side_columns(*join));
     } else if (const auto* read = node.as<Read>()) {
       for (const SourceFile& file : read->source->files) {
@@ -36,9 +63,15 @@ void prepare(RunState& run) {
       }
     }
   }
-  for (std::size_t phase = 0; phase < run.plan.phases.size(); ++phase) {
-    if (run.plan.phases[phase].feed == Phase::Feed::buffer) run.buffers.try_emplace(phase, run.buffer_budget);
-    if (run.plan.phases[phase].feed == Phase::Feed::result) run.results[phase] = std::make_shared<TableParts>();
+  for (std::size_t index = 0; index < run.plan.phases.size(); ++index) {
+    const Phase& phase = run.plan.phases[index];
+    std::atomic<u64>& spilled = run.spilled_bytes[phase.entry.node];
+    if (phase.feed == Phase::Feed::buffer) run.stores[index] = std::make_shared<TableStore>(run.buffer_budget, &spilled);
+    if (phase.feed == Phase::Feed::result) run.stores[index] = std::make_shared<TableStore>(run.plan.step_memory_bytes / 2, &spilled);
+    if (phase.feed != Phase::Feed::gathered) continue;
+    const Node& node = graph.nodes[phase.entry.node];
+    run.gatherers[phase.entry.node] = make_gatherer(
+        graph, node, phase.entry.columns, {run.plan.step_memory_bytes, run.threads, &spilled, run.options.stop, batch_bytes_for(run, phase), device_sorter(run, node)});
   }
 }
 
@@ -47,10 +80,12 @@ void check_counts(const RunState& run) {
   const std::vector<Node>& nodes = run.plan.graph.nodes;
   for (NodeId id = 0; id < nodes.size(); ++id) {
     const Node& node = nodes[id];
-    if (node.inputs.empty() || node.as<Filter>() != nullptr || node.as<Join>() != nullptr ||
-        node.as<Aggregate>() != nullptr)
-      continue;
-    const u64 given = run.counts.rows_out[node.inputs[0]];
+    const bool changes_rows = node.as<Filter>() != nullptr || node.as<Join>() != nullptr || node.as<Aggregate>() != nullptr ||
+                              node.as<Explode>() != nullptr || node.as<Slice>() != nullptr || node.as<Quantiles>() != nullptr ||
+                              (node.as<Sort>() != nullptr && node.as<Sort>()->limit);
+    if (node.inputs.empty() || changes_rows) continue;
+    u64 given = 0;
+    for (const NodeId input : node.inputs) given += run.counts.rows_out[input];
     const u64 known = run.counts.rows_out[id] + run.bad_rows.rejected_by(id);
     if (known == given) continue;
     throw DeviceError(node.label.describe() + ": " + node.device + " was given " + std::to_string(given) +
@@ -59,84 +94,22 @@ void check_counts(const RunState& run) {
   }
 }
 
-// A step's rows come in at its first node and go out at its last.
-std::vector<StepReport> report_steps(const RunState& run) {
+void check_share_rejected(const RunState& run, NodeId last) {
   const std::vector<Node>& nodes = run.plan.graph.nodes;
-  std::map<std::size_t, StepReport> steps;
-  for (NodeId id = 0; id < nodes.size(); ++id) {
-    const Node& node = nodes[id];
-    // The helper that converts a join's right-hand keys is not on the path of the step's rows.
-    if (node.is_helper && node.label.kind == "join") continue;
-    auto labels = node.twins;
-    labels.emplace_back(node.step, node.label);
-    for (const auto& [index, label] : labels) {
-      const auto [entry, is_first] = steps.try_emplace(index);
-      StepReport& step = entry->second;
-      if (is_first)
-        step = {label.name, std::string(label.kind), "",
-                node.inputs.empty() ? run.records_read.at(id) : run.counts.rows_out[node.inputs[0]]};
-      if (!node.is_helper) step.device = node.device;
-      step.rows_out = run.counts.rows_out[id];
-      step.rows_rejected += run.bad_rows.rejected_by(id);
-    }
+  std::vector<bool> is_before(last + 1);
+  is_before[last] = true;
+  u64 read = 0;
+  u64 rejected = 0;
+  for (NodeId id = last + 1; id-- > 0;) {
+    if (!is_before[id]) continue;
+    for (const NodeId input : nodes[id].inputs) is_before[input] = true;
+    read += nodes[id].inputs.empty() ? run.records_read.at(id) : 0;
+    rejected += run.bad_rows.rejected_by(id);
   }
-  std::vector<StepReport> list;
-  list.reserve(steps.size());
-  for (auto& [index, step] : steps) list.push_back(std::move(step));
-  return list;
-}
-
-std::vector<StageReport> report_stages(const RunState& run) {
-  std::vector<StageReport> stages;
-  for (const Phase& phase : run.plan.phases) {
-    for (const Stage& stage : phase.stages) {
-      StageReport& report = stages.emplace_back(stage.device);
-      for (const NodeId id : stage.nodes) {
-        const std::string& name = stage.node(id).label.name;
-        if (report.steps.empty() || report.steps.back() != name) report.steps.push_back(name);
-        for (const auto& [step, twin] : stage.node(id).twins) report.steps.push_back(twin.name);
-      }
-      report.thread_seconds = std::chrono::duration<double>(run.counts.stage_times.at(&stage)).count();
-    }
-  }
-  return stages;
-}
-
-std::vector<std::string> notes_on_reads(const TypedGraph& graph) {
-  std::vector<std::string> notes;
-  for (const Node& node : graph.nodes) {
-    const Read* read = node.as<Read>();
-    if (read == nullptr) continue;
-    const Source& source = *read->source;
-    notes.insert(notes.end(), source.notes.begin(), source.notes.end());
-    const auto recoded = std::ranges::find(source.files, windows_1252, &SourceFile::encoding);
-    if (recoded != source.files.end()) notes.push_back(recoded->name() + " was read as Windows-1252");
-    for (const Read::Field& field : read->fields) {
-      if (const std::string& note = source.columns[field.position].note; !note.empty()) notes.push_back(note);
-    }
-  }
-  return notes;
-}
-
-Report report_of(const RunState& run) {
-  Report report;
-  report.device = run.plan.devices.preferred;
-  report.threads = run.threads;
-  report.rows_read = run.counts.records;
-  report.rows_rejected = run.bad_rows.total();
-  report.rows_on_slow_path = run.counts.slow_rows;
-  report.lines_skipped = run.counts.lines_skipped;
-  report.bytes_read = run.counts.bytes_read;
-  report.bytes_to_device = run.counts.bytes_to_device;
-  report.bytes_from_device = run.counts.bytes_from_device;
-  report.steps = report_steps(run);
-  report.stages = report_stages(run);
-  report.notes = notes_on_reads(run.plan.graph);
-  for (const auto& [node, output] : run.outputs) {
-    for (OutputReport& file : output.reports()) report.outputs.push_back(std::move(file));
-    report.rows_written += run.counts.rows_out[node];
-  }
-  return report;
+  const double most = *nodes[last].as<Expect>()->max_rejected;
+  if (rejected == 0 || static_cast<double>(rejected) / static_cast<double>(read) <= most) return;
+  throw DataError(fmt::format("{}: {} of {} rows were rejected, which is more than the `max_rejected` of {}", nodes[last].label.describe(), rejected, read, most),
+                  "the rejects file has them, with their reasons");
 }
 
 void publish(RunState& run, Report& report) {
@@ -164,6 +137,10 @@ Report execute(const PhysicalPlan& plan, const RunOptions& options, const Tables
   try {
     const DeviceWaker waker(run);
     for (std::size_t phase = 0; phase < plan.phases.size(); ++phase) run_phase(run, phase);
+    for (NodeId id = 0; id < plan.graph.nodes.size(); ++id) {
+      const auto* expect = plan.graph.nodes[id].as<Expect>();
+      if (expect != nullptr && expect->max_rejected) check_share_rejected(run, id);
+    }
   } catch (const csv::Misfit&) {
     throw;
   } catch (const DataError&) {

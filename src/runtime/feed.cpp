@@ -4,6 +4,8 @@
 
 #include "core/origin.hpp"
 #include "formats/csv/piece_reader.hpp"
+#include <utility>
+#include "core/tables.hpp"
 
 namespace graphynx {
 namespace {
@@ -49,44 +51,72 @@ class DecodedFeed final : public Feed {
   std::unique_ptr<Decoder> decoder_;
 };
 
-class ResultFeed final : public Feed {
+class StoreFeed final : public Feed {
  public:
-  ResultFeed(std::shared_ptr<const TableParts> result, std::size_t batch_bytes) : result_(std::move(result)) {
-    for (const Table& part : result_->parts()) {
-      // A part of about the right size goes as it is, with no copy.
-      const std::size_t batches = size_in_bytes(part) <= 2 * batch_bytes ? 1 : size_in_bytes(part) / batch_bytes;
-      const std::size_t step = part.rows / batches + 1;
-      for (std::size_t first = 0; first < part.rows; first += step)
-        slices_.push_back({&part, first, std::min(step, part.rows - first)});
-    }
-  }
+  StoreFeed(std::shared_ptr<const TableStore> store, std::size_t batch_bytes) : store_(std::move(store)), batch_bytes_(batch_bytes) {}
 
   bool next(Lane& /*lane*/, Fed& batch) override {
+    std::unique_lock lock(mutex_);
     batch.sequence = next_sequence_++;
-    if (batch.sequence >= slices_.size()) return false;
-    const auto [part, first, count] = slices_[batch.sequence];
-    if (count == part->rows) {
-      batch.rows = {result_, part};
-      return true;
+    for (; !part_ || used_ == part_->rows; used_ = 0) {
+      if (next_part_ == store_->size()) return false;
+      part_ = store_->get(next_part_++);
     }
-    const auto rows = std::make_shared<Table>(Table{{}, count});
-    for (const Column& column : part->columns) rows->columns.push_back(slice_of(column, first, count));
+    // A part of about the right size goes as it is, with no copy.
+    const std::size_t bytes = store_->bytes_of(next_part_ - 1);
+    const std::size_t rows = std::min(part_->rows / (bytes <= 2 * batch_bytes_ ? 1 : bytes / batch_bytes_) + 1, part_->rows - used_);
+    const std::size_t first = std::exchange(used_, used_ + rows);
+    batch.rows = part_;
+    lock.unlock();
+    if (rows != batch.rows->rows) batch.rows = std::make_shared<Table>(slice_of(*batch.rows, first, rows));
+    return true;
+  }
+
+  u64 most_batches() const override {
+    u64 batches = 0;
+    for (std::size_t part = 0; part < store_->size(); ++part) batches += 1 + store_->bytes_of(part) / batch_bytes_;
+    return std::max<u64>(batches, 1);
+  }
+
+ private:
+  std::shared_ptr<const TableStore> store_;
+  std::size_t batch_bytes_;
+  std::mutex mutex_;
+  u64 next_sequence_ = 0;
+  std::size_t next_part_ = 0;
+  std::shared_ptr<const Table> part_;
+  std::size_t used_ = 0;
+};
+
+class GatheredFeed final : public Feed {
+ public:
+  GatheredFeed(std::unique_ptr<Gatherer> gatherer, const Port& entry) : gatherer_(std::move(gatherer)), entry_(entry), ahead_(gatherer_->next()) {}
+
+  bool next(Lane& /*lane*/, Fed& batch) override {
+    std::unique_lock lock(mutex_);
+    batch.sequence = next_sequence_++;
+    // After a failure, others find the end.
+    const PendingRows pending = std::exchange(ahead_, {});
+    if (!pending) return false;
+    ahead_ = gatherer_->next();
+    lock.unlock();
+    Table given = pending();
+    const auto rows = std::make_shared<Table>(Table{{}, given.rows});
+    for (const ColumnId id : entry_.columns)
+      rows->columns.push_back(std::move(given.columns.at(std::ranges::find(gatherer_->outputs, id) - gatherer_->outputs.begin())));
     batch.rows = rows;
     return true;
   }
 
-  u64 most_batches() const override { return slices_.size() + (slices_.empty() ? 1 : 0); }
+  u64 most_batches() const override { return ~u64{0}; }
 
  private:
-  struct Slice {
-    const Table* part;
-    std::size_t first;
-    std::size_t rows;
-  };
-
-  std::shared_ptr<const TableParts> result_;
-  std::vector<Slice> slices_;
-  std::atomic<u64> next_sequence_ = 0;
+  std::unique_ptr<Gatherer> gatherer_;
+  const Port& entry_;
+  std::mutex mutex_;
+  // The first call does most of the work, and so is made before other threads wait for it.
+  PendingRows ahead_;
+  u64 next_sequence_ = 0;
 };
 
 class InputFeed final : public Feed {
@@ -127,28 +157,7 @@ class InputFeed final : public Feed {
   std::atomic<u64> next_sequence_ = 0;
 };
 
-class BufferFeed final : public Feed {
- public:
-  BufferFeed(Spool spool, Table empty) : spool_(std::move(spool)), empty_(std::move(empty)) {}
-
-  bool next(Lane& /*lane*/, Fed& batch) override {
-    const std::scoped_lock lock(mutex_);
-    if (spool_.is_used_up()) return false;
-    batch.sequence = next_sequence_++;
-    const auto rows = std::make_shared<Table>(empty_);
-    spool_.get_table(*rows);
-    batch.rows = rows;
-    return true;
-  }
-
-  u64 most_batches() const override { return ~u64{0}; }
-
- private:
-  std::mutex mutex_;
-  Spool spool_;
-  Table empty_;
-  u64 next_sequence_ = 0;
-};
+}  // namespace
 
 std::size_t batch_bytes_for(const RunState& run, const Phase& phase) {
   if (run.options.batch_bytes != 0) return run.options.batch_bytes;
@@ -173,18 +182,14 @@ std::size_t batch_bytes_for(const RunState& run, const Phase& phase) {
                                  std::max<std::size_t>(bytes, 4096));
 }
 
-}  // namespace
-
 std::unique_ptr<Feed> make_feed(RunState& run, std::size_t index) {
   const Phase& phase = run.plan.phases[index];
   const std::size_t batch_bytes = batch_bytes_for(run, phase);
   if (phase.feed == Phase::Feed::read) return std::make_unique<FileFeed>(run, phase.entry.node, batch_bytes);
   if (phase.feed == Phase::Feed::decoded) return std::make_unique<DecodedFeed>(run, phase.entry, batch_bytes);
   if (phase.feed == Phase::Feed::input) return std::make_unique<InputFeed>(run, phase.entry, batch_bytes);
-  if (phase.feed == Phase::Feed::result)
-    return std::make_unique<ResultFeed>(std::move(run.results.at(index)), batch_bytes);
-  return std::make_unique<BufferFeed>(std::move(run.buffers.at(index)),
-                                      empty_table(run.plan.graph, phase.entry.columns));
+  if (phase.feed == Phase::Feed::gathered) return std::make_unique<GatheredFeed>(std::move(run.gatherers.at(phase.entry.node)), phase.entry);
+  return std::make_unique<StoreFeed>(std::move(run.stores.at(index)), batch_bytes);
 }
 
 }  // namespace graphynx

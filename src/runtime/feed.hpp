@@ -22,6 +22,7 @@ class Feed {
   virtual u64 most_batches() const = 0;
 };
 
+std::size_t batch_bytes_for(const RunState& run, const Phase& phase);
 std::unique_ptr<Feed> make_feed(RunState& run, std::size_t index);
 
 }  // namespace graphynx

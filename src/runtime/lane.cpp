@@ -44,7 +44,7 @@ class Lane::StageCall final : public Results {
   void emit(std::size_t output, Table rows) override {
     const Port& port = lane_.phase_.ports[stage_].at(output);
     ensure(rows.columns.size() == port.columns.size(), "a back end emitted other columns than its stage has");
-    if (lane_.run_.plan.graph.nodes[port.node].is_blocking()) return lane_.keep_result(port, std::move(rows));
+    if (lane_.run_.plan.graph.nodes[port.node].as<Aggregate>() != nullptr) return lane_.keep_result(port, std::move(rows));
     time_ += Trace::Clock::now() - since_;
     lane_.route(port, rows);
     since_ = Trace::Clock::now();
@@ -56,6 +56,7 @@ class Lane::StageCall final : public Results {
     lane_.counts_.bytes_from_device += bytes_from_device;
   }
 
+  void note(const std::string& text) override { lane_.counts_.notes.insert(text); }
   void trace(const DeviceCommand& command) override {
     const Stage& stage = lane_.phase_.stages[stage_];
     lane_.run_.trace.add_command(stage.device + " from " + stage.node(stage.nodes[0]).label.name, lane_.thread_,
@@ -111,6 +112,9 @@ void Lane::route(const Port& port, const Table& rows) {
       case Port::Target::Kind::join_side:
         part.rows = pick_columns(port, rows, right_side_columns(*nodes[target.index].as<Join>()));
         break;
+      case Port::Target::Kind::gatherer:
+        part.rows = pick_columns(port, rows, run_.gatherers.at(target.index)->inputs[target.input]);
+        break;
       case Port::Target::Kind::phase:
         part.rows = pick_columns(port, rows, run_.plan.phases[target.index].entry.columns);
         break;
@@ -124,13 +128,10 @@ void Lane::route(const Port& port, const Table& rows) {
 }
 
 void Lane::keep_result(const Port& port, Table rows) {
-  const std::shared_ptr<TableParts>& result = run_.results.at(port.targets.at(0).index);
+  const std::shared_ptr<TableStore>& result = run_.stores.at(port.targets.at(0).index);
   counts_.rows_out[port.node] += rows.rows;
-  if (run_.plan.graph.nodes[port.node].as<Aggregate>() != nullptr) {
-    rows.columns.push_back(
-        numbered_from(make_origin(run_.bad_rows.origin_id_of(port.node), result->rows()), rows.rows));
-    run_.bad_rows.remember_groups(port.node, result);
-  }
+  rows.columns.push_back(numbered_from(make_origin(run_.bad_rows.origin_id_of(port.node), result->rows()), rows.rows));
+  run_.bad_rows.remember_groups(port.node, result);
   result->add(std::move(rows));
 }
 
@@ -158,6 +159,7 @@ Delivery Lane::process(u64 sequence, csv::Piece& piece) {
 
 Delivery Lane::process(u64 sequence, const Table& rows) {
   sequence_ = sequence;
+  if (phase_.feed == Phase::Feed::gathered) counts_.rows_out[phase_.entry.node] += rows.rows;
   route(phase_.entry, rows);
   return std::exchange(delivery_, {});
 }

@@ -74,7 +74,6 @@ void locate_in_batch(std::vector<LocatedRow>& rows, const DecodedBatch& batch) {
 }
 
 void LateRows::add(BadRow row) {
-  any_origin_ = row.origin;
   rows_.push_back(std::move(row));
   if (rows_.size() == run_rows) close_run();
 }

@@ -29,9 +29,6 @@ void locate_in_batch(std::vector<LocatedRow>& rows, const DecodedBatch& batch);
 class LateRows {
  public:
   void add(BadRow row);
-  bool is_empty() const { return rows_.empty() && runs_.empty(); }
-  u64 any_origin() const { return any_origin_; }
-
   // Hands all rows over in input order, located by reading the source again. Groups and pipes cannot be read again.
   void drain(const Read* read, u32 first_origin_id, const std::function<void(const std::vector<LocatedRow>&)>& take);
 
@@ -40,7 +37,6 @@ class LateRows {
 
   std::vector<BadRow> rows_;
   std::list<Spool> runs_;
-  u64 any_origin_ = 0;
 };
 
 }  // namespace graphynx

@@ -13,7 +13,7 @@ std::vector<std::unique_ptr<RunningStage>> start_stages(RunState& run, const Pha
   const Trace::Span span(run.trace, 0, "start stages");
   std::vector<std::unique_ptr<RunningStage>> started;
   for (const Stage& stage : phase.stages) {
-    StageSetup setup{{}, run.threads, run.options.optimize, run.trace.is_on()};
+    StageSetup setup{{}, run.threads, run.options.optimize, run.trace.is_on(), run.plan.step_memory_bytes};
     for (const NodeId node : stage.nodes) {
       if (stage.node(node).as<Join>() != nullptr) setup.join_sides.push_back(&run.join_sides.at(node));
     }

@@ -13,6 +13,7 @@ void Counts::add(const Counts& other) {
   bytes_read += other.bytes_read;
   bytes_to_device += other.bytes_to_device;
   bytes_from_device += other.bytes_from_device;
+  notes.insert(other.notes.begin(), other.notes.end());
 }
 
 unsigned thread_count(const RunOptions& options) { return options.threads != 0 ? options.threads : usable_cores(); }

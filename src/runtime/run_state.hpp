@@ -4,6 +4,8 @@
 #include "runtime/bad_rows.hpp"
 #include "runtime/table_output.hpp"
 #include "runtime/trace.hpp"
+#include <set>
+#include "relational/gatherer.hpp"
 
 namespace graphynx {
 
@@ -17,6 +19,7 @@ struct Counts {
   u64 bytes_read = 0;
   u64 bytes_to_device = 0;
   u64 bytes_from_device = 0;
+  std::set<std::string> notes;
 
   void add(const Counts& other);
 };
@@ -38,9 +41,11 @@ struct RunState {
   std::map<std::size_t, Table> tables;
   // By join node.
   std::map<std::size_t, Table> join_sides;
-  // By the phase that they feed.
-  std::map<std::size_t, std::shared_ptr<TableParts>> results;
-  std::map<std::size_t, Spool> buffers;
+  // By the phase that they feed: groups, and flows that must wait.
+  std::map<std::size_t, std::shared_ptr<TableStore>> stores;
+  // By node.
+  std::map<std::size_t, std::unique_ptr<Gatherer>> gatherers;
+  std::map<std::size_t, std::atomic<u64>> spilled_bytes;
 
   Counts counts;
   std::map<NodeId, u64> records_read;

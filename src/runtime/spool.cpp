@@ -37,22 +37,4 @@ u64 Spool::get_number() {
   return number;
 }
 
-void Spool::put_table(const Table& table) {
-  put_number(table.rows);
-  for (const Column& column : table.columns) {
-    put_array(column.valid);
-    put_array(column.data);
-    put_array(column.offsets);
-  }
-}
-
-void Spool::get_table(Table& table) {
-  table.rows = get_number();
-  for (Column& column : table.columns) {
-    get_array(column.valid);
-    get_array(column.data);
-    get_array(column.offsets);
-  }
-}
-
 }  // namespace graphynx

@@ -30,10 +30,6 @@ class Spool {
     get({reinterpret_cast<char*>(array.data()), array.size() * sizeof array[0]});
   }
 
-  void put_table(const Table& table);
-  // `table` brings the column types.
-  void get_table(Table& table);
-
  private:
   std::size_t budget_;
   std::optional<File> file_;

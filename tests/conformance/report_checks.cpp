@@ -42,7 +42,7 @@ bool is_webgpu(const std::string& device) { return device.starts_with("webgpu:")
 Placement allow_for_webgpu(Placement placement, const Report& report, const std::string& plan) {
   static const std::regex allowed(
       "declined: (WebGPU has no 64-bit atomics for grouping|only the host|"
-      "`.*` (makes new text|parses text|needs a function that WGSL does not have in f64))|"
+      "`.*` (makes new text|parses text|is left to the host|needs a function that WGSL does not have in f64))|"
       "a small side table|the groups are already on the host");
   for (const StepReport& step : report.steps) {
     if (step.kind == "read" || step.kind == "join") placement.on_cpu.push_back(step.name);

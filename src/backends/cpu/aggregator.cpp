@@ -17,14 +17,15 @@ Aggregator::Aggregator(const GroupLayout& layout, SharedGroups& shared)
     : layout_(layout),
       shared_(shared),
       groups_(layout.shape, layout.own_words),
-      most_groups_(std::max(block_rows, cached_bytes / sizeof(u64) / layout.stride())) {}
+      most_groups_(std::max(block_rows, cached_bytes / sizeof(u64) / layout.stride())),
+      only_adds_(std::ranges::all_of(layout.accumulators, [](const GroupLayout::Accumulator& each) { return each.kind < Accumulation::first; })) {}
 
 void Aggregator::hand_over() {
   const std::size_t count = groups_.entry_count() - 1;
   const std::size_t added = shared_.merge({groups_.entries().view().subspan(groups_.stride()), groups_.bytes().data()});
   groups_.clear();
   const bool keys_come_back = 2 * added < count;
-  if (keys_come_back && shared_.size() * groups_.stride() * sizeof(u64) <= duplicated_bytes)
+  if (keys_come_back && shared_.size() * groups_.stride() * sizeof(u64) <= std::min(duplicated_bytes, shared_.bytes_for_a_worker()))
     most_groups_ = std::max(most_groups_, 2 * shared_.size());
 }
 
@@ -37,10 +38,27 @@ void Aggregator::number_rows(const KeyBlock& keys, const u8* alive, std::size_t 
   }
 }
 
+void Aggregator::pick(const Addends& addends, const u32* entries, u32 offset, u64 first_position) {
+  const auto* texts = reinterpret_cast<const GxText*>(addends.words);
+  for (std::size_t row = 0; row < addends.rows; ++row) {
+    if (entries[row] == 0 || addends.valid[row] == 0) continue;
+    u64* const state = groups_.own_words(entries[row]) + offset;
+    const u64 rank = gx_pick_rank(static_cast<u64>(addends.kind), first_position + row);
+    if (addends.kind >= Accumulation::least_text) {
+      keep_extreme_text(groups_, state, addends.kind, texts[row]);
+    } else if (addends.kind >= Accumulation::first_text) {
+      pick_text(groups_, state, rank, texts[row]);
+    } else if (rank > state[0]) {
+      state[0] = rank;
+      state[1] = addends.words[row];
+    }
+  }
+}
+
 void Aggregator::add(const KeyBlock& keys, std::span<const void* const> arrays, const u8* alive, std::size_t rows,
                      u64 sequence) {
   u32 entries[block_rows];
-  const bool is_total = layout_.key_order.empty() && groups_.entry_count() == 2 && !layout_.keeps_text;
+  const bool is_total = layout_.key_order.empty() && groups_.entry_count() == 2 && only_adds_;
   next_position_ = std::max(next_position_, position_of(sequence, 0));
   if (!is_total) number_rows(keys, alive, rows, entries);
   next_position_ += rows;
@@ -51,14 +69,10 @@ void Aggregator::add(const KeyBlock& keys, std::span<const void* const> arrays, 
                           rows};
     if (is_total) {
       accumulate_total(addends, alive, groups_.own_words(1) + offset);
-    } else if (kind != Accumulation::first_text && kind != Accumulation::last_text) {
+    } else if (kind < Accumulation::first) {
       accumulate(addends, entries, groups_.own_words(0) + offset, groups_.stride());
     } else {
-      const auto* texts = static_cast<const GxText*>(arrays[2 * i + 1]);
-      for (std::size_t row = 0; row < rows; ++row) {
-        if (entries[row] != 0 && addends.valid[row] != 0)
-          keep_extreme_text(groups_, groups_.own_words(entries[row]) + offset, kind, texts[row]);
-      }
+      pick(addends, entries, offset, next_position_ - rows);
     }
   }
   if (groups_.entry_count() > most_groups_) hand_over();

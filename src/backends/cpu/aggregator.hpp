@@ -2,6 +2,7 @@
 
 #include "backends/cpu/block.hpp"
 #include "device/shared_groups.hpp"
+#include "backends/cpu/accumulate.hpp"
 
 namespace graphynx::cpu {
 
@@ -16,11 +17,13 @@ class Aggregator {
 
  private:
   void number_rows(const KeyBlock& keys, const u8* alive, std::size_t rows, u32* entries);
+  void pick(const Addends& addends, const u32* entries, u32 offset, u64 first_position);
 
   const GroupLayout& layout_;
   SharedGroups& shared_;
   KeyIndex groups_;
   std::size_t most_groups_;
+  bool only_adds_;
   u64 next_position_ = 0;
 };
 

@@ -8,7 +8,6 @@
 
 #include "backends/cpu/csv_parser.hpp"
 #include "backends/cpu/interpreter.hpp"
-#include "backends/cpu/sorter.hpp"
 #include "core/threads.hpp"
 #include "device/kernel_stage.hpp"
 
@@ -28,31 +27,19 @@ bool limit_instruction_set() noexcept {
 class CpuStage final : public RunningStage {
  public:
   CpuStage(const Stage& stage, const StageSetup& setup)
-      : schedule(lower_stage(stage, setup)), groups(schedule.program, setup.threads), threads_(setup.threads) {
-    for (std::size_t output = 0; output < stage.outputs.size(); ++output) {
-      if (stage.node(stage.outputs[output].node).as<Sort>() != nullptr) sorters[output];
-    }
-  }
+      : schedule(lower_stage(stage, setup)), groups(schedule.program, setup) {}
 
   std::unique_ptr<Worker> make_worker() override;
 
-  void finish(Results& results) override {
-    groups.emit(results);
-    for (auto& [output, sorter] : sorters)
-      results.emit(output, sorter.finish(*schedule.program.stage, output, threads_));
-  }
+  void finish(Results& results) override { groups.emit(results); }
 
   const Schedule schedule;
   StageGroups groups;
-  std::map<std::size_t, Sorter> sorters;
-
- private:
-  unsigned threads_;
 };
 
 class CpuWorker final : public Worker {
  public:
-  explicit CpuWorker(CpuStage& shared) : shared_(shared), interpreter_(shared.schedule, shared.groups) {
+  explicit CpuWorker(CpuStage& shared) : interpreter_(shared.schedule, shared.groups) {
     const Stage& stage = *shared.schedule.program.stage;
     if (stage.read() != nullptr) parser_.emplace(*stage.read(), stage.nodes[0]);
   }
@@ -60,11 +47,7 @@ class CpuWorker final : public Worker {
   std::span<char> staging(std::size_t bytes) override { return {staging_.reserve(bytes), bytes}; }
 
   void process(const Batch& batch, Results& results) override {
-    interpreter_.start_batch(batch.sequence, results, [&](std::size_t output, Table rows) {
-      const auto sorter = shared_.sorters.find(output);
-      if (sorter == shared_.sorters.end()) return results.emit(output, std::move(rows));
-      sorter->second.add(batch.sequence, std::move(rows));
-    });
+    interpreter_.start_batch(batch.sequence, results);
     if (parser_) parser_->start(*batch.records);
     const std::size_t total = parser_ ? batch.records->rows : batch.table->rows;
     for (std::size_t first = 0; first < total; first += block_rows) {
@@ -83,7 +66,6 @@ class CpuWorker final : public Worker {
   void finish(Results& /*results*/) override { interpreter_.hand_over_groups(); }
 
  private:
-  CpuStage& shared_;
   Interpreter interpreter_;
   std::optional<CsvParser> parser_;
   Buffer<char> staging_;

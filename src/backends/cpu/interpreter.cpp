@@ -51,10 +51,9 @@ void Interpreter::load(const Table& table, std::size_t first, std::size_t rows) 
   }
 }
 
-void Interpreter::start_batch(u64 sequence, Results& results, Flush flush) {
+void Interpreter::start_batch(u64 sequence, Results& results) {
   sequence_ = sequence;
   results_ = &results;
-  flush_ = std::move(flush);
 }
 
 void Interpreter::run(std::size_t rows) {
@@ -74,7 +73,7 @@ void Interpreter::hand_over_groups() {
 
 void Interpreter::flush_output(std::size_t output) {
   if (outputs_[output].rows == 0) return;
-  flush_(output, std::exchange(outputs_[output], with_room_like(outputs_[output])));
+  results_->emit(output, std::exchange(outputs_[output], with_room_like(outputs_[output])));
 }
 
 std::span<const void* const> Interpreter::arrays_of(std::span<const Value> values) {

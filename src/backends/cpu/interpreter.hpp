@@ -10,9 +10,6 @@ namespace graphynx::cpu {
 // until so many have gone that moving the rest together pays.
 class Interpreter {
  public:
-  // Takes the rows that have gathered for an output.
-  using Flush = std::function<void(std::size_t output, Table rows)>;
-
   Interpreter(const Schedule& schedule, StageGroups& groups);
 
   // To be filled before `run`, along with `alive()`.
@@ -21,7 +18,7 @@ class Interpreter {
   u8* alive() { return alive_.data(); }
   Arena& arena() { return arena_; }
 
-  void start_batch(u64 sequence, Results& results, Flush flush);
+  void start_batch(u64 sequence, Results& results);
   void run(std::size_t rows);
   void end_batch();
 
@@ -73,7 +70,6 @@ class Interpreter {
 
   u64 sequence_ = 0;
   Results* results_ = nullptr;
-  Flush flush_;
   std::vector<Table> outputs_;
   std::map<std::size_t, Aggregator> aggregators_;
 

@@ -27,7 +27,7 @@ void run_primitive(const Operands& operands, std::size_t rows, Arena& arena) {
   const auto* b = static_cast<const B*>(operands.arguments[1]);
   const auto* c = static_cast<const C*>(operands.arguments[2]);
   const auto [mask_a, mask_b, mask_c] = operands.row_masks;
-  if constexpr (std::is_same_v<A, GxText> || std::is_same_v<R, GxText>) {
+  if constexpr (std::is_same_v<A, GxText> || std::is_same_v<B, GxText> || std::is_same_v<R, GxText>) {
     // Stale text may point anywhere.
     for (std::size_t row = 0; row < rows; ++row) result[row] = Body{}(&arena, a[row], b[row], c[row]);
   } else {

@@ -8,6 +8,8 @@
 #include "backends/gpu/kernel_stage.hpp"
 #include "backends/gpu/worker.hpp"
 #include "device/kernel_stage.hpp"
+#include "backends/gpu/key_sort.hpp"
+#include "backends/gpu/support.hpp"
 
 namespace graphynx::gpu {
 namespace {
@@ -33,32 +35,6 @@ class GpuStage final : public RunningStage {
   bool is_traced_;
 };
 
-Support support_for(const Node& node) {
-  if (node.as<Sort>() != nullptr) return Support::no("only the host sorts");
-
-  if (const auto* read = node.as<Read>()) {
-    for (const Read::Field& field : read->fields) {
-      const DType& type = read->source->columns[field.position].type;
-      if (type == DType::f16 || type == DType::bf16 || type == DType::decimal)
-        return Support::no("only the host parses " + type.name());
-    }
-  }
-  if (const auto* aggregate = node.as<Aggregate>()) {
-    const auto keeps_text = [](const Aggregate::Measure& measure) {
-      return measure.value->type == DType::text && measure.function->reduction != Reduction::count;
-    };
-    if (std::ranges::any_of(aggregate->measures, keeps_text))
-      return Support::no("only the host finds the min and max of text");
-  }
-  std::string host_only;
-  for_each_expression(node, [&](const ExprPtr& expr) {
-    if (host_only.empty() && expr->form == Expr::Form::call && facts_of(*expr).needs_host) host_only = to_string(*expr);
-  });
-  return host_only.empty()
-             ? Support::yes()
-             : Support::no("`" + host_only + "` casts to text or from text to a float, which only the host does");
-}
-
 class GpuDevice final : public Device {
  public:
   GpuDevice(const Api& api, unsigned index) : api_(api), gpu_(api.open(index)) {}
@@ -79,6 +55,7 @@ class GpuDevice final : public Device {
   // A row has one thread, so fewer would leave most of the device idle.
   std::size_t least_batch_rows() const override { return 10'000; }
   void wake() override { gpu_.lease_channel(); }
+  void sort(std::span<u64> keys, Results& results) override { sort_keys(gpu_, keys, results); }
   std::unique_ptr<RunningStage> start(const StageView& stage, const StageSetup& setup) override {
     if (const UserKernel* kernel = kernel_of(stage.stage()))
       return start_kernel_stage(gpu_, stage.stage(), *kernel->step.find(api_.extensions), setup.trace);

@@ -121,6 +121,8 @@ void DeviceGroups::send(Channel& channel, const LargeVector<u8>& text, u64 share
 
 void DeviceGroups::give_back(Channel& channel) {
   if (memory_) channel.give_back(std::move(memory_));
+  entry_room_ = byte_room_ = 0;
+  head_ = {1};
 }
 
 }  // namespace graphynx::gpu

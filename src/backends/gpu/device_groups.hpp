@@ -20,7 +20,10 @@ class DeviceGroups {
   LargeVector<u8> download_text(Channel& channel) const;
   // Sends one of some even shares of the groups to the host.
   void send(Channel& channel, const LargeVector<u8>& text, u64 share, u64 shares, SharedGroups& to) const;
+  // After this there are none.
   void give_back(Channel& channel);
+  // At most, until they are settled.
+  u64 bytes() const { return head_[GX_GROUPS_ENTRY_COUNT] * entry_bytes_ + head_[GX_GROUPS_BYTES_USED]; }
 
  private:
   using Head = std::array<u64, GX_GROUPS_HEAD_WORDS>;

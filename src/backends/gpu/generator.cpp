@@ -38,7 +38,8 @@ class Generator {
         write_part("in += gx_thread();\n", "if (in[GX_SLAB_COUNT] == 0) break;\n", 0, static_cast<Value>(code_.size()));
     // The list grows as parts are written.
     for (std::size_t done = 0; done < expands_.size();) kernels += write_repeats(expands_[done++]);
-    return {row_functions() + values_.primitive_functions() + kernels, std::move(parts_)};
+    const std::string primitives = values_.primitive_functions();
+    return {row_functions() + rare_functions(primitives) + primitives + kernels, std::move(parts_)};
   }
 
  private:

@@ -7,6 +7,8 @@ namespace {
 
 // Workers take turns to merge on the device. Fewer groups than this are on the host sooner.
 constexpr u64 many_groups = 30'000;
+// Of all workers together. Their tables may have several times as much room.
+constexpr u64 most_device_bytes = u64{4} << 30;
 
 }  // namespace
 
@@ -15,7 +17,8 @@ GroupMerger::GroupMerger(Gpu& gpu, const CompiledStage& stage, const StageSetup&
       stage_(stage),
       threads_(setup.threads),
       is_traced_(setup.trace),
-      on_host_(stage.program, setup.threads) {}
+      worker_bytes_(std::min<u64>(setup.memory_bytes, most_device_bytes) / setup.threads),
+      on_host_(stage.program, setup) {}
 
 void GroupMerger::add(Channel& channel, std::size_t output, DeviceGroups& groups) {
   const u64 count = groups.settle(channel);
@@ -26,6 +29,14 @@ void GroupMerger::add(Channel& channel, std::size_t output, DeviceGroups& groups
     groups.send(channel, groups.download_text(channel), 0, 1, on_host_[output]);
   }
   groups.give_back(channel);
+}
+
+void GroupMerger::relieve(Channel& channel, std::size_t output, DeviceGroups& groups, Results& results) {
+  if (groups.bytes() <= worker_bytes_ || groups.settle(channel) == 0 || 2 * groups.bytes() <= worker_bytes_) return;
+  groups.send(channel, groups.download_text(channel), 0, 1, on_host_[output]);
+  groups.give_back(channel);
+  const Stage& stage = *stage_.program.stage;
+  results.note(stage.node(stage.outputs[output].node).label.name + ": its groups outgrew their share of " + stage.device + ", and were moved to the host");
 }
 
 void GroupMerger::send_to_host(DeviceGroups& groups, SharedGroups& to, Results& results) {

@@ -11,6 +11,8 @@ class GroupMerger {
   GroupMerger(Gpu& gpu, const CompiledStage& stage, const StageSetup& setup);
 
   void add(Channel& channel, std::size_t output, DeviceGroups& groups);
+  // Takes them early, if they have grown too large.
+  void relieve(Channel& channel, std::size_t output, DeviceGroups& groups, Results& results);
   void emit(Results& results);
 
  private:
@@ -20,6 +22,7 @@ class GroupMerger {
   const CompiledStage& stage_;
   unsigned threads_;
   bool is_traced_;
+  u64 worker_bytes_;
   StageGroups on_host_;
   std::mutex mutex_;
   std::map<std::size_t, DeviceGroups> on_device_;

@@ -19,16 +19,30 @@ std::string concatenate(std::initializer_list<std::string_view> files) {
 }  // namespace
 
 const std::string& row_functions() {
-  static const std::string source =
-      concatenate({"layout.h", "base.h", "arithmetic.h", "calendar.h", "text.h", "lists.h", "cells.h", "rows.h"});
+  static const std::string source = concatenate({"layout.h", "base.h", "arithmetic.h", "calendar.h", "text.h", "lists.h", "cells.h", "dates.h", "rows.h"});
+  return source;
+}
+
+std::string rare_functions(std::string_view calls) {
+  const auto is_called = [&](std::string_view file) {
+    const std::string_view source = embedded_source(file);
+    for (std::size_t at = 0; (at = calls.find("gx_", at)) != std::string_view::npos; ++at) {
+      const std::string_view name = calls.substr(at, calls.find('(', at) + 1 - at);
+      if (source.find(name) != std::string_view::npos && row_functions().find(name) == std::string::npos) return true;
+    }
+    return false;
+  };
+  std::string source;
+  for (const std::string_view file : {"text_edits.h", "date_formats.h"}) source += is_called(file) ? concatenate({file}) : "";
   return source;
 }
 
 const std::string& library_source() {
-  static const std::string source = row_functions() + concatenate({"accumulators.h", "dates.h", "scan.h", "floats.h",
-                                                                   "records.h", "fields.h", "groups.h"});
+  static const std::string source = row_functions() + concatenate({"accumulators.h", "scan.h", "floats.h", "records.h", "fields.h", "groups.h"});
   return source;
 }
+
+std::string sort_source() { return concatenate({"sort.h"}); }
 
 bool is_binary(std::string_view code) {
   for (const std::string_view magic : {"\177ELF", "\x50\xED\x55\xBA", "__CLANG_OFFLOAD_BUNDLE__", "CCOB"}) {

@@ -9,6 +9,9 @@ namespace graphynx::gpu {
 const std::string& row_functions();
 // The kernels that are the same for every pipeline.
 const std::string& library_source();
+std::string sort_source();
+// Those that these calls need beyond `row_functions`. Most kernels need none, and compile faster without.
+std::string rare_functions(std::string_view calls);
 
 // Whether a user's code is PTX, a cubin, a fatbin or HSACO, and not source text.
 bool is_binary(std::string_view code);

@@ -140,7 +140,9 @@ class GpuWorker final : public Worker {
         if (exit.code != turn || rows.live_rows == 0) continue;
         if (turn == Code::expand) repeat(exit.target, rows, results);
         if (turn == Code::emit) tables.emplace_back(exit.target, download_table(*channel_, stage_, exit, rows));
-        if (turn == Code::aggregate) groups_.at(exit.target).add(*channel_, rows, sequence_);
+        if (turn != Code::aggregate) continue;
+        groups_.at(exit.target).add(*channel_, rows, sequence_);
+        merger_.relieve(*channel_, exit.target, groups_.at(exit.target), results);
       }
     }
     for (auto& [output, table] : tables) results.emit(output, std::move(table));

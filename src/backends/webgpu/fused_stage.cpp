@@ -26,7 +26,7 @@ class FusedStage final : public RunningStage {
         generated(generate(program, device.features, data)),
         tables(device.framework, data.finish().view()),
         kernel(device.compile(generated.source, [&] { return std::vector{example_set()}; })),
-        groups(program, setup.threads) {
+        groups(program, setup) {
     for (const Event& event : generated.events) {
       if (program.code[event.at].code == Code::aggregate)
         plans.try_emplace(event.at, device.framework, plan_for(event));

@@ -220,12 +220,9 @@ std::string function_of(const Primitive& primitive, std::string_view name, std::
 
 std::string_view describe_missing(const Primitive& primitive, const Features& features) {
   if (!features.i64) return "needs 64-bit integers, which this adapter lacks";
-  if ((primitive.op >= Op::list_size && primitive.op <= Op::list_word) || primitive.op == Op::f32_of_bits ||
-      primitive.op == Op::f64_of_bits)
-    return "reads a list, which is left to the host";
   if (primitive.result == text) return "makes new text, which WGSL has no memory for";
-  return primitive.arguments[0] == text ? "parses text, which is left to the host"
-                                        : "needs a function that WGSL does not have in f64";
+  if (primitive.arguments[0] == text) return "parses text or a list, which is left to the host";
+  return primitive.arguments[0] == Kind::f64 ? "needs a function that WGSL does not have in f64" : "is left to the host";
 }
 
 std::string library_for(const Features& features) {

@@ -50,8 +50,10 @@ Support support_for(const Aggregate& aggregate, const Features& features) {
   if (!aggregate.keys.empty()) return Support::no("WebGPU has no 64-bit atomics for grouping");
   if (!features.i64) return Support::no(lacks_i64);
   const auto keeps_text = [](const Aggregate::Measure& measure) {
-    return measure.value->type == DType::text && measure.function->reduction != Reduction::count;
+    return measure.value->type == DType::text && measure.reduction != Reduction::count;
   };
+  const auto is_more_than_a_total = [](const Aggregate::Measure& measure) { return measure.reduction > Reduction::maximum; };
+  if (std::ranges::any_of(aggregate.measures, is_more_than_a_total)) return Support::no("only the host finds variances, firsts and lasts");
   return std::ranges::any_of(aggregate.measures, keeps_text)
              ? Support::no("only the host finds the min and max of text")
              : Support::yes();
@@ -78,6 +80,7 @@ Support support_for(const TypedGraph& graph, const Node& node, const Features& f
   if (node.as<Read>() != nullptr) return Support::no("text is parsed on the host");
   if (node.as<Join>() != nullptr) return Support::no("joins are left to the host");
   if (node.as<Sort>() != nullptr) return Support::no("only the host sorts");
+  if (node.as<Explode>() != nullptr) return Support::no("only the host repeats rows");
   if (const auto* kernel = node.as<UserKernel>()) return support_for(graph, *kernel, features, limits);
 
   Support support = Support::yes();

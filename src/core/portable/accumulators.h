@@ -10,6 +10,15 @@
 #define GX_SUM_FLOAT 3
 // One word: the largest seen, compared unsigned. Minimum and maximum both map their values onto that order.
 #define GX_LARGEST 4
+// The rank of a row, as `gx_pick_rank` gives it, and the word that the row had. For text that is a reference, and a
+// third word has the room behind it.
+#define GX_FIRST 5
+#define GX_LAST 6
+#define GX_FIRST_TEXT 7
+#define GX_LAST_TEXT 8
+
+// Never 0, and highest for the row that is wanted.
+GX_FN u64 gx_pick_rank(u64 kind, u64 position) { return kind == GX_FIRST || kind == GX_FIRST_TEXT ? ~position : position + 1; }
 
 // A float sum cuts the whole range of f64 into fixed bins of GX_BIN_BITS bits and adds up each bin as an integer,
 // with room for 2^37 values. It keeps the GX_BINS highest bins that any value has reached, in a ring, so all
@@ -56,11 +65,16 @@ GX_FN void gx_add_to_wide_sum(GX_GLOBAL u64* sum, u64 low, u64 high) {
   sum[1] += high + (sum[0] < low ? 1 : 0);
 }
 
+// A reference to text is copied, but not its bytes.
 GX_FN void gx_merge_states(u64 kind, GX_GLOBAL u64* into, GX_GLOBAL const u64* from) {
   if (kind == GX_COUNT) {
     into[0] += from[0];
   } else if (kind == GX_LARGEST) {
     into[0] = into[0] > from[0] ? into[0] : from[0];
+  } else if (kind >= GX_FIRST) {
+    if (from[0] <= into[0]) return;
+    into[0] = from[0];
+    into[1] = from[1];
   } else if (kind != GX_SUM_FLOAT) {
     gx_add_to_wide_sum(into, from[0], from[1]);
   } else {

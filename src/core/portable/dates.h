@@ -39,18 +39,9 @@ GX_FN u64 gx_take_letters(struct GxText text, u32* at) {
 
 #define GX_NAME(a, b, c, d, e, f, g, h, i) (GX_LETTERS(a, b, c) << 30 | GX_LETTERS(d, e, f) << 15 | GX_LETTERS(g, h, i))
 
-// From 1, or 0. `names` are spelt as `gx_take_letters` does, and each may be cut down to three letters.
-GX_FN u32 gx_number_of_name(u64 word, const u64* names, u32 count) {
-  for (u32 i = 0; i < count; ++i) {
-    for (u64 name = names[i]; name >> 10 != 0; name >>= 5) {
-      if (name == word) return i + 1;
-    }
-  }
-  return 0;
-}
-
-GX_OUTLINE_FN u32 gx_month_named(u64 word) {
-  const u64 names[12] = {GX_NAME(0, 0, 'j', 'a', 'n', 'u', 'a', 'r', 'y'),
+// The months, and then the days from Monday, spelt as `gx_take_letters` does.
+GX_OUTLINE_FN u64 gx_calendar_name(u32 index) {
+  const u64 names[19] = {GX_NAME(0, 0, 'j', 'a', 'n', 'u', 'a', 'r', 'y'),
                          GX_NAME(0, 'f', 'e', 'b', 'r', 'u', 'a', 'r', 'y'),
                          GX_NAME(0, 0, 0, 0, 'm', 'a', 'r', 'c', 'h'),
                          GX_NAME(0, 0, 0, 0, 'a', 'p', 'r', 'i', 'l'),
@@ -61,20 +52,27 @@ GX_OUTLINE_FN u32 gx_month_named(u64 word) {
                          GX_NAME('s', 'e', 'p', 't', 'e', 'm', 'b', 'e', 'r'),
                          GX_NAME(0, 0, 'o', 'c', 't', 'o', 'b', 'e', 'r'),
                          GX_NAME(0, 'n', 'o', 'v', 'e', 'm', 'b', 'e', 'r'),
-                         GX_NAME(0, 'd', 'e', 'c', 'e', 'm', 'b', 'e', 'r')};
-  return gx_number_of_name(word, names, 12);
-}
-
-GX_OUTLINE_FN bool gx_names_weekday(u64 word) {
-  const u64 names[7] = {
-      GX_NAME(0, 0, 0, 'm', 'o', 'n', 'd', 'a', 'y'),       GX_NAME(0, 0, 't', 'u', 'e', 's', 'd', 'a', 'y'),
+                         GX_NAME(0, 'd', 'e', 'c', 'e', 'm', 'b', 'e', 'r'),
+GX_NAME(0, 0, 0, 'm', 'o', 'n', 'd', 'a', 'y'),       GX_NAME(0, 0, 't', 'u', 'e', 's', 'd', 'a', 'y'),
       GX_NAME('w', 'e', 'd', 'n', 'e', 's', 'd', 'a', 'y'), GX_NAME(0, 't', 'h', 'u', 'r', 's', 'd', 'a', 'y'),
       GX_NAME(0, 0, 0, 'f', 'r', 'i', 'd', 'a', 'y'),       GX_NAME(0, 's', 'a', 't', 'u', 'r', 'd', 'a', 'y'),
       GX_NAME(0, 0, 0, 's', 'u', 'n', 'd', 'a', 'y')};
-  return gx_number_of_name(word, names, 7) != 0;
+  return names[index];
 }
 
-// Its value is 0 if there is none.
+// From 1, or 0. A name may be cut down to three letters.
+GX_OUTLINE_FN u32 gx_number_of_name(u64 word, u32 first, u32 count) {
+  for (u32 i = 0; i < count; ++i) {
+    for (u64 name = gx_calendar_name(first + i); name >> 10 != 0; name >>= 5) {
+      if (name == word) return i + 1;
+    }
+  }
+  return 0;
+}
+
+GX_FN u32 gx_month_named(u64 word) { return gx_number_of_name(word, 0, 12); }
+GX_FN bool gx_names_weekday(u64 word) { return gx_number_of_name(word, 12, 7) != 0; }
+
 GX_FN struct GxDatePart gx_take_date_part(struct GxText text, u32* at) {
   struct GxDatePart part = gx_take_number(text, at);
   if (part.digits == 0) part.value = gx_letter_at(text, *at) ? gx_month_named(gx_take_letters(text, at)) : 0;

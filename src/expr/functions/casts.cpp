@@ -117,9 +117,9 @@ Value lower_try_cast(Call& call) {
   return conversion.value;
 }
 
-constexpr Function cast{"cast", {}, lower_cast, Nulls::propagate, Notation::cast};
+constexpr Function cast{"cast", {}, lower_cast, {}, Nulls::propagate, Notation::cast};
 constexpr Function implicit_cast = cast;
-constexpr Function try_cast{"try_cast", {}, lower_try_cast, Nulls::propagate, Notation::cast};
+constexpr Function try_cast{"try_cast", {}, lower_try_cast, {}, Nulls::propagate, Notation::cast};
 
 }  // namespace
 

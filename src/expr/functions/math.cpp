@@ -82,33 +82,82 @@ Value lower_sign(Call& call) {
   return code.select(compare(call, Op::less, call[0], 0), code.integer(-1), code.apply(Op::to_i64, {is_positive}));
 }
 
+template <Op op>
+Value lower_arc(Call& call) {
+  Assembler& code = call.code();
+  call.fault_if(code.apply(Op::less, {code.number(Kind::f64, 1), code.apply(Op::abs, {call[0]})}), 1, "{} is not between -1 and 1", guard_hint);
+  return as_primitive<op>(call);
+}
+
+std::optional<Signature> type_log(Arguments arguments) {
+  return arguments.size() == 1 ? fixed<DType::f64, DType::f64>(arguments) : fixed<DType::f64, DType::f64, DType::f64>(arguments);
+}
+
+Value lower_log(Call& call) {
+  Assembler& code = call.code();
+  if (call.size() == 1) return lower_logarithm<Op::log10>(call);
+  const Value is_bad = code.either(code.either(compare(call, Op::at_most, call[0], 0), compare(call, Op::at_most, call[1], 0)), compare(call, Op::equal, call[0], 1));
+  call.fault_if(is_bad, 2, "cannot take the logarithm to base {} of {}", guard_hint);
+  return code.apply(Op::divide, {code.apply(Op::log10, {call[1]}), code.apply(Op::log10, {call[0]})});
+}
+
+Value lower_log1p(Call& call) {
+  call.fault_if(compare(call, Op::at_most, call[0], -1), 1, "cannot take the logarithm of 1 + {}", guard_hint);
+  return as_primitive<Op::log1p>(call);
+}
+
+Value scaled(Call& call, f64 factor) { return call.code().apply(Op::multiply, {call[0], call.code().number(Kind::f64, factor)}); }
+
+std::optional<Signature> type_nan_to_null(Arguments arguments) {
+  if (arguments.size() != 1 || !common_number(arguments)) return {};
+  return Signature{{arguments[0]->type}, arguments[0]->type};
+}
+
+Value lower_nan_to_null(Call& call) {
+  if (call.type().is_float()) call.valid_only_if(call.code().apply(Op::equal, {call[0], call[0]}));
+  return call[0];
+}
+
 constexpr Typing f64_of_number{"a number", fixed<DType::f64, DType::f64>};
+constexpr Typing f64_of_two{"two numbers", fixed<DType::f64, DType::f64, DType::f64>};
 constexpr Typing test_of_number{"a number", fixed<DType::boolean, DType::f64>};
 constexpr Typing whole_float{"a number", type_whole_float};
 constexpr Typing rounding{"a number, and optionally a constant count of digits from -22 to 22", type_round};
 
 constexpr Function functions[] = {
-    {"pi", {"nothing", fixed<DType::f64>}, [](Call& call) { return call.code().number(Kind::f64, std::numbers::pi); }},
-    {"sign", {"a number", fixed<DType::i8, DType::f64>}, lower_sign},
-    {"floor", whole_float, lower_rounding<Op::floor>},
-    {"ceil", whole_float, lower_rounding<Op::ceil>},
-    {"round", rounding, lower_rounding<Op::round_half_away>},
-    {"trunc", rounding, lower_rounding<Op::trunc>},
-    {"sqrt", f64_of_number, lower_sqrt},
-    {"exp", f64_of_number, as_primitive<Op::exp>},
-    {"ln", f64_of_number, lower_logarithm<Op::log>},
-    {"log2", f64_of_number, lower_logarithm<Op::log2>},
-    {"log10", f64_of_number, lower_logarithm<Op::log10>},
-    {"pow", {"two numbers", fixed<DType::f64, DType::f64, DType::f64>}, as_primitive<Op::power>},
-    {"sin", f64_of_number, lower_periodic<Op::sin>},
-    {"cos", f64_of_number, lower_periodic<Op::cos>},
-    {"tan", f64_of_number, lower_periodic<Op::tan>},
-    {"atan", f64_of_number, as_primitive<Op::atan>},
-    {"tanh", f64_of_number, as_primitive<Op::tanh>},
+    {"pi", {"nothing", fixed<DType::f64>}, [](Call& call) { return call.code().number(Kind::f64, std::numbers::pi); }, {"pi()"}},
+    {"sign", {"a number", fixed<DType::i8, DType::f64>}, lower_sign, {"sign(x)", "-1, 0 or 1"}},
+    {"floor", whole_float, lower_rounding<Op::floor>, {"floor(x)"}},
+    {"ceil", whole_float, lower_rounding<Op::ceil>, {"ceil(x)"}},
+    {"round", rounding, lower_rounding<Op::round_half_away>, {"round(x, 2)", "Halves go away from zero. The digits are a constant, and 0 unless given"}},
+    {"trunc", rounding, lower_rounding<Op::trunc>, {"trunc(x, 2)", "The same, towards zero"}},
+    {"sqrt", f64_of_number, lower_sqrt, {"sqrt(x)"}},
+    {"cbrt", f64_of_number, as_primitive<Op::cbrt>, {"cbrt(x)"}},
+    {"exp", f64_of_number, as_primitive<Op::exp>, {"exp(x)"}},
+    {"expm1", f64_of_number, as_primitive<Op::expm1>, {"expm1(x)", "`exp(x) - 1`, precise near 0"}},
+    {"ln", f64_of_number, lower_logarithm<Op::log>, {"ln(x)"}},
+    {"log1p", f64_of_number, lower_log1p, {"log1p(x)", "`ln(1 + x)`, precise near 0"}},
+    {"log2", f64_of_number, lower_logarithm<Op::log2>, {"log2(x)"}},
+    {"log10", f64_of_number, lower_logarithm<Op::log10>, {"log10(x)"}},
+    {"log", {"a number, or a base and a number", type_log}, lower_log, {"log(2, x)", "To that base, or with one argument to base 10"}},
+    {"pow", f64_of_two, as_primitive<Op::power>, {"pow(x, y)", "Also `x ^ y` and `x ** y`"}},
+    {"sin", f64_of_number, lower_periodic<Op::sin>, {"sin(x)", "Angles are in radians"}},
+    {"cos", f64_of_number, lower_periodic<Op::cos>, {"cos(x)"}},
+    {"tan", f64_of_number, lower_periodic<Op::tan>, {"tan(x)"}},
+    {"asin", f64_of_number, lower_arc<Op::asin>, {"asin(x)"}},
+    {"acos", f64_of_number, lower_arc<Op::acos>, {"acos(x)"}},
+    {"atan", f64_of_number, as_primitive<Op::atan>, {"atan(x)"}},
+    {"atan2", f64_of_two, as_primitive<Op::atan2>, {"atan2(y, x)"}},
+    {"sinh", f64_of_number, as_primitive<Op::sinh>, {"sinh(x)"}},
+    {"cosh", f64_of_number, as_primitive<Op::cosh>, {"cosh(x)"}},
+    {"tanh", f64_of_number, as_primitive<Op::tanh>, {"tanh(x)"}},
+    {"degrees", f64_of_number, [](Call& call) { return scaled(call, 180 / std::numbers::pi); }, {"degrees(x)"}},
+    {"radians", f64_of_number, [](Call& call) { return scaled(call, std::numbers::pi / 180); }, {"radians(x)"}},
     {"isnan", test_of_number,
-     [](Call& call) { return call.code().invert(call.code().apply(Op::equal, {call[0], call[0]})); }},
-    {"isinf", test_of_number, [](Call& call) { return magnitude_is(call, Op::equal, call[0], infinity); }},
-    {"isfinite", test_of_number, [](Call& call) { return magnitude_is(call, Op::less, call[0], infinity); }},
+     [](Call& call) { return call.code().invert(call.code().apply(Op::equal, {call[0], call[0]})); }, {"isnan(x)"}},
+    {"isinf", test_of_number, [](Call& call) { return magnitude_is(call, Op::equal, call[0], infinity); }, {"isinf(x)"}},
+    {"isfinite", test_of_number, [](Call& call) { return magnitude_is(call, Op::less, call[0], infinity); }, {"isfinite(x)"}},
+    {"nan_to_null", {"a number", type_nan_to_null}, lower_nan_to_null, {"nan_to_null(x)"}},
 };
 
 }  // namespace

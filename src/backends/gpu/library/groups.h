@@ -23,6 +23,13 @@ GX_FN u64 gx_next_slot(GX_GLOBAL u8* groups, u64 slot) {
   return (slot + 1) & (~(u64)0 >> GX_WORDS(groups, 0)[GX_GROUPS_SLOT_SHIFT]);
 }
 
+GX_FN u64 gx_keep_text(GX_GLOBAL u8* groups, struct GxText text) {
+  GX_GLOBAL u64* head = GX_WORDS(groups, 0);
+  const u64 offset = gx_atomic_add64(head + GX_GROUPS_BYTES_USED, text.n);
+  for (u32 at = 0; at < text.n; ++at) groups[head[GX_GROUPS_BYTES] + offset + at] = text.p[at];
+  return gx_text_ref(offset, text.n);
+}
+
 GX_FN u64 gx_add_entry(GX_GLOBAL u8* work, GX_GLOBAL const u8* tables, GX_GLOBAL u8* groups,
                        GX_GLOBAL const u64* layout, GX_GLOBAL const u64* key, u64 stride) {
   GX_GLOBAL u64* head = GX_WORDS(groups, 0);
@@ -31,11 +38,7 @@ GX_FN u64 gx_add_entry(GX_GLOBAL u8* work, GX_GLOBAL const u8* tables, GX_GLOBAL
   GX_GLOBAL u64* entry = gx_entry(groups, layout, number);
   for (u64 i = 0; i < layout[GX_GROUP_STRIDE]; ++i) entry[i] = i < words ? key[i * stride] : 0;
   for (u64 i = 0; i < layout[GX_GROUP_KEY_TEXTS]; ++i) {
-    if (entry[i] == 0) continue;
-    const struct GxText text = gx_load_text(work, tables, key[(words + i) * stride]);
-    const u64 offset = gx_atomic_add64(head + GX_GROUPS_BYTES_USED, text.n);
-    for (u32 at = 0; at < text.n; ++at) groups[head[GX_GROUPS_BYTES] + offset + at] = text.p[at];
-    entry[words + i] = gx_text_ref(offset, text.n);
+    if (entry[i] != 0) entry[words + i] = gx_keep_text(groups, gx_load_text(work, tables, key[(words + i) * stride]));
   }
   return number;
 }
@@ -103,7 +106,8 @@ GX_FN void gx_add_wide(GX_GLOBAL u64* sum, u64 low, u64 high) {
   if (high != 0) gx_atomic_add64(sum + 1, high);
 }
 
-// Runs twice. Pass 0 settles the entries, where each group first appeared, and the rings; pass 1 adds.
+// Runs twice. Pass 0 settles the entries, where each group first appeared, the rings, and which rows are picked;
+// pass 1 adds.
 GX_KERNEL update_groups(GX_GLOBAL u8* work, GX_GLOBAL const u8* tables, GX_GLOBAL u8* groups, u64 layout_at,
                         u64 slab_at, u64 stride, u64 rows, u64 first_position, u64 pass) {
   GX_GLOBAL const u64* layout = GX_CONST_WORDS(tables, layout_at);
@@ -123,10 +127,14 @@ GX_KERNEL update_groups(GX_GLOBAL u8* work, GX_GLOBAL const u8* tables, GX_GLOBA
   for (u64 i = 0; i < layout[GX_GROUP_ACCUMULATORS]; ++i) {
     GX_GLOBAL const u64* given = slab + (GX_SLAB_VALUES + key_words + 2 * i) * stride + row;
     const u64 kind = layout[GX_GROUP_WORDS + 2 * i];
-    if (given[0] == 0 || (pass == 0 && kind != GX_SUM_FLOAT)) continue;
+    if (given[0] == 0 || (pass == 0 && kind != GX_SUM_FLOAT && kind < GX_FIRST)) continue;
     GX_GLOBAL u64* state = own + layout[GX_GROUP_WORDS + 2 * i + 1];
     const u64 word = given[stride];
-    if (pass == 0) {
+    if (kind >= GX_FIRST) {
+      const u64 rank = gx_pick_rank(kind, first_position + row);
+      if (pass == 0) gx_raise(state, rank);
+      if (pass == 1 && state[0] == rank) state[1] = kind >= GX_FIRST_TEXT ? gx_keep_text(groups, gx_load_text(work, tables, word)) : word;
+    } else if (pass == 0) {
       gx_raise_ring(state, word);
     } else if (kind == GX_SUM_FLOAT) {
       gx_add_to_ring(state, word);
@@ -175,6 +183,9 @@ GX_KERNEL merge_groups(GX_GLOBAL const u8* tables, GX_GLOBAL u8* groups, GX_GLOB
   gx_merge_states(GX_LARGEST, own, other + key_words);
   for (u64 i = 0; i < layout[GX_GROUP_ACCUMULATORS]; ++i) {
     const u64 offset = layout[GX_GROUP_WORDS + 2 * i + 1];
-    gx_merge_states(layout[GX_GROUP_WORDS + 2 * i], own + offset, other + key_words + offset);
+    const u64 kind = layout[GX_GROUP_WORDS + 2 * i];
+    const bool takes_text = kind >= GX_FIRST_TEXT && other[key_words + offset] > own[offset];
+    gx_merge_states(kind, own + offset, other + key_words + offset);
+    if (takes_text) own[offset + 1] = gx_keep_text(groups, gx_text_at(other_bytes, own[offset + 1]));
   }
 }

@@ -1,5 +1,12 @@
-# Parquet and Arrow IPC, as a module that the library loads at their first use. It is left out where Arrow is absent.
+# Code that the library loads at its first use, because what it links is slow to load.
 
+add_library(graphynx_regex MODULE src/expr/regex/module/re2.cpp)
+target_include_directories(graphynx_regex PRIVATE src)
+target_link_libraries(graphynx_regex PRIVATE re2::re2)
+add_dependencies(graphynx graphynx_regex)
+install(TARGETS graphynx_regex LIBRARY DESTINATION lib)
+
+# Parquet and Arrow IPC are left out where Arrow is absent.
 find_package(Parquet CONFIG QUIET)
 if(NOT Parquet_FOUND)
   set(Arrow_VERSION_MAJOR 25)

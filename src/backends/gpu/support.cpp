@@ -1,0 +1,34 @@
+#include "backends/gpu/support.hpp"
+
+#include <algorithm>
+
+#include "expr/lowering.hpp"
+
+namespace graphynx::gpu {
+
+Support support_for(const Node& node) {
+
+  if (const auto* read = node.as<Read>()) {
+    for (const Read::Field& field : read->fields) {
+      const DType& type = read->source->columns[field.position].type;
+      if (type == DType::f16 || type == DType::bf16 || type == DType::decimal)
+        return Support::no("only the host parses " + type.name());
+    }
+  }
+  if (const auto* aggregate = node.as<Aggregate>()) {
+    const auto keeps_text = [](const Aggregate::Measure& measure) {
+      return measure.value->type == DType::text && (measure.reduction == Reduction::minimum || measure.reduction == Reduction::maximum);
+    };
+    if (std::ranges::any_of(aggregate->measures, keeps_text))
+      return Support::no("only the host finds the min and max of text");
+  }
+  std::string host_only;
+  for_each_expression(node, [&](const ExprPtr& expr) {
+    if (host_only.empty() && expr->form == Expr::Form::call && facts_of(*expr).needs_host) host_only = to_string(*expr);
+  });
+  return host_only.empty()
+             ? Support::yes()
+             : Support::no("`" + host_only + "` has a regular expression, a Unicode form, or a cast to text or from text to a float or a decimal, which only the host does");
+}
+
+}  // namespace graphynx::gpu

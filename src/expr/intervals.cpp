@@ -1,0 +1,71 @@
+#include "expr/intervals.hpp"
+
+#include <algorithm>
+#include <sstream>
+
+#include "expr/time_units.hpp"
+
+namespace graphynx {
+namespace {
+
+using Form = Syntax::Form;
+
+Syntax number(i64 value) { return {Form::number, std::to_string(value)}; }
+
+Syntax node(Form form, std::string_view text, std::vector<Syntax> arguments) {
+  const std::size_t depth = std::ranges::max(arguments, {}, &Syntax::depth).depth + 1;
+  return {form, std::string(text), std::move(arguments), depth};
+}
+
+Syntax product(const Syntax& count, const Syntax& factor) {
+  if (factor == number(0)) return factor;
+  // A count in a narrow type would overflow.
+  return node(Form::call, "*", {count.form == Form::number ? count : node(Form::call, "+", {count, node(Form::cast, "i64", {number(0)})}), factor});
+}
+
+Syntax scaled(const Syntax& interval, const Syntax& count) {
+  return node(Form::interval, "", {product(count, interval.arguments[0]), product(count, interval.arguments[1])});
+}
+
+Syntax negated(const Syntax& interval) {
+  return node(Form::interval, "", {node(Form::call, "negate", {interval.arguments[0]}), node(Form::call, "negate", {interval.arguments[1]})});
+}
+
+}  // namespace
+
+std::optional<Syntax> interval_of(const Syntax& count, std::string_view unit) {
+  const std::optional<TimeUnit> size = time_unit_named(unit);
+  if (!size) return {};
+  return scaled(node(Form::interval, "", {number(size->months), number(size->micros)}), count);
+}
+
+std::optional<Syntax> interval_spelt(std::string_view text) {
+  std::istringstream words{std::string(text)};
+  std::optional<Syntax> sum;
+  while (!(words >> std::ws).eof()) {
+    i64 count = 0;
+    std::string unit;
+    std::optional<Syntax> part = words >> count >> unit && count != INT64_MIN ? interval_of(number(std::abs(count)), unit) : std::nullopt;
+    if (!part || (sum && sum->depth > 32)) return {};
+    if (count < 0) part = negated(*part);
+    sum = sum ? combine_intervals("+", *sum, *part) : part;
+  }
+  return sum;
+}
+
+std::optional<Syntax> combine_intervals(std::string_view function, const Syntax& left, const Syntax& right) {
+  const bool is_left = left.form == Form::interval;
+  const bool is_right = right.form == Form::interval;
+  if (!is_left && !is_right) return {};
+  if (function == "*" && is_left != is_right) return is_left ? scaled(left, right) : scaled(right, left);
+  if (function == "-" && is_right) return combine_intervals("+", left, negated(right));
+  if (function != "+") return {};
+  if (is_left && is_right) {
+    const auto sum = [&](std::size_t part) { return node(Form::call, "+", {left.arguments[part], right.arguments[part]}); };
+    return node(Form::interval, "", {sum(0), sum(1)});
+  }
+  const Syntax& interval = is_left ? left : right;
+  return node(Form::call, "add_interval", {is_left ? right : left, interval.arguments[0], interval.arguments[1]});
+}
+
+}  // namespace graphynx

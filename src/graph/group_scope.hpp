@@ -1,0 +1,42 @@
+#pragma once
+
+#include "graph/step_binder.hpp"
+
+namespace graphynx {
+
+// What an aggregate's values can see: the keys, earlier values, and the input's columns inside aggregate calls.
+class StepBinder::GroupScope final : public Scope {
+ public:
+  GroupScope(StepBinder& rows, const std::vector<std::string>& by);
+
+  ExprPtr column(const std::string& name) override;
+  ExprPtr intercept(const Syntax& syntax) override;
+  void observe(Arguments arguments, const Acceptance& accepts, bool orders) override { rows_.observe(arguments, accepts, orders); }
+
+  // Adds the nodes that make the groups of a flow.
+  void finish(BoundFlow& flow, Role role);
+
+  ColumnList columns;
+
+ private:
+  // Measures that cannot be folded row by row are made beside the others, and joined to them by key.
+  struct Branch {
+    ExprPtr value;
+    bool is_distinct;
+    std::vector<Quantiles::Measure> measures = {};
+    // Of each after the join.
+    std::vector<ColumnId> results = {};
+  };
+
+  ExprPtr add_measure(const AggregateFunction& function, const Syntax& syntax);
+  std::vector<Definition> copy_keys(const std::vector<Definition>& keys);
+  std::vector<Definition> add_branch(BoundFlow& side, const Branch& branch, Join& join);
+  std::vector<ExprPtr> matching_nulls(const std::vector<Definition>& keys, Project& project);
+
+  StepBinder& rows_;
+  Aggregate aggregate_;
+  std::vector<Branch> branches_;
+  std::vector<std::pair<Syntax, ExprPtr>> known_;
+};
+
+}  // namespace graphynx

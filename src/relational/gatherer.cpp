@@ -1,0 +1,81 @@
+#include "relational/gatherer.hpp"
+
+#include <algorithm>
+
+#include "relational/merge_join.hpp"
+#include "relational/quantiles.hpp"
+#include "relational/slices.hpp"
+#include "relational/sorter.hpp"
+#include "relational/windows.hpp"
+
+namespace graphynx {
+namespace {
+
+class SortGatherer final : public Gatherer {
+ public:
+  SortGatherer(const GathererSetup& setup, const Sort& sort) {
+    outputs = setup.passed;
+    std::vector<SortKey> keys;
+    for (const Sort::Key& key : sort.keys) {
+      const auto place = static_cast<std::size_t>(std::ranges::find(outputs, key.column->column) - outputs.begin());
+      if (place == outputs.size()) outputs.push_back(key.column->column);
+      keys.push_back({place, key.descending, key.nulls_first});
+    }
+    inputs = {outputs};
+    sorter_.emplace(std::move(keys), setup.resources, sort.limit);
+  }
+
+  void add(std::size_t /*input*/, Table rows) override { sorter_->add(std::move(rows)); }
+  PendingRows next() override { return sorter_->next(); }
+
+ private:
+  std::optional<Sorter> sorter_;
+};
+
+class ConcatGatherer final : public Gatherer {
+ public:
+  ConcatGatherer(const GathererSetup& setup, const Concat& concat)
+      : store_(std::min<std::size_t>(setup.resources.memory_bytes, most_waiting_bytes), setup.resources.spilled), parts_(concat.sources.size()) {
+    inputs = concat.sources;
+    outputs = concat.columns;
+  }
+
+  void add(std::size_t input, Table rows) override {
+    parts_[input].push_back(store_.size());
+    store_.add(std::move(rows));
+  }
+
+  PendingRows next() override {
+    for (; input_ < parts_.size(); ++input_, given_ = 0) {
+      if (given_ < parts_[input_].size()) return [this, part = parts_[input_][given_++]] { return store_.take(part); };
+    }
+    return {};
+  }
+
+ private:
+  TableStore store_;
+  std::vector<std::vector<std::size_t>> parts_;
+  std::size_t input_ = 0;
+  std::size_t given_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Gatherer> make_gatherer(const TypedGraph& graph, const Node& node, std::vector<ColumnId> needed, Resources resources) {
+  for (const ColumnId own : defined_columns(node)) std::erase(needed, own);
+  const GathererSetup setup{graph, node, std::move(needed), std::move(resources)};
+  if (const auto* sort = node.as<Sort>()) return std::make_unique<SortGatherer>(setup, *sort);
+  if (const auto* concat = node.as<Concat>()) return std::make_unique<ConcatGatherer>(setup, *concat);
+  if (node.as<Slice>() != nullptr) return make_slice(setup);
+  if (node.as<Window>() != nullptr) return make_window(setup);
+  return node.as<Quantiles>() != nullptr ? make_quantiles(setup) : make_merge_join(setup);
+}
+
+Table split_off(Table& table, std::size_t first_column) {
+  const auto first = table.columns.begin() + static_cast<std::ptrdiff_t>(first_column);
+  Table rest{{std::make_move_iterator(first), std::make_move_iterator(table.columns.end())}, table.rows};
+  table.columns.erase(first, table.columns.end());
+  return rest;
+}
+
+}  // namespace graphynx

@@ -1,0 +1,17 @@
+#include "relational/resources.hpp"
+
+#include <fmt/format.h>
+
+#include <graphynx/error.hpp>
+
+namespace graphynx {
+
+void Resources::check_stop() const {
+  if (stop.stop_requested()) throw Cancelled("the run was cancelled");
+}
+
+std::string spill_note(const std::string& step, u64 bytes) {
+  return fmt::format("{}: {:.1f} MB went through temporary files, to save memory", step, static_cast<double>(bytes) / 1e6);
+}
+
+}  // namespace graphynx
