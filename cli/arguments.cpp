@@ -28,11 +28,14 @@ void add_pipeline_options(CLI::App& command, Arguments& arguments) {
       arguments.pipeline_options.params[assignment.substr(0, equals)] = assignment.substr(equals + 1);
     }
   };
-  command.add_option("PIPELINE", arguments.pipeline, "The pipeline file")->required()->type_name("");
+  command.add_option("PIPELINE", arguments.pipeline, "The pipeline file, or a fitted folder")->required()->type_name("");
   command.add_option_function<std::vector<std::string>>("--set", set, "Give a value to one of the file's params")
       ->type_name("NAME=VALUE")
       ->allow_extra_args(false)
       ->take_all();
+}
+
+void add_flow_option(CLI::App& command, Arguments& arguments) {
   command
       .add_option("--flow", arguments.pipeline_options.flow, "Only this flow; to standard output if it has no write")
       ->type_name("NAME");
@@ -47,7 +50,7 @@ void add_plan_options(CLI::App& command, RunOptions& options) {
       ->check(CLI::Range(0, 4096).description(""))
       ->type_name("N");
   add_size(command, "--memory-limit", options.memory_limit,
-           "Bound on batches in flight and buffered flows, such as 2GB");
+           "Spill to disk to stay below this, such as 2GB (default: half of the memory)");
   add_size(command, "--batch-bytes", options.batch_bytes, "Input per batch; results never depend on it");
   command.add_flag_callback(
       "--no-optimize", [&options] { options.optimize = false; }, "Skip the passes that only make a run faster");
@@ -113,10 +116,18 @@ void add_commands(CLI::App& app, Arguments& arguments) {
 
   CLI::App& run = add(Command::run, "run", "Run a pipeline file");
   add_pipeline_options(run, arguments);
+  add_flow_option(run, arguments);
   add_run_options(run, arguments);
+
+  CLI::App& fit = add(Command::fit, "fit", "Learn a pipeline's fitted steps, and save a folder that runs without the training data");
+  add_pipeline_options(fit, arguments);
+  fit.add_option("-o,--output", arguments.output, "The folder to write")->required()->type_name("FOLDER");
+  add_plan_options(fit, arguments.run_options);
+  fit.add_flag("-q,--quiet", arguments.quiet, "Show no summary");
 
   CLI::App& explain = add(Command::explain, "explain", "Show a pipeline's types, fusion, placement and transfers");
   add_pipeline_options(explain, arguments);
+  add_flow_option(explain, arguments);
   add_explain_options(explain, arguments);
 
   CLI::App& convert = add(Command::convert, "convert", "Read one file and write it as another");
@@ -141,7 +152,7 @@ Arguments parse_arguments(int argc, const char* const* argv) {
   add_commands(app, arguments);
   app.footer("Exit status: 0 done, 1 bad data or a failed run, 2 a bad command or pipeline.");
 
-  const std::string commands = "the commands are run, explain, convert, inspect and devices; see `graphynx --help`";
+  const std::string commands = "the commands are run, fit, explain, convert, inspect and devices; see `graphynx --help`";
   try {
     app.parse(argc, argv);
     if (app.get_subcommands().empty()) throw PipelineError("no command was given", commands);

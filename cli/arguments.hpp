@@ -6,7 +6,7 @@
 
 namespace graphynx::cli {
 
-enum class Command : std::uint8_t { print, run, explain, convert, inspect, devices };
+enum class Command : std::uint8_t { print, run, fit, explain, convert, inspect, devices };
 
 struct Arguments {
   Command command = Command::print;
@@ -17,9 +17,11 @@ struct Arguments {
   PipelineOptions pipeline_options;
   ExplainFormat format = ExplainFormat::text;
 
+  // For `convert` and `fit`.
+  std::filesystem::path output;
+
   // For `convert` and `inspect`.
   std::filesystem::path input;
-  std::filesystem::path output;
   ReadOptions read_options;
   WriteOptions write_options;
   bool json = false;

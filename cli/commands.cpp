@@ -66,6 +66,15 @@ void run_job(const Arguments& arguments) {
   if (!arguments.quiet) console.write(summarize(outcome.last, outcome.seconds, console));
 }
 
+void fit_job(const Arguments& arguments) {
+  const SignalWatcher signals;
+  RunOptions options = arguments.run_options;
+  options.stop = signals.token();
+  options.reserved_files = {{arguments.pipeline, "the pipeline file"}};
+  const FittedFolder fitted = fit_pipeline(arguments.pipeline, arguments.output, arguments.pipeline_options, options);
+  if (!arguments.quiet) Console(stderr).write(summarize(fitted, arguments.output));
+}
+
 void inspect_file(const Arguments& arguments) {
   const SignalWatcher signals;
   const Inspection found = inspect(arguments.input, arguments.read_options, signals.token());
@@ -103,6 +112,7 @@ void execute(const Arguments& arguments) {
     case Command::print: print(arguments.text); break;
     case Command::run:
     case Command::convert: run_job(arguments); break;
+    case Command::fit: fit_job(arguments); break;
     case Command::explain: print(Plan(build_graph(arguments), arguments.run_options).explain(arguments.format)); break;
     case Command::inspect: inspect_file(arguments); break;
     case Command::devices: print(device_table()); break;

@@ -4,6 +4,7 @@ It warms up on the small input and says "ready", or "absent" if it lacks a packa
 input, it does the job and prints the seconds.
 """
 
+import functools
 import importlib
 import sys
 import tempfile
@@ -15,7 +16,8 @@ def main() -> None:
     job, name = sys.argv[1:3]
     small, table, out = map(Path, sys.argv[3:])
     try:
-        peer = importlib.import_module(f"jobs.{job}_peers").PEERS[name]
+        family, *variant = job.split("_")
+        peer = functools.partial(importlib.import_module(f"jobs.{family}_peers").PEERS[name], *variant)
         with tempfile.TemporaryDirectory() as scratch:
             peer(small, Path(scratch))
     except ImportError:

@@ -1,8 +1,9 @@
-"""Every job, by name."""
+"""Every job, by name. The peers of `NAME_VARIANT` are those of `NAME`, and are told the variant."""
 
 from dataclasses import dataclass
+from functools import partial
 
-from jobs import clicks, flights, parquet, parse, quoted, wide
+from jobs import clicks, flights, groups, parquet, parse, quoted, tpch, wide
 from jobs.workload import Maker
 
 
@@ -22,4 +23,6 @@ JOBS = {
     "wide": Job(wide.make, ("polars", "duckdb", "pyarrow"), wide.FLOPS_PER_ROW),
     "clicks": Job(clicks.make, ("polars", "duckdb")),
     "quoted": Job(quoted.make, ("polars", "duckdb", "pyarrow")),
+    **{f"tpch_{query}": Job(partial(tpch.make, query), ("polars", "duckdb")) for query in tpch.SQL},
+    **{f"groups_{size}": Job(partial(groups.make, size), ("polars", "duckdb")) for size in groups.SIZES},
 }

@@ -42,8 +42,8 @@ def connect_duckdb() -> Any:
 
 def duckdb_scan(path: Path, types: dict[str, str], null: str = "") -> str:
     """SQL that reads the file with no sniffing."""
-    names = {"i32": "int", "i64": "bigint", "f32": "float", "text": "varchar", "timestamp": "timestamp"}
-    columns = {column: names[kind] for column, kind in types.items()}
+    names = {"i32": "int", "i64": "bigint", "f32": "float", "f64": "double", "text": "varchar"}
+    columns = {column: names.get(kind, kind) for column, kind in types.items()}
     dialect = f"""header=true, delim=',', quote='"', escape='"', nullstr='{null}'"""
     return f"read_csv('{path}', auto_detect=false, {dialect}, columns={columns})"
 
@@ -60,7 +60,7 @@ def polars_scan(path: Path, types: dict[str, str], null: str | None = None) -> A
     import polars as pl
 
     kinds: dict[str, pl.DataType] = {"i32": pl.Int32(), "i64": pl.Int64(), "f32": pl.Float32(), "text": pl.String()}
-    kinds["timestamp"] = pl.Datetime("us", "UTC")
+    kinds |= {"f64": pl.Float64(), "date": pl.Date(), "timestamp": pl.Datetime("us", "UTC")}
     return pl.scan_csv(path, schema={column: kinds[kind] for column, kind in types.items()}, null_values=null)
 
 

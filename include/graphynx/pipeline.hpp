@@ -14,11 +14,13 @@ struct PipelineOptions {
   std::string flow = {};
 };
 
-/// Builds the graph that a pipeline file describes. Throws PipelineError with the file and line.
+/// Builds the graph that a pipeline file or a fitted folder describes. Throws PipelineError with the file and line.
 GRAPHYNX_API Graph load_pipeline(const std::filesystem::path& file, const PipelineOptions& options = {});
 
 struct FittedFolder {
   FitReport report;
+  /// The params that a run of the folder must be given, to say where its input is.
+  std::vector<std::string> inputs;
   /// Such as a model that is yet to be put in the folder.
   std::vector<std::string> notes;
 };

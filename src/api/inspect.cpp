@@ -9,6 +9,7 @@
 #include "core/names.hpp"
 #include "core/threads.hpp"
 #include "formats/sources.hpp"
+#include "formats/source_columns.hpp"
 
 namespace graphynx {
 namespace {
@@ -58,10 +59,7 @@ ReadOptions options_found(const Source& source, ReadOptions options) {
     // A column with no values would otherwise be pinned to a type that nothing suggests.
     if ((column.filled_share == 0 && !file.stored) || column.is_stored) continue;
     options.types.emplace_back(column.name, column.type);
-    if (column.type.is_number() && (column.style.marks == Marks::comma || column.has_thousands))
-      options.decimal.emplace_back(column.name, column.style.marks == Marks::comma ? ',' : '.');
-    if (column.type.is_temporal() && column.style.order != 0)
-      options.date_order.emplace_back(column.name, static_cast<DateOrder>(column.style.order));
+    add_spelling(column, options);
   }
   return options;
 }

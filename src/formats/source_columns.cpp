@@ -34,7 +34,16 @@ void count_folder_values(csv::Census& census) {
   }
 }
 
-std::vector<SourceColumn> declare_columns(const std::vector<std::string>& names, const ReadOptions& options) {
+void add_fixed_names(std::vector<std::string>& names, const ReadOptions& options) {
+  NameIndex index(names);
+  for (const auto& [name, type] : options.fixed) {
+    if (!index.find(name) && index.add(name, names.size())) names.push_back(name);
+  }
+}
+
+std::vector<SourceColumn> declare_columns(std::vector<std::string> names, const ReadOptions& options) {
+  const std::size_t present = names.size();
+  add_fixed_names(names, options);
   std::vector<SourceColumn> columns;
   columns.reserve(names.size());
   for (const std::string& name : names)
@@ -53,6 +62,9 @@ std::vector<SourceColumn> declare_columns(const std::vector<std::string>& names,
       if (place) choose(columns[*place], choice);
     }
   };
+  for_each_named("fixed", options.fixed, [](SourceColumn& column, const DType& type) {
+    column = {.name = column.name, .type = type, .latitude = Latitude::declared, .is_fixed = true};
+  });
   for_each_named("types", options.types, [](SourceColumn& column, const DType& type) {
     if (type == DType::custom) throw PipelineError("a file cannot hold the custom type " + type.name());
     column = {column.name, type, Latitude::declared};
@@ -63,7 +75,18 @@ std::vector<SourceColumn> declare_columns(const std::vector<std::string>& names,
   });
   for_each_named("date_order", options.date_order,
                  [](SourceColumn& column, DateOrder order) { column.given_order = static_cast<u8>(order); });
+  for (SourceColumn& column : std::span(columns).subspan(present)) {
+    column.refusal = fmt::format("the input has no column {}", quote(column.name));
+    column.is_fixed = true;
+  }
   return columns;
+}
+
+void add_spelling(const SourceColumn& column, ReadOptions& options) {
+  if (column.type.is_number() && (column.style.marks == Marks::comma || column.has_thousands))
+    options.decimal.emplace_back(column.name, column.style.marks == Marks::comma ? ',' : '.');
+  if (column.type.is_temporal() && column.style.order != 0)
+    options.date_order.emplace_back(column.name, static_cast<DateOrder>(column.style.order));
 }
 
 std::shared_ptr<const CsvLayout> plain_layout(const Source& source, std::vector<u32> positions) {

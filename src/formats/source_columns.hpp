@@ -11,8 +11,12 @@ void add_folder_columns(std::vector<SourceFile>& files, std::vector<std::string>
 // All of them are known, so they need no sample.
 void count_folder_values(csv::Census& census);
 
-// With what the options say of each. The rest are text, and open to guesses.
-std::vector<SourceColumn> declare_columns(const std::vector<std::string>& names, const ReadOptions& options);
+void add_fixed_names(std::vector<std::string>& names, const ReadOptions& options);
+// With what the options say of each. The rest are text, and open to guesses. Fixed columns that are not among the
+// names come last, and cannot be read.
+std::vector<SourceColumn> declare_columns(std::vector<std::string> names, const ReadOptions& options);
+// Adds the options that would read the column's numbers or dates in the way that was found.
+void add_spelling(const SourceColumn& column, ReadOptions& options);
 
 // For a format other than CSV.
 std::shared_ptr<const CsvLayout> plain_layout(const Source& source, std::vector<u32> positions);

@@ -23,6 +23,12 @@ constexpr Function known{"known", {}, lower_known};
 
 ExprPtr integer(std::size_t value) { return make_literal(DType::i64, Scalar{value}); }
 
+std::vector<std::string> made_up_values(Fitting fitting) {
+  if (fitting == Fitting::impute_mean || fitting == Fitting::impute_median) return {"0"};
+  if (fitting == Fitting::standardize || fitting == Fitting::min_max) return {"0", "1"};
+  return {};
+}
+
 }  // namespace
 
 class StepBinder::FittedColumn {
@@ -36,7 +42,7 @@ class StepBinder::FittedColumn {
     switch (step_.fitting) {
       case Fitting::impute_mean:
       case Fitting::impute_median: return filled(number());
-      case Fitting::impute_most_frequent: return filled(category());
+      case Fitting::impute_most_frequent: return step_.is_rehearsed ? category() : filled(category());
       case Fitting::standardize:
       case Fitting::min_max: return scaled();
       case Fitting::buckets: return bucket();
@@ -100,6 +106,7 @@ class StepBinder::FittedColumn {
 
   Unseen unseen() const {
     const FitOptions& options = step_.options;
+    if (step_.is_rehearsed) return Unseen::other;
     return options.unseen.value_or(options.min_count > 1 || options.max_size ? Unseen::other : Unseen::reject);
   }
 
@@ -145,11 +152,16 @@ class StepBinder::FittedColumn {
 };
 
 void StepBinder::bind(const FittedStep& step) {
-  if (!step.options.learned)
+  if (!step.options.learned && !step.is_rehearsed)
     throw PipelineError("it has not been fitted", "run `graphynx fit PIPELINE --output FOLDER` on the training data, and then run that folder");
+  Learned made_up;
+  if (!step.options.learned) {
+    for (const ColumnList::Entry& entry : listed_columns(step.columns)) made_up.emplace_back(entry.name, made_up_values(step.fitting));
+    if (made_up.empty()) throw PipelineError("it names no column");
+  }
   Project pending;
   ColumnList made;
-  for (const auto& [name, learned] : *step.options.learned) {
+  for (const auto& [name, learned] : step.options.learned ? *step.options.learned : made_up) {
     const ExprPtr result = FittedColumn(*this, step, name, learned, pending).bind();
     const std::string new_name = fill_template(step.options.name, flow_.columns.find(name)->name);
     made.add(new_name, column_for(new_name, result, pending));

@@ -138,10 +138,12 @@ struct SourceColumn {
   std::size_t width = 1;
   // Why it cannot be read, which matters only if it is used.
   std::string refusal = {};
+  // Its type is from `ReadOptions::fixed` alone, or the files lack it.
+  bool is_fixed = false;
 
   TensorType column_type() const;
   // Whether it is read even if it is not used.
-  bool is_checked() const { return latitude == Latitude::declared && !is_stored && type != DType::text; }
+  bool is_checked() const { return latitude == Latitude::declared && !is_stored && !is_fixed && type != DType::text; }
 };
 
 // What a read step reads.

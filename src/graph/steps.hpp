@@ -92,6 +92,8 @@ struct FittedStep {
   Fitting fitting;
   std::vector<std::string> columns;
   FitOptions options;
+  // It is bound with made-up values, to learn the types that the graph gives its inputs.
+  bool is_rehearsed = false;
 };
 
 struct TensorStep {

@@ -23,12 +23,6 @@ char character_of(const Item& item) {
 
 char character_or_none(const Item& item) { return item.text() == "none" ? '\0' : character_of(item); }
 
-// The enumerator at the place of its name.
-template <class Enum>
-Enum named(const Item& item, const std::vector<std::string>& names, int first = 0) {
-  return static_cast<Enum>(std::ranges::find(names, item.choice(names)) - names.begin() + first);
-}
-
 // One value for all columns, or a map. Of two choices for a column the later holds.
 template <class Choice, class Choose>
 void add_by_column(const Item* item, std::vector<std::pair<std::string, Choice>>& choices, const Choose& choose) {
@@ -52,10 +46,10 @@ void add_dialect(const Item& step, ReadOptions& options) {
 }
 
 void add_shape(const Item& step, ReadOptions& options) {
-  if (const Item* skip = step.find("skip")) options.skip = skip->count();
+  if (const Item* skip = step.find("skip")) options.skip = skip->count(0);
   if (const Item* header = step.find("header")) {
     const bool is_count = !header->text().empty() && header->text()[0] <= '9';
-    options.header = is_count ? header->count() : static_cast<std::size_t>(header->flag());
+    options.header = is_count ? header->count(0) : static_cast<std::size_t>(header->flag());
   }
   if (const Item* names = step.find("names")) options.names = names->texts();
   if (const Item* trails = step.find("trailing_delimiter")) options.trailing_delimiter = trails->flag();
@@ -104,7 +98,7 @@ std::vector<std::string> read_keys() {
           "columns",
           "folder_columns",
           "format",
-          "records"};
+          "records", "fixed"};
 }
 
 std::vector<std::string> write_keys() {
@@ -121,6 +115,9 @@ ReadOptions read_options_of(const Item& step, const std::filesystem::path& folde
   }
   if (const Item* format = step.find("format")) options.format = named<FileFormat>(*format, format_names);
   if (const Item* records = step.find("records")) options.records = records->text();
+  if (const Item* fixed = step.find("fixed")) {
+    for (const Item& column : fixed->entries()) options.fixed.emplace_back(column.key, type_named_by(column));
+  }
   add_dialect(step, options);
   add_shape(step, options);
   add_values(step, options);

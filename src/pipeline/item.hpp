@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <graphynx/error.hpp>
 #include <span>
@@ -22,10 +23,13 @@ struct Item {
   std::vector<Item> children;
   // The scalar begins with a value that the caller gave, so as a path it is relative to the working directory.
   bool from_caller = false;
+  // The scalar before params were filled in, if it had any.
+  std::string written;
 
   const std::string& text() const;
   bool flag() const;
-  std::size_t count() const;
+  std::size_t count(std::size_t least = 1) const;
+  double number() const;
   // The text, which must be one of `choices`.
   const std::string& choice(const std::vector<std::string>& choices) const;
 
@@ -42,5 +46,11 @@ struct Item {
 
   PipelineError error(std::string_view message, const std::string& hint = {}) const;
 };
+
+// The enumerator at the place of its name.
+template <class Enum>
+Enum named(const Item& item, const std::vector<std::string>& names, int first = 0) {
+  return static_cast<Enum>(std::ranges::find(names, item.choice(names)) - names.begin() + first);
+}
 
 }  // namespace graphynx::pipeline

@@ -30,6 +30,8 @@ Params::Params(const Item& root, const std::map<std::string, std::string>& overr
 void Params::substitute(Item& item) const {
   for (Item& child : item.children) substitute(child);
 
+  if (item.scalar.find("${") == std::string::npos) return;
+  item.written = item.scalar;
   std::string result;
   std::string_view rest = item.scalar;
   for (std::size_t open = rest.find("${"); open != std::string_view::npos; open = rest.find("${")) {

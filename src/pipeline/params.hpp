@@ -16,6 +16,8 @@ class Params {
   // Replaces each `${name}` in the values of `item`, at any depth. `$${` stands for `${` itself.
   void substitute(Item& item) const;
 
+  const std::map<std::string, Item>& values() const { return values_; }
+
  private:
   const Item& lookup(const std::string& name, const Item& user) const;
   std::vector<std::string> names() const;

@@ -86,7 +86,7 @@ class Converter {
     Item item;
     item.key = std::move(key);
     item.location = fmt::format("{}:{}", file_, std::max(mark.line, 0) + 1);
-    if (depth > max_depth || ++items_ > max_items) throw item.error("the file nests too deeply, or repeats too much");
+    if (depth > max_depth || ++items_ > max_items + source_.size()) throw item.error("the file nests too deeply, or repeats too much");
     if (node.Tag().size() > 1 && node.Tag().starts_with('!')) {
       throw item.error(fmt::format("YAML reads {} as a tag", quote(node.Tag())), "for negation, write `not`");
     }
@@ -123,7 +123,7 @@ class Converter {
       if (node.IsMap()) key = first.IsScalar() ? first.Scalar() : null_as_written(first, " :");
       Item item = convert(value, key, first.Mark(), depth + 1);
       if (node.IsMap() && key.empty()) throw item.error("a key must be a name");
-      if (const Item* earlier = parent.find(key)) {
+      if (const Item* earlier = node.IsMap() ? parent.find(key) : nullptr) {
         throw item.error(fmt::format("the key {} is given twice", quote(key)), "the first is at " + earlier->location);
       }
       if (node.Style() == YAML::EmitterStyle::Flow) consumed = std::max(consumed, rejoin(value, item));

@@ -10,4 +10,7 @@ namespace graphynx::pipeline {
 Item read_yaml(const std::filesystem::path& file);
 Item parse_yaml(const std::string& source, const std::string& name);
 
+// Text that `parse_yaml` turns into the same item.
+std::string yaml_text(const Item& root);
+
 }  // namespace graphynx::pipeline

@@ -50,7 +50,7 @@ def floats(*extremes):
 
 
 # The name of a set of values is its dtype, unless it is listed here.
-DTYPES = {"position": "i64", "whole": "text", "real": "text", "truth": "text", "moment": "text"}
+DTYPES = {"position": "i64", "whole": "text", "real": "text", "truth": "text", "moment": "text", "pattern": "text", "written": "text", "recent": "timestamp"}
 
 VALUES = {
     "bool": ["true", "false"],
@@ -93,6 +93,9 @@ VALUES = {
         "2024-02-29 13:07:41.25",
         "9999-12-31 23:59:59.999999",
     ],
+    "recent": ["1969-12-31 23:59:59.999999", "1970-01-01 00:00:00", "2021-01-03 12:00:00", "2024-01-31 08:15:00", "2024-02-29 13:07:41.25", "2024-03-10 02:30:00", "2024-03-10 07:00:00", "2024-11-03 01:30:00", "2024-11-03 06:00:00", "2060-07-01 00:00:00"],
+    "pattern": ["", "%", "_", "a%", "%a", "%A%b%", "1%5_7%", "__語_", "%!%", "gRÖ%", "%_%_"],
+    "written": ["", "29.02.2024", "29.02.2023", "1.2.2024", " 01.02.2024 ", "01.02.2024x", "20240229", "Feb 9, 69 12:05 AM", "dec 31, 68 1:00 pm"],
     "position": [-100, -3, -1, 0, 1, 2, 5, 100],
     "whole": [
         "",

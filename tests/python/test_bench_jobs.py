@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "bench"))
-from jobs import chain
+from jobs import chain, tpch
 from jobs.catalogue import JOBS
 from jobs.workload import RESULT, WrongResult
 
@@ -14,7 +14,8 @@ MEGABYTES = 0.5
 
 
 def run(graphynx, workload, out, device):
-    strict = [] if device.startswith("webgpu") else ["--strict"]
+    # Only the host takes the first rows of a sort.
+    strict = [] if device.startswith("webgpu") or '"limit"' in workload.pipeline.read_text() else ["--strict"]
     graphynx("run", workload.pipeline, "--set", f"out={out}", "--device", device, *strict)
 
 
@@ -23,6 +24,13 @@ def test_a_job_matches_its_reference(graphynx, device, name, tmp_path):
     workload = JOBS[name].make(tmp_path, MEGABYTES)
     with workload.checked_output() as out:
         run(graphynx, workload, out, device)
+
+
+@pytest.mark.parametrize("query", tpch.SQL)
+def test_tpch_in_decimals_gives_duckdbs_digits(graphynx, query, tmp_path):
+    workload = tpch.make(query, tmp_path, megabytes=10, money="decimal(15, 2)")
+    with workload.checked_output() as out:
+        run(graphynx, workload, out, "cpu")
 
 
 def test_the_chain_matches_its_reference(graphynx, device, tmp_path):

@@ -4,7 +4,6 @@ A kernel takes seconds to compile, so many expressions share a pipeline. Each in
 the others stand in `case` branches that it does not take. A row on which DuckDB raises must be one of our rejects.
 """
 
-import csv
 import itertools
 import json
 import math
@@ -19,6 +18,7 @@ import duckdb
 import numpy as np
 import pytest
 from edge_values import DTYPES, FLOATS, NUMBERS, SIGNED, SQL_TYPES, UNSIGNED, VALUES
+from tables import Table, read_csv
 
 CATALOG = Path(__file__).parents[2] / "src" / "expr" / "functions"
 INTEGERS = UNSIGNED + SIGNED
@@ -94,9 +94,11 @@ def rounding():
 
 
 def transcendentals():
-    for name in ["sqrt", "exp", "ln", "log2", "log10", "sin", "cos", "tan", "atan", "tanh"]:
+    for name in ["sqrt", "exp", "ln", "log2", "log10", "sin", "cos", "tan", "asin", "acos", "atan", "sinh", "cosh", "tanh", "cbrt", "log", "degrees", "radians"]:
         yield from each("f64", f"{name}(a)", tolerance=0 if name == "sqrt" else 2e-15)
-    yield from each("f64 f64", "pow(a, b)", tolerance=4e-15)
+    yield from each("f64 f64", "pow(a, b)", "atan2(a, b)", "log(a, b)", tolerance=4e-15)
+    yield Case("position", "log1p(a)", "ln(1 + a)", tolerance=2e-15)
+    yield Case("position", "expm1(a)", "exp(a) - 1", tolerance=2e-15)
     yield from each("i8", "ln(a)", "a ^ 2", "-a ** 2", "a * pi()", tolerance=4e-15)
 
 
@@ -130,6 +132,51 @@ def text():
     )
     yield from each("text position position", "substring(a, b, c)")
     yield from each("text position", "substring(a, b)")
+
+
+def cleaning():
+    yield Case("f64", "nan_to_null(a)", "if(isnan(a), null, a)")
+    yield Case("i8 i8 i8", "clip(a, b, c)", "if(a is null, null, least(greatest(a, b), c))")
+    yield Case("f64", "clip(a, -1, 2.5)", "case when isnan(a) then a when a < -1 then -1 when a > 2.5 then 2.5 else a end")
+
+
+def text_edits():
+    yield from each("text position", "left(a, b)", "right(a, b)", "repeat(a, b)", "lpad(a, b, 'é-')", "rpad(a, b, '0')")
+    yield from each("text position", "split_part(a, ' ', b)", "split_part(a, '', b)", "string_split(a, '')[b]")
+    yield from each("text text", "strpos(a, b)", "replace(a, b, '<é>')", "trim(a, b)", "concat_ws('-', a, b)")
+    yield from each("text text", "len(string_split(a, b))", "list_contains(string_split(a, ' '), b)")
+    yield Case("text", "list_position(string_split(a, ' '), 'a')")
+    yield from each("text pattern", "a like b", "a not like b escape '!'", "a ilike b")
+
+
+def text_on_the_host():
+    yield from each("text", "strip_accents(a)", "nfc_normalize(a || '\u0301')", "regexp_matches(a, '^a|ß', 'i')")
+    yield from each("text", "regexp_full_match(a, '[0-9]{8}')", "regexp_extract(a, '(.)(b|5)', 1)")
+    yield from each("text", "regexp_replace(a, '([0-9])', '<\\1>', 'g')", "regexp_replace(a, '\\s*', '_')")
+    yield from each("text", "regexp_extract_all(a, '[0-9]{2}')[-1]", "string_split_regex(a, '[ ,]+')[2]")
+
+
+def date_math():
+    units = ["year", "quarter", "month", "week", "day", "hour", "minute", "second", "millisecond"]
+    yield from each("recent", *(f"date_trunc('{unit}', a)" for unit in units))
+    yield from each("recent recent", *(f"date_diff('{unit}', a, b)" for unit in units))
+    yield from each("recent", "a + interval 1 month", "a - interval '1 year 2 days 3 hours'", "last_day(a)")
+    yield from each("recent position", "a + interval (b) day", "a::date - interval (b) month")
+    yield from each("timestamp", "week(a)", "isoyear(a)", "millisecond(a)", "microsecond(a)", "epoch_us(a)")
+    yield from each("timestamp", "dayname(a)", "monthname(a)")
+    yield from each("position position", "make_date(2024, a, b)", "make_timestamp(2024, 2, 29, abs(a) % 24, abs(b) % 60, 1.5)")
+    yield from each("i32", "epoch_ms(a)", "make_timestamp(a)")
+    yield Case("i32", "to_timestamp(a / 4)", "make_timestamp(a::bigint * 250000)")
+    yield Case("recent", "epoch_ms(date_trunc('millisecond', a))")
+
+
+def date_text():
+    yield from each("timestamp", "strftime(a, '%Y-%m-%d %H:%M:%S.%f %j %y')", "strftime(a, '%a %A %b %B %-d %I%p %g %u %w %V%%')")
+    yield from each("written", "strptime(a, '%d.%m.%Y')", "try_strptime(a, '%b %d, %y %I:%M %p')")
+    yield Case("written", "try_strptime(a, '%d.%m.%Y', '%Y%m%d')", "try_strptime(a, ['%d.%m.%Y', '%Y%m%d'])")
+    for zone in ["America/New_York", "Asia/Kolkata", "Australia/Lord_Howe"]:
+        yield Case("recent", f"timezone('{zone}', a)", f"timezone('{zone}', timezone('UTC', a))")
+        yield Case("recent", f"to_utc('{zone}', a)", f"timezone('UTC', timezone('{zone}', a))")
 
 
 def dates():
@@ -214,38 +261,11 @@ GROUPS = {
     "casts_from_unsigned": [*casts_from(["bool", *UNSIGNED])],
     "casts_from_signed": [*casts_from(SIGNED)],
     "casts_from_floats_and_text": [*casts_from(FLOATS), *casts_from_text(), *try_casts()],
-    "casts_on_the_host": [*casts_on_the_host()],
+    "text_edits": [*cleaning(), *text_edits()],
+    "date_math": [*date_math()],
+    "date_text": [*date_text()],
+    "on_the_host": [*casts_on_the_host(), *text_on_the_host()],
 }
-
-
-@dataclass
-class Table:
-    dtypes: dict
-    rows: list
-
-    def save(self, path):
-        with path.open("w", newline="", encoding="utf-8") as file:
-            csv.writer(file, quoting=csv.QUOTE_NOTNULL, lineterminator="\n").writerows([self.dtypes, *self.rows])
-        return {"path": str(path), "types": self.dtypes}
-
-    def load_into(self, database, name):
-        """Sends the cells as JSON, so that no CSV reader stands between the values and the oracle."""
-        cells = json.dumps([[None if cell is None else str(cell) for cell in row] for row in self.rows])
-        columns = (
-            f"r[{i}]::{SQL_TYPES[dtype]} as {column}" for i, (column, dtype) in enumerate(self.dtypes.items(), 1)
-        )
-        rows = "select unnest(from_json(?, '[[\"varchar\"]]')) as r"
-        database.execute(f"create or replace table {name} as select {', '.join(columns)} from ({rows})", [cells])
-
-
-def read_csv(path):
-    """The rows after the header. Null is None, which the csv module cannot tell from the empty string."""
-    rows = [[]]
-    for quoted, plain, end in re.findall(r'(?:("(?:[^"]|"")*")|([^,\n]*))([,\n])', path.read_text(encoding="utf-8")):
-        rows[-1].append(quoted[1:-1].replace('""', '"') if quoted else plain or None)
-        if end == "\n":
-            rows.append([])
-    return rows[1:-1]
 
 
 def agree(cell, expected, sql_type, tolerance=0):
@@ -334,7 +354,7 @@ def test_expressions(group, database, run_flows, device, tmp_path):
     if not cases:
         pytest.skip("WebGPU leaves all of these to the host")
 
-    answers = ask_graphynx(run_flows, tmp_path, cases, strict=group != "casts_on_the_host")
+    answers = ask_graphynx(run_flows, tmp_path, cases, strict=group != "on_the_host")
     differences = []
     for case, cells in zip(cases, answers, strict=True):
         sql_type, values = ask_duckdb(database, case)
@@ -350,7 +370,7 @@ def test_expressions(group, database, run_flows, device, tmp_path):
 def test_every_function_of_the_catalog_has_a_case():
     sources = "".join(path.read_text() for path in CATALOG.glob("*.cpp"))
     catalog = set(re.findall(r'^    (?:\{|infix\()"([^"]+)",', sources, re.MULTILINE))
-    expressions = " ".join(case.ours for cases in GROUPS.values() for case in cases).replace("-a", "negate(a)")
+    expressions = " ".join(case.ours for cases in GROUPS.values() for case in cases).replace("-a", "negate(a)").replace("+ interval", "add_interval")
     assert len(catalog) > 50
     catalog.remove("list_extract")  # test_decimals_and_lists.py has it.
     catalog.remove("hash")  # Its values are our own; the conformance suite pins them.

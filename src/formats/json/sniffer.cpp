@@ -59,6 +59,10 @@ bool name_columns(Source& source, const Survey& survey) {
   const bool may_settle = !source.is_settled && source.can_reread();
   std::vector<std::string> with_folders = names;
   add_folder_columns(source.files, with_folders);
+  // Any record may lack a key, and so may all.
+  const std::size_t found = with_folders.size();
+  add_fixed_names(with_folders, source.options);
+  names.insert(names.end(), with_folders.begin() + static_cast<std::ptrdiff_t>(found), with_folders.end());
   NameIndex index(with_folders);
   for (const auto& [name, type] : source.options.types) {
     if (name == "*" || index.find(name)) continue;
@@ -92,6 +96,8 @@ void choose_types(Source& source, const Survey& survey) {
   for (std::size_t position = 0; position < source.columns.size(); ++position) {
     SourceColumn& column = source.columns[position];
     const auto facts = survey.keys.find(column.name);
+    if (facts == survey.keys.end() && column.is_fixed && source.is_settled && source.files[0].layout->positions[position] != CsvLayout::absent)
+      column.note = fmt::format("no record has the key {}, so it is null in every row", quote(column.name));
     if (facts == survey.keys.end()) continue;
     column.given_marks = column.given_marks.value_or(Marks::plain);
     census.tallies[position] = (is_list(facts->second) ? facts->second.elements : facts->second.own).tally;

@@ -21,6 +21,7 @@ SourceColumn given_for(const std::string& name, ReadOptions options) {
     return choice.first != "*" && folded_name(choice.first) != folded;
   };
   std::erase_if(options.types, is_other);
+  std::erase_if(options.fixed, is_other);
   std::erase_if(options.decimal, is_other);
   std::erase_if(options.date_order, is_other);
   return declare_columns({name}, options)[0];

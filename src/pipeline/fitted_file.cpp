@@ -1,0 +1,218 @@
+#include "pipeline/fitted_file.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "pipeline/file_options.hpp"
+#include "pipeline/step_kinds.hpp"
+#include "pipeline/version.hpp"
+
+namespace graphynx::pipeline {
+namespace {
+
+namespace fs = std::filesystem;
+
+Item item_of(Item::Kind kind, std::string key) {
+  Item item;
+  item.kind = kind;
+  item.key = std::move(key);
+  return item;
+}
+
+// Nothing in it is taken for a param.
+Item literal(std::string key, std::string text) {
+  for (std::size_t at = text.find("${"); at != std::string::npos; at = text.find("${", at + 3)) text.insert(at, "$");
+  Item item = item_of(Item::Kind::scalar, std::move(key));
+  item.scalar = std::move(text);
+  return item;
+}
+
+Item map_of(std::string key, const auto& pairs, const auto& spell) {
+  Item map = item_of(Item::Kind::map, std::move(key));
+  for (const auto& [name, value] : pairs) {
+    std::erase_if(map.children, [&](const Item& earlier) { return earlier.key == name; });
+    map.children.push_back(literal(name, spell(value)));
+  }
+  return map;
+}
+
+// A step that has its main argument alone gets it under `main_key`.
+void set_option(Item& step, const std::string& main_key, Item option) {
+  if (step.kind != Item::Kind::map) {
+    Item main = std::exchange(step, item_of(Item::Kind::map, step.key));
+    main.key = main_key;
+    step.children.push_back(std::move(main));
+  }
+  std::erase_if(step.children, [&](const Item& earlier) { return earlier.key == option.key; });
+  step.children.push_back(std::move(option));
+}
+
+const Item& step_in(const Item& entry) {
+  return *std::ranges::find_if(entry.children, [](const Item& part) { return part.key != "device"; });
+}
+
+std::string saved_name(std::string flow) {
+  std::ranges::replace(flow, '#', '/');
+  return flow;
+}
+
+class Rewriter {
+ public:
+  Rewriter(const Loader& loader, const FitReport& fit) : loader_(loader), fit_(fit) {
+    for (const auto& [name, value] : loader.main_file().params)
+      params_[name] = value.kind == Item::Kind::empty ? value : literal(name, value.scalar);
+  }
+
+  FittedFile run(const Item* written_params) && {
+    std::set<std::string> used;
+    for (const auto& [item, name] : loader_.references()) used.insert(name);
+    for (const Loader::AddedFlow& flow : loader_.flows()) {
+      if (!used.contains(flow.name)) take_inputs_of(flow);
+    }
+    for (const Loader::AddedFlow& flow : loader_.flows()) {
+      for (const Item& entry : flow.steps->list()) place_files(step_in(entry), *flow.file, written_params);
+    }
+    Item flows = item_of(Item::Kind::map, "flows");
+    for (const Loader::AddedFlow& flow : loader_.flows()) flows.children.push_back(saved_flow(flow));
+    Item params = item_of(Item::Kind::map, "params");
+    for (auto& [name, value] : params_) params.children.push_back(std::move(value));
+    file_.root = item_of(Item::Kind::map, "");
+    file_.root.children = {literal("graphynx", std::string(format_version)), std::move(params), std::move(flows)};
+    return std::move(file_);
+  }
+
+ private:
+  std::string main_param(const Item& path, const File& file) const { return file.prefix.empty() ? leading_param(path) : ""; }
+
+  // The rows that run through a flow are the input. What is joined to them is a side table.
+  void take_inputs_of(const Loader::AddedFlow& flow) {
+    for (const Item& entry : flow.steps->list()) {
+      const Item& step = step_in(entry);
+      if (step.key == "read") take_input(path_item(step), *flow.file);
+      if (step.key != "from" && step.key != "concat") continue;
+      for (const Item& other : (step.kind == Item::Kind::map ? step.at("with") : step).list())
+        take_inputs_of(*std::ranges::find(loader_.flows(), loader_.references().at(&other), &Loader::AddedFlow::name));
+    }
+  }
+
+  void take_input(const Item& paths, const File& file) {
+    if (!inputs_.insert(&paths).second) return;
+    std::string param = paths.list().size() == 1 ? main_param(paths.list()[0], file) : "";
+    if (param.empty()) {
+      param = "input";
+      for (int number = 2; params_.contains(param); ++number) param = fmt::format("input_{}", number);
+      new_texts_[&paths] = "${" + param + "}";
+    }
+    params_[param] = item_of(Item::Kind::empty, param);
+    if (std::ranges::count(file_.inputs, param) == 0) file_.inputs.push_back(param);
+  }
+
+  void place_files(const Item& step, const File& file, const Item* written_params) {
+    const bool has_files = step.key == "model" || step.key == "kernel" || (step.key == "read" && !inputs_.contains(&path_item(step)));
+    for (const Item& path : has_files ? path_item(step).list() : std::span<const Item>()) {
+      // What lies beside the input goes on doing so.
+      if (step.key != "read" || std::ranges::count(file_.inputs, main_param(path, file)) == 0) copy_in(path, file);
+    }
+    if (step.key == "read" && step.find("schema") != nullptr) copy_in(step.at("schema"), file);
+    // Where the training rows went is no default for new ones.
+    const Item* output = step.key == "write" ? &path_item(step) : step.find("rejects");
+    const std::string param = output != nullptr && (step.key == "write" || step.key == "read") ? main_param(*output, file) : "";
+    if (param.empty() || !file.params.at(param).from_caller) return;
+    const Item& written = written_params->at(param);
+    params_[param] = written.scalar.find("${") == std::string::npos ? written : item_of(Item::Kind::empty, param);
+  }
+
+  void copy_in(const Item& path, const File& file) {
+    const fs::path from = path_named_by(path, file.path.parent_path()).lexically_normal();
+    auto copy = std::ranges::find(file_.copies, from, &FittedFile::Copy::from);
+    if (copy == file_.copies.end()) {
+      const fs::path base = fixed_part(from);
+      const fs::path last = (fs::absolute(base.empty() ? "." : base) / "").lexically_normal().parent_path().filename();
+      fs::path to = last;
+      for (int number = 2; !names_.insert(to).second; ++number) to = fs::path(std::to_string(number)) / last;
+      if (base != from) to /= base.empty() ? from : from.lexically_relative(base);
+      copy = file_.copies.insert(copy, {from, to});
+    }
+    const std::string param = main_param(path, file);
+    if (path.written == "${" + param + "}" && std::ranges::count(file_.inputs, param) == 0)
+      params_[param] = literal(param, copy->to.string());
+    else
+      new_texts_[&path] = literal("", copy->to.string()).scalar;
+  }
+
+  // The params of other files are filled in.
+  Item saved(const Item& item, const File& file) const {
+    Item copy = literal(item.key, item.scalar);
+    if (const auto text = new_texts_.find(&item); text != new_texts_.end()) {
+      copy.scalar = text->second;
+      return copy;
+    }
+    if (const auto flow = loader_.references().find(&item); flow != loader_.references().end()) return literal(item.key, saved_name(flow->second));
+    copy.kind = item.kind;
+    if (file.prefix.empty() && !item.written.empty()) copy.scalar = item.written;
+    for (const Item& child : item.children) copy.children.push_back(saved(child, file));
+    return copy;
+  }
+
+  void add_what_was_learned(const std::string& name, Item& step) const {
+    const auto is_named = [&](const auto& entry) { return entry.first == name; };
+    if (const auto read = std::ranges::find_if(fit_.reads, is_named); read != fit_.reads.end()) {
+      const ReadOptions& options = read->second;
+      set_option(step, "path", map_of("fixed", options.fixed, [](const DType& type) { return type.name(); }));
+      if (!options.decimal.empty()) set_option(step, "path", map_of("decimal", options.decimal, [](char mark) { return std::string(1, mark); }));
+      if (!options.date_order.empty())
+        set_option(step, "path", map_of("date_order", options.date_order, [](DateOrder order) { return date_order_names[static_cast<int>(order) - 1]; }));
+    }
+    const auto fitted = std::ranges::find_if(fit_.steps, is_named);
+    if (fitted == fit_.steps.end()) return;
+    Item learned = item_of(Item::Kind::map, "learned");
+    for (const auto& [column, values] : fitted->second) {
+      Item& list = learned.children.emplace_back(item_of(Item::Kind::list, column));
+      for (const std::string& value : values) list.children.push_back(literal(column, value));
+    }
+    set_option(step, "columns", std::move(learned));
+    std::erase_if(step.children, [](const Item& option) { return option.key == "columns"; });
+  }
+
+  Item saved_flow(const Loader::AddedFlow& flow) const {
+    Item steps = item_of(Item::Kind::list, saved_name(flow.name));
+    for (const Item& entry : flow.steps->list()) {
+      for (Item& part : steps.children.emplace_back(saved(entry, *flow.file)).children) {
+        if (part.key != "device") add_what_was_learned(fmt::format("{}.{}", flow.name, steps.children.size()), part);
+      }
+    }
+    return steps;
+  }
+
+  const Loader& loader_;
+  const FitReport& fit_;
+  std::map<std::string, Item> params_;
+  std::set<const Item*> inputs_;
+  std::map<const Item*, std::string> new_texts_;
+  std::set<fs::path> names_{file_in_folder};
+  FittedFile file_;
+};
+
+}  // namespace
+
+std::string leading_param(const Item& item) {
+  const std::string& text = item.written.empty() ? item.scalar : item.written;
+  return text.starts_with("${") ? text.substr(2, text.find('}') - 2) : "";
+}
+
+fs::path fixed_part(const fs::path& pattern) {
+  std::error_code ignored;
+  if (fs::exists(pattern, ignored)) return pattern;
+  fs::path fixed;
+  for (const fs::path& part : pattern) {
+    if (part.string().find_first_of("*?[{") != std::string::npos) break;
+    fixed /= part;
+  }
+  return fixed;
+}
+
+FittedFile fitted_file(const Loader& loader, const Item& root, const FitReport& fit) { return Rewriter(loader, fit).run(root.find("params")); }
+
+}  // namespace graphynx::pipeline

@@ -1,0 +1,93 @@
+#include <fmt/format.h>
+
+#include <fstream>
+
+#include "core/errors.hpp"
+#include "formats/input_files.hpp"
+#include "pipeline/fitted_file.hpp"
+#include "pipeline/yaml.hpp"
+
+namespace graphynx {
+namespace {
+
+using namespace pipeline;
+namespace fs = std::filesystem;
+
+constexpr std::string_view first_line = "# Written by `graphynx fit`.";
+
+// A fit overwrites files, so it takes only a folder that is its own.
+void check_folder(const fs::path& folder, const fs::path& source) {
+  if (!fs::exists(folder) || (fs::is_directory(folder) && fs::is_empty(folder))) return;
+  std::string line;
+  std::ifstream stream(folder / file_in_folder);
+  std::getline(stream, line);
+  if (line != first_line || fs::equivalent(folder / file_in_folder, source))
+    throw PipelineError(folder.string() + " is in use", "name a folder that is new, empty or from an earlier fit");
+}
+
+// A fit needs neither the outputs nor the model, so their params need no values.
+void stand_in_for_later_paths(const Item& item, const Item& declared, const fs::path& folder, std::map<std::string, std::string>& params) {
+  for (const Item& child : item.children) stand_in_for_later_paths(child, declared, folder, params);
+  if (item.key != "write" && item.key != "model") return;
+  const Item* path = item.kind == Item::Kind::map ? item.find("path") : &item;
+  const Item* param = path != nullptr ? declared.find(leading_param(*path)) : nullptr;
+  if (param != nullptr && param->kind == Item::Kind::empty) params.emplace(param->key, folder / (item.key == "model" ? "model.onnx" : "output"));
+}
+
+void copy_one(const fs::path& from, const fs::path& to) {
+  if (fs::exists(to) && fs::equivalent(from, to)) return;
+  fs::create_directories(to.parent_path());
+  fs::remove(to);
+  fs::copy_file(from, to);
+}
+
+// Returns false if there is nothing to copy.
+bool copy_in(const FittedFile::Copy& copy, const fs::path& folder) {
+  const fs::path base = fixed_part(copy.from);
+  const fs::path from = base.empty() ? "." : base;
+  const fs::path to = folder / (base == copy.from ? copy.to : fixed_part(copy.to));
+  if (!fs::exists(from)) return false;
+  if (!fs::is_directory(from)) return copy_one(from, to), true;
+  if (fs::exists(to) && fs::equivalent(from, to)) return true;
+  const std::vector<InputFile> files = find_input_files({copy.from}, false);
+  // What an earlier fit left there would be read too.
+  fs::remove_all(to);
+  for (const InputFile& file : files) copy_one(file.path, to / fs::absolute(file.path).lexically_normal().lexically_relative(fs::absolute(from).lexically_normal()));
+  return true;
+}
+
+void write_whole(const fs::path& path, const std::string& text) {
+  const fs::path partial = path.string() + ".partial";
+  std::ofstream stream(partial, std::ios::binary);
+  stream << text;
+  stream.close();
+  if (!stream) throw IoError("cannot write " + path.string(), "check the folder's permissions, and the space on its disk");
+  fs::rename(partial, path);
+}
+
+}  // namespace
+
+FittedFolder fit_pipeline(const fs::path& file, const fs::path& folder, const PipelineOptions& options, const RunOptions& run_options) try {
+  if (!options.flow.empty()) throw PipelineError("a fit takes the whole pipeline, and not one flow");
+  const fs::path path = pipeline_file(file);
+  const Item root = read_yaml(path);
+  check_folder(folder, path);
+  std::map<std::string, std::string> params = options.params;
+  if (const Item* declared = root.find("params")) stand_in_for_later_paths(root, *declared, folder, params);
+
+  Loader loader(path, root, params);
+  FittedFolder fitted{loader.builder().fit(run_options), {}, {}};
+  FittedFile saved = fitted_file(loader, root, fitted.report);
+  fs::create_directories(folder);
+  write_whole(folder / file_in_folder, fmt::format("{}\n{}", first_line, yaml_text(saved.root)));
+  for (const FittedFile::Copy& copy : saved.copies) {
+    if (!copy_in(copy, folder) && !fs::exists(folder / copy.to))
+      fitted.notes.push_back(fmt::format("there is no {} yet; before a run, put it at {}", copy.from.string(), (folder / copy.to).string()));
+  }
+  fitted.inputs = std::move(saved.inputs);
+  return fitted;
+} catch (const fs::filesystem_error& error) {
+  throw IoError(fmt::format("cannot save the fitted folder: {}: {}", error.path1().string(), error.code().message()), "check the path and its permissions");
+}
+
+}  // namespace graphynx

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "pipeline/steps.hpp"
+
+namespace graphynx::pipeline {
+
+// A kind starts a flow or extends one. One that does neither is in the format, but not in this version.
+struct StepKind {
+  std::string name;
+  Flow (*start)(const Item&, const StepContext&) = nullptr;
+  Flow (*extend)(const Flow&, const Item&, const StepContext&) = nullptr;
+  // The keys of its map of options, if it has one. `device` may stand there too.
+  std::vector<std::string> options = {};
+};
+
+const std::vector<StepKind>& step_kinds();
+
+// A step takes its path alone, or among options.
+inline const Item& path_item(const Item& step) { return step.kind == Item::Kind::map ? step.at("path") : step; }
+
+}  // namespace graphynx::pipeline

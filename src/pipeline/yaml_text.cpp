@@ -1,0 +1,45 @@
+#include <yaml-cpp/yaml.h>
+
+#include <algorithm>
+
+#include "pipeline/yaml.hpp"
+
+namespace graphynx::pipeline {
+namespace {
+
+// Beyond ASCII are characters that YAML takes for blanks or line ends.
+void emit_scalar(YAML::Emitter& out, const std::string& text) {
+  if (std::ranges::any_of(text, [](unsigned char c) { return c < ' ' || c > '~' || c == '?'; })) out << YAML::DoubleQuoted;
+  out << text;
+}
+
+void emit(YAML::Emitter& out, const Item& item) {
+  switch (item.kind) {
+    case Item::Kind::empty: out << YAML::Null; break;
+    case Item::Kind::scalar: emit_scalar(out, item.scalar); break;
+    case Item::Kind::list:
+      if (std::ranges::all_of(item.children, [](const Item& child) { return child.kind == Item::Kind::scalar; })) out << YAML::Flow;
+      out << YAML::BeginSeq;
+      for (const Item& child : item.children) emit(out, child);
+      out << YAML::EndSeq;
+      break;
+    case Item::Kind::map:
+      out << YAML::BeginMap;
+      for (const Item& child : item.children) {
+        emit_scalar(out, child.key);
+        emit(out, child);
+      }
+      out << YAML::EndMap;
+      break;
+  }
+}
+
+}  // namespace
+
+std::string yaml_text(const Item& root) {
+  YAML::Emitter out;
+  emit(out, root);
+  return std::string(out.c_str(), out.size()) + "\n";
+}
+
+}  // namespace graphynx::pipeline
