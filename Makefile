@@ -13,7 +13,7 @@ CONFIGURE := $(CMAKE) --preset $(PRESET) -B $(BUILD) --log-level=WARNING \
 COMPILE := $(CMAKE) --build $(BUILD) --parallel $(JOBS)
 export PATH := $(ENV)/bin:$(PATH)
 
-.PHONY: all example test lint format package package-tests bench configure configure-tests clean
+.PHONY: all example test lint format reference package package-tests bench configure configure-tests clean
 .NOTPARALLEL:
 
 all: .env/arrow.stamp configure
@@ -33,6 +33,11 @@ lint: configure-tests
 
 format: .env/test.stamp
 	$(PYTHON) tools/lint.py --format
+
+# Writes docs/functions.md.
+reference: configure-tests
+	$(COMPILE) --target unit_tests
+	GRAPHYNX_WRITE_REFERENCE=1 $(BUILD)/bin/unit_tests --gtest_brief=1 --gtest_filter='ReferencePage.*'
 
 package: .env/test.stamp all
 	$(PYTHON) tools/package.py --build $(BUILD)

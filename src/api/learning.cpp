@@ -17,10 +17,9 @@ constexpr double narrowest_bucket = 1e-8;
 
 std::vector<double> inner_edges(std::span<const double> quantiles) {
   std::vector<double> edges;
-  for (std::size_t i = 1; i < quantiles.size(); ++i) {
+  for (std::size_t i = 1; i + 1 < quantiles.size(); ++i) {
     if (quantiles[i] - quantiles[i - 1] > narrowest_bucket) edges.push_back(quantiles[i]);
   }
-  if (!edges.empty()) edges.pop_back();
   return edges;
 }
 

@@ -45,6 +45,7 @@ void verify(const TypedGraph& graph, std::string_view pass) {
     for_each_expression(node, [&](const ExprPtr& expr) {
       for_each_column(*expr, [&](const Expr& used) { holds = holds && is_defined[used.column]; });
     });
+    is_defined[node.origin] = true;
     if (!holds) broken_invariant(std::string(pass) + " broke " + node.label.describe());
   }
 }

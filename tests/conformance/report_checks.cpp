@@ -14,10 +14,11 @@ bool is_listed(const StepReport& step, const std::vector<std::string>& names) {
   return std::ranges::count(names, step.name) + std::ranges::count(names, flow_of(step)) != 0;
 }
 
-void expect_no_row_is_lost(const StepReport& step) {
-  if (step.kind == "filter") {
+void expect_no_row_is_lost(const StepReport& step, bool is_before_limit) {
+  const auto is_one_of = [&](std::initializer_list<std::string_view> kinds) { return std::ranges::count(kinds, step.kind) != 0; };
+  if (is_one_of({"filter", "limit", "sample", "distinct"}) || (step.kind == "sort" && is_before_limit)) {
     EXPECT_GE(step.rows_in, step.rows_out + step.rows_rejected) << "in step " << step.name;
-  } else if (step.kind != "join" && step.kind != "aggregate") {
+  } else if (!is_one_of({"join", "aggregate", "explode", "concat"})) {
     EXPECT_EQ(step.rows_in, step.rows_out + step.rows_rejected) << "in step " << step.name;
   }
 }
@@ -60,7 +61,7 @@ Placement allow_for_webgpu(Placement placement, const Report& report, const std:
 void expect_placement(const Report& report, const std::string& device, const Placement& placement) {
   EXPECT_EQ(report.device, device);
   for (const StepReport& step : report.steps) {
-    if (step.kind == "write" || is_listed(step, placement.on_cpu)) {
+    if (step.kind == "write" || step.kind == "limit" || step.kind == "sample" || step.kind == "concat" || is_listed(step, placement.on_cpu)) {
       EXPECT_EQ(step.device, "cpu") << "for step " << step.name << " (" << step.kind << ")";
     } else if (step.kind != "sort" && !is_listed(step, placement.anywhere)) {
       EXPECT_EQ(step.device, device) << "for step " << step.name << " (" << step.kind << ")";
@@ -78,7 +79,7 @@ void expect_counts_add_up(const Report& report, bool is_optimized) {
   std::uint64_t rejected = 0;
   std::uint64_t written = 0;
   for (const StepReport& step : report.steps) {
-    expect_no_row_is_lost(step);
+    expect_no_row_is_lost(step, is_optimized && &step != &report.steps.back() && (&step + 1)->kind == "limit");
     read += step.kind == "read" ? step.rows_in : 0;
     written += step.kind == "write" ? step.rows_out : 0;
     rejected += step.rows_rejected;

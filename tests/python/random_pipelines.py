@@ -163,9 +163,8 @@ class Generator:
         joined = f"t {how} join {source} on {' and '.join(f'{left} = {right}' for left, right in keys.items())}"
         if how in {"semi", "anti"}:
             return Step(ours, f"select t.* from {joined}", self.kinds)
-        gained = {name: kind for name, kind in kinds.items() if name not in keys.values()}
-        values = {name: f"coalesce({name}, {keys[name]})" if name in keys else name for name in self.kinds | gained}
-        return Step(ours, f"select row_number() over (order by t._o, u._o) as _o, {as_list(values)} from {joined}", self.kinds | gained)
+        kinds = self.kinds | kinds
+        return Step(ours, f"select row_number() over (order by t._o, u._o) as _o, {', '.join(kinds)} from {joined}", kinds)
 
     def asof(self):
         flow, kinds, source = self.right_flow()
@@ -181,11 +180,10 @@ class Generator:
         if self.rng.random() < 0.5:
             options["tolerance"] = 2 if self.kinds[on] == "small" else "1 day"
             conditions.append(f"{late} <= {early} + {2 if self.kinds[on] == 'small' else 'interval 1 day'}")
-        gained = {name: kind for name, kind in kinds.items() if name not in keys.values()}
         nearest = f"{right_on}, u._o" if forward else f"{right_on} desc, u._o desc"
         joined = f"t left join {source} on {' and '.join(conditions)}"
-        sql = f"select t.*, {', '.join(gained)} from {joined} qualify row_number() over (partition by t._o order by {nearest}) = 1"
-        return Step([{"join": options}], sql, self.kinds | gained)
+        sql = f"select t.*, {', '.join(kinds)} from {joined} qualify row_number() over (partition by t._o order by {nearest}) = 1"
+        return Step([{"join": options}], sql, self.kinds | kinds)
 
     def measure(self):
         """A function, its arguments, and the kind of its result."""

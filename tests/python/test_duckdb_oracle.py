@@ -141,10 +141,12 @@ def cleaning():
 
 
 def text_edits():
-    yield from each("text position", "left(a, b)", "right(a, b)", "repeat(a, b)", "lpad(a, b, 'é-')", "rpad(a, b, '0')")
+    yield from each("text position", "left(a, b)", "right(a, b)", "repeat(a, b)", "lpad(a, b::int, 'é-')", "rpad(a, b::int, '0')")
     yield from each("text position", "split_part(a, ' ', b)", "split_part(a, '', b)", "string_split(a, '')[b]")
     yield from each("text text", "strpos(a, b)", "replace(a, b, '<é>')", "trim(a, b)", "concat_ws('-', a, b)")
-    yield from each("text text", "len(string_split(a, b))", "list_contains(string_split(a, ' '), b)")
+    yield from each("text text", "list_contains(string_split(a, ' '), b)")
+    # To DuckDB a null separator is one that is never found.
+    yield Case("text text", "len(string_split(a, b))", "if(b is null, null, len(string_split(a, b)))")
     yield Case("text", "list_position(string_split(a, ' '), 'a')")
     yield from each("text pattern", "a like b", "a not like b escape '!'", "a ilike b")
 

@@ -91,7 +91,7 @@ TEST_F(GraphTest, RefusesExpressionsOfTheWrongType) {
   EXPECT_TRUE(is_refused("day < price", {"`day` (date)", "`price` (f64)"}));
   EXPECT_TRUE(is_refused("cast(day as f64)", {"cannot cast", "`day` (date)"}));
   EXPECT_TRUE(is_refused("sqrt(price, 2)", {"`sqrt` takes a number"}));
-  EXPECT_TRUE(is_refused("sum(price)", {"`sum`", "aggregate step"}));
+  EXPECT_TRUE(is_refused("sum(price)", {"`sum`", "an aggregate or a window step"}));
   EXPECT_TRUE(is_refused("sqtr(price)", {"did you mean \"sqrt\""}));
   EXPECT_TRUE(is_refused("price::flaot", {"\"flaot\""}));
 }

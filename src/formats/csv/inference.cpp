@@ -59,6 +59,8 @@ class Inference {
     SourceColumn column{given.name, given.type, given.latitude};
     column.given_marks = given.given_marks;
     column.given_order = given.given_order;
+    column.is_fixed = given.is_fixed;
+    if (given.is_fixed) column.refusal = given.refusal;
     const bool is_declared = given.latitude == Latitude::declared;
     const bool has_dates = tally.values() != 0 && 2 * (tally.loosely(day) + tally.only(month, day)) >= tally.values();
     column.style = {given.given_marks.value_or(Marks::plain), given.given_order};

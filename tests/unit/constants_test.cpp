@@ -1,25 +1,12 @@
-#include "expr/catalog.hpp"
-
 #include <gmock/gmock.h>
 
 #include <chrono>
-#include <fstream>
-#include <sstream>
 
 #include "core/portable.hpp"
 #include "expr/exact.hpp"
 
 namespace graphynx {
 namespace {
-
-TEST(Catalog, EveryFunctionIsInTheManual) {
-  std::stringstream manual;
-  manual << std::ifstream("docs/expressions.md").rdbuf();
-  for (const std::string& name : function_names()) {
-    EXPECT_THAT(manual.str(),
-                testing::AnyOf(testing::HasSubstr("`" + name + "`"), testing::HasSubstr("`" + name + " ")));
-  }
-}
 
 TEST(Calendar, AgreesWithTheStandardLibraryOnEveryDay) {
   for (i32 days = GX_FIRST_DAY; days <= GX_LAST_DAY; ++days) {
