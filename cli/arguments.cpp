@@ -28,7 +28,9 @@ void add_pipeline_options(CLI::App& command, Arguments& arguments) {
       arguments.pipeline_options.params[assignment.substr(0, equals)] = assignment.substr(equals + 1);
     }
   };
-  command.add_option("PIPELINE", arguments.pipeline, "The pipeline file, or a fitted folder")->required()->type_name("");
+  command.add_option("PIPELINE", arguments.pipeline, "The pipeline file, or a fitted folder")
+      ->required()
+      ->type_name("");
   command.add_option_function<std::vector<std::string>>("--set", set, "Give a value to one of the file's params")
       ->type_name("NAME=VALUE")
       ->allow_extra_args(false)
@@ -119,7 +121,8 @@ void add_commands(CLI::App& app, Arguments& arguments) {
   add_flow_option(run, arguments);
   add_run_options(run, arguments);
 
-  CLI::App& fit = add(Command::fit, "fit", "Learn a pipeline's fitted steps, and save a folder that runs without the training data");
+  CLI::App& fit = add(Command::fit, "fit",
+                      "Learn a pipeline's fitted steps, and save a folder that runs without the training data");
   add_pipeline_options(fit, arguments);
   fit.add_option("-o,--output", arguments.output, "The folder to write")->required()->type_name("FOLDER");
   add_plan_options(fit, arguments.run_options);
@@ -152,7 +155,8 @@ Arguments parse_arguments(int argc, const char* const* argv) {
   add_commands(app, arguments);
   app.footer("Exit status: 0 done, 1 bad data or a failed run, 2 a bad command or pipeline.");
 
-  const std::string commands = "the commands are run, fit, explain, convert, inspect and devices; see `graphynx --help`";
+  const std::string commands =
+      "the commands are run, fit, explain, convert, inspect and devices; see `graphynx --help`";
   try {
     app.parse(argc, argv);
     if (app.get_subcommands().empty()) throw PipelineError("no command was given", commands);

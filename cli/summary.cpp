@@ -64,7 +64,8 @@ std::string summarize(const Report& report, std::span<const double> seconds, con
 
 std::string summarize(const FittedFolder& fitted, const std::filesystem::path& folder) {
   std::string text = fmt::format("    Read {} rows\n", format_count(fitted.report.rows_read));
-  if (fitted.report.rows_rejected != 0) text += fmt::format("Rejected {} rows\n", format_count(fitted.report.rows_rejected));
+  if (fitted.report.rows_rejected != 0)
+    text += fmt::format("Rejected {} rows\n", format_count(fitted.report.rows_rejected));
   for (const auto& [step, learned] : fitted.report.steps)
     text += fmt::format("  Fitted {}: {} column{}\n", step, learned.size(), learned.size() == 1 ? "" : "s");
   for (const std::string& note : fitted.notes) text += fmt::format("    Note {}\n", note);

@@ -1,10 +1,10 @@
 #pragma once
 
+#include <graphynx/pipeline.hpp>
 #include <graphynx/run.hpp>
 #include <span>
 
 #include "console.hpp"
-#include <graphynx/pipeline.hpp>
 
 namespace graphynx::cli {
 

@@ -29,7 +29,12 @@ def make(size: str, folder: Path, megabytes: float) -> Workload:
     write_rows(folder / INPUT, ids[keys], items, cents)
     write_pipeline(folder, TYPES, [f"aggregate: {{by: [id], values: {mapping(TOTALS)}}}"])
     counts = np.bincount(keys)
-    want = {"id": ids, "n": counts, "all_items": np.bincount(keys, items), "mean_price": np.bincount(keys, cents) / counts / 100}
+    want = {
+        "id": ids,
+        "n": counts,
+        "all_items": np.bincount(keys, items),
+        "mean_price": np.bincount(keys, cents) / counts / 100,
+    }
 
     def check(out: Path) -> None:
         got = np.loadtxt(out / RESULT, [(name, "f8") for name in want], delimiter=",", skiprows=1, ndmin=1)

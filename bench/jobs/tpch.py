@@ -73,12 +73,19 @@ FLOWS: dict[str, dict[str, list[dict[str, Any]]]] = {
         "lineitem": [
             {"filter": "l_shipdate > '1995-03-15'"},
             {"join": {"with": "orders", "key": "l_orderkey", "right_key": "o_orderkey"}},
-            {"aggregate": {"by": ["l_orderkey", "o_orderdate", "o_shippriority"], "values": {"revenue": f"sum({REVENUE})"}}},
+            {
+                "aggregate": {
+                    "by": ["l_orderkey", "o_orderdate", "o_shippriority"],
+                    "values": {"revenue": f"sum({REVENUE})"},
+                }
+            },
             {"sort": ["revenue desc", "o_orderdate"]},
             {"limit": 10},
         ],
     },
-    "q6": {"lineitem": [{"filter": Q6_FILTER}, {"aggregate": {"values": {"revenue": "sum(l_extendedprice * l_discount)"}}}]},
+    "q6": {
+        "lineitem": [{"filter": Q6_FILTER}, {"aggregate": {"values": {"revenue": "sum(l_extendedprice * l_discount)"}}}]
+    },
     "q12": {
         "lineitem": [{"filter": Q12_FILTER}],
         "orders": [
@@ -96,7 +103,9 @@ def types_of(table: str, money: str = "f64") -> dict[str, str]:
 
 
 def query_over(query: str, folder: Path, money: str = "f64") -> str:
-    scans = (f"{name} as (from {tools.duckdb_scan(folder / f'{name}.csv', types_of(name, money))})" for name in FLOWS[query])
+    scans = (
+        f"{name} as (from {tools.duckdb_scan(folder / f'{name}.csv', types_of(name, money))})" for name in FLOWS[query]
+    )
     return f"with {', '.join(scans)} {SQL[query]}"
 
 
@@ -120,7 +129,11 @@ def make(query: str, folder: Path, megabytes: float, money: str = "f64") -> Work
         require(want and len(got) == len(want), f"{len(got)} rows, want {len(want)}")
         for row, wanted in zip(got, want, strict=True):
             for name, value in wanted.items():
-                is_right = math.isclose(float(row[name]), value, rel_tol=1e-11) if isinstance(value, float) else row[name] == str(value)
+                is_right = (
+                    math.isclose(float(row[name]), value, rel_tol=1e-11)
+                    if isinstance(value, float)
+                    else row[name] == str(value)
+                )
                 require(is_right, f"{name} is {row[name]}, want {value}")
 
     return Workload(folder, check, input_name="lineitem.csv")

@@ -56,8 +56,8 @@ class GRAPHYNX_API StepView {
   /// The step whose rows it takes. A read has none.
   std::optional<std::uint32_t> input() const;
   std::string name() const;
-  /// "read", "project", "filter", "expect", "explode", "join", "aggregate", "sort", "tensor", "model" or "kernel". A step
-  /// as it was written may be several of these.
+  /// "read", "project", "filter", "expect", "explode", "join", "aggregate", "sort", "tensor", "model" or "kernel". A
+  /// step as it was written may be several of these.
   std::string_view operation() const;
   /// The columns that it adds.
   std::vector<ColumnRef> columns() const;

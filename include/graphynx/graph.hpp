@@ -3,13 +3,13 @@
 #include <filesystem>
 #include <graphynx/file_options.hpp>
 #include <graphynx/kernel_step.hpp>
+#include <graphynx/step_options.hpp>
+#include <graphynx/table.hpp>
 #include <memory>
 #include <optional>
 #include <string>
 #include <utility>
 #include <vector>
-#include <graphynx/step_options.hpp>
-#include <graphynx/table.hpp>
 
 namespace graphynx {
 

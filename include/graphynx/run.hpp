@@ -12,7 +12,6 @@
 
 namespace graphynx {
 
-
 struct Progress {
   /// Bytes of the input files as stored, so compressed ones count as compressed.
   std::uint64_t bytes_done = 0;

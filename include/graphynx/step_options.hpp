@@ -57,8 +57,8 @@ struct WindowOptions {
   /// As for `select` and `sort`. With no order, rows are in that of the input.
   std::vector<std::string> by = {};
   std::vector<std::string> order = {};
-  /// What an aggregate takes: the last so many rows, or those within a span such as "30 days". With neither it takes all
-  /// rows up to the current one, or all of the key if there is no `order`.
+  /// What an aggregate takes: the last so many rows, or those within a span such as "30 days". With neither it takes
+  /// all rows up to the current one, or all of the key if there is no `order`.
   std::optional<std::uint64_t> rows = {};
   std::string span = {};
   /// False leaves out the current row and, but for `rows`, those that are equal to it in `order`.

@@ -2,10 +2,10 @@
 
 #include <cstdint>
 #include <graphynx/types.hpp>
+#include <map>
 #include <span>
 #include <string_view>
 #include <vector>
-#include <map>
 
 namespace graphynx {
 

@@ -30,7 +30,9 @@ class Fitter {
         unfitted_.push_back(at);
       }
     }
-    if (unfitted_.empty()) throw PipelineError("there is no step to fit", "the fitted steps are impute, standardize, min_max, buckets, codes and one_hot");
+    if (unfitted_.empty())
+      throw PipelineError("there is no step to fit",
+                          "the fitted steps are impute, standardize, min_max, buckets, codes and one_hot");
   }
 
   FitReport run(const Tables& inputs, Script& written) {
@@ -54,8 +56,12 @@ class Fitter {
     if (read == nullptr || read->source) return;
     in_step(step.label, [&] {
       Source source = sniff_source(*read);
-      if (!source.can_reread()) throw PipelineError("a fit reads its input more than once, so that cannot be a pipe", "save it to a file first");
-      if (!source.is_settled) source = settle_source(std::move(source), options_.threads != 0 ? options_.threads : usable_cores(), options_.stop);
+      if (!source.can_reread())
+        throw PipelineError("a fit reads its input more than once, so that cannot be a pipe",
+                            "save it to a file first");
+      if (!source.is_settled)
+        source =
+            settle_source(std::move(source), options_.threads != 0 ? options_.threads : usable_cores(), options_.stop);
       read->source = std::make_shared<Source>(std::move(source));
     });
   }
@@ -65,7 +71,8 @@ class Fitter {
     for (std::size_t at = 0; at < script_.steps.size(); ++at) {
       const Step& step = script_.steps[at];
       const auto is_before = [&](std::size_t input) { return std::ranges::binary_search(before, input); };
-      if (!std::holds_alternative<ModelStep>(step.action) && std::ranges::all_of(step.inputs, is_before)) before.push_back(at);
+      if (!std::holds_alternative<ModelStep>(step.action) && std::ranges::all_of(step.inputs, is_before))
+        before.push_back(at);
     }
     before.insert(before.end(), unfitted_.begin(), unfitted_.end());
     return before;

@@ -8,8 +8,8 @@
 #include "core/errors.hpp"
 #include "core/names.hpp"
 #include "core/threads.hpp"
-#include "formats/sources.hpp"
 #include "formats/source_columns.hpp"
+#include "formats/sources.hpp"
 
 namespace graphynx {
 namespace {

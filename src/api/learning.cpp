@@ -24,13 +24,15 @@ std::vector<double> inner_edges(std::span<const double> quantiles) {
 }
 
 DataError nothing_to_learn(const std::string& column) {
-  return DataError(fmt::format("{} has no values to learn from", quote(column)), "leave it out of this step, or fit on more rows");
+  return DataError(fmt::format("{} has no values to learn from", quote(column)),
+                   "leave it out of this step, or fit on more rows");
 }
 
 }  // namespace
 
 bool Learning::is_by_category() const {
-  return step_.fitting == Fitting::impute_most_frequent || step_.fitting == Fitting::codes || step_.fitting == Fitting::one_hot;
+  return step_.fitting == Fitting::impute_most_frequent || step_.fitting == Fitting::codes ||
+         step_.fitting == Fitting::one_hot;
 }
 
 std::vector<std::string> Learning::measures_of(const std::string& value) const {
@@ -45,29 +47,34 @@ std::vector<std::string> Learning::measures_of(const std::string& value) const {
   std::vector<std::string> quantiles;
   const std::size_t buckets = step_.options.buckets;
   for (std::size_t i = 0; i <= buckets; ++i)
-    quantiles.push_back(fmt::format("quantile_avg({}, {:.17e})", value, static_cast<double>(i) / static_cast<double>(buckets)));
+    quantiles.push_back(
+        fmt::format("quantile_avg({}, {:.17e})", value, static_cast<double>(i) / static_cast<double>(buckets)));
   return quantiles;
 }
 
 std::vector<double> Learning::values_from(std::span<const double> measures) const {
   switch (step_.fitting) {
     // A spread that is only rounding would blow new values up.
-    case Fitting::standardize: return {measures[0], measures[1] > std::abs(measures[2] * measures[0] * epsilon) ? measures[1] : 1};
-    case Fitting::min_max: return {measures[0], measures[1] - measures[0] < 10 * epsilon ? 1 : measures[1] - measures[0]};
+    case Fitting::standardize:
+      return {measures[0], measures[1] > std::abs(measures[2] * measures[0] * epsilon) ? measures[1] : 1};
+    case Fitting::min_max:
+      return {measures[0], measures[1] - measures[0] < 10 * epsilon ? 1 : measures[1] - measures[0]};
     case Fitting::buckets: return inner_edges(measures);
     default: return {measures[0]};
   }
 }
 
 std::vector<Step::Action> Learning::categories_of(const Field& column) const {
-  const std::string value = fmt::format("{}({}) as category", column.type.dtype.is_float() ? "nan_to_null" : "", quoted_name(column.name));
+  const std::string value =
+      fmt::format("{}({}) as category", column.type.dtype.is_float() ? "nan_to_null" : "", quoted_name(column.name));
   std::vector<Step::Action> steps{AggregateStep{{value}, {{"n", "count(*)"}}},
                                   FilterStep{fmt::format("category is not null and n >= {}", step_.options.min_count)}};
   if (step_.fitting == Fitting::impute_most_frequent) {
     steps.insert(steps.end(), {SortStep{{"n desc", "category"}}, LimitStep{1, 0}});
     return steps;
   }
-  if (step_.options.max_size) steps.insert(steps.end(), {SortStep{{"n desc", "category desc"}}, LimitStep{*step_.options.max_size, 0}});
+  if (step_.options.max_size)
+    steps.insert(steps.end(), {SortStep{{"n desc", "category desc"}}, LimitStep{*step_.options.max_size, 0}});
   steps.emplace_back(SortStep{{"category"}});
   return steps;
 }
@@ -93,7 +100,8 @@ Learned Learning::conclude(const std::vector<Table>& answers) const {
     const std::string& name = columns_[index].name;
     std::vector<std::string>& texts = learned.emplace_back(name, std::vector<std::string>()).second;
     if (is_by_category()) {
-      for (std::size_t row = 0; row < answers[index].rows; ++row) texts.push_back(spell(answers[index].columns[0], row));
+      for (std::size_t row = 0; row < answers[index].rows; ++row)
+        texts.push_back(spell(answers[index].columns[0], row));
       if (texts.empty() && step_.options.min_count == 1) throw nothing_to_learn(name);
       continue;
     }
@@ -103,7 +111,8 @@ Learned Learning::conclude(const std::vector<Table>& answers) const {
       if (measure.valid[0] == 0) throw nothing_to_learn(name);
       measures.push_back(measure.values<double>()[0]);
       if (!std::isfinite(measures.back()))
-        throw DataError(fmt::format("{} has values that are infinite or too large to learn from", quote(name)), "`clip` or filter them in an earlier step");
+        throw DataError(fmt::format("{} has values that are infinite or too large to learn from", quote(name)),
+                        "`clip` or filter them in an earlier step");
     }
     for (const double value : values_from(measures)) texts.push_back(fmt::format("{}", value));
   }

@@ -18,8 +18,8 @@
 
 namespace graphynx {
 
-using std::atan, std::ceil, std::cos, std::erf, std::exp, std::fabs, std::floor, std::fmod, std::log, std::log10;
 using std::acos, std::asin, std::atan2, std::cbrt, std::cosh, std::expm1, std::log1p, std::sinh;
+using std::atan, std::ceil, std::cos, std::erf, std::exp, std::fabs, std::floor, std::fmod, std::log, std::log10;
 using std::fma, std::log2, std::pow, std::rint, std::round, std::sin, std::sqrt, std::tan, std::tanh, std::trunc;
 
 GX_FN u64 gx_f64_bits(f64 x) { return std::bit_cast<u64>(x); }

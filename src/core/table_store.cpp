@@ -51,7 +51,8 @@ void TableStore::add(Table part) {
 Table TableStore::load(std::size_t part) const {
   u64 offset = parts_[part].offset;
   const auto fill = [&](auto& array) {
-    if (file_->read_at(offset, bytes_in(array)) != bytes_in(array).size()) throw IoError(file_->name() + " was cut short");
+    if (file_->read_at(offset, bytes_in(array)) != bytes_in(array).size())
+      throw IoError(file_->name() + " was cut short");
     offset += bytes_in(array).size();
   };
   Table table{shape_.columns, rows_of(part)};
@@ -72,7 +73,8 @@ std::shared_ptr<const Table> TableStore::get(std::size_t part) const {
 Table TableStore::take(std::size_t part) { return parts_[part].held ? std::move(*parts_[part].held) : load(part); }
 
 std::pair<std::shared_ptr<const Table>, std::size_t> TableStore::find(u64 row) const {
-  const auto part = static_cast<std::size_t>(std::ranges::upper_bound(parts_, row, {}, &Part::end_row) - parts_.begin());
+  const auto part =
+      static_cast<std::size_t>(std::ranges::upper_bound(parts_, row, {}, &Part::end_row) - parts_.begin());
   return {get(part), row + rows_of(part) - parts_[part].end_row};
 }
 

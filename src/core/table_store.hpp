@@ -17,7 +17,9 @@ class TableStore {
   void add(Table part);
   std::size_t size() const { return parts_.size(); }
   u64 rows() const { return parts_.empty() ? 0 : parts_.back().end_row; }
-  std::size_t rows_of(std::size_t part) const { return parts_[part].end_row - (part == 0 ? 0 : parts_[part - 1].end_row); }
+  std::size_t rows_of(std::size_t part) const {
+    return parts_[part].end_row - (part == 0 ? 0 : parts_[part - 1].end_row);
+  }
   std::size_t bytes_of(std::size_t part) const { return parts_[part].bytes; }
 
   // Threads may call these at once. After `take`, the part is gone.

@@ -33,7 +33,9 @@ void Column::append_text(std::string_view text, bool is_valid) {
 }
 
 void append_rows(Column& to, const Column& from, std::size_t first, std::size_t rows) {
-  const auto start_of = [&](std::size_t row) { return from.dtype.is_variable() ? from.offsets[row] : row * row_bytes(from); };
+  const auto start_of = [&](std::size_t row) {
+    return from.dtype.is_variable() ? from.offsets[row] : row * row_bytes(from);
+  };
   if (from.dtype.is_variable()) {
     const u64 shift = to.data.size() - from.offsets[first];
     to.offsets.insert(to.offsets.end(), from.offsets.data() + first + 1, from.offsets.data() + first + rows + 1);

@@ -1,6 +1,7 @@
 #include "core/threads.hpp"
 
 #include <sched.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
@@ -8,7 +9,6 @@
 #include <fstream>
 #include <thread>
 #include <vector>
-#include <unistd.h>
 
 namespace graphynx {
 namespace {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+
 #include "core/numbers.hpp"
 
 namespace graphynx {

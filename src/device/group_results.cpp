@@ -98,12 +98,17 @@ void append_key(Column& column, const GroupLayout& layout, u32 word, std::span<c
   for (std::size_t i = 0; i < groups.size(); ++i) valid[i] = (groups[i].entry[null_word] >> (word % 64) & 1) ^ 1;
 }
 
-void append_pick(Column& column, const GroupLayout& layout, Reduction reduction, GroupLayout::Measure offsets, std::span<const FinishedGroup> groups) {
+void append_pick(Column& column, const GroupLayout& layout, Reduction reduction, GroupLayout::Measure offsets,
+                 std::span<const FinishedGroup> groups) {
   const std::size_t key_words = layout.shape.words + layout.shape.texts;
   const std::size_t at = key_words + offsets.value;
-  const auto is_valid = [&](const FinishedGroup& group) { return group.entry[at] != 0 && group.entry[at] == group.entry[key_words + offsets.count]; };
+  const auto is_valid = [&](const FinishedGroup& group) {
+    return group.entry[at] != 0 && group.entry[at] == group.entry[key_words + offsets.count];
+  };
   if (column.dtype.is_variable()) {
-    append_texts(column, groups, [&](const FinishedGroup& group) { return gx_text_at(group.bytes, is_valid(group) ? group.entry[at + 1] : 0); });
+    append_texts(column, groups, [&](const FinishedGroup& group) {
+      return gx_text_at(group.bytes, is_valid(group) ? group.entry[at + 1] : 0);
+    });
   } else {
     u64 words[slice_size];
     for (std::size_t i = 0; i < groups.size(); ++i) {
@@ -115,7 +120,8 @@ void append_pick(Column& column, const GroupLayout& layout, Reduction reduction,
   std::ranges::transform(groups, std::span(column.valid).last(groups.size()).begin(), is_valid);
 }
 
-void append_spread(Column& column, const GroupLayout& layout, Reduction reduction, GroupLayout::Measure offsets, std::span<const FinishedGroup> groups) {
+void append_spread(Column& column, const GroupLayout& layout, Reduction reduction, GroupLayout::Measure offsets,
+                   std::span<const FinishedGroup> groups) {
   for (const FinishedGroup& group : groups) {
     const u64* own = group.entry + layout.shape.words + layout.shape.texts;
     const std::optional<f64> spread = spread_of(reduction, squared_distances(own, offsets), own[offsets.count]);

@@ -46,13 +46,16 @@ u32 GroupLayout::add_accumulator(Accumulation kind) {
   accumulators.push_back({kind, own_words});
   keeps_text = keeps_text || kind >= Accumulation::first_text;
   const bool is_one_word = kind == Accumulation::count || kind == Accumulation::largest;
-  own_words += kind == Accumulation::float_sum ? 1 + GX_BINS : (is_one_word ? 1 : (kind == Accumulation::first_text || kind == Accumulation::last_text ? 3 : 2));
+  own_words += kind == Accumulation::float_sum
+                   ? 1 + GX_BINS
+                   : (is_one_word ? 1 : (kind == Accumulation::first_text || kind == Accumulation::last_text ? 3 : 2));
   return accumulators.back().offset;
 }
 
 void keep_extreme_text(KeyIndex& groups, u64* state, Accumulation kind, GxText text) {
   const GxText kept = gx_text_at(groups.bytes().data(), state[0]);
-  if (state[1] == 0 || (kind == Accumulation::least_text ? gx_text_less(text, kept) : gx_text_less(kept, text))) keep_text(groups, state, text);
+  if (state[1] == 0 || (kind == Accumulation::least_text ? gx_text_less(text, kept) : gx_text_less(kept, text)))
+    keep_text(groups, state, text);
 }
 
 void pick_text(KeyIndex& groups, u64* state, u64 rank, GxText text) {

@@ -82,7 +82,8 @@ GroupLayout lower_aggregate(const Aggregate& aggregate, std::size_t output, Lowe
       const bool is_first = measure.reduction == Reduction::first;
       const Accumulation of_word = is_first ? Accumulation::first : Accumulation::last;
       const Accumulation of_text = is_first ? Accumulation::first_text : Accumulation::last_text;
-      offsets.value = accumulator(measure.value->type.is_variable() ? of_text : of_word, valid, picked_word(code, value, measure.value->type));
+      offsets.value = accumulator(measure.value->type.is_variable() ? of_text : of_word, valid,
+                                  picked_word(code, value, measure.value->type));
       // Every row with a value takes part, so the pick is null if another row ranks higher.
       offsets.count = measure.skips_nulls ? offsets.value : accumulator(of_word, code.flag(true), code.integer(0));
       continue;

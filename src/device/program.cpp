@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <unordered_map>
 
 #include "core/errors.hpp"
@@ -10,7 +11,6 @@
 #include "device/lower_aggregate.hpp"
 #include "device/lower_model.hpp"
 #include "relational/merge_join.hpp"
-#include <algorithm>
 
 namespace graphynx {
 namespace {
@@ -151,7 +151,8 @@ class StageLowering final : public Lowering {
       });
       const Fault plain{"this breaks the rule " + quote(rule.name), fault_with_values.hint};
       fault_with_values.problem += ", which breaks the rule " + quote(rule.name);
-      if (!shown.empty()) fault(code().both(is_broken, has_values), *rule.condition, std::move(fault_with_values), shown);
+      if (!shown.empty())
+        fault(code().both(is_broken, has_values), *rule.condition, std::move(fault_with_values), shown);
       fault(is_broken, *rule.condition, plain, {});
     }
   }
@@ -159,9 +160,12 @@ class StageLowering final : public Lowering {
   void lower_step(const Explode& explode) {
     const Lowered given = lower(*explode.list);
     const Value list = code().select(given.valid, given.value, code().constant(Kind::text, {}));
-    const Value repeats = code().apply(Op::greatest, {code().apply(Op::list_size, {list}), code().integer(explode.keeps_empty ? 1 : 0)});
-    const Value place = code().apply(Op::add, {code().perform({Code::expand, Kind::i64, {repeats}}), code().integer(1)});
-    columns_[explode.column] = {{{list_element(code(), list, place, explode.list->type.element())}}, code().apply(Op::list_has, {list, place})};
+    const Value repeats =
+        code().apply(Op::greatest, {code().apply(Op::list_size, {list}), code().integer(explode.keeps_empty ? 1 : 0)});
+    const Value place =
+        code().apply(Op::add, {code().perform({Code::expand, Kind::i64, {repeats}}), code().integer(1)});
+    columns_[explode.column] = {{{list_element(code(), list, place, explode.list->type.element())}},
+                                code().apply(Op::list_has, {list, place})};
   }
 
   void lower_step(const Project& project) {
@@ -184,7 +188,8 @@ class StageLowering final : public Lowering {
   void lower_step(const Join& join) {
     const Table& side = *join_sides_.at(current_);
     const LookupTable& table = program_.tables.emplace_back(side, join.right_keys.size());
-    if (table.repeated_row() && join.many_to_one) refuse_repeated_key(graph_, stage_.node(current_), side, *table.repeated_row());
+    if (table.repeated_row() && join.many_to_one)
+      refuse_repeated_key(graph_, stage_.node(current_), side, *table.repeated_row());
 
     std::vector<Lowered> keys;
     keys.reserve(join.left_keys.size());
@@ -218,7 +223,8 @@ class StageLowering final : public Lowering {
   // Its one-hots stay the numbers of their categories.
   void append_tensor(Spans& spans, const Expr& tensor, bool nulls_as_nan) {
     const Held& held = columns_.at(tensor.column);
-    if (!nulls_as_nan || code().is_flag(held.valid, true)) return void(spans.insert(spans.end(), held.spans.begin(), held.spans.end()));
+    if (!nulls_as_nan || code().is_flag(held.valid, true))
+      return void(spans.insert(spans.end(), held.spans.begin(), held.spans.end()));
     for (const Value element : elements_of(code(), held.spans, kind_of(tensor.type)))
       spans.push_back({code().select(held.valid, element, code().number(kind_of(tensor.type), gx_nan()))});
   }
@@ -239,7 +245,8 @@ class StageLowering final : public Lowering {
         program_.tables.emplace_back(table_of(part.value->type, part.categories), 1);
         if (program_.tables.back().repeated_row())
           throw PipelineError(stage_.node(current_).label.describe() + ": two categories of a one-hot are equal");
-        held.spans.push_back({probe({part.value}, {value}), pack.is_code ? 0 : static_cast<u32>(part.categories.size())});
+        held.spans.push_back(
+            {probe({part.value}, {value}), pack.is_code ? 0 : static_cast<u32>(part.categories.size())});
       } else if (part.value->width != 1) {
         append_tensor(held.spans, *part.value, pack.nulls_as_nan);
       } else if (pack.nulls_as_nan) {

@@ -48,8 +48,10 @@ std::size_t SharedGroups::merge(const PartialGroups& groups) {
       arrivals[i].clear();
       const KeyIndex& held = shares_[i].groups;
       // The result's columns will need as much again.
-      const std::size_t bytes = 2 * (held.entries().size() * sizeof(u64) + held.bytes().size() + held.entry_count() * 4 * sizeof(u32));
-      if (bytes > std::max<std::size_t>(memory_bytes_ / shares_.size(), 16 << 10) && held.entry_count() > 2) spill(shares_[i]);
+      const std::size_t bytes =
+          2 * (held.entries().size() * sizeof(u64) + held.bytes().size() + held.entry_count() * 4 * sizeof(u32));
+      if (bytes > std::max<std::size_t>(memory_bytes_ / shares_.size(), 16 << 10) && held.entry_count() > 2)
+        spill(shares_[i]);
     }
   }
   size_ += added;

@@ -11,10 +11,12 @@ void SpilledGroups::add(const KeyIndex& groups) {
   for (std::size_t partition = 0; partition < partitions(); ++partition) {
     if (entries[partition].empty()) continue;
     for (const u32 entry : entries[partition])
-      merge_group(part, layout_, KeyIndex::hash_of(groups.entry(entry), layout_.shape.words), groups.entry(entry), groups.bytes().data());
+      merge_group(part, layout_, KeyIndex::hash_of(groups.entry(entry), layout_.shape.words), groups.entry(entry),
+                  groups.bytes().data());
     Table stored{{Column(DType::u64), Column(DType::u8)}, entries[partition].size()};
     const std::span<const std::byte> words = std::as_bytes(part.entries().view().subspan(part.stride()));
-    stored.columns[0].data.assign(reinterpret_cast<const char*>(words.data()), reinterpret_cast<const char*>(words.data() + words.size()));
+    stored.columns[0].data.assign(reinterpret_cast<const char*>(words.data()),
+                                  reinterpret_cast<const char*>(words.data() + words.size()));
     stored.columns[1].data.assign(part.bytes().view().begin(), part.bytes().view().end());
     parts_of_[partition].push_back(store_.size());
     store_.add(std::move(stored));
@@ -28,7 +30,8 @@ KeyIndex SpilledGroups::merged(std::size_t partition) {
     const Table stored = store_.take(part);
     for (std::size_t row = 0; row < stored.rows; ++row) {
       const u64* entry = &stored.columns[0].values<u64>()[row * layout_.stride()];
-      merge_group(groups, layout_, KeyIndex::hash_of(entry, layout_.shape.words), entry, stored.columns[1].values<u8>().data());
+      merge_group(groups, layout_, KeyIndex::hash_of(entry, layout_.shape.words), entry,
+                  stored.columns[1].values<u8>().data());
     }
   }
   return groups;

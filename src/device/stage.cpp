@@ -67,8 +67,9 @@ std::string StepView::name() const { return graph_->nodes[id_].label.name; }
 
 std::string_view StepView::operation() const {
   // In the order of Node::Operation.
-  constexpr std::string_view names[] = {"read", "input", "project", "filter", "join", "aggregate", "sort", "tensor", "model", "kernel",
-                                        "write", "expect", "explode", "slice", "concat", "window", "quantiles"};
+  constexpr std::string_view names[] = {"read",    "input",  "project", "filter", "join",     "aggregate",
+                                        "sort",    "tensor", "model",   "kernel", "write",    "expect",
+                                        "explode", "slice",  "concat",  "window", "quantiles"};
   static_assert(std::size(names) == std::variant_size_v<Node::Operation>);
   return names[graph_->nodes[id_].operation.index()];
 }
@@ -103,7 +104,9 @@ u32 StageView::origin_column() const {
   return root.inputs.empty() ? root.origin : stage_->node(root.inputs[0]).origin;
 }
 
-void Device::sort(std::span<u64> /*keys*/, Results& /*results*/) { broken_invariant("a back end took a sort, but cannot sort keys"); }
+void Device::sort(std::span<u64> /*keys*/, Results& /*results*/) {
+  broken_invariant("a back end took a sort, but cannot sort keys");
+}
 
 std::span<char> Worker::staging(std::size_t /*bytes*/) {
   broken_invariant("a back end took a read, but has no staging memory");

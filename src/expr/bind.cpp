@@ -100,9 +100,11 @@ ExprPtr bind_expression(const Syntax& syntax, Scope& scope) {
     case Syntax::Form::cast:
     case Syntax::Form::try_cast: return bind_cast(syntax, arguments[0], scope);
     case Syntax::Form::interval:
-      throw PipelineError("an interval is no value of its own", "add it to a date or a timestamp; `date_diff` measures between two");
+      throw PipelineError("an interval is no value of its own",
+                          "add it to a date or a timestamp; `date_diff` measures between two");
     case Syntax::Form::columns:
-      throw PipelineError("`columns(...)` stands for many values, where one is needed", "give each result a name by a template, as in `\"log_{}\": ln(columns('^x'))`");
+      throw PipelineError("`columns(...)` stands for many values, where one is needed",
+                          "give each result a name by a template, as in `\"log_{}\": ln(columns('^x'))`");
     case Syntax::Form::star: break;
   }
   throw PipelineError("`*` is not a value", "inside a call it is allowed only in count(*)");

@@ -6,11 +6,29 @@ namespace graphynx {
 namespace {
 
 constexpr std::pair<std::string_view, std::string_view> synonyms[] = {
-    {"power", "pow"}, {"ceiling", "ceil"}, {"ifnull", "coalesce"}, {"if", "case"}, {"mod", "%"}, {"len", "length"},
-    {"array_length", "length"}, {"substr", "substring"}, {"ucase", "upper"}, {"lcase", "lower"}, {"dow", "dayofweek"},
-    {"weekday", "dayofweek"}, {"doy", "dayofyear"}, {"dayofmonth", "day"}, {"weekofyear", "week"}, {"instr", "strpos"},
-    {"prefix", "starts_with"}, {"suffix", "ends_with"}, {"str_split", "string_split"}, {"split", "string_split"},
-    {"regexp_split_to_array", "string_split_regex"}, {"datediff", "date_diff"}, {"datetrunc", "date_trunc"},
+    {"power", "pow"},
+    {"ceiling", "ceil"},
+    {"ifnull", "coalesce"},
+    {"if", "case"},
+    {"mod", "%"},
+    {"len", "length"},
+    {"array_length", "length"},
+    {"substr", "substring"},
+    {"ucase", "upper"},
+    {"lcase", "lower"},
+    {"dow", "dayofweek"},
+    {"weekday", "dayofweek"},
+    {"doy", "dayofyear"},
+    {"dayofmonth", "day"},
+    {"weekofyear", "week"},
+    {"instr", "strpos"},
+    {"prefix", "starts_with"},
+    {"suffix", "ends_with"},
+    {"str_split", "string_split"},
+    {"split", "string_split"},
+    {"regexp_split_to_array", "string_split_regex"},
+    {"datediff", "date_diff"},
+    {"datetrunc", "date_trunc"},
     {"array_contains", "list_contains"},
 };
 
@@ -29,10 +47,16 @@ const std::map<std::string_view, const Function*>& functions_by_name() {
 }  // namespace
 
 std::vector<CatalogPart> catalog_parts() {
-  return {{"Arithmetic", arithmetic_functions()}, {"Math", math_functions()}, {"Logic and nulls", logic_functions()},
-          {"Text", text_functions()}, {"Editing text", text_edit_functions()}, {"Regular expressions and Unicode", regex_functions()},
-          {"Parts of dates", date_functions()}, {"Arithmetic on dates", date_math_functions()},
-          {"Dates as text, and time zones", date_text_functions()}, {"Lists", list_functions()}};
+  return {{"Arithmetic", arithmetic_functions()},
+          {"Math", math_functions()},
+          {"Logic and nulls", logic_functions()},
+          {"Text", text_functions()},
+          {"Editing text", text_edit_functions()},
+          {"Regular expressions and Unicode", regex_functions()},
+          {"Parts of dates", date_functions()},
+          {"Arithmetic on dates", date_math_functions()},
+          {"Dates as text, and time zones", date_text_functions()},
+          {"Lists", list_functions()}};
 }
 
 std::vector<std::string_view> synonyms_of(std::string_view name) {

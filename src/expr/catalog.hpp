@@ -50,7 +50,8 @@ struct Function {
   Notation notation = Notation::call;
 };
 
-constexpr Function infix(std::string_view name, Typing typing, Value (*lower)(Call&), Manual manual, Nulls nulls = Nulls::propagate) {
+constexpr Function infix(std::string_view name, Typing typing, Value (*lower)(Call&), Manual manual,
+                         Nulls nulls = Nulls::propagate) {
   return {name, typing, lower, manual, nulls, Notation::infix};
 }
 

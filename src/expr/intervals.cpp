@@ -20,7 +20,10 @@ Syntax node(Form form, std::string_view text, std::vector<Syntax> arguments) {
 Syntax product(const Syntax& count, const Syntax& factor) {
   if (factor == number(0)) return factor;
   // A count in a narrow type would overflow.
-  return node(Form::call, "*", {count.form == Form::number ? count : node(Form::call, "+", {count, node(Form::cast, "i64", {number(0)})}), factor});
+  return node(
+      Form::call, "*",
+      {count.form == Form::number ? count : node(Form::call, "+", {count, node(Form::cast, "i64", {number(0)})}),
+       factor});
 }
 
 Syntax scaled(const Syntax& interval, const Syntax& count) {
@@ -28,7 +31,9 @@ Syntax scaled(const Syntax& interval, const Syntax& count) {
 }
 
 Syntax negated(const Syntax& interval) {
-  return node(Form::interval, "", {node(Form::call, "negate", {interval.arguments[0]}), node(Form::call, "negate", {interval.arguments[1]})});
+  return node(
+      Form::interval, "",
+      {node(Form::call, "negate", {interval.arguments[0]}), node(Form::call, "negate", {interval.arguments[1]})});
 }
 
 }  // namespace
@@ -45,7 +50,8 @@ std::optional<Syntax> interval_spelt(std::string_view text) {
   while (!(words >> std::ws).eof()) {
     i64 count = 0;
     std::string unit;
-    std::optional<Syntax> part = words >> count >> unit && count != INT64_MIN ? interval_of(number(std::abs(count)), unit) : std::nullopt;
+    std::optional<Syntax> part =
+        words >> count >> unit && count != INT64_MIN ? interval_of(number(std::abs(count)), unit) : std::nullopt;
     if (!part || (sum && sum->depth > 32)) return {};
     if (count < 0) part = negated(*part);
     sum = sum ? combine_intervals("+", *sum, *part) : part;
@@ -61,7 +67,9 @@ std::optional<Syntax> combine_intervals(std::string_view function, const Syntax&
   if (function == "-" && is_right) return combine_intervals("+", left, negated(right));
   if (function != "+") return {};
   if (is_left && is_right) {
-    const auto sum = [&](std::size_t part) { return node(Form::call, "+", {left.arguments[part], right.arguments[part]}); };
+    const auto sum = [&](std::size_t part) {
+      return node(Form::call, "+", {left.arguments[part], right.arguments[part]});
+    };
     return node(Form::interval, "", {sum(0), sum(1)});
   }
   const Syntax& interval = is_left ? left : right;

@@ -84,7 +84,8 @@ Value is_too_long(Assembler& code, Value size) { return code.apply(Op::less, {co
 
 Value concatenate(Call& call, Value a, Value b) {
   Assembler& code = call.code();
-  fault_if_too_long(call, is_too_long(code, code.apply(Op::add, {code.apply(Op::size, {a}), code.apply(Op::size, {b})})));
+  fault_if_too_long(call,
+                    is_too_long(code, code.apply(Op::add, {code.apply(Op::size, {a}), code.apply(Op::size, {b})})));
   return code.apply(Op::concat, {a, b});
 }
 
@@ -92,8 +93,10 @@ Value within_calendar(Call& call, Value instant, std::size_t shown, Value has_wr
   Assembler& code = call.code();
   const bool is_date = call.type() == DType::date;
   const i64 unit = is_date ? 1 : GX_MICROS_PER_DAY;
-  const Value is_outside = code.apply(Op::outside, {instant, code.integer(GX_FIRST_DAY * unit), code.integer((GX_LAST_DAY + 1) * unit - 1)});
-  call.fault_if(code.either(is_outside, has_wrapped), shown, shown == 0 ? "the result is outside the calendar" : "the result for {} is outside the calendar",
+  const Value is_outside =
+      code.apply(Op::outside, {instant, code.integer(GX_FIRST_DAY * unit), code.integer((GX_LAST_DAY + 1) * unit - 1)});
+  call.fault_if(code.either(is_outside, has_wrapped), shown,
+                shown == 0 ? "the result is outside the calendar" : "the result for {} is outside the calendar",
                 "dates run from year 0 to year 9999");
   return instant;
 }

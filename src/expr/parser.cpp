@@ -1,13 +1,13 @@
 #include <algorithm>
+#include <functional>
 
 #include "core/errors.hpp"
 #include "core/strings.hpp"
+#include "expr/intervals.hpp"
 #include "expr/lexer.hpp"
 #include "expr/syntax.hpp"
-#include "expr/tokens.hpp"
-#include "expr/intervals.hpp"
-#include <functional>
 #include "expr/time_units.hpp"
+#include "expr/tokens.hpp"
 
 namespace graphynx {
 namespace {
@@ -165,7 +165,8 @@ class Parser : Tokens {
       if (infix.level <= above || !accept(infix.spelling)) continue;
       Syntax right = expression(infix.level);
       std::optional<Syntax> shifted = combine_intervals(infix.function, left, right);
-      left = shifted ? node(shifted->form, shifted->text, std::move(shifted->arguments)) : call(infix.function, std::move(left), std::move(right));
+      left = shifted ? node(shifted->form, shifted->text, std::move(shifted->arguments))
+                     : call(infix.function, std::move(left), std::move(right));
       return true;
     }
     if (above < is_test && accept("is")) {
@@ -174,7 +175,8 @@ class Parser : Tokens {
       return true;
     }
     const std::size_t keyword = sees("not") ? 1 : 0;
-    if (above < membership && (sees("in", keyword) || sees("between", keyword) || sees("like", keyword) || sees("ilike", keyword))) {
+    if (above < membership &&
+        (sees("in", keyword) || sees("between", keyword) || sees("like", keyword) || sees("ilike", keyword))) {
       at_ += keyword;
       left = negated_if(keyword == 1, membership_of(std::move(left)));
       return true;
@@ -245,7 +247,8 @@ class Parser : Tokens {
     if (word == "null") return {Form::null};
     if (word == "true" || word == "false") return {Form::boolean, word};
     if (word == "case") return case_of();
-    if (word == "interval" && (sees("(") || peek().type == Token::Type::number || peek().type == Token::Type::string)) return interval();
+    if (word == "interval" && (sees("(") || peek().type == Token::Type::number || peek().type == Token::Type::string))
+      return interval();
     if ((word == "date" || word == "timestamp") && peek().type == Token::Type::string) {
       return node(Form::cast, word, list_of(primary()));
     }
@@ -272,9 +275,12 @@ class Parser : Tokens {
     std::vector<Syntax> list;
     arguments(list, &modifier);
     if (accept("filter")) restrict(function, list);
-    if (function == "date_add" && list.size() == 2 && list[1].form == Form::interval) return *combine_intervals("+", list[0], list[1]);
-    const bool names_part = (function == "date_part" || function == "datepart") && list.size() == 2 && list[0].form == Form::string;
-    Syntax made = names_part ? call(to_lower(list[0].text), std::move(list[1])) : node(Form::call, function, std::move(list));
+    if (function == "date_add" && list.size() == 2 && list[1].form == Form::interval)
+      return *combine_intervals("+", list[0], list[1]);
+    const bool names_part =
+        (function == "date_part" || function == "datepart") && list.size() == 2 && list[0].form == Form::string;
+    Syntax made =
+        names_part ? call(to_lower(list[0].text), std::move(list[1])) : node(Form::call, function, std::move(list));
     made.modifier = modifier;
     if (accept("over")) made.over = std::make_shared<WindowSyntax>(window());
     return made;
@@ -282,7 +288,8 @@ class Parser : Tokens {
 
   // An aggregate ignores the rows in which its argument is null.
   void restrict(const std::string& function, std::vector<Syntax>& list) {
-    if (function == "first" || function == "last") syntax_error(source_, peek().position, "`" + function + "` takes no filter", "use `case` and `ignore nulls`");
+    if (function == "first" || function == "last")
+      syntax_error(source_, peek().position, "`" + function + "` takes no filter", "use `case` and `ignore nulls`");
     expect("(");
     expect("where");
     if (list.empty() || list[0].form == Form::star) list = list_of(Syntax{Form::boolean, "true"});
@@ -310,7 +317,8 @@ class Parser : Tokens {
     const Syntax count = primary();
     const bool has_unit = peek().type == Token::Type::word && time_unit_named(peek().text);
     const std::string unit = has_unit ? take().text : "";
-    const std::optional<Syntax> made = count.form == Form::string ? interval_spelt(count.text + " " + unit) : interval_of(count, unit);
+    const std::optional<Syntax> made =
+        count.form == Form::string ? interval_spelt(count.text + " " + unit) : interval_of(count, unit);
     if (!made) syntax_error(source_, start, "an interval is whole numbers, each with its unit", time_unit_hint);
     return *made;
   }
@@ -318,8 +326,10 @@ class Parser : Tokens {
   WindowSyntax window() {
     WindowSyntax over;
     expect("(");
-    for (bool has_more = accept("partition") && (expect("by"), true); has_more; has_more = accept(",")) over.partition.push_back(select_item());
-    for (bool has_more = accept("order") && (expect("by"), true); has_more; has_more = accept(",")) over.order.push_back(sort_item());
+    for (bool has_more = accept("partition") && (expect("by"), true); has_more; has_more = accept(","))
+      over.partition.push_back(select_item());
+    for (bool has_more = accept("order") && (expect("by"), true); has_more; has_more = accept(","))
+      over.order.push_back(sort_item());
     if (sees("rows") || sees("range")) over.frame = parse_frame(*this, [&] { return expression(membership); });
     expect(")");
     return over;

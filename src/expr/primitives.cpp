@@ -1,10 +1,11 @@
 #include "expr/primitives.hpp"
 
+#include <utf8proc.h>
+
 #include <algorithm>
 
 #include "core/errors.hpp"
 #include "core/spelling.hpp"
-#include <utf8proc.h>
 #include "expr/host_primitives.hpp"
 #include "expr/regex/patterns.hpp"
 
@@ -85,7 +86,8 @@ GxText host_normalize(GxContext* cx, GxText text, bool strips_accents) {
   if (std::all_of(text.p, text.p + text.n, [](u8 byte) { return byte < 0x80; })) return text;
   u8* made = nullptr;
   // NOLINTNEXTLINE(clang-analyzer-optin.core.EnumCastOutOfRange)
-  const auto options = static_cast<utf8proc_option_t>(UTF8PROC_STABLE | UTF8PROC_COMPOSE | (strips_accents ? UTF8PROC_STRIPMARK : 0));
+  const auto options =
+      static_cast<utf8proc_option_t>(UTF8PROC_STABLE | UTF8PROC_COMPOSE | (strips_accents ? UTF8PROC_STRIPMARK : 0));
   const utf8proc_ssize_t size = utf8proc_map(text.p, text.n, &made, options);
   const std::unique_ptr<u8, decltype(&std::free)> owner(made, std::free);
   if (size < 0) return text;

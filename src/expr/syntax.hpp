@@ -1,11 +1,11 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "core/numbers.hpp"
-#include <memory>
 
 // SQL expressions as written, before names and types are known. The parsers throw PipelineError.
 namespace graphynx {

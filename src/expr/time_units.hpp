@@ -15,6 +15,7 @@ struct TimeUnit {
 
 // In any case, singular or plural.
 std::optional<TimeUnit> time_unit_named(std::string_view name);
-inline constexpr const char* time_unit_hint = "the units are year, quarter, month, week, day, hour, minute, second, millisecond and microsecond";
+inline constexpr const char* time_unit_hint =
+    "the units are year, quarter, month, week, day, hour, minute, second, millisecond and microsecond";
 
 }  // namespace graphynx

@@ -26,15 +26,18 @@ const chrono::time_zone& zone_named(const std::string& name) {
     if (to_lower(known) == to_lower(name)) return *chrono::locate_zone(known);
   }
   const std::string hint = suggest(name, names, "zones");
-  throw PipelineError("there is no time zone " + quote(name), hint.ends_with('?') ? hint : "use a name such as 'America/New_York' or 'UTC'");
+  throw PipelineError("there is no time zone " + quote(name),
+                      hint.ends_with('?') ? hint : "use a name such as 'America/New_York' or 'UTC'");
 }
 
 std::string list_changes(const chrono::time_zone& zone, bool is_to_utc) {
   std::string words;
-  for (chrono::sys_seconds at{chrono::days(GX_FIRST_DAY - 1)}; at.time_since_epoch() < chrono::seconds(GX_END_OF_ZONES / GX_MICROS_PER_SECOND);) {
+  for (chrono::sys_seconds at{chrono::days(GX_FIRST_DAY - 1)};
+       at.time_since_epoch() < chrono::seconds(GX_END_OF_ZONES / GX_MICROS_PER_SECOND);) {
     const chrono::sys_info period = zone.get_info(at);
     const i64 offset = period.offset.count() * GX_MICROS_PER_SECOND;
-    const i64 change[] = {at.time_since_epoch().count() * GX_MICROS_PER_SECOND + (is_to_utc ? offset : 0), is_to_utc ? -offset : offset};
+    const i64 change[] = {at.time_since_epoch().count() * GX_MICROS_PER_SECOND + (is_to_utc ? offset : 0),
+                          is_to_utc ? -offset : offset};
     words.append(reinterpret_cast<const char*>(change), sizeof change);
     at = std::max(period.end, at + chrono::seconds(1));
   }

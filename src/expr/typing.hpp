@@ -8,7 +8,9 @@ bool is_null_literal(const Expr& expr);
 inline bool is_countable(const DType& type) { return type.is_number() || type == DType::boolean; }
 inline bool is_machine_number(const DType& type) { return is_countable(type) && type != DType::decimal; }
 
-inline bool is_text_literal(const ExprPtr& expr) { return expr->form == Expr::Form::literal && expr->type == DType::text && expr->value; }
+inline bool is_text_literal(const ExprPtr& expr) {
+  return expr->form == Expr::Form::literal && expr->type == DType::text && expr->value;
+}
 
 // It has fewer whole digits where there would be more than 18 in all.
 DType decimal_with(unsigned whole_digits, unsigned scale);

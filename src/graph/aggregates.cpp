@@ -1,9 +1,9 @@
 #include "graph/aggregates.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/decimals.hpp"
-#include <cmath>
 #include "core/portable.hpp"
 #include "expr/typing.hpp"
 
@@ -43,7 +43,9 @@ std::optional<Signature> type_extreme(Arguments arguments) {
 template <bool has_fraction, bool is_discrete>
 std::optional<Signature> type_quantile(Arguments arguments) {
   if (arguments.size() != (has_fraction ? 2 : 1)) return {};
-  if (has_fraction && !(arguments[1]->exact && arguments[1]->exact->to_f64() >= 0 && arguments[1]->exact->to_f64() <= 1)) return {};
+  if (has_fraction &&
+      !(arguments[1]->exact && arguments[1]->exact->to_f64() >= 0 && arguments[1]->exact->to_f64() <= 1))
+    return {};
   const DType& given = arguments[0]->type;
   if (!is_discrete && !given.is_number() && !given.is_temporal()) return {};
   const DType type = is_discrete ? given : (given.is_number() ? DType::f64 : DType::timestamp);
@@ -57,8 +59,15 @@ constexpr Typing discrete{"a value, and a constant from 0 to 1", type_quantile<t
 
 // One with no manual is another name for the one before it.
 constexpr AggregateFunction functions[] = {
-    {"count", Reduction::count, {"a value or `*`", type_count}, {"count(x)", "Also `count(*)` and `count(distinct x)`"}},
-    {"sum", Reduction::sum, {"a number", type_sum}, {"sum(x)", "i64, u64, f64 or a decimal. Integers add up in 128 bits, and a total that does not fit stops the run"}},
+    {"count",
+     Reduction::count,
+     {"a value or `*`", type_count},
+     {"count(x)", "Also `count(*)` and `count(distinct x)`"}},
+    {"sum",
+     Reduction::sum,
+     {"a number", type_sum},
+     {"sum(x)",
+      "i64, u64, f64 or a decimal. Integers add up in 128 bits, and a total that does not fit stops the run"}},
     {"avg", Reduction::average, {"a number", type_average}, {"avg(x)", "f64"}},
     {"mean", Reduction::average, {"a number", type_average}},
     {"min", Reduction::minimum, {"a value", type_extreme, true}, {"min(x)", "Only the host takes text"}},
@@ -69,16 +78,33 @@ constexpr AggregateFunction functions[] = {
     {"stddev", Reduction::deviation, spread, {"stddev(x)", "Of a sample"}},
     {"stddev_samp", Reduction::deviation, spread},
     {"stddev_pop", Reduction::population_deviation, spread, {"stddev_pop(x)"}},
-    {"first", Reduction::first, any_value, {"first(x)", "That of the first row, even if it is null, unless written `first(x ignore nulls)`"}, false},
+    {"first",
+     Reduction::first,
+     any_value,
+     {"first(x)", "That of the first row, even if it is null, unless written `first(x ignore nulls)`"},
+     false},
     {"first_value", Reduction::first, any_value, {}, false},
     {"last", Reduction::last, any_value, {"last(x)"}, false},
     {"last_value", Reduction::last, any_value, {}, false},
     {"any_value", Reduction::first, any_value, {"any_value(x)", "The first that is not null"}},
-    {"median", Reduction::quantile, {"a number or a date", type_quantile<false, false>, true}, {"median(x)", "f64 or a timestamp. Quantiles are exact, and NaN is the largest float"}},
-    {"quantile_cont", Reduction::quantile, continuous, {"quantile_cont(x, 0.9)", "On the line between the two nearest values, as in pandas"}},
-    {"quantile_disc", Reduction::discrete_quantile, discrete, {"quantile_disc(x, 0.9)", "The least value with that share of the values at or below it"}},
+    {"median",
+     Reduction::quantile,
+     {"a number or a date", type_quantile<false, false>, true},
+     {"median(x)", "f64 or a timestamp. Quantiles are exact, and NaN is the largest float"}},
+    {"quantile_cont",
+     Reduction::quantile,
+     continuous,
+     {"quantile_cont(x, 0.9)", "On the line between the two nearest values, as in pandas"}},
+    {"quantile_disc",
+     Reduction::discrete_quantile,
+     discrete,
+     {"quantile_disc(x, 0.9)", "The least value with that share of the values at or below it"}},
     {"quantile", Reduction::discrete_quantile, discrete},
-    {"quantile_avg", Reduction::averaged_quantile, continuous, {"quantile_avg(x, 0.9)", "The same, or its mean with the next where the share is met exactly: NumPy's `averaged_inverted_cdf`"}},
+    {"quantile_avg",
+     Reduction::averaged_quantile,
+     continuous,
+     {"quantile_avg(x, 0.9)",
+      "The same, or its mean with the next where the share is met exactly: NumPy's `averaged_inverted_cdf`"}},
 };
 
 }  // namespace
@@ -112,7 +138,8 @@ QuantilePlace::QuantilePlace(Reduction reduction, double fraction, u64 count) {
 
 u64 QuantilePlace::between(const DType& type, u64 first, u64 second) const {
   if (first == second) return first;
-  if (type == DType::timestamp) return first + std::llround(static_cast<long double>(static_cast<i64>(second - first)) * share);
+  if (type == DType::timestamp)
+    return first + std::llround(static_cast<long double>(static_cast<i64>(second - first)) * share);
   const long double weight = share;
   const auto value = static_cast<f64>(gx_bits_f64(first) * (1 - weight) + gx_bits_f64(second) * weight);
   return gx_f64_bits(std::isnan(value) ? gx_nan() : value);

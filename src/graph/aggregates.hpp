@@ -29,9 +29,15 @@ enum class Reduction : u8 {
   dense_rank,
 };
 
-constexpr bool is_spread(Reduction reduction) { return reduction >= Reduction::variance && reduction <= Reduction::population_deviation; }
-constexpr bool is_pick(Reduction reduction) { return reduction >= Reduction::first && reduction <= Reduction::last_position; }
-constexpr bool is_quantile(Reduction reduction) { return reduction >= Reduction::quantile && reduction <= Reduction::averaged_quantile; }
+constexpr bool is_spread(Reduction reduction) {
+  return reduction >= Reduction::variance && reduction <= Reduction::population_deviation;
+}
+constexpr bool is_pick(Reduction reduction) {
+  return reduction >= Reduction::first && reduction <= Reduction::last_position;
+}
+constexpr bool is_quantile(Reduction reduction) {
+  return reduction >= Reduction::quantile && reduction <= Reduction::averaged_quantile;
+}
 constexpr bool is_ranking(Reduction reduction) { return reduction >= Reduction::row_number; }
 
 struct AggregateFunction {

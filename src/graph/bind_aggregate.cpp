@@ -30,39 +30,48 @@ ExprPtr StepBinder::GroupScope::column(const std::string& name) {
 }
 
 ExprPtr StepBinder::GroupScope::intercept(const Syntax& syntax) {
-  if (syntax.form != Syntax::Form::call && syntax.form != Syntax::Form::name && syntax.form != Syntax::Form::cast) return nullptr;
+  if (syntax.form != Syntax::Form::call && syntax.form != Syntax::Form::name && syntax.form != Syntax::Form::cast)
+    return nullptr;
   for (const auto& [written, value] : known_) {
     if (written == syntax) return value;
   }
-  const AggregateFunction* function = syntax.form == Syntax::Form::call && !syntax.over ? find_aggregate(syntax.text) : nullptr;
+  const AggregateFunction* function =
+      syntax.form == Syntax::Form::call && !syntax.over ? find_aggregate(syntax.text) : nullptr;
   return function == nullptr ? nullptr : known_.emplace_back(syntax, add_measure(*function, syntax)).second;
 }
 
 ExprPtr StepBinder::GroupScope::add_measure(const AggregateFunction& function, const Syntax& syntax) {
   const std::vector<Syntax>& written = syntax.arguments;
   const bool is_distinct = syntax.modifier == Syntax::Modifier::distinct;
-  const bool counts_rows = function.reduction == Reduction::count && !is_distinct && (written.empty() || written == std::vector{Syntax{Syntax::Form::star}});
+  const bool counts_rows = function.reduction == Reduction::count && !is_distinct &&
+                           (written.empty() || written == std::vector{Syntax{Syntax::Form::star}});
   if (is_distinct && (is_pick(function.reduction) || is_quantile(function.reduction)))
-    throw PipelineError(fmt::format("`{}` takes no `distinct`", function.name), "put a `distinct` step before this one");
+    throw PipelineError(fmt::format("`{}` takes no `distinct`", function.name),
+                        "put a `distinct` step before this one");
   std::vector<ExprPtr> arguments;
   if (counts_rows) arguments.push_back(make_literal(DType::boolean, Scalar{1}));
-  for (std::size_t i = arguments.size(); i < written.size(); ++i) arguments.push_back(bind_expression(written[i], rows_));
+  for (std::size_t i = arguments.size(); i < written.size(); ++i)
+    arguments.push_back(bind_expression(written[i], rows_));
   const DType type = apply_typing(function.name, function.typing, arguments, rows_);
-  const std::string name = fmt::format("{}({}{})", function.name, is_distinct ? "distinct " : "", counts_rows ? "*" : to_string(*arguments[0]));
+  const std::string name = fmt::format("{}({}{})", function.name, is_distinct ? "distinct " : "",
+                                       counts_rows ? "*" : to_string(*arguments[0]));
   const ColumnId column = rows_.new_column(name, TensorType::column(type));
   const ExprPtr result = rows_.reference({name, column});
   if (!is_distinct && !is_quantile(function.reduction)) {
-    aggregate_.measures.push_back({column, arguments[0], function.reduction, function.skips_nulls || syntax.modifier == Syntax::Modifier::ignore_nulls});
+    aggregate_.measures.push_back({column, arguments[0], function.reduction,
+                                   function.skips_nulls || syntax.modifier == Syntax::Modifier::ignore_nulls});
     return result;
   }
   auto branch = std::ranges::find_if(branches_, [&](const Branch& each) {
     return each.is_distinct == is_distinct && to_string(*each.value, true) == to_string(*arguments[0], true);
   });
   if (branch == branches_.end()) branch = branches_.insert(branch, {arguments[0], is_distinct});
-  branch->measures.push_back({0, function.reduction, arguments.size() == 2 ? float_of_word(DType::f64, arguments[1]->value->word) : 0.5});
+  branch->measures.push_back(
+      {0, function.reduction, arguments.size() == 2 ? float_of_word(DType::f64, arguments[1]->value->word) : 0.5});
   branch->results.push_back(column);
   // With no keys and no rows, there is a group that the branch lacks.
-  return function.reduction == Reduction::count ? rows_.call("coalesce", {result, make_literal(type, Scalar{})}) : result;
+  return function.reduction == Reduction::count ? rows_.call("coalesce", {result, make_literal(type, Scalar{})})
+                                                : result;
 }
 
 // New columns for the same values.
@@ -98,7 +107,8 @@ std::vector<Definition> StepBinder::GroupScope::add_branch(BoundFlow& side, cons
   rows_.start_origin();
 
   Aggregate totals{copy_keys(keys), {}};
-  for (std::size_t i = 0; i < branch.measures.size(); ++i) totals.measures.push_back({add_payload(i), value, branch.measures[i].reduction});
+  for (std::size_t i = 0; i < branch.measures.size(); ++i)
+    totals.measures.push_back({add_payload(i), value, branch.measures[i].reduction});
   rows_.add_node(side, totals, Role::aside);
   rows_.start_origin();
   return totals.keys;
@@ -109,7 +119,8 @@ std::vector<ExprPtr> StepBinder::GroupScope::matching_nulls(const std::vector<De
   std::vector<ExprPtr> parts;
   for (const Definition& key : keys) {
     const ExprPtr value = rows_.graph_.reference(key.column);
-    parts.push_back(rows_.as_column(make_call(*find_function("coalesce"), value->type, {value, make_literal(value->type, Scalar{})}), project));
+    parts.push_back(rows_.as_column(
+        make_call(*find_function("coalesce"), value->type, {value, make_literal(value->type, Scalar{})}), project));
     parts.push_back(rows_.as_column(make_call(*find_function("is null"), DType::boolean, {value}), project));
   }
   if (keys.empty()) parts.push_back(rows_.as_column(make_literal(DType::i64, Scalar{}), project));
@@ -138,7 +149,8 @@ void StepBinder::GroupScope::finish(BoundFlow& flow, Role role) {
     BoundFlow side{input, {}};
     Join join{.left_keys = left_keys, .right_keys = {}, .payload = {}, .how = JoinKind::left};
     Project side_keys;
-    for (const ExprPtr& key : matching_nulls(add_branch(side, branch, join), side_keys)) join.right_keys.push_back(key->column);
+    for (const ExprPtr& key : matching_nulls(add_branch(side, branch, join), side_keys))
+      join.right_keys.push_back(key->column);
     rows_.add_helper(side, std::move(side_keys), Role::aside);
     rows_.add_node(flow, std::move(join), helping);
     rows_.graph_.nodes.back().inputs.push_back(side.node);

@@ -9,7 +9,9 @@
 // The steps that pick, name and compute columns.
 namespace graphynx {
 
-void StepBinder::bind(const FromStep& /*step*/) { add_node(flow_, Project{}, step_.label.kind == "from" ? Role::main : Role::helper); }
+void StepBinder::bind(const FromStep& /*step*/) {
+  add_node(flow_, Project{}, step_.label.kind == "from" ? Role::main : Role::helper);
+}
 
 void StepBinder::bind(const SelectStep& step) {
   pending_.emplace();

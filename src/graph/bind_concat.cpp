@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "core/errors.hpp"
+#include "core/names.hpp"
 #include "expr/typing.hpp"
 #include "graph/step_binder.hpp"
-#include "core/names.hpp"
 
 // Puts the rows of flows one after another.
 namespace graphynx {
@@ -47,23 +47,32 @@ void StepBinder::add_concat(std::vector<BoundFlow> inputs, ColumnPolicy policy, 
     const bool is_in_all = values.size() == inputs.size();
     if (!is_in_all && policy == ColumnPolicy::common) continue;
     if (!is_in_all && policy == ColumnPolicy::same)
-      throw PipelineError("not all the flows have a column " + quote(name), "add `columns: all` to fill it with nulls, or `columns: common` to leave it out");
+      throw PipelineError("not all the flows have a column " + quote(name),
+                          "add `columns: all` to fill it with nulls, or `columns: common` to leave it out");
     const Acceptance accepts = [](Arguments given) { return common_type(given).has_value(); };
     if (!accepts(values)) observe(values, accepts, false);
     std::optional<DType> type = common_type(values);
-    const auto differs = [&](const ExprPtr& value) { return value->width != values[0]->width || (value->type != values[0]->type && (!type || value->width != 1)); };
+    const auto differs = [&](const ExprPtr& value) {
+      return value->width != values[0]->width || (value->type != values[0]->type && (!type || value->width != 1));
+    };
     if (const auto other = std::ranges::find_if(values, differs); other != values.end())
-      throw PipelineError(fmt::format("the column {} is {} in one flow, but {} in another", quote(name), graph_.columns[values[0]->column].type.to_string(),
-                                      graph_.columns[(*other)->column].type.to_string()), "cast one of them first");
-    if (!is_in_all && values[0]->width != 1) throw PipelineError("the tensor " + quote(name) + " must be in all the flows");
+      throw PipelineError(fmt::format("the column {} is {} in one flow, but {} in another", quote(name),
+                                      graph_.columns[values[0]->column].type.to_string(),
+                                      graph_.columns[(*other)->column].type.to_string()),
+                          "cast one of them first");
+    if (!is_in_all && values[0]->width != 1)
+      throw PipelineError("the tensor " + quote(name) + " must be in all the flows");
     // An f32 would round integers.
-    if (type->is_float() && !std::ranges::all_of(values, [](const ExprPtr& value) { return value->type.is_float(); })) type = DType::f64;
+    if (type->is_float() && !std::ranges::all_of(values, [](const ExprPtr& value) { return value->type.is_float(); }))
+      type = DType::f64;
 
     for (std::size_t input = 0; input < inputs.size(); ++input) {
-      const ExprPtr value = entries[input] != nullptr ? convert(reference(*entries[input]), *type) : make_literal(*type, {});
+      const ExprPtr value =
+          entries[input] != nullptr ? convert(reference(*entries[input]), *type) : make_literal(*type, {});
       concat.sources[input].push_back(column_for(name, value, casts[input]));
     }
-    result.add(name, concat.columns.emplace_back(new_column(name, {*type, graph_.columns[values[0]->column].type.shape})));
+    result.add(name,
+               concat.columns.emplace_back(new_column(name, {*type, graph_.columns[values[0]->column].type.shape})));
   }
   if (result.entries().empty()) throw PipelineError("the flows have no column in common");
 

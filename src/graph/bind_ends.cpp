@@ -1,11 +1,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "core/errors.hpp"
 #include "expr/typing.hpp"
 #include "graph/step_binder.hpp"
-#include <utility>
 
 // The steps at which rows come in and go out.
 namespace graphynx {

@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "core/errors.hpp"
+#include "expr/lowering.hpp"
 #include "expr/typing.hpp"
 #include "graph/step_binder.hpp"
-#include "expr/lowering.hpp"
 
 // Applies what a fit has learned, by ordinary expressions and one-hots.
 namespace graphynx {
@@ -14,8 +14,8 @@ namespace {
 
 // It takes a value and its place in the vocabulary, and gives the value.
 Value lower_known(Call& call) {
-  call.fault_if(call.code().apply(Op::equal, {call[1], call.code().integer(0)}), 1, "{} is not among the values that were learned",
-                "give the step `unseen: other` or `unseen: ignore`");
+  call.fault_if(call.code().apply(Op::equal, {call[1], call.code().integer(0)}), 1,
+                "{} is not among the values that were learned", "give the step `unseen: other` or `unseen: ignore`");
   return call[0];
 }
 
@@ -33,7 +33,8 @@ std::vector<std::string> made_up_values(Fitting fitting) {
 
 class StepBinder::FittedColumn {
  public:
-  FittedColumn(StepBinder& binder, const FittedStep& step, const std::string& name, const std::vector<std::string>& learned, Project& pending)
+  FittedColumn(StepBinder& binder, const FittedStep& step, const std::string& name,
+               const std::vector<std::string>& learned, Project& pending)
       : binder_(binder), step_(step), value_(binder.column(name)), learned_(learned), pending_(pending) {
     require_scalar(*value_);
   }
@@ -53,7 +54,9 @@ class StepBinder::FittedColumn {
   }
 
  private:
-  ExprPtr call(const std::string& name, std::vector<ExprPtr> arguments) { return binder_.call(name, std::move(arguments)); }
+  ExprPtr call(const std::string& name, std::vector<ExprPtr> arguments) {
+    return binder_.call(name, std::move(arguments));
+  }
 
   ExprPtr number() {
     binder_.require(value_, is_countable, "a number or a bool");
@@ -62,7 +65,8 @@ class StepBinder::FittedColumn {
 
   ExprPtr category() {
     const Acceptance accepts = [&](Arguments given) {
-      return std::ranges::all_of(learned_, [&](const std::string& each) { return parse_scalar(given[0]->type, each).has_value(); });
+      return std::ranges::all_of(
+          learned_, [&](const std::string& each) { return parse_scalar(given[0]->type, each).has_value(); });
     };
     binder_.observe(Arguments(&value_, 1), accepts, false);
     return value_;
@@ -72,17 +76,24 @@ class StepBinder::FittedColumn {
 
   std::vector<Scalar> learned_as(const DType& type, std::optional<std::size_t> count = {}) const {
     if (count && learned_.size() != *count)
-      throw PipelineError(fmt::format("{} has {} learned values, where this step has {}", quote(value_->name), learned_.size(), *count), "fit the pipeline again");
+      throw PipelineError(
+          fmt::format("{} has {} learned values, where this step has {}", quote(value_->name), learned_.size(), *count),
+          "fit the pipeline again");
     std::vector<Scalar> values;
     for (const std::string& text : learned_) {
       const std::optional<Scalar> value = parse_scalar(type, text);
-      if (!value) throw PipelineError(fmt::format("{} was learned for {}, which is now {}", quote(text), quote(value_->name), type.name()), "declare its type, or fit the pipeline again");
+      if (!value)
+        throw PipelineError(
+            fmt::format("{} was learned for {}, which is now {}", quote(text), quote(value_->name), type.name()),
+            "declare its type, or fit the pipeline again");
       values.push_back(*value);
     }
     return values;
   }
 
-  ExprPtr filled(const ExprPtr& value) { return call("coalesce", {without_nan(value), make_literal(value->type, learned_as(value->type, 1)[0])}); }
+  ExprPtr filled(const ExprPtr& value) {
+    return call("coalesce", {without_nan(value), make_literal(value->type, learned_as(value->type, 1)[0])});
+  }
 
   ExprPtr scaled() {
     const std::vector<Scalar> values = learned_as(DType::f64, 2);
@@ -93,11 +104,14 @@ class StepBinder::FittedColumn {
   ExprPtr place_among(const ExprPtr& value, std::span<const Scalar> edges, std::size_t first) {
     if (edges.empty()) return integer(first);
     const std::size_t half = edges.size() / 2;
-    return call("case", {call("<", {value, make_literal(DType::f64, edges[half])}), place_among(value, edges.first(half), first),
+    return call("case", {call("<", {value, make_literal(DType::f64, edges[half])}),
+                         place_among(value, edges.first(half), first),
                          place_among(value, edges.subspan(half + 1), first + half + 1)});
   }
 
-  ExprPtr unless_null(const ExprPtr& value, const ExprPtr& result) { return call("case", {call("is null", {value}), make_literal(result->type, {}), result}); }
+  ExprPtr unless_null(const ExprPtr& value, const ExprPtr& result) {
+    return call("case", {call("is null", {value}), make_literal(result->type, {}), result});
+  }
 
   ExprPtr bucket() {
     const ExprPtr value = binder_.as_column(without_nan(number()), pending_);
@@ -120,16 +134,20 @@ class StepBinder::FittedColumn {
   // From 1, or 0.
   ExprPtr place_of(const ExprPtr& value) {
     if (learned_.empty()) return integer(0);
-    return add_pack({.column = 0, .parts = {{value, learned_as(value->type)}}, .is_code = true}, TensorType::column(DType::i64), "its place");
+    return add_pack({.column = 0, .parts = {{value, learned_as(value->type)}}, .is_code = true},
+                    TensorType::column(DType::i64), "its place");
   }
 
-  ExprPtr checked(const ExprPtr& value, const ExprPtr& place) const { return unseen() == Unseen::reject ? make_call(known, value->type, {value, place}) : value; }
+  ExprPtr checked(const ExprPtr& value, const ExprPtr& place) const {
+    return unseen() == Unseen::reject ? make_call(known, value->type, {value, place}) : value;
+  }
 
   ExprPtr code() {
     const ExprPtr value = without_nan(category());
     const ExprPtr place = place_of(value);
     const ExprPtr otherwise = unseen() == Unseen::other ? integer(learned_.size()) : make_literal(DType::i64, {});
-    return unless_null(checked(value, place), call("case", {call("=", {place, integer(0)}), otherwise, call("-", {place, integer(1)})}));
+    return unless_null(checked(value, place),
+                       call("case", {call("=", {place, integer(0)}), otherwise, call("-", {place, integer(1)})}));
   }
 
   ExprPtr one_hot() {
@@ -138,10 +156,14 @@ class StepBinder::FittedColumn {
     Pack pack{0, {}};
     if (!learned_.empty()) pack.parts.push_back({checked(value, place), learned_as(value->type)});
     if (unseen() == Unseen::other)
-      pack.parts.push_back({convert(call("and", {call("not", {call("is null", {value})}), call("=", {place, integer(0)})}), DType::f32)});
-    if (pack.parts.empty()) throw PipelineError("no value was learned for " + quote(value_->name), "leave the column out, or give the step `unseen: other`");
+      pack.parts.push_back({convert(
+          call("and", {call("not", {call("is null", {value})}), call("=", {place, integer(0)})}), DType::f32)});
+    if (pack.parts.empty())
+      throw PipelineError("no value was learned for " + quote(value_->name),
+                          "leave the column out, or give the step `unseen: other`");
     const auto width = static_cast<i64>(learned_.size() + (unseen() == Unseen::other ? 1 : 0));
-    return add_pack(std::move(pack), TensorType::column(DType::f32, width), fill_template(step_.options.name, value_->name));
+    return add_pack(std::move(pack), TensorType::column(DType::f32, width),
+                    fill_template(step_.options.name, value_->name));
   }
 
   StepBinder& binder_;
@@ -153,10 +175,12 @@ class StepBinder::FittedColumn {
 
 void StepBinder::bind(const FittedStep& step) {
   if (!step.options.learned && !step.is_rehearsed)
-    throw PipelineError("it has not been fitted", "run `graphynx fit PIPELINE --output FOLDER` on the training data, and then run that folder");
+    throw PipelineError("it has not been fitted",
+                        "run `graphynx fit PIPELINE --output FOLDER` on the training data, and then run that folder");
   Learned made_up;
   if (!step.options.learned) {
-    for (const ColumnList::Entry& entry : listed_columns(step.columns)) made_up.emplace_back(entry.name, made_up_values(step.fitting));
+    for (const ColumnList::Entry& entry : listed_columns(step.columns))
+      made_up.emplace_back(entry.name, made_up_values(step.fitting));
     if (made_up.empty()) throw PipelineError("it names no column");
   }
   Project pending;

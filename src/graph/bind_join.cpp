@@ -19,24 +19,31 @@ void check_options(const JoinOptions& options) {
   const AsOfOptions& asof = options.asof;
   if (options.key.empty() && !is_asof) throw PipelineError("it has no key", "name the columns that both sides have");
   if (!options.right_key.empty() && options.right_key.size() != options.key.size())
-    throw PipelineError(fmt::format("`key` has {} columns, but `right_key` has {}", options.key.size(), options.right_key.size()));
+    throw PipelineError(
+        fmt::format("`key` has {} columns, but `right_key` has {}", options.key.size(), options.right_key.size()));
   if (is_asof && asof.on.empty()) throw PipelineError("an as-of join needs `on`", "name the column of times");
-  if (is_asof && options.many_to_one) throw PipelineError("an as-of join takes no `validate`", "it gives one match at most as it is");
-  if (!is_asof && (!asof.on.empty() || !asof.right_on.empty() || asof.forward || asof.strict || !asof.tolerance.empty()))
-    throw PipelineError("`on`, `direction`, `strict` and `tolerance` are for `how: asof`", "the columns that must be equal go in `key`");
+  if (is_asof && options.many_to_one)
+    throw PipelineError("an as-of join takes no `validate`", "it gives one match at most as it is");
+  if (!is_asof &&
+      (!asof.on.empty() || !asof.right_on.empty() || asof.forward || asof.strict || !asof.tolerance.empty()))
+    throw PipelineError("`on`, `direction`, `strict` and `tolerance` are for `how: asof`",
+                        "the columns that must be equal go in `key`");
 }
 
 }  // namespace
 
 // Both, in the type in which they are compared.
-std::pair<ExprPtr, ExprPtr> StepBinder::bind_join_key(const std::string& left, const std::string& right, BoundFlow& side) {
+std::pair<ExprPtr, ExprPtr> StepBinder::bind_join_key(const std::string& left, const std::string& right,
+                                                      BoundFlow& side) {
   const std::string side_name = name_of_right_side(step_, graph_.nodes[side.node]);
-  const ExprPtr keys[] = {reference({left, flow_.columns.at(left, "the left side")}), reference({right, side.columns.at(right, side_name)})};
+  const ExprPtr keys[] = {reference({left, flow_.columns.at(left, "the left side")}),
+                          reference({right, side.columns.at(right, side_name)})};
   for (const ExprPtr& key : keys) require_scalar(*key);
   const bool are_codes = guesses_.observe_keys(keys, [](Arguments given) { return common_type(given).has_value(); });
   const std::optional<DType> type = are_codes ? DType::text : common_type(keys);
   if (!type) {
-    throw PipelineError(fmt::format("the key {} is {} on the left, but {} in {}", quote(left), keys[0]->type.name(), keys[1]->type.name(), side_name),
+    throw PipelineError(fmt::format("the key {} is {} on the left, but {} in {}", quote(left), keys[0]->type.name(),
+                                    keys[1]->type.name(), side_name),
                         fmt::format("declare one type in both read steps, such as `types: {{{}: text}}`", left));
   }
   // An f32 cannot tell large integers apart.
@@ -44,27 +51,33 @@ std::pair<ExprPtr, ExprPtr> StepBinder::bind_join_key(const std::string& left, c
   return {convert(keys[0], exact), convert(keys[1], exact)};
 }
 
-void StepBinder::bind_asof(const AsOfOptions& options, BoundFlow& right, Join& join, Project& left_casts, Project& right_casts) {
+void StepBinder::bind_asof(const AsOfOptions& options, BoundFlow& right, Join& join, Project& left_casts,
+                           Project& right_casts) {
   const std::string& right_on = options.right_on.empty() ? options.on : options.right_on;
   measurable(reference({options.on, flow_.columns.at(options.on, "the left side")}));
   measurable(reference({right_on, right.columns.at(right_on, name_of_right_side(step_, graph_.nodes[right.node]))}));
   const auto [left_time, right_time] = bind_join_key(options.on, right_on, right);
-  const auto prepared = [&](const ExprPtr& time) { return time->type.is_float() ? call("nan_to_null", {time}) : measurable(time); };
+  const auto prepared = [&](const ExprPtr& time) {
+    return time->type.is_float() ? call("nan_to_null", {time}) : measurable(time);
+  };
   join.left_keys.push_back(as_column(prepared(left_time), left_casts));
   join.right_keys.push_back(as_column(prepared(right_time), right_casts)->column);
   join.is_merged = true;
   join.forward = options.forward;
   join.strict = options.strict;
-  if (!options.tolerance.empty()) join.tolerance = bind_distance(parse_distance(options.tolerance), join.left_keys.back()->type);
+  if (!options.tolerance.empty())
+    join.tolerance = bind_distance(parse_distance(options.tolerance), join.left_keys.back()->type);
 }
 
 // They follow the left rows. A key that both sides name alike is one column, so it takes their values.
-void StepBinder::add_unmatched_right_rows(const JoinOptions& options, const Join& join, const BoundFlow& left, BoundFlow right) {
+void StepBinder::add_unmatched_right_rows(const JoinOptions& options, const Join& join, const BoundFlow& left,
+                                          BoundFlow right) {
   BoundFlow keys{left.node, {}};
   Aggregate distinct;
   Join unmatched{.left_keys = {}, .right_keys = {}, .payload = {}, .how = JoinKind::anti};
   for (std::size_t i = 0; i < join.left_keys.size(); ++i) {
-    distinct.keys.push_back({new_column(options.key[i], TensorType::column(join.left_keys[i]->type)), join.left_keys[i]});
+    distinct.keys.push_back(
+        {new_column(options.key[i], TensorType::column(join.left_keys[i]->type)), join.left_keys[i]});
     unmatched.left_keys.push_back(graph_.reference(join.right_keys[i]));
     unmatched.right_keys.push_back(distinct.keys.back().column);
   }
@@ -111,11 +124,13 @@ void StepBinder::bind(const JoinStep& step) {
   }
   if (options.how == JoinKind::asof) {
     bind_asof(options.asof, right, join, left_casts, right_casts);
-    if (options.asof.right_on.empty() && options.suffix.empty()) repeated.push_back(right.columns.find(options.asof.on));
+    if (options.asof.right_on.empty() && options.suffix.empty())
+      repeated.push_back(right.columns.find(options.asof.on));
   }
 
   for (const ColumnList::Entry& entry : right.columns.entries()) {
-    if (options.how == JoinKind::semi || options.how == JoinKind::anti || std::ranges::count(repeated, &entry) != 0) continue;
+    if (options.how == JoinKind::semi || options.how == JoinKind::anti || std::ranges::count(repeated, &entry) != 0)
+      continue;
     const bool clashes = flow_.columns.contains(entry.name);
     if (clashes && options.suffix.empty()) {
       throw PipelineError("both sides have a column " + quote(entry.name),

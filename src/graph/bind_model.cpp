@@ -58,7 +58,8 @@ void StepBinder::bind_padded(const TensorValue& value, const DType& dtype, Pack&
   const ExprPtr fill = convert(bind_expression(parse_expression(fill_text), *this), dtype, cast_function());
   for (std::size_t place = 1; place <= size; ++place) {
     const ExprPtr element = call("list_extract", {list, make_literal(DType::i64, Scalar{place})});
-    if (!can_cast(element->type, dtype)) throw PipelineError(fmt::format("the elements of {} cannot become {}", describe_typed(*list), dtype.name()));
+    if (!can_cast(element->type, dtype))
+      throw PipelineError(fmt::format("the elements of {} cannot become {}", describe_typed(*list), dtype.name()));
     pack.parts.push_back({call("coalesce", {convert(element, dtype), fill})});
   }
 }
@@ -93,7 +94,8 @@ void StepBinder::bind(const TensorStep& step) {
     }
   }
   i64 width = 0;
-  for (const Pack::Part& part : pack.parts) width += static_cast<i64>(std::max(part.value->width, part.categories.size()));
+  for (const Pack::Part& part : pack.parts)
+    width += static_cast<i64>(std::max(part.value->width, part.categories.size()));
   if (width == 0) throw PipelineError("it has no values", "list at least one");
   pack.column = new_column(step.name, TensorType::column(dtype, width));
   flow_.columns.add_or_replace(step.name, pack.column);

@@ -64,13 +64,16 @@ void StepBinder::bind(const DistinctStep& step) {
     for (const NamedValue& key : expand(parse_select_item(with_name_quoted(item)))) {
       if (key.value->width == 1) require_key(key);
       for (u32 i = 0; i < key.value->width; ++i)
-        groups.keys.push_back({new_column(key.name, TensorType::column(key.value->type)), key.value->width == 1 ? key.value : make_element(*key.value, i)});
+        groups.keys.push_back({new_column(key.name, TensorType::column(key.value->type)),
+                               key.value->width == 1 ? key.value : make_element(*key.value, i)});
       // As a key, -0.0 would become 0.0.
-      if (key.value->is_whole_column() && key.value->width == 1 && !key.value->type.is_float()) as_keys[key.value->column] = groups.keys.back().column;
+      if (key.value->is_whole_column() && key.value->width == 1 && !key.value->type.is_float())
+        as_keys[key.value->column] = groups.keys.back().column;
     }
   }
   const auto pick = [&](const ExprPtr& value, Reduction reduction) {
-    groups.measures.push_back({new_column(to_string(*value), TensorType::column(value->type)), value, reduction, false});
+    groups.measures.push_back(
+        {new_column(to_string(*value), TensorType::column(value->type)), value, reduction, false});
     return groups.measures.back().column;
   };
   const Reduction which = step.keep == Keep::first ? Reduction::first : Reduction::last;
@@ -83,8 +86,10 @@ void StepBinder::bind(const DistinctStep& step) {
       guesses_.track_copy(kept.entries().back().column, entry.column);
       continue;
     }
-    Pack& tensor = tensors.emplace_back(Pack{.column = new_column(entry.name, graph_.columns[entry.column].type), .parts = {}, .passes_nulls = true});
-    for (u32 i = 0; i < value->width; ++i) tensor.parts.push_back({graph_.reference(pick(make_element(*value, i), which))});
+    Pack& tensor = tensors.emplace_back(
+        Pack{.column = new_column(entry.name, graph_.columns[entry.column].type), .parts = {}, .passes_nulls = true});
+    for (u32 i = 0; i < value->width; ++i)
+      tensor.parts.push_back({graph_.reference(pick(make_element(*value, i), which))});
     kept.add(entry.name, tensor.column);
   }
   const ColumnId origin = pick(graph_.reference(graph_.nodes[flow_.node].origin), which);

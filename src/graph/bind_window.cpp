@@ -1,13 +1,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-
-#include "core/errors.hpp"
-#include "expr/typing.hpp"
-#include "graph/step_binder.hpp"
 #include <cmath>
 #include <utility>
+
+#include "core/errors.hpp"
 #include "expr/lowering.hpp"
+#include "expr/typing.hpp"
+#include "graph/step_binder.hpp"
 
 namespace graphynx {
 
@@ -28,7 +28,8 @@ Frame::Bound rows_away(i64 rows) { return {BoundKind::rows, static_cast<u64>(row
 }  // namespace
 
 ExprPtr StepBinder::measurable(const ExprPtr& key) {
-  require(key, [](const DType& type) { return type.is_number() || type.is_temporal(); }, "a number, a date or a timestamp");
+  require(
+      key, [](const DType& type) { return type.is_number() || type.is_temporal(); }, "a number, a date or a timestamp");
   if (key->type.is_temporal()) return convert(key, DType::timestamp);
   return convert(key, key->type.is_integer() ? (key->type == DType::u64 ? DType::u64 : DType::i64) : DType::f64);
 }
@@ -37,22 +38,29 @@ u64 StepBinder::bind_distance(const Syntax& distance, const DType& key) {
   const auto constant_of = [&](const Syntax& syntax, const DType& type) {
     const ExprPtr value = bind_expression(syntax, *this);
     const ExprPtr constant = converts_to(value, type) ? facts_of(*convert(value, type)).constant : nullptr;
-    const bool fits = constant && constant->value &&
-                      (type == DType::f64 ? float_of_word(type, constant->value->word) >= 0 : constant->value->word >> 62 == 0);
-    if (!fits) throw PipelineError(fmt::format("`{}` is no distance", to_string(*value)), fmt::format("give a constant {} that is not negative", type == DType::f64 ? "number" : "whole number"));
+    const bool fits =
+        constant && constant->value &&
+        (type == DType::f64 ? float_of_word(type, constant->value->word) >= 0 : constant->value->word >> 62 == 0);
+    if (!fits)
+      throw PipelineError(
+          fmt::format("`{}` is no distance", to_string(*value)),
+          fmt::format("give a constant {} that is not negative", type == DType::f64 ? "number" : "whole number"));
     return constant->value->word;
   };
   if ((distance.form == Syntax::Form::interval) != (key == DType::timestamp))
-    throw PipelineError("a distance must be a span of time for dates and timestamps, and a number for all else", "for example `30 days`, or in SQL `interval 30 day`");
+    throw PipelineError("a distance must be a span of time for dates and timestamps, and a number for all else",
+                        "for example `30 days`, or in SQL `interval 30 day`");
   if (key != DType::timestamp) return constant_of(distance, key == DType::f64 ? DType::f64 : DType::i64);
-  if (constant_of(distance.arguments[0], DType::i64) != 0) throw PipelineError("months and years have no one length", "give the span in days");
+  if (constant_of(distance.arguments[0], DType::i64) != 0)
+    throw PipelineError("months and years have no one length", "give the span in days");
   return constant_of(distance.arguments[1], DType::i64);
 }
 
 // One call. It shares the step's last window if it has the same keys, and needs nothing that came after that.
 class StepBinder::WindowCall {
  public:
-  WindowCall(StepBinder& binder, const Syntax& syntax, WindowSyntax over) : binder_(binder), syntax_(syntax), over_(std::move(over)) {}
+  WindowCall(StepBinder& binder, const Syntax& syntax, WindowSyntax over)
+      : binder_(binder), syntax_(syntax), over_(std::move(over)) {}
 
   ExprPtr bind() {
     // Windows do not nest.
@@ -87,8 +95,10 @@ class StepBinder::WindowCall {
   Frame::Bound bind_bound(const FrameSyntax::Bound& bound, bool is_range) {
     if (bound.direction == 0) return {is_range ? BoundKind::peers : BoundKind::rows};
     if (!bound.distance) return {};
-    if (!is_range) return rows_away(bound.direction * static_cast<i64>(binder_.bind_distance(*bound.distance, DType::i64)));
-    if (window_.keys.size() != window_.partition_keys + 1) throw PipelineError("a span needs an order of exactly one key");
+    if (!is_range)
+      return rows_away(bound.direction * static_cast<i64>(binder_.bind_distance(*bound.distance, DType::i64)));
+    if (window_.keys.size() != window_.partition_keys + 1)
+      throw PipelineError("a span needs an order of exactly one key");
     ExprPtr& key = window_.keys.back().column;
     key = binder_.measurable(key);
     const u64 size = binder_.bind_distance(*bound.distance, key->type);
@@ -98,7 +108,8 @@ class StepBinder::WindowCall {
   Frame bind_frame() {
     if (!over_.frame) return {{}, {over_.order.empty() ? BoundKind::unbounded : BoundKind::peers}};
     const auto& [is_range, start, end, exclusion] = *over_.frame;
-    if ((start.direction > 0 && !start.distance) || (end.direction < 0 && !end.distance) || start.direction > end.direction)
+    if ((start.direction > 0 && !start.distance) || (end.direction < 0 && !end.distance) ||
+        start.direction > end.direction)
       throw PipelineError("the frame of `" + syntax_.text + "` starts after its end");
     return {bind_bound(start, is_range), bind_bound(end, is_range), exclusion};
   }
@@ -109,8 +120,10 @@ class StepBinder::WindowCall {
   }
 
   ExprPtr bind_shift(const std::vector<ExprPtr>& arguments) {
-    if (arguments.empty() || arguments.size() > 3) throw PipelineError("`" + syntax_.text + "` takes a value, and optionally a count of rows and a default");
-    const auto count = static_cast<i64>(arguments.size() > 1 ? binder_.bind_distance(syntax_.arguments[1], DType::i64) : 1);
+    if (arguments.empty() || arguments.size() > 3)
+      throw PipelineError("`" + syntax_.text + "` takes a value, and optionally a count of rows and a default");
+    const auto count =
+        static_cast<i64>(arguments.size() > 1 ? binder_.bind_distance(syntax_.arguments[1], DType::i64) : 1);
     const bool is_lag = syntax_.text == "lag";
     const bool skips_nulls = syntax_.modifier == Syntax::Modifier::ignore_nulls;
     if (skips_nulls && count != 1) throw PipelineError("`ignore nulls` goes only with a count of 1");
@@ -119,13 +132,16 @@ class StepBinder::WindowCall {
     const ExprPtr value = convert(arguments[0], arguments[0]->type);
     ExprPtr shifted = add(value->type, {0, value, is_lag ? Reduction::last : Reduction::first, skips_nulls, frame});
     if (arguments.size() < 3) return shifted;
-    const ExprPtr found = add(DType::i64, {0, skips_nulls ? value : make_literal(DType::boolean, Scalar{1}), Reduction::count, true, frame});
-    return binder_.call("case", {binder_.call("=", {found, make_literal(DType::i64, Scalar{})}), arguments[2], shifted});
+    const ExprPtr found = add(
+        DType::i64, {0, skips_nulls ? value : make_literal(DType::boolean, Scalar{1}), Reduction::count, true, frame});
+    return binder_.call("case",
+                        {binder_.call("=", {found, make_literal(DType::i64, Scalar{})}), arguments[2], shifted});
   }
 
   ExprPtr bind_function(std::vector<ExprPtr> arguments) {
     const std::string& name = syntax_.text;
-    if (syntax_.modifier == Syntax::Modifier::distinct) throw PipelineError("a window takes no `distinct`", "aggregate, and join the result");
+    if (syntax_.modifier == Syntax::Modifier::distinct)
+      throw PipelineError("a window takes no `distinct`", "aggregate, and join the result");
     for (const auto& [own, reduction] : rankings) {
       if (own != name) continue;
       if (!arguments.empty()) throw PipelineError("`" + name + "` takes no arguments", "give the window an order");
@@ -134,16 +150,19 @@ class StepBinder::WindowCall {
     if (name == "lag" || name == "lead") return bind_shift(arguments);
     const bool is_fill = name == "ffill" || name == "bfill";
     const AggregateFunction& function = *find_aggregate(is_fill ? (name == "ffill" ? "last" : "first") : name);
-    if (function.reduction == Reduction::count && arguments.empty()) arguments.push_back(make_literal(DType::boolean, Scalar{1}));
+    if (function.reduction == Reduction::count && arguments.empty())
+      arguments.push_back(make_literal(DType::boolean, Scalar{1}));
     const DType type = apply_typing(name, function.typing, arguments, binder_);
     const Frame frame = !is_fill ? bind_frame() : (name == "ffill" ? Frame{{}, rows_away(0)} : Frame{rows_away(0), {}});
-    return add(type, {0, arguments[0], function.reduction, function.skips_nulls || is_fill || syntax_.modifier == Syntax::Modifier::ignore_nulls, frame,
+    return add(type, {0, arguments[0], function.reduction,
+                      function.skips_nulls || is_fill || syntax_.modifier == Syntax::Modifier::ignore_nulls, frame,
                       arguments.size() == 2 ? float_of_word(DType::f64, arguments[1]->value->word) : 0.5});
   }
 
   void place(Project& pending) {
     std::string keys = std::to_string(window_.partition_keys);
-    for (const Sort::Key& key : window_.keys) keys += fmt::format(" {} {} {}", to_string(*key.column, true), key.descending, key.nulls_first);
+    for (const Sort::Key& key : window_.keys)
+      keys += fmt::format(" {} {} {}", to_string(*key.column, true), key.descending, key.nulls_first);
     std::vector<Node>& nodes = binder_.graph_.nodes;
     bool is_shared = binder_.last_window_ && binder_.last_window_->second == keys;
     for (const Window::Function& function : is_shared ? std::span(window_.functions) : std::span<Window::Function>()) {
@@ -175,26 +194,32 @@ ExprPtr StepBinder::bind_window_call(const Syntax& syntax) {
   if (!needs_window && find_aggregate(syntax.text) == nullptr) return nullptr;
   if (!pending_ || (!syntax.over && !window_defaults_)) {
     if (!needs_window) return nullptr;
-    throw PipelineError(fmt::format("`{}` needs a window, and cannot stand inside another function that has one", syntax.text),
-                        "put it in the `values` of a window step, or add `over (partition by ... order by ...)`");
+    throw PipelineError(
+        fmt::format("`{}` needs a window, and cannot stand inside another function that has one", syntax.text),
+        "put it in the `values` of a window step, or add `over (partition by ... order by ...)`");
   }
   WindowSyntax over = syntax.over ? *syntax.over : *window_defaults_;
-  if (window_defaults_ && over.partition.empty() && over.order.empty()) over = {window_defaults_->partition, window_defaults_->order, over.frame};
+  if (window_defaults_ && over.partition.empty() && over.order.empty())
+    over = {window_defaults_->partition, window_defaults_->order, over.frame};
   return WindowCall(*this, syntax, std::move(over)).bind();
 }
 
 void StepBinder::bind(const WindowStep& step) {
   const WindowOptions& options = step.options;
-  if (options.rows && !options.span.empty()) throw PipelineError("it has both `rows` and `span`", "give one, or write `over (...)` for each value");
+  if (options.rows && !options.span.empty())
+    throw PipelineError("it has both `rows` and `span`", "give one, or write `over (...)` for each value");
   if (options.rows == 0U) throw PipelineError("`rows` must be at least 1");
   WindowSyntax& over = window_defaults_.emplace();
   for (const std::string& item : options.by) over.partition.push_back(parse_select_item(with_name_quoted(item)));
   for (const std::string& item : options.order) over.order.push_back(parse_sort_item(with_name_quoted(item)));
 
-  const auto rows_before = [](u64 count) { return FrameSyntax::Bound{-1, Syntax{Syntax::Form::number, std::to_string(count)}}; };
+  const auto rows_before = [](u64 count) {
+    return FrameSyntax::Bound{-1, Syntax{Syntax::Form::number, std::to_string(count)}};
+  };
   const auto left_out = options.current ? FrameSyntax::Exclusion::none : FrameSyntax::Exclusion::group;
   if (options.rows) {
-    over.frame = {false, rows_before(*options.rows - (options.current ? 1 : 0)), options.current ? FrameSyntax::Bound{} : rows_before(1)};
+    over.frame = {false, rows_before(*options.rows - (options.current ? 1 : 0)),
+                  options.current ? FrameSyntax::Bound{} : rows_before(1)};
   } else if (!options.span.empty()) {
     over.frame = {true, {-1, parse_distance(options.span)}, {}, left_out};
   } else if (!options.order.empty()) {

@@ -97,8 +97,11 @@ Flow Flow::window(WindowOptions options, NamedList values) const {
 }
 
 Flow Flow::fitted(Fitting fitting, std::vector<std::string> columns, FitOptions options) const {
-  constexpr std::string_view kinds[] = {"impute", "impute", "impute", "standardize", "min_max", "buckets", "codes", "one_hot"};
-  return {builder_, builder_->add({FittedStep{fitting, std::move(columns), std::move(options)}, {"", kinds[static_cast<int>(fitting)]}, {step_}})};
+  constexpr std::string_view kinds[] = {"impute",  "impute",  "impute", "standardize",
+                                        "min_max", "buckets", "codes",  "one_hot"};
+  return {builder_, builder_->add({FittedStep{fitting, std::move(columns), std::move(options)},
+                                   {"", kinds[static_cast<int>(fitting)]},
+                                   {step_}})};
 }
 
 Flow Flow::concat(const Flow& other, ColumnPolicy columns) const {

@@ -52,7 +52,8 @@ std::vector<std::string> describe_work(const TypedGraph& graph, const Node& node
     return lines;
   };
   const auto by = [&](const std::vector<Sort::Key>& keys) {
-    return "by " + list_of(keys, [&](const Sort::Key& key) { return spell(key.column) + (key.descending ? " desc" : ""); });
+    return "by " +
+           list_of(keys, [&](const Sort::Key& key) { return spell(key.column) + (key.descending ? " desc" : ""); });
   };
   const auto expect_lines = [&](const Expect& expect) {
     Lines lines;
@@ -79,18 +80,19 @@ std::vector<std::string> describe_work(const TypedGraph& graph, const Node& node
                  "adds " + list_of(kernel.outputs, typed)};
   };
   return std::visit(
-      Overloaded{read_lines, project_lines, join_lines, aggregate_lines, sort_lines, model_lines, kernel_lines, expect_lines,
-                 [&](const Explode& explode) { return Lines{typed(explode)}; },
-                 [&](const Slice& slice) { return Lines{describe_slice(slice)}; },
-                 [&](const Concat& concat) { return Lines{fmt::format("{} flows", concat.sources.size())}; },
-                 [&](const Window& window) { return Lines{by(window.keys), "adds " + list_of(window.functions, typed)}; },
-                 [&](const Quantiles& all) { return Lines{"by " + list_of(all.keys, typed), list_of(all.measures, typed)}; },
-                 [&](const Input& input) { return Lines{input.name, list_of(input.fields, typed)}; },
-                 [&](const Filter& filter) { return Lines{spell(filter.condition)}; },
-                 [&](const Pack& pack) { return Lines{typed(pack)}; },
-                 [&](const Write& write) {
-                   return Lines{write.table.value_or(write.path.string()), join(write.header, ", ")};
-                 }},
+      Overloaded{
+          read_lines, project_lines, join_lines, aggregate_lines, sort_lines, model_lines, kernel_lines, expect_lines,
+          [&](const Explode& explode) { return Lines{typed(explode)}; },
+          [&](const Slice& slice) { return Lines{describe_slice(slice)}; },
+          [&](const Concat& concat) { return Lines{fmt::format("{} flows", concat.sources.size())}; },
+          [&](const Window& window) { return Lines{by(window.keys), "adds " + list_of(window.functions, typed)}; },
+          [&](const Quantiles& all) { return Lines{"by " + list_of(all.keys, typed), list_of(all.measures, typed)}; },
+          [&](const Input& input) { return Lines{input.name, list_of(input.fields, typed)}; },
+          [&](const Filter& filter) { return Lines{spell(filter.condition)}; },
+          [&](const Pack& pack) { return Lines{typed(pack)}; },
+          [&](const Write& write) {
+            return Lines{write.table.value_or(write.path.string()), join(write.header, ", ")};
+          }},
       node.operation);
 }
 

@@ -11,7 +11,9 @@ class StepBinder::GroupScope final : public Scope {
 
   ExprPtr column(const std::string& name) override;
   ExprPtr intercept(const Syntax& syntax) override;
-  void observe(Arguments arguments, const Acceptance& accepts, bool orders) override { rows_.observe(arguments, accepts, orders); }
+  void observe(Arguments arguments, const Acceptance& accepts, bool orders) override {
+    rows_.observe(arguments, accepts, orders);
+  }
 
   // Adds the nodes that make the groups of a flow.
   void finish(BoundFlow& flow, Role role);

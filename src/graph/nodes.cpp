@@ -89,7 +89,8 @@ std::vector<ColumnId> right_side_columns(const Join& join) {
 
 bool can_fault(const Node& node) {
   const auto* pack = node.as<Pack>();
-  bool faults = node.as<Model>() != nullptr || node.as<Expect>() != nullptr || (pack != nullptr && !pack->nulls_as_nan && !pack->passes_nulls);
+  bool faults = node.as<Model>() != nullptr || node.as<Expect>() != nullptr ||
+                (pack != nullptr && !pack->nulls_as_nan && !pack->passes_nulls);
   for_each_expression(node, [&](const ExprPtr& expr) {
     faults = faults || (expr->form == Expr::Form::call && facts_of(*expr).can_fault);
   });

@@ -2,9 +2,9 @@
 
 #include <variant>
 
+#include "expr/syntax.hpp"
 #include "graph/aggregates.hpp"
 #include "graph/steps.hpp"
-#include "expr/syntax.hpp"
 
 // The typed graph. Columns go by id, so a node lists only what it defines and uses, and renaming costs nothing.
 namespace graphynx {
@@ -210,7 +210,8 @@ struct Write {
 };
 
 struct Node {
-  using Operation = std::variant<Read, Input, Project, Filter, Join, Aggregate, Sort, Pack, Model, UserKernel, Write, Expect, Explode, Slice, Concat, Window, Quantiles>;
+  using Operation = std::variant<Read, Input, Project, Filter, Join, Aggregate, Sort, Pack, Model, UserKernel, Write,
+                                 Expect, Explode, Slice, Concat, Window, Quantiles>;
 
   Operation operation;
   // Rows stream in from the first. A join's right side is the second.

@@ -2,10 +2,11 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "core/errors.hpp"
 #include "core/strings.hpp"
 #include "expr/typing.hpp"
-#include <algorithm>
 
 namespace graphynx {
 
@@ -95,11 +96,13 @@ std::vector<ColumnList::Entry> StepBinder::listed_columns(const std::vector<std:
 }
 
 std::string fill_template(std::string pattern, const std::string& name) {
-  for (std::size_t at = 0; (at = pattern.find("{}", at)) != std::string::npos; at += name.size()) pattern.replace(at, 2, name);
+  for (std::size_t at = 0; (at = pattern.find("{}", at)) != std::string::npos; at += name.size())
+    pattern.replace(at, 2, name);
   return pattern;
 }
 
-std::vector<std::pair<std::string, Syntax>> StepBinder::expand_template(const std::string& name, const std::string& expression) const {
+std::vector<std::pair<std::string, Syntax>> StepBinder::expand_template(const std::string& name,
+                                                                        const std::string& expression) const {
   const auto for_each_selector = [](const auto& self, Syntax& syntax, const auto& visit) -> void {
     if (syntax.form == Syntax::Form::columns) visit(syntax);
     for (Syntax& argument : syntax.arguments) self(self, argument, visit);
@@ -109,13 +112,15 @@ std::vector<std::pair<std::string, Syntax>> StepBinder::expand_template(const st
   for_each_selector(for_each_selector, syntax, [&](const Syntax& part) {
     std::vector<ColumnList::Entry> own = flow_.columns.matching(*part.selector);
     if (entries && !std::ranges::equal(own, *entries, {}, &ColumnList::Entry::name, &ColumnList::Entry::name))
-      throw PipelineError(fmt::format("the selectors in `{}` pick different columns", expression), "use one, as often as you need");
+      throw PipelineError(fmt::format("the selectors in `{}` pick different columns", expression),
+                          "use one, as often as you need");
     entries = std::move(own);
   });
   std::vector<std::pair<std::string, Syntax>> all;
   if (!entries) return all.emplace_back(name, std::move(syntax)), all;
   if (name.find("{}") == std::string::npos)
-    throw PipelineError(fmt::format("`{}` stands for many columns, but has one name", expression), fmt::format(R"(put `{{}}` in the name, as in "{}_{{}}")", name));
+    throw PipelineError(fmt::format("`{}` stands for many columns, but has one name", expression),
+                        fmt::format(R"(put `{{}}` in the name, as in "{}_{{}}")", name));
   for (const ColumnList::Entry& entry : *entries) {
     Syntax& one = all.emplace_back(fill_template(name, entry.name), syntax).second;
     for_each_selector(for_each_selector, one, [&](Syntax& part) { part = {Syntax::Form::name, entry.name}; });

@@ -74,7 +74,9 @@ class StepBinder final : public Scope {
   ExprPtr bind_window_call(const Syntax& syntax);
   void add_definitions(const NamedList& columns);
 
-  ExprPtr call(const std::string& name, std::vector<ExprPtr> arguments) { return bind_call(name, std::move(arguments), *this); }
+  ExprPtr call(const std::string& name, std::vector<ExprPtr> arguments) {
+    return bind_call(name, std::move(arguments), *this);
+  }
   ExprPtr reference(const ColumnList::Entry& entry) const;
   std::string with_name_quoted(const std::string& item) const;
   static void require_key(const NamedValue& key);
@@ -82,7 +84,8 @@ class StepBinder final : public Scope {
   // For items that must be columns or selectors.
   std::vector<ColumnList::Entry> listed_columns(const std::vector<std::string>& items) const;
   // One for each column of the expression's selector, if it has one.
-  std::vector<std::pair<std::string, Syntax>> expand_template(const std::string& name, const std::string& expression) const;
+  std::vector<std::pair<std::string, Syntax>> expand_template(const std::string& name,
+                                                              const std::string& expression) const;
   // Throws unless the value is one scalar a row, of a type that `accepts` takes.
   void require(const ExprPtr& value, bool (*accepts)(const DType&), std::string_view what);
   // A word of the key's type, which is i64, u64, f64 or timestamp.

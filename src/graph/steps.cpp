@@ -111,7 +111,8 @@ Script resolve(Script script, std::optional<std::string_view> flow) {
   const auto chains = name_steps(script);
   const std::map<std::string, std::size_t, std::less<>> ends(script.flows.begin(), script.flows.end());
   for (Step& step : script.steps) {
-    for (const std::string& name : step.named_inputs) in_step(step.label, [&] { step.inputs.push_back(end_of(ends, name)); });
+    for (const std::string& name : step.named_inputs)
+      in_step(step.label, [&] { step.inputs.push_back(end_of(ends, name)); });
   }
   std::vector<std::size_t> roots(script.steps.size());
   std::iota(roots.begin(), roots.end(), 0);

@@ -139,8 +139,10 @@ struct StepLabel {
 };
 
 struct Step {
-  using Action = std::variant<ReadStep, InputStep, FromStep, SelectStep, DeriveStep, ApplyStep, FilterStep, JoinStep,
-                              AggregateStep, SortStep, TensorStep, ModelStep, KernelStep, WriteStep, DropStep, RenameStep, ExpectStep, LimitStep, SampleStep, DistinctStep, ExplodeStep, ConcatStep, WindowStep, FittedStep>;
+  using Action =
+      std::variant<ReadStep, InputStep, FromStep, SelectStep, DeriveStep, ApplyStep, FilterStep, JoinStep,
+                   AggregateStep, SortStep, TensorStep, ModelStep, KernelStep, WriteStep, DropStep, RenameStep,
+                   ExpectStep, LimitStep, SampleStep, DistinctStep, ExplodeStep, ConcatStep, WindowStep, FittedStep>;
 
   Action action;
   StepLabel label;

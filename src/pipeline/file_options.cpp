@@ -98,7 +98,8 @@ std::vector<std::string> read_keys() {
           "columns",
           "folder_columns",
           "format",
-          "records", "fixed"};
+          "records",
+          "fixed"};
 }
 
 std::vector<std::string> write_keys() {

@@ -84,7 +84,9 @@ class Rewriter {
   }
 
  private:
-  std::string main_param(const Item& path, const File& file) const { return file.prefix.empty() ? leading_param(path) : ""; }
+  std::string main_param(const Item& path, const File& file) const {
+    return file.prefix.empty() ? leading_param(path) : "";
+  }
 
   // The rows that run through a flow are the input. What is joined to them is a side table.
   void take_inputs_of(const Loader::AddedFlow& flow) {
@@ -110,7 +112,8 @@ class Rewriter {
   }
 
   void place_files(const Item& step, const File& file, const Item* written_params) {
-    const bool has_files = step.key == "model" || step.key == "kernel" || (step.key == "read" && !inputs_.contains(&path_item(step)));
+    const bool has_files =
+        step.key == "model" || step.key == "kernel" || (step.key == "read" && !inputs_.contains(&path_item(step)));
     for (const Item& path : has_files ? path_item(step).list() : std::span<const Item>()) {
       // What lies beside the input goes on doing so.
       if (step.key != "read" || std::ranges::count(file_.inputs, main_param(path, file)) == 0) copy_in(path, file);
@@ -118,7 +121,8 @@ class Rewriter {
     if (step.key == "read" && step.find("schema") != nullptr) copy_in(step.at("schema"), file);
     // Where the training rows went is no default for new ones.
     const Item* output = step.key == "write" ? &path_item(step) : step.find("rejects");
-    const std::string param = output != nullptr && (step.key == "write" || step.key == "read") ? main_param(*output, file) : "";
+    const std::string param =
+        output != nullptr && (step.key == "write" || step.key == "read") ? main_param(*output, file) : "";
     if (param.empty() || !file.params.at(param).from_caller) return;
     const Item& written = written_params->at(param);
     params_[param] = written.scalar.find("${") == std::string::npos ? written : item_of(Item::Kind::empty, param);
@@ -149,7 +153,8 @@ class Rewriter {
       copy.scalar = text->second;
       return copy;
     }
-    if (const auto flow = loader_.references().find(&item); flow != loader_.references().end()) return literal(item.key, saved_name(flow->second));
+    if (const auto flow = loader_.references().find(&item); flow != loader_.references().end())
+      return literal(item.key, saved_name(flow->second));
     copy.kind = item.kind;
     if (file.prefix.empty() && !item.written.empty()) copy.scalar = item.written;
     for (const Item& child : item.children) copy.children.push_back(saved(child, file));
@@ -161,9 +166,12 @@ class Rewriter {
     if (const auto read = std::ranges::find_if(fit_.reads, is_named); read != fit_.reads.end()) {
       const ReadOptions& options = read->second;
       set_option(step, "path", map_of("fixed", options.fixed, [](const DType& type) { return type.name(); }));
-      if (!options.decimal.empty()) set_option(step, "path", map_of("decimal", options.decimal, [](char mark) { return std::string(1, mark); }));
+      if (!options.decimal.empty())
+        set_option(step, "path", map_of("decimal", options.decimal, [](char mark) { return std::string(1, mark); }));
       if (!options.date_order.empty())
-        set_option(step, "path", map_of("date_order", options.date_order, [](DateOrder order) { return date_order_names[static_cast<int>(order) - 1]; }));
+        set_option(step, "path", map_of("date_order", options.date_order, [](DateOrder order) {
+                     return date_order_names[static_cast<int>(order) - 1];
+                   }));
     }
     const auto fitted = std::ranges::find_if(fit_.steps, is_named);
     if (fitted == fit_.steps.end()) return;
@@ -213,6 +221,8 @@ fs::path fixed_part(const fs::path& pattern) {
   return fixed;
 }
 
-FittedFile fitted_file(const Loader& loader, const Item& root, const FitReport& fit) { return Rewriter(loader, fit).run(root.find("params")); }
+FittedFile fitted_file(const Loader& loader, const Item& root, const FitReport& fit) {
+  return Rewriter(loader, fit).run(root.find("params"));
+}
 
 }  // namespace graphynx::pipeline

@@ -26,12 +26,14 @@ void check_folder(const fs::path& folder, const fs::path& source) {
 }
 
 // A fit needs neither the outputs nor the model, so their params need no values.
-void stand_in_for_later_paths(const Item& item, const Item& declared, const fs::path& folder, std::map<std::string, std::string>& params) {
+void stand_in_for_later_paths(const Item& item, const Item& declared, const fs::path& folder,
+                              std::map<std::string, std::string>& params) {
   for (const Item& child : item.children) stand_in_for_later_paths(child, declared, folder, params);
   if (item.key != "write" && item.key != "model") return;
   const Item* path = item.kind == Item::Kind::map ? item.find("path") : &item;
   const Item* param = path != nullptr ? declared.find(leading_param(*path)) : nullptr;
-  if (param != nullptr && param->kind == Item::Kind::empty) params.emplace(param->key, folder / (item.key == "model" ? "model.onnx" : "output"));
+  if (param != nullptr && param->kind == Item::Kind::empty)
+    params.emplace(param->key, folder / (item.key == "model" ? "model.onnx" : "output"));
 }
 
 void copy_one(const fs::path& from, const fs::path& to) {
@@ -52,7 +54,9 @@ bool copy_in(const FittedFile::Copy& copy, const fs::path& folder) {
   const std::vector<InputFile> files = find_input_files({copy.from}, false);
   // What an earlier fit left there would be read too.
   fs::remove_all(to);
-  for (const InputFile& file : files) copy_one(file.path, to / fs::absolute(file.path).lexically_normal().lexically_relative(fs::absolute(from).lexically_normal()));
+  for (const InputFile& file : files)
+    copy_one(file.path,
+             to / fs::absolute(file.path).lexically_normal().lexically_relative(fs::absolute(from).lexically_normal()));
   return true;
 }
 
@@ -61,13 +65,15 @@ void write_whole(const fs::path& path, const std::string& text) {
   std::ofstream stream(partial, std::ios::binary);
   stream << text;
   stream.close();
-  if (!stream) throw IoError("cannot write " + path.string(), "check the folder's permissions, and the space on its disk");
+  if (!stream)
+    throw IoError("cannot write " + path.string(), "check the folder's permissions, and the space on its disk");
   fs::rename(partial, path);
 }
 
 }  // namespace
 
-FittedFolder fit_pipeline(const fs::path& file, const fs::path& folder, const PipelineOptions& options, const RunOptions& run_options) try {
+FittedFolder fit_pipeline(const fs::path& file, const fs::path& folder, const PipelineOptions& options,
+                          const RunOptions& run_options) try {
   if (!options.flow.empty()) throw PipelineError("a fit takes the whole pipeline, and not one flow");
   const fs::path path = pipeline_file(file);
   const Item root = read_yaml(path);
@@ -82,12 +88,14 @@ FittedFolder fit_pipeline(const fs::path& file, const fs::path& folder, const Pi
   write_whole(folder / file_in_folder, fmt::format("{}\n{}", first_line, yaml_text(saved.root)));
   for (const FittedFile::Copy& copy : saved.copies) {
     if (!copy_in(copy, folder) && !fs::exists(folder / copy.to))
-      fitted.notes.push_back(fmt::format("there is no {} yet; before a run, put it at {}", copy.from.string(), (folder / copy.to).string()));
+      fitted.notes.push_back(fmt::format("there is no {} yet; before a run, put it at {}", copy.from.string(),
+                                         (folder / copy.to).string()));
   }
   fitted.inputs = std::move(saved.inputs);
   return fitted;
 } catch (const fs::filesystem_error& error) {
-  throw IoError(fmt::format("cannot save the fitted folder: {}: {}", error.path1().string(), error.code().message()), "check the path and its permissions");
+  throw IoError(fmt::format("cannot save the fitted folder: {}: {}", error.path1().string(), error.code().message()),
+                "check the path and its permissions");
 }
 
 }  // namespace graphynx

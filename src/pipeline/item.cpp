@@ -41,7 +41,8 @@ std::size_t Item::count(std::size_t least) const {
   const char* const end = text().data() + scalar.size();
   std::size_t value = 0;
   const auto [stop, failure] = std::from_chars(scalar.data(), end, value);
-  if (failure != std::errc{} || stop != end || value < least) throw wrong_kind(*this, least == 0 ? "a whole number" : fmt::format("a whole number above {}", least - 1));
+  if (failure != std::errc{} || stop != end || value < least)
+    throw wrong_kind(*this, least == 0 ? "a whole number" : fmt::format("a whole number above {}", least - 1));
   return value;
 }
 

@@ -40,7 +40,8 @@ class Loader {
   static const Item& flow_in(const File& file, const std::string& name, const Item& user);
 
  private:
-  const File& open(const std::filesystem::path& path, const Item& root, const std::map<std::string, std::string>& overrides, std::string prefix);
+  const File& open(const std::filesystem::path& path, const Item& root,
+                   const std::map<std::string, std::string>& overrides, std::string prefix);
   std::string add_flow(const File& file, const Item& flow);
   std::string follow(const File& file, const Item& reference);
 

@@ -49,7 +49,9 @@ std::string text_at(const Item& step, std::string_view key) {
 }
 
 // A step that takes its main argument alone, or among options.
-const Item& main_argument(const Item& step, std::string_view key) { return step.kind == Item::Kind::map ? step.at(key) : step; }
+const Item& main_argument(const Item& step, std::string_view key) {
+  return step.kind == Item::Kind::map ? step.at(key) : step;
+}
 
 Flow drop(const Flow& flow, const Item& step, const StepContext& /*context*/) { return flow.drop(step.texts()); }
 
@@ -79,14 +81,16 @@ Flow distinct(const Flow& flow, const Item& step, const StepContext& /*context*/
 
 Flow explode(const Flow& flow, const Item& step, const StepContext& /*context*/) {
   const Item* empty = step.find("empty");
-  return flow.explode(main_argument(step, "column").text(), empty == nullptr || empty->choice({"keep", "drop"}) == "keep");
+  return flow.explode(main_argument(step, "column").text(),
+                      empty == nullptr || empty->choice({"keep", "drop"}) == "keep");
 }
 
 Flow concat(const Flow& flow, const Item& step, const StepContext& context) {
   std::vector<std::string> others;
   for (const Item& other : main_argument(step, "with").list()) others.push_back(context.flow_name(other));
   const Item* columns = step.find("columns");
-  return flow.concat_all(std::move(others), columns != nullptr ? named<ColumnPolicy>(*columns, column_policy_names) : ColumnPolicy::same);
+  return flow.concat_all(std::move(others),
+                         columns != nullptr ? named<ColumnPolicy>(*columns, column_policy_names) : ColumnPolicy::same);
 }
 
 Flow window(const Flow& flow, const Item& step, const StepContext& /*context*/) {
@@ -128,19 +132,26 @@ Flow fitted(const Flow& flow, const Item& step, const StepContext& /*context*/) 
 
 Flow impute(const Flow& flow, const Item& step, const StepContext& /*context*/) {
   const Item* with = step.find("with");
-  return add_fitted(with != nullptr ? named<Fitting>(*with, {"mean", "median", "most_frequent"}) : Fitting::impute_mean, flow, step);
+  return add_fitted(with != nullptr ? named<Fitting>(*with, {"mean", "median", "most_frequent"}) : Fitting::impute_mean,
+                    flow, step);
 }
 
 AsOfOptions asof_options(const Item& step) {
-  AsOfOptions options{.on = text_at(step, "on"), .right_on = text_at(step, "right_on"), .tolerance = text_at(step, "tolerance")};
-  if (const Item* direction = step.find("direction")) options.forward = direction->choice({"backward", "forward"}) == "forward";
+  AsOfOptions options{
+      .on = text_at(step, "on"), .right_on = text_at(step, "right_on"), .tolerance = text_at(step, "tolerance")};
+  if (const Item* direction = step.find("direction"))
+    options.forward = direction->choice({"backward", "forward"}) == "forward";
   if (const Item* strict = step.find("strict")) options.strict = strict->flag();
   return options;
 }
 
 Flow join(const Flow& flow, const Item& step, const StepContext& context) {
-  JoinOptions options{.key = {}, .suffix = text_at(step, "suffix"), .right_key = texts_at(step, "right_key"), .asof = asof_options(step)};
-  if (const Item* how = step.find("how")) options.how = named<JoinKind>(*how, {"inner", "left", "right", "full", "semi", "anti", "asof"});
+  JoinOptions options{.key = {},
+                      .suffix = text_at(step, "suffix"),
+                      .right_key = texts_at(step, "right_key"),
+                      .asof = asof_options(step)};
+  if (const Item* how = step.find("how"))
+    options.how = named<JoinKind>(*how, {"inner", "left", "right", "full", "semi", "anti", "asof"});
   options.key = options.how == JoinKind::asof ? texts_at(step, "key") : step.at("key").texts();
   if (const Item* validate = step.find("validate")) {
     options.many_to_one = validate->choice({"many_to_one", "many_to_many"}) == "many_to_one";
@@ -151,8 +162,7 @@ Flow join(const Flow& flow, const Item& step, const StepContext& context) {
 Flow aggregate(const Flow& flow, const Item& step, const StepContext& /*context*/) {
   const Item* values = step.find("values");
   if (step.find("by") == nullptr && values == nullptr) throw step.error("\"aggregate\" needs `by`, `values` or both");
-  return flow.aggregate(texts_at(step, "by"),
-                        values != nullptr ? pairs_of(*values) : NamedList());
+  return flow.aggregate(texts_at(step, "by"), values != nullptr ? pairs_of(*values) : NamedList());
 }
 
 TensorValue tensor_value(const Item& value) {
@@ -243,15 +253,22 @@ const std::vector<StepKind>& step_kinds() {
       {.name = "distinct", .extend = distinct, .options = {"by", "keep"}},
       {.name = "explode", .extend = explode, .options = {"column", "empty"}},
       {.name = "concat", .extend = concat, .options = {"with", "columns"}},
-      {.name = "join", .extend = join, .options = {"with", "key", "right_key", "how", "suffix", "validate", "on", "right_on", "direction", "strict", "tolerance"}},
+      {.name = "join",
+       .extend = join,
+       .options = {"with", "key", "right_key", "how", "suffix", "validate", "on", "right_on", "direction", "strict",
+                   "tolerance"}},
       {.name = "window", .extend = window, .options = {"by", "order", "rows", "span", "current", "values"}},
       {.name = "impute", .extend = impute, .options = {"columns", "with", "name", "learned"}},
       {.name = "standardize", .extend = fitted<Fitting::standardize>, .options = {"columns", "name", "learned"}},
       {.name = "standardise", .extend = fitted<Fitting::standardize>, .options = {"columns", "name", "learned"}},
       {.name = "min_max", .extend = fitted<Fitting::min_max>, .options = {"columns", "name", "learned"}},
       {.name = "buckets", .extend = fitted<Fitting::buckets>, .options = {"columns", "count", "name", "learned"}},
-      {.name = "codes", .extend = fitted<Fitting::codes>, .options = {"columns", "min_count", "max_size", "unseen", "name", "learned"}},
-      {.name = "one_hot", .extend = fitted<Fitting::one_hot>, .options = {"columns", "min_count", "max_size", "unseen", "name", "learned"}},
+      {.name = "codes",
+       .extend = fitted<Fitting::codes>,
+       .options = {"columns", "min_count", "max_size", "unseen", "name", "learned"}},
+      {.name = "one_hot",
+       .extend = fitted<Fitting::one_hot>,
+       .options = {"columns", "min_count", "max_size", "unseen", "name", "learned"}},
       {.name = "aggregate", .extend = aggregate, .options = {"by", "values"}},
       {.name = "sort", .extend = sort},
       {.name = "tensor", .extend = tensor, .options = {"name", "dtype", "values", "nulls"}},

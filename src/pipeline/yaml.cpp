@@ -86,7 +86,8 @@ class Converter {
     Item item;
     item.key = std::move(key);
     item.location = fmt::format("{}:{}", file_, std::max(mark.line, 0) + 1);
-    if (depth > max_depth || ++items_ > max_items + source_.size()) throw item.error("the file nests too deeply, or repeats too much");
+    if (depth > max_depth || ++items_ > max_items + source_.size())
+      throw item.error("the file nests too deeply, or repeats too much");
     if (node.Tag().size() > 1 && node.Tag().starts_with('!')) {
       throw item.error(fmt::format("YAML reads {} as a tag", quote(node.Tag())), "for negation, write `not`");
     }

@@ -9,7 +9,8 @@ namespace {
 
 // Beyond ASCII are characters that YAML takes for blanks or line ends.
 void emit_scalar(YAML::Emitter& out, const std::string& text) {
-  if (std::ranges::any_of(text, [](unsigned char c) { return c < ' ' || c > '~' || c == '?'; })) out << YAML::DoubleQuoted;
+  if (std::ranges::any_of(text, [](unsigned char c) { return c < ' ' || c > '~' || c == '?'; }))
+    out << YAML::DoubleQuoted;
   out << text;
 }
 
@@ -18,7 +19,8 @@ void emit(YAML::Emitter& out, const Item& item) {
     case Item::Kind::empty: out << YAML::Null; break;
     case Item::Kind::scalar: emit_scalar(out, item.scalar); break;
     case Item::Kind::list:
-      if (std::ranges::all_of(item.children, [](const Item& child) { return child.kind == Item::Kind::scalar; })) out << YAML::Flow;
+      if (std::ranges::all_of(item.children, [](const Item& child) { return child.kind == Item::Kind::scalar; }))
+        out << YAML::Flow;
       out << YAML::BeginSeq;
       for (const Item& child : item.children) emit(out, child);
       out << YAML::EndSeq;

@@ -22,13 +22,13 @@ class Outline {
     const DeviceSet& devices = plan_.devices;
     Box top{"device " + devices.preferred + (devices.why_preferred.empty() ? "" : " (" + devices.why_preferred + ")")};
     for (const Phase& phase : plan_.phases) {
-      constexpr const char* feeds[] = {"streams", "takes the result of", "takes the buffered rows of",
-                                       "takes the table of", "decodes", "takes the result of"};
+      constexpr const char* feeds[] = {
+          "streams", "takes the result of", "takes the buffered rows of", "takes the table of",
+          "decodes", "takes the result of"};
       Box& box =
           top.boxes.emplace_back(fmt::format("pass {} {} {}", top.boxes.size() + 1, feeds[static_cast<int>(phase.feed)],
                                              graph_.nodes[phase.entry.node].label.name));
-      if (phase.feed >= Phase::Feed::input)
-        box.boxes.push_back(node_box(phase.entry.node));
+      if (phase.feed >= Phase::Feed::input) box.boxes.push_back(node_box(phase.entry.node));
       add_writes(box, phase.entry);
       for (std::size_t i = 0; i < phase.stages.size(); ++i) {
         box.boxes.push_back(stage_box(phase.stages[i]));

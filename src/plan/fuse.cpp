@@ -135,7 +135,8 @@ class Fusion {
 
   void choose_columns() {
     walk_needs(
-        graph_, [&](NodeId id, const ColumnSet& needed) {
+        graph_,
+        [&](NodeId id, const ColumnSet& needed) {
           const Node& node = graph_.nodes[id];
           if (node.is_gathered()) need(places_[id], needed);
           for (std::size_t input = 1; node.as<Concat>() != nullptr && input < node.inputs.size(); ++input)

@@ -17,7 +17,8 @@ double bytes_read_by(const Read& read, bool is_limit_given) {
   if (!source.can_reread() && is_limit_given) return most_table_bytes * 2;
   double bytes = 0;
   for (const SourceFile& file : source.files)
-    bytes += static_cast<double>(file.stored_bytes) * (file.is_compressed || source.format == FileFormat::parquet ? growth_of_compressed : growth_of_text);
+    bytes += static_cast<double>(file.stored_bytes) *
+             (file.is_compressed || source.format == FileFormat::parquet ? growth_of_compressed : growth_of_text);
   return bytes * static_cast<double>(read.fields.size()) / static_cast<double>(source.columns.size());
 }
 
@@ -29,7 +30,8 @@ std::size_t step_memory_bytes(const TypedGraph& graph, const RunOptions& options
     return node.is_gathered() || node.as<Aggregate>() != nullptr || node.as<Join>() != nullptr;
   });
   if (holders == 0) return options.memory_limit != 0 ? options.memory_limit : ~std::size_t{0};
-  return (options.memory_limit != 0 ? options.memory_limit : usable_memory() / 2) / (2 + std::min<std::size_t>(holders, 8));
+  return (options.memory_limit != 0 ? options.memory_limit : usable_memory() / 2) /
+         (2 + std::min<std::size_t>(holders, 8));
 }
 
 void merge_large_joins(TypedGraph& graph, std::size_t memory_bytes, bool is_limit_given) {
@@ -39,11 +41,14 @@ void merge_large_joins(TypedGraph& graph, std::size_t memory_bytes, bool is_limi
     for (const NodeId input : node.inputs) size += sizes[input];
     if (node.as<Explode>() != nullptr) size *= 4;
     if (node.as<Aggregate>() != nullptr && node.as<Aggregate>()->keys.empty()) size = 0;
-    if (const auto* slice = node.as<Slice>()) size = slice->rows ? std::min(size, static_cast<double>(*slice->rows) * 4096) : size * *slice->fraction;
+    if (const auto* slice = node.as<Slice>())
+      size = slice->rows ? std::min(size, static_cast<double>(*slice->rows) * 4096) : size * *slice->fraction;
     sizes.push_back(size);
 
     auto* join = std::get_if<Join>(&node.operation);
-    if (join == nullptr || join->is_merged || sizes[node.inputs[1]] <= std::min(static_cast<double>(memory_bytes), most_table_bytes)) continue;
+    if (join == nullptr || join->is_merged ||
+        sizes[node.inputs[1]] <= std::min(static_cast<double>(memory_bytes), most_table_bytes))
+      continue;
     join->is_merged = true;
     node.remark = "its right side may not fit in memory, so the host sorts both sides";
   }

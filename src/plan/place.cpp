@@ -15,7 +15,9 @@ std::vector<bool> small_side_tables(const TypedGraph& graph) {
   std::vector<bool> streams_on(nodes.size());
   for (auto id = static_cast<NodeId>(nodes.size()); id-- > 0;) {
     if (!streams_on[id] && !nodes[id].is_sink()) continue;
-    for (const NodeId input : std::span(nodes[id].inputs).first(nodes[id].as<Join>() != nullptr ? 1 : nodes[id].inputs.size())) streams_on[input] = true;
+    for (const NodeId input :
+         std::span(nodes[id].inputs).first(nodes[id].as<Join>() != nullptr ? 1 : nodes[id].inputs.size()))
+      streams_on[input] = true;
   }
   std::vector<bool> is_small(nodes.size());
   for (NodeId id = 0; id < nodes.size(); ++id) {
@@ -30,8 +32,8 @@ std::vector<bool> small_side_tables(const TypedGraph& graph) {
 // It computes nothing, or nothing that would fit a device.
 bool belongs_on_host(const Node& node) {
   const auto* join = node.as<Join>();
-  return node.as<Write>() != nullptr || node.is_fed_by_host() || node.as<Slice>() != nullptr || node.as<Concat>() != nullptr ||
-         (join != nullptr && join->is_merged && join->how != JoinKind::asof);
+  return node.as<Write>() != nullptr || node.is_fed_by_host() || node.as<Slice>() != nullptr ||
+         node.as<Concat>() != nullptr || (join != nullptr && join->is_merged && join->how != JoinKind::asof);
 }
 
 Support support_of(const TypedGraph& graph, NodeId id, const DeviceSet& devices) {
@@ -70,7 +72,9 @@ void place(TypedGraph& graph, const DeviceSet& devices, bool strict) {
     } else if (follows_groups && (is_idle || node.is_helper || node.as<Sort>() != nullptr)) {
       keep_on_host("the groups are already on the host");
     } else if (is_idle) {
-      node.device = input->is_gathered() || input->as<Aggregate>() != nullptr || input->as<UserKernel>() != nullptr ? devices.host : input->device;
+      node.device = input->is_gathered() || input->as<Aggregate>() != nullptr || input->as<UserKernel>() != nullptr
+                        ? devices.host
+                        : input->device;
     }
 
     const Support support = support_of(graph, id, devices);

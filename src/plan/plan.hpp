@@ -31,8 +31,8 @@ struct Port {
   std::vector<Target> targets = {};
 };
 
-// One streaming pass: over a file or a caller's table, over the result of an aggregate or a gathered node, or over a buffered
-// flow.
+// One streaming pass: over a file or a caller's table, over the result of an aggregate or a gathered node, or over a
+// buffered flow.
 struct Phase {
   // `read` is of CSV, and `decoded` of any other format.
   enum class Feed : u8 { read, result, buffer, input, decoded, gathered };

@@ -13,7 +13,8 @@ struct Pass {
 constexpr Pass passes[] = {
     {"prune_columns", prune_columns, false}, {"fold_constants", fold_constants, true},
     {"share_flows", share_flows, true},      {"push_filters", push_filters, true},
-    {"prune_files", prune_files, true},      {"prune_row_groups", prune_row_groups, true}, {"limit_sorts", limit_sorts, true},
+    {"prune_files", prune_files, true},      {"prune_row_groups", prune_row_groups, true},
+    {"limit_sorts", limit_sorts, true},
 };
 
 }  // namespace

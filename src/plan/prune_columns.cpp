@@ -49,7 +49,9 @@ void trim(Node& node, const ColumnSet& needed) {
       const SourceColumn& column = read->source->columns[field.position];
       if (is_unused(field) && !column.is_checked()) return true;
       if (column.refusal.empty()) return false;
-      if (column.is_fixed) throw PipelineError(node.label.describe() + ": " + column.refusal, "the pipeline was fitted with that column, and uses it");
+      if (column.is_fixed)
+        throw PipelineError(node.label.describe() + ": " + column.refusal,
+                            "the pipeline was fitted with that column, and uses it");
       throw PipelineError(
           node.label.describe() + ": " + column.refusal,
           fmt::format("leave it out with `select: * exclude ({})`, or, if its type varies, declare one in `types`",

@@ -26,7 +26,8 @@ std::optional<std::string> signature_of(const Read& read) {
 // Equal for nodes that do the same to the same rows. A node that can fault keeps its own name for the rejects.
 std::optional<std::string> signature_of(const Node& node) {
   if (node.as<Write>() != nullptr || node.as<Input>() != nullptr || can_fault(node)) return {};
-  std::string signature = fmt::format("{} {} {} {} ", node.operation.index(), node.is_helper, node.is_aside, node.device);
+  std::string signature =
+      fmt::format("{} {} {} {} ", node.operation.index(), node.is_helper, node.is_aside, node.device);
   if (const auto* read = node.as<Read>()) {
     const std::optional<std::string> files = signature_of(*read);
     return files ? std::optional(signature + *files) : std::nullopt;
@@ -34,7 +35,8 @@ std::optional<std::string> signature_of(const Node& node) {
   for (const NodeId input : node.inputs) signature += fmt::format("{},", input);
   for_each_expression(node, [&](const ExprPtr& expr) { signature += to_string(*expr, true) + ";"; });
   if (const auto* join = node.as<Join>()) {
-    signature += fmt::format("{} {} {} {} {}", static_cast<int>(join->how), join->many_to_one, join->forward, join->strict, join->tolerance.value_or(~u64{0}));
+    signature += fmt::format("{} {} {} {} {}", static_cast<int>(join->how), join->many_to_one, join->forward,
+                             join->strict, join->tolerance.value_or(~u64{0}));
     for (const ColumnId key : join->right_keys) signature += fmt::format(" {}", key);
     for (const Join::Payload& each : join->payload) signature += fmt::format(" {}", each.right);
   } else if (const auto* aggregate = node.as<Aggregate>()) {
@@ -90,7 +92,8 @@ class Sharing {
       });
     });
     if (auto* concat = std::get_if<Concat>(&node.operation)) {
-      for (std::vector<ColumnId>& sources : concat->sources) std::ranges::transform(sources, sources.begin(), [&](ColumnId id) { return column_for_[id]; });
+      for (std::vector<ColumnId>& sources : concat->sources)
+        std::ranges::transform(sources, sources.begin(), [&](ColumnId id) { return column_for_[id]; });
     }
     if (auto* join = std::get_if<Join>(&node.operation)) {
       for (ColumnId& key : join->right_keys) key = column_for_[key];

@@ -35,7 +35,8 @@ class SortGatherer final : public Gatherer {
 class ConcatGatherer final : public Gatherer {
  public:
   ConcatGatherer(const GathererSetup& setup, const Concat& concat)
-      : store_(std::min<std::size_t>(setup.resources.memory_bytes, most_waiting_bytes), setup.resources.spilled), parts_(concat.sources.size()) {
+      : store_(std::min<std::size_t>(setup.resources.memory_bytes, most_waiting_bytes), setup.resources.spilled),
+        parts_(concat.sources.size()) {
     inputs = concat.sources;
     outputs = concat.columns;
   }
@@ -61,7 +62,8 @@ class ConcatGatherer final : public Gatherer {
 
 }  // namespace
 
-std::unique_ptr<Gatherer> make_gatherer(const TypedGraph& graph, const Node& node, std::vector<ColumnId> needed, Resources resources) {
+std::unique_ptr<Gatherer> make_gatherer(const TypedGraph& graph, const Node& node, std::vector<ColumnId> needed,
+                                        Resources resources) {
   for (const ColumnId own : defined_columns(node)) std::erase(needed, own);
   const GathererSetup setup{graph, node, std::move(needed), std::move(resources)};
   if (const auto* sort = node.as<Sort>()) return std::make_unique<SortGatherer>(setup, *sort);

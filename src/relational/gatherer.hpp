@@ -29,7 +29,8 @@ struct GathererSetup {
 };
 
 // `needed` are the columns that later steps need.
-std::unique_ptr<Gatherer> make_gatherer(const TypedGraph& graph, const Node& node, std::vector<ColumnId> needed, Resources resources);
+std::unique_ptr<Gatherer> make_gatherer(const TypedGraph& graph, const Node& node, std::vector<ColumnId> needed,
+                                        Resources resources);
 
 // Moves the columns from that place on into a table of their own.
 Table split_off(Table& table, std::size_t first_column);

@@ -15,7 +15,8 @@ namespace graphynx {
 namespace {
 
 bool has_null_key(const Table& table, std::size_t keys, std::size_t row) {
-  return std::ranges::any_of(std::span(table.columns).first(keys), [&](const Column& key) { return key.valid[row] == 0; });
+  return std::ranges::any_of(std::span(table.columns).first(keys),
+                             [&](const Column& key) { return key.valid[row] == 0; });
 }
 
 // Some neighbouring rows of the right side.
@@ -28,7 +29,8 @@ struct Stretch {
 // Gathers the numbers of left rows with the columns of their matches.
 class Matches {
  public:
-  Matches(Table no_payload, std::size_t keys, Reunion& reunion) : no_payload_(std::move(no_payload)), keys_(keys), reunion_(reunion) {}
+  Matches(Table no_payload, std::size_t keys, Reunion& reunion)
+      : no_payload_(std::move(no_payload)), keys_(keys), reunion_(reunion) {}
 
   void add(u64 number, const std::shared_ptr<const Table>& right, std::size_t row) {
     if (right != right_) flush();
@@ -40,7 +42,8 @@ class Matches {
   void flush() {
     Table results{{Column::of(numbers_)}, numbers_.size()};
     for (std::size_t i = 0; i < no_payload_.columns.size(); ++i) {
-      Column& column = results.columns.emplace_back(right_ ? take_rows(right_->columns[keys_ + i], rows_) : no_payload_.columns[i]);
+      Column& column =
+          results.columns.emplace_back(right_ ? take_rows(right_->columns[keys_ + i], rows_) : no_payload_.columns[i]);
       column.resize(results.rows);
       std::ranges::transform(column.valid, are_found_, column.valid.begin(), std::bit_and());
     }
@@ -70,8 +73,13 @@ class Matches {
 class MergeJoin final : public Gatherer {
  public:
   explicit MergeJoin(const GathererSetup& setup)
-      : graph_(setup.graph), node_(setup.node), join_(*node_.as<Join>()), keys_(leading_keys(join_.left_keys.size())),
-        left_(std::in_place, keys_, setup.resources.share(3)), right_(std::in_place, keys_, setup.resources.share(3)), reunion_(setup.resources.share(3)) {
+      : graph_(setup.graph),
+        node_(setup.node),
+        join_(*node_.as<Join>()),
+        keys_(leading_keys(join_.left_keys.size())),
+        left_(std::in_place, keys_, setup.resources.share(3)),
+        right_(std::in_place, keys_, setup.resources.share(3)),
+        reunion_(setup.resources.share(3)) {
     inputs = {{}, right_side_columns(join_)};
     for (const ExprPtr& key : join_.left_keys) inputs[0].push_back(key->column);
     inputs[0].insert(inputs[0].end(), setup.passed.begin(), setup.passed.end());
@@ -108,7 +116,8 @@ class MergeJoin final : public Gatherer {
     SortedRows right(*right_);
     for (SortedRows left(*left_); left; left.advance()) {
       std::span<const Stretch> found;
-      if (!has_null_key(*left.table, keys_.size(), left.row)) found = join_.how == JoinKind::asof ? find_nearest(left, right) : find_equal(left, right);
+      if (!has_null_key(*left.table, keys_.size(), left.row))
+        found = join_.how == JoinKind::asof ? find_nearest(left, right) : find_equal(left, right);
       add_matches(left.table->columns.back().values<u64>()[left.row], found, matches);
     }
     matches.flush();
@@ -151,8 +160,10 @@ class MergeJoin final : public Gatherer {
 
   bool is_near(const Column& earlier, std::size_t earlier_row, const Column& later, std::size_t later_row) const {
     if (!join_.tolerance) return true;
-    if (later.dtype != DType::f64) return later.values<u64>()[later_row] - earlier.values<u64>()[earlier_row] <= *join_.tolerance;
-    return later.values<f64>()[later_row] <= earlier.values<f64>()[earlier_row] + float_of_word(DType::f64, *join_.tolerance);
+    if (later.dtype != DType::f64)
+      return later.values<u64>()[later_row] - earlier.values<u64>()[earlier_row] <= *join_.tolerance;
+    return later.values<f64>()[later_row] <=
+           earlier.values<f64>()[earlier_row] + float_of_word(DType::f64, *join_.tolerance);
   }
 
   std::span<const Stretch> find_nearest(const SortedRows& left, SortedRows& right) {
@@ -167,7 +178,10 @@ class MergeJoin final : public Gatherer {
     if (group_.empty() || std::is_neq(compare_group(left, on))) return {};
     const Column& own = left.table->columns[on];
     const Column& other = group_[0].table->columns[on];
-    return (join_.forward ? is_near(own, left.row, other, group_[0].first) : is_near(other, group_[0].first, own, left.row)) ? group_ : std::span<const Stretch>();
+    return (join_.forward ? is_near(own, left.row, other, group_[0].first)
+                          : is_near(other, group_[0].first, own, left.row))
+               ? group_
+               : std::span<const Stretch>();
   }
 
   const TypedGraph& graph_;
@@ -186,8 +200,10 @@ std::unique_ptr<Gatherer> make_merge_join(const GathererSetup& setup) { return s
 
 void refuse_repeated_key(const TypedGraph& graph, const Node& node, const Table& side, std::size_t row) {
   std::vector<std::string> keys;
-  for (const ColumnId key : node.as<Join>()->right_keys) keys.push_back(graph.columns[key].name + " = " + describe(side.columns[keys.size()], row));
-  throw DataError(fmt::format("{}: the join is many_to_one, but its right side has {} more than once", node.label.describe(), join(keys, ", ")),
+  for (const ColumnId key : node.as<Join>()->right_keys)
+    keys.push_back(graph.columns[key].name + " = " + describe(side.columns[keys.size()], row));
+  throw DataError(fmt::format("{}: the join is many_to_one, but its right side has {} more than once",
+                              node.label.describe(), join(keys, ", ")),
                   "aggregate the right side by its key, or drop `validate` to get a row for each match");
 }
 

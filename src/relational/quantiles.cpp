@@ -9,7 +9,9 @@ namespace {
 class QuantileGatherer final : public Gatherer {
  public:
   explicit QuantileGatherer(const GathererSetup& setup)
-      : quantiles_(*setup.node.as<Quantiles>()), resources_(setup.resources), keys_(leading_keys(quantiles_.keys.size())),
+      : quantiles_(*setup.node.as<Quantiles>()),
+        resources_(setup.resources),
+        keys_(leading_keys(quantiles_.keys.size())),
         sorter_(leading_keys(keys_.size() + 1), setup.resources) {
     inputs.emplace_back();
     for (const Definition& key : quantiles_.keys) inputs[0].push_back(key.value->column);
@@ -41,7 +43,8 @@ class QuantileGatherer final : public Gatherer {
     std::shared_ptr<const Table> table = rows.table;
     std::size_t first = rows.row;
     std::size_t count = 0;
-    for (std::size_t key = 0; key < keys_.size(); ++key) append_rows(groups.columns[key], table->columns[key], first, 1);
+    for (std::size_t key = 0; key < keys_.size(); ++key)
+      append_rows(groups.columns[key], table->columns[key], first, 1);
     TableStore earlier(resources_.memory_bytes / 4, resources_.spilled);
     for (; rows && std::is_eq(compare_rows(keys_, *table, first, *rows.table, rows.row)); rows.advance(), ++count) {
       if (rows.table == table) continue;
@@ -58,7 +61,8 @@ class QuantileGatherer final : public Gatherer {
     for (std::size_t at = keys_.size(); const Quantiles::Measure& measure : quantiles_.measures) {
       const QuantilePlace place(measure.reduction, measure.fraction, count);
       Scalar value = value_of(place.low);
-      if (place.high != place.low) value.word = place.between(quantiles_.value->type, value.word, value_of(place.high).word);
+      if (place.high != place.low)
+        value.word = place.between(quantiles_.value->type, value.word, value_of(place.high).word);
       append_value(groups.columns[at++], value);
     }
   }
@@ -73,6 +77,8 @@ class QuantileGatherer final : public Gatherer {
 
 }  // namespace
 
-std::unique_ptr<Gatherer> make_quantiles(const GathererSetup& setup) { return std::make_unique<QuantileGatherer>(setup); }
+std::unique_ptr<Gatherer> make_quantiles(const GathererSetup& setup) {
+  return std::make_unique<QuantileGatherer>(setup);
+}
 
 }  // namespace graphynx

@@ -11,7 +11,8 @@ void Resources::check_stop() const {
 }
 
 std::string spill_note(const std::string& step, u64 bytes) {
-  return fmt::format("{}: {:.1f} MB went through temporary files, to save memory", step, static_cast<double>(bytes) / 1e6);
+  return fmt::format("{}: {:.1f} MB went through temporary files, to save memory", step,
+                     static_cast<double>(bytes) / 1e6);
 }
 
 }  // namespace graphynx

@@ -27,7 +27,8 @@ PendingRows Reunion::next() {
     std::vector<u32> places(numbers.size());
     std::ranges::transform(numbers, places.begin(), [&](u64 number) { return static_cast<u32>(number - start); });
     Table table = take_rows(*part, places);
-    for (const Column& column : std::span(sorted->columns).subspan(1)) table.columns.push_back(slice_of(column, first, numbers.size()));
+    for (const Column& column : std::span(sorted->columns).subspan(1))
+      table.columns.push_back(slice_of(column, first, numbers.size()));
     return table;
   };
 }

@@ -8,7 +8,8 @@ namespace graphynx {
 class Reunion {
  public:
   explicit Reunion(const Resources& resources)
-      : rows_(std::min(resources.memory_bytes / 2, most_waiting_bytes), resources.spilled), results_({{0}}, resources.share(2)) {}
+      : rows_(std::min(resources.memory_bytes / 2, most_waiting_bytes), resources.spilled),
+        results_({{0}}, resources.share(2)) {}
 
   // Returns their numbers.
   Column keep(Table rows);

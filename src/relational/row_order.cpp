@@ -25,17 +25,23 @@ u32 row_of(u128 entry) { return static_cast<u32>(entry); }
 
 u64 rank_at(const Column& column, std::size_t row) {
   const DType::Id id = column.dtype.id();
-  if (id == DType::i64 || id == DType::timestamp || id == DType::decimal) return column.values<u64>()[row] ^ GX_SIGN_BIT;
+  if (id == DType::i64 || id == DType::timestamp || id == DType::decimal)
+    return column.values<u64>()[row] ^ GX_SIGN_BIT;
   if (id == DType::u64) return column.values<u64>()[row];
-  return id == DType::f64 ? gx_float_rank(column.values<f64>()[row]) : rank_of_word(column.dtype, load_word(column, row));
+  return id == DType::f64 ? gx_float_rank(column.values<f64>()[row])
+                          : rank_of_word(column.dtype, load_word(column, row));
 }
 
 void sort_entries(std::span<u128> entries, unsigned threads) {
   auto* keys = reinterpret_cast<hwy::uint128_t*>(entries.data());
-  if (threads == 1 || entries.size() < 2 * rows_for_a_thread) return hwy::VQSort(keys, entries.size(), hwy::SortAscending());
+  if (threads == 1 || entries.size() < 2 * rows_for_a_thread)
+    return hwy::VQSort(keys, entries.size(), hwy::SortAscending());
   const std::size_t split = entries.size() / threads * (threads / 2);
   hwy::VQSelect(keys, entries.size(), split, hwy::SortAscending());
-  on_threads(2, [&](unsigned side) { side == 0 ? sort_entries(entries.first(split), threads / 2) : sort_entries(entries.subspan(split), threads - threads / 2); });
+  on_threads(2, [&](unsigned side) {
+    side == 0 ? sort_entries(entries.first(split), threads / 2)
+              : sort_entries(entries.subspan(split), threads - threads / 2);
+  });
 }
 
 // How far the keys have been used.
@@ -46,17 +52,21 @@ struct Progress {
 
 class Packer {
  public:
-  Packer(const Table& table, std::span<const SortKey> keys, std::span<u128> entries) : table_(table), keys_(keys), entries_(entries) {}
+  Packer(const Table& table, std::span<const SortKey> keys, std::span<u128> entries)
+      : table_(table), keys_(keys), entries_(entries) {}
 
   Progress pack(Progress at) && {
     for (u128& entry : entries_) entry = row_of(entry);
     for (; at.key < keys_.size(); at = {at.key + 1}) {
       const SortKey& key = keys_[at.key];
       const Column& column = table_.columns[key.column];
-      const bool has_nulls = std::ranges::any_of(entries_, [&](u128 entry) { return column.valid[row_of(entry)] == 0; });
+      const bool has_nulls =
+          std::ranges::any_of(entries_, [&](u128 entry) { return column.valid[row_of(entry)] == 0; });
       if (has_nulls && room_ == 0) break;
       if (has_nulls) put(1, key.nulls_first, [&](u32 row) { return column.valid[row] ^ 1; });
-      if (!(column.dtype.is_variable() ? put_text(column, key.descending, at.text_offset) : put_ranks(column, key.descending))) break;
+      if (!(column.dtype.is_variable() ? put_text(column, key.descending, at.text_offset)
+                                       : put_ranks(column, key.descending)))
+        break;
     }
     return at;
   }
@@ -84,7 +94,8 @@ class Packer {
     const unsigned bits = std::bit_width(greatest - std::min(least, greatest));
     const unsigned cut = bits - std::min(bits, room_);
     if (cut == bits) return bits == 0;
-    put(bits - cut, descending, [&](u32 row) { return column.valid[row] != 0 ? (rank_at(column, row) - least) >> cut : 0; });
+    put(bits - cut, descending,
+        [&](u32 row) { return column.valid[row] != 0 ? (rank_at(column, row) - least) >> cut : 0; });
     return cut == 0;
   }
 
@@ -101,7 +112,8 @@ class Packer {
       const GxText text = as_text(rest_of(row));
       const u32 size = std::min(text.n, bytes);
       const u64 second = size > 8 ? gx_load_bytes(text.p + 8, size - 8) : 0;
-      const u128 both = u128{__builtin_bswap64(gx_load_bytes(text.p, std::min(size, 8U)))} << 64 | __builtin_bswap64(second);
+      const u128 both =
+          u128{__builtin_bswap64(gx_load_bytes(text.p, std::min(size, 8U)))} << 64 | __builtin_bswap64(second);
       return both >> (128 - 8 * bytes) << length_bits | std::min(text.n, bytes + 1);
     });
     offset += bytes;
@@ -148,20 +160,24 @@ std::vector<SortKey> leading_keys(std::size_t count) {
   return keys;
 }
 
-std::weak_ordering compare_rows(std::span<const SortKey> keys, const Table& a, std::size_t a_row, const Table& b, std::size_t b_row) {
+std::weak_ordering compare_rows(std::span<const SortKey> keys, const Table& a, std::size_t a_row, const Table& b,
+                                std::size_t b_row) {
   for (const SortKey& key : keys) {
     const Column& left = a.columns[key.column];
     const Column& right = b.columns[key.column];
     const u8 is_valid = left.valid[a_row];
-    if (is_valid != right.valid[b_row]) return (is_valid != 0) == key.nulls_first ? std::weak_ordering::greater : std::weak_ordering::less;
+    if (is_valid != right.valid[b_row])
+      return (is_valid != 0) == key.nulls_first ? std::weak_ordering::greater : std::weak_ordering::less;
     if (is_valid == 0) continue;
-    const std::weak_ordering order = left.dtype.is_variable() ? left.text(a_row) <=> right.text(b_row) : rank_at(left, a_row) <=> rank_at(right, b_row);
+    const std::weak_ordering order = left.dtype.is_variable() ? left.text(a_row) <=> right.text(b_row)
+                                                              : rank_at(left, a_row) <=> rank_at(right, b_row);
     if (std::is_neq(order)) return key.descending ? 0 <=> order : order;
   }
   return std::weak_ordering::equivalent;
 }
 
-std::vector<u32> sorted_order(const Table& table, std::span<const SortKey> keys, unsigned threads, const KeySorter& on_device) {
+std::vector<u32> sorted_order(const Table& table, std::span<const SortKey> keys, unsigned threads,
+                              const KeySorter& on_device) {
   if (table.rows == 0) return {};
   LargeVector<u128> memory(table.rows);
   const std::span<u128> entries(memory.data(), table.rows);
@@ -176,7 +192,8 @@ std::vector<u32> sorted_order(const Table& table, std::span<const SortKey> keys,
       while (at < entries.size() && (entries[at] ^ entries[at - 1]) >> row_bits == 0) ++at;
     }
     for_each_index(cuts.size() - 1, threads, [&](std::size_t part) {
-      for_each_tie(entries.subspan(cuts[part], cuts[part + 1] - cuts[part]), [&](std::span<u128> ties) { break_ties(table, keys, ties, progress); });
+      for_each_tie(entries.subspan(cuts[part], cuts[part + 1] - cuts[part]),
+                   [&](std::span<u128> ties) { break_ties(table, keys, ties, progress); });
     });
   }
   std::vector<u32> order(table.rows);

@@ -16,7 +16,8 @@ u64 lot_of(u64 seed, u64 row) { return gx_hash(gx_hash(gx_hash(0x73616D706C65, s
 class Sieve final : public Gatherer {
  public:
   explicit Sieve(const GathererSetup& setup)
-      : slice_(*setup.node.as<Slice>()), store_(std::min(setup.resources.memory_bytes, most_waiting_bytes), setup.resources.spilled) {
+      : slice_(*setup.node.as<Slice>()),
+        store_(std::min(setup.resources.memory_bytes, most_waiting_bytes), setup.resources.spilled) {
     inputs = {outputs = setup.passed};
   }
 
@@ -24,7 +25,9 @@ class Sieve final : public Gatherer {
     std::vector<u32> kept;
     for (u32 row = 0; row < rows.rows && store_.rows() + kept.size() != slice_.rows; ++row) {
       const u64 number = seen_ + row;
-      if (slice_.fraction ? static_cast<double>(lot_of(*slice_.seed, number) >> 11) < *slice_.fraction * 0x1p53 : number >= slice_.offset) kept.push_back(row);
+      if (slice_.fraction ? static_cast<double>(lot_of(*slice_.seed, number) >> 11) < *slice_.fraction * 0x1p53
+                          : number >= slice_.offset)
+        kept.push_back(row);
     }
     seen_ += rows.rows;
     if (!kept.empty()) store_.add(kept.size() == rows.rows ? std::move(rows) : take_rows(rows, kept));

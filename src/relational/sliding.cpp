@@ -37,7 +37,8 @@ struct WholeSum {
     if (state.count == 0) return {};
     const DType& type = function.value->type;
     if (function.reduction == Reduction::average)
-      return of_float(static_cast<long double>(state.sum) / (static_cast<long double>(state.count) * static_cast<long double>(power_of_ten(type.scale()))));
+      return of_float(static_cast<long double>(state.sum) /
+                      (static_cast<long double>(state.count) * static_cast<long double>(power_of_ten(type.scale()))));
     if (state.sum < range_of(type).min || state.sum > i128{range_of(type).max}) throw std::overflow_error(type.name());
     return Scalar{static_cast<u64>(state.sum)};
   }
@@ -51,11 +52,14 @@ struct FloatSum {
     u64 count = 0;
   };
 
-  static State of(const Column& values, std::size_t row) { return values.valid[row] != 0 ? State{values.values<f64>()[row], 1} : State{}; }
+  static State of(const Column& values, std::size_t row) {
+    return values.valid[row] != 0 ? State{values.values<f64>()[row], 1} : State{};
+  }
   static State join(const State& a, const State& b) { return {a.sum + b.sum, a.count + b.count}; }
   Result result(const State& state) const {
     if (state.count == 0) return {};
-    return of_float(function.reduction == Reduction::sum ? state.sum : state.sum / static_cast<long double>(state.count));
+    return of_float(function.reduction == Reduction::sum ? state.sum
+                                                         : state.sum / static_cast<long double>(state.count));
   }
 
   const Window::Function& function;
@@ -76,7 +80,8 @@ struct Spread {
     if (a.count == 0 || b.count == 0) return a.count == 0 ? b : a;
     const long double gap = b.mean - a.mean;
     const long double share = static_cast<long double>(b.count) / static_cast<long double>(a.count + b.count);
-    return {a.mean + gap * share, a.squares + b.squares + gap * gap * share * static_cast<long double>(a.count), a.count + b.count};
+    return {a.mean + gap * share, a.squares + b.squares + gap * gap * share * static_cast<long double>(a.count),
+            a.count + b.count};
   }
   Result result(const State& state) const {
     const std::optional<f64> spread = spread_of(function.reduction, state.squares, state.count);
@@ -93,12 +98,17 @@ struct Choice {
     Result value = {};
   };
 
-  State of(const Column& values, std::size_t row) const { return values.valid[row] != 0 ? State{true, value_at(values, row)} : State{!function.skips_nulls}; }
+  State of(const Column& values, std::size_t row) const {
+    return values.valid[row] != 0 ? State{true, value_at(values, row)} : State{!function.skips_nulls};
+  }
   State join(const State& a, const State& b) const {
     if (!a.has_row || !b.has_row) return a.has_row ? a : b;
     if (is_pick(function.reduction)) return function.reduction == Reduction::first ? a : b;
     const DType& type = function.value->type;
-    return (function.reduction == Reduction::minimum ? is_less(type, *b.value, *a.value) : is_less(type, *a.value, *b.value)) ? b : a;
+    return (function.reduction == Reduction::minimum ? is_less(type, *b.value, *a.value)
+                                                     : is_less(type, *a.value, *b.value))
+               ? b
+               : a;
   }
   static Result result(State state) { return std::move(state.value); }
 
@@ -110,7 +120,8 @@ struct Choice {
 template <class Fold>
 class Folded final : public SlidingAggregate {
  public:
-  explicit Folded(const Window::Function& function) : fold_{function}, only_grows_(function.frame.start.kind == Frame::Bound::Kind::unbounded) {}
+  explicit Folded(const Window::Function& function)
+      : fold_{function}, only_grows_(function.frame.start.kind == Frame::Bound::Kind::unbounded) {}
 
   void clear() override {
     for (Queue& queue : queues_) {
@@ -130,7 +141,8 @@ class Folded final : public SlidingAggregate {
   void pop(std::size_t side) override {
     Queue& queue = queues_.at(side);
     if (queue.older.empty()) {
-      for (State total; !queue.newer.empty(); queue.newer.pop_back()) queue.older.push_back(total = fold_.join(queue.newer.back(), total));
+      for (State total; !queue.newer.empty(); queue.newer.pop_back())
+        queue.older.push_back(total = fold_.join(queue.newer.back(), total));
       queue.newer_total = {};
     }
     queue.older.pop_back();
@@ -146,7 +158,9 @@ class Folded final : public SlidingAggregate {
     State newer_total;
   };
 
-  State total_of(const Queue& queue) const { return queue.older.empty() ? queue.newer_total : fold_.join(queue.older.back(), queue.newer_total); }
+  State total_of(const Queue& queue) const {
+    return queue.older.empty() ? queue.newer_total : fold_.join(queue.older.back(), queue.newer_total);
+  }
 
   Fold fold_;
   bool only_grows_;
@@ -156,7 +170,8 @@ class Folded final : public SlidingAggregate {
 // The values are in two ordered sets, of which the lower ends at the quantile.
 class SlidingQuantile final : public SlidingAggregate {
  public:
-  explicit SlidingQuantile(const Window::Function& function) : function_(function), lower_(Less{&function.value->type}), upper_(lower_) {}
+  explicit SlidingQuantile(const Window::Function& function)
+      : function_(function), lower_(Less{&function.value->type}), upper_(lower_) {}
 
   void clear() override {
     lower_.clear();
@@ -165,7 +180,8 @@ class SlidingQuantile final : public SlidingAggregate {
   }
 
   void push(std::size_t side, const Column& values, std::size_t row) override {
-    const Result& value = queues_.at(side).emplace_back(values.valid[row] != 0 ? Result(value_at(values, row)) : std::nullopt);
+    const Result& value =
+        queues_.at(side).emplace_back(values.valid[row] != 0 ? Result(value_at(values, row)) : std::nullopt);
     if (value) set_for(*value).insert(*value);
   }
 
@@ -190,7 +206,9 @@ class SlidingQuantile final : public SlidingAggregate {
     bool operator()(const Scalar& a, const Scalar& b) const { return is_less(*type, a, b); }
   };
 
-  std::multiset<Scalar, Less>& set_for(const Scalar& value) { return lower_.empty() || lower_.key_comp()(*lower_.rbegin(), value) ? upper_ : lower_; }
+  std::multiset<Scalar, Less>& set_for(const Scalar& value) {
+    return lower_.empty() || lower_.key_comp()(*lower_.rbegin(), value) ? upper_ : lower_;
+  }
 
   const Window::Function& function_;
   std::multiset<Scalar, Less> lower_;
@@ -205,7 +223,8 @@ std::unique_ptr<SlidingAggregate> make_sliding(const Window::Function& function)
   if (is_quantile(reduction)) return std::make_unique<SlidingQuantile>(function);
   if (is_spread(reduction)) return std::make_unique<Folded<Spread>>(function);
   if (reduction > Reduction::average) return std::make_unique<Folded<Choice>>(function);
-  if (reduction != Reduction::count && function.value->type.is_float()) return std::make_unique<Folded<FloatSum>>(function);
+  if (reduction != Reduction::count && function.value->type.is_float())
+    return std::make_unique<Folded<FloatSum>>(function);
   return std::make_unique<Folded<WholeSum>>(function);
 }
 

@@ -16,7 +16,9 @@ constexpr std::size_t most_rows_in_run = std::size_t{1} << 31;
 // A device needs room for its keys twice.
 constexpr std::size_t most_rows_on_device = std::size_t{1} << 26;
 
-std::size_t rows_in(std::size_t bytes, const Table& table) { return bytes / (size_in_bytes(table) / std::max<std::size_t>(table.rows, 1) + 1) + 1; }
+std::size_t rows_in(std::size_t bytes, const Table& table) {
+  return bytes / (size_in_bytes(table) / std::max<std::size_t>(table.rows, 1) + 1) + 1;
+}
 
 }  // namespace
 
@@ -37,7 +39,9 @@ void Sorter::add(Table rows) {
   if (rows.rows == 0 || wanted_ == 0) return;
   hold(std::move(rows));
   if (held_rows_ > 4096 && (held_rows_ - 4096) / 2 > wanted_) keep_best();
-  if (held_bytes_ > resources_.memory_bytes || held_rows_ > (resources_.on_device ? most_rows_on_device : most_rows_in_run)) spill();
+  if (held_bytes_ > resources_.memory_bytes ||
+      held_rows_ > (resources_.on_device ? most_rows_on_device : most_rows_in_run))
+    spill();
 }
 
 Sorter::Sorted Sorter::sort_held() {
@@ -58,14 +62,17 @@ void Sorter::keep_best() {
 // The merge holds a part of each run, so a few hundred runs fit.
 void Sorter::spill() {
   const Sorted sorted = sort_held();
-  const std::size_t part_rows = rows_in(std::clamp<std::size_t>(resources_.memory_bytes / 256, 4096, std::size_t{1} << 20), sorted.table);
+  const std::size_t part_rows =
+      rows_in(std::clamp<std::size_t>(resources_.memory_bytes / 256, 4096, std::size_t{1} << 20), sorted.table);
   runs_.push_back({store_.size(), 0});
   for (std::span<const u32> rest = sorted.order; !rest.empty();) {
     std::vector<std::span<const u32>> places;
-    for (; !rest.empty() && places.size() < std::size_t{8} * resources_.threads; rest = rest.subspan(places.back().size()))
+    for (; !rest.empty() && places.size() < std::size_t{8} * resources_.threads;
+         rest = rest.subspan(places.back().size()))
       places.push_back(rest.first(std::min(part_rows, rest.size())));
     std::vector<Table> parts(places.size());
-    for_each_index(parts.size(), resources_.threads, [&](std::size_t i) { parts[i] = take_rows(sorted.table, places[i]); });
+    for_each_index(parts.size(), resources_.threads,
+                   [&](std::size_t i) { parts[i] = take_rows(sorted.table, places[i]); });
     for (Table& part : parts) store_.add(std::move(part));
   }
   runs_.back().end_part = store_.size();
@@ -83,7 +90,9 @@ PendingRows Sorter::next_in_memory() {
   const std::size_t rows = std::min(rows_in(resources_.batch_bytes, sorted_->table), sorted_->order.size() - given_);
   if (rows == 0) return {};
   given_ += rows;
-  return [this, places = std::span(sorted_->order).subspan(given_ - rows, rows)] { return take_rows(sorted_->table, places); };
+  return [this, places = std::span(sorted_->order).subspan(given_ - rows, rows)] {
+    return take_rows(sorted_->table, places);
+  };
 }
 
 // All the rows up to the least of the last rows of the heads. Among equal rows, those of earlier runs come first.
@@ -125,7 +134,8 @@ PendingRows Sorter::next_merged() {
     Table all = slice_of(*stretches[0].table, 0, 0);
     all.rows = rows;
     for (std::size_t i = 0; i < all.columns.size(); ++i) {
-      for (const Stretch& stretch : stretches) append_rows(all.columns[i], stretch.table->columns[i], stretch.first, stretch.rows);
+      for (const Stretch& stretch : stretches)
+        append_rows(all.columns[i], stretch.table->columns[i], stretch.first, stretch.rows);
     }
     const std::vector<u32> order = sorted_order(all, keys_, 1);
     return take_rows(all, std::span(order).first(kept));

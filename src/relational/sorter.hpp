@@ -9,7 +9,10 @@ namespace graphynx {
 class Sorter {
  public:
   Sorter(std::vector<SortKey> keys, Resources resources, std::optional<u64> limit = {})
-      : keys_(std::move(keys)), resources_(std::move(resources)), wanted_(limit.value_or(~u64{0})), store_(0, resources_.spilled) {}
+      : keys_(std::move(keys)),
+        resources_(std::move(resources)),
+        wanted_(limit.value_or(~u64{0})),
+        store_(0, resources_.spilled) {}
 
   void add(Table rows);
   // After the last `add`. What it gives must be used before the sorter goes.

@@ -8,8 +8,13 @@ namespace graphynx {
 using BoundKind = Frame::Bound::Kind;
 using Exclusion = FrameSyntax::Exclusion;
 
-WindowFunction::WindowFunction(const Window& window, const Window::Function& function, std::size_t value, const DType& result_type)
-    : results(result_type), window_(window), function_(function), value_(value), aggregate_(is_ranking(function.reduction) ? nullptr : make_sliding(function)) {}
+WindowFunction::WindowFunction(const Window& window, const Window::Function& function, std::size_t value,
+                               const DType& result_type)
+    : results(result_type),
+      window_(window),
+      function_(function),
+      value_(value),
+      aggregate_(is_ranking(function.reduction) ? nullptr : make_sliding(function)) {}
 
 void WindowFunction::start_partition(i64 start) {
   partition_ = peers_end_ = start;
@@ -22,7 +27,8 @@ i64 WindowFunction::first_needed() const {
   if (!aggregate_) return row_;
   const Frame& frame = function_.frame;
   return std::min({row_, held_[0].end, frame_.end, frame.start.kind == BoundKind::unbounded ? row_ : frame_.first,
-                   frame.exclusion == Exclusion::none ? row_ : held_[1].end, frame.exclusion == Exclusion::group ? peers_end_ : row_});
+                   frame.exclusion == Exclusion::none ? row_ : held_[1].end,
+                   frame.exclusion == Exclusion::group ? peers_end_ : row_});
 }
 
 // A null or a NaN is at no distance from a number, so its frame ends where its peers do.
@@ -39,7 +45,9 @@ bool WindowFunction::is_before(i64 other, const Frame::Bound& bound, bool is_end
     const f64 value = sign * key.values<f64>()[theirs];
     return std::isunordered(value, limit) ? by_peers() : (is_end ? value <= limit : value < limit);
   }
-  const auto whole = [&](std::size_t row) { return key.dtype == DType::u64 ? i128{key.values<u64>()[row]} : i128{key.values<i64>()[row]}; };
+  const auto whole = [&](std::size_t row) {
+    return key.dtype == DType::u64 ? i128{key.values<u64>()[row]} : i128{key.values<i64>()[row]};
+  };
   return sign * (whole(theirs) - whole(own)) < i128{static_cast<i64>(bound.distance)} + (is_end ? 1 : 0);
 }
 
@@ -82,7 +90,9 @@ bool WindowFunction::add_aggregate(const PartitionView& view) {
 void WindowFunction::add_rank(const PartitionView& view) {
   dense_rank_ += view.first_peer(row_) == row_ ? 1 : 0;
   const i64 place = function_.reduction == Reduction::rank ? view.first_peer(row_) : row_;
-  append_value(results, Scalar{function_.reduction == Reduction::dense_rank ? dense_rank_ : static_cast<u64>(place - view.start + 1)});
+  append_value(
+      results,
+      Scalar{function_.reduction == Reduction::dense_rank ? dense_rank_ : static_cast<u64>(place - view.start + 1)});
 }
 
 void WindowFunction::advance(const PartitionView& view) {

@@ -14,7 +14,8 @@ namespace {
 // Only the keys, the arguments and the rows' numbers are sorted.
 class WindowGatherer final : public Gatherer {
  public:
-  explicit WindowGatherer(const GathererSetup& setup) : node_(setup.node), window_(*node_.as<Window>()), reunion_(setup.resources.share(2)) {
+  explicit WindowGatherer(const GathererSetup& setup)
+      : node_(setup.node), window_(*node_.as<Window>()), reunion_(setup.resources.share(2)) {
     std::vector<ColumnId>& taken = inputs.emplace_back();
     outputs = setup.passed;
     for (const Sort::Key& key : window_.keys) {
@@ -42,7 +43,8 @@ class WindowGatherer final : public Gatherer {
     try {
       if (sorter_) work_through();
     } catch (const std::overflow_error& error) {
-      throw DataError(node_.label.describe() + ": a sum over the window does not fit " + error.what(), "cast the values to f64 before summing them");
+      throw DataError(node_.label.describe() + ": a sum over the window does not fit " + error.what(),
+                      "cast the values to f64 before summing them");
     }
     return reunion_.next();
   }
@@ -62,7 +64,8 @@ class WindowGatherer final : public Gatherer {
   }
 
   void advance(i64 until, bool is_whole) {
-    for (WindowFunction& function : functions_) function.advance({held_, first_peers_, base_, partition_start_, until, is_whole});
+    for (WindowFunction& function : functions_)
+      function.advance({held_, first_peers_, base_, partition_start_, until, is_whole});
   }
 
   void take(Table rows) {
@@ -70,14 +73,17 @@ class WindowGatherer final : public Gatherer {
     known == 0 ? void(held_ = std::move(rows)) : append_rows(held_, rows);
     const std::span<const SortKey> keys = keys_;
     for (std::size_t at = known; at < held_.rows; ++at) {
-      const auto repeats = [&](std::span<const SortKey> some) { return at != 0 && std::is_eq(compare_rows(some, held_, at - 1, held_, at)); };
+      const auto repeats = [&](std::span<const SortKey> some) {
+        return at != 0 && std::is_eq(compare_rows(some, held_, at - 1, held_, at));
+      };
       const i64 row = base_ + static_cast<i64>(at);
       const bool is_same_partition = repeats(keys.first(window_.partition_keys));
       if (!is_same_partition) {
         advance(row, true);
         partition_start_ = row;
       }
-      first_peers_.push_back(is_same_partition && repeats(keys.subspan(window_.partition_keys)) ? first_peers_.back() : row);
+      first_peers_.push_back(is_same_partition && repeats(keys.subspan(window_.partition_keys)) ? first_peers_.back()
+                                                                                                : row);
     }
     advance(end(), false);
   }

@@ -92,7 +92,8 @@ void BadRows::add_late(std::vector<LocatedRow> rows) {
 void BadRows::end_phase() {
   if (earliest_fatal_) late_[origins_[origin_id(earliest_fatal_->bad.origin)].node].add(earliest_fatal_->bad);
   for (auto& [node, late] : std::exchange(late_, {}))
-    late.drain(graph_.nodes[node].as<Read>(), origin_id_of(node), [&](const std::vector<LocatedRow>& rows) { add(spell(rows)); });
+    late.drain(graph_.nodes[node].as<Read>(), origin_id_of(node),
+               [&](const std::vector<LocatedRow>& rows) { add(spell(rows)); });
 }
 
 std::vector<std::pair<OutputFile*, OutputReport>> BadRows::write_files() {

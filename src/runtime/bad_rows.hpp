@@ -3,11 +3,11 @@
 #include <graphynx/run.hpp>
 #include <map>
 
+#include "core/table_store.hpp"
 #include "core/tables.hpp"
 #include "graph/nodes.hpp"
 #include "runtime/located_rows.hpp"
 #include "runtime/rejects_file.hpp"
-#include "core/table_store.hpp"
 
 namespace graphynx {
 

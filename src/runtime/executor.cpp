@@ -1,15 +1,16 @@
 #include "runtime/executor.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "core/errors.hpp"
 #include "formats/csv/side_road.hpp"
 #include "runtime/device_waker.hpp"
+#include "runtime/feed.hpp"
 #include "runtime/input_table.hpp"
 #include "runtime/phase_run.hpp"
-#include "runtime/feed.hpp"
 #include "runtime/run_report.hpp"
-#include <fmt/format.h>
 
 namespace graphynx {
 namespace {
@@ -19,7 +20,9 @@ class SortResults final : public Results {
  public:
   explicit SortResults(Counts& counts) : counts_(counts) {}
 
-  void emit(std::size_t /*output*/, Table /*rows*/) override { broken_invariant("a device gave rows while it sorted keys"); }
+  void emit(std::size_t /*output*/, Table /*rows*/) override {
+    broken_invariant("a device gave rows while it sorted keys");
+  }
   void reject(BadRow /*row*/) override { broken_invariant("a device found a bad row while it sorted keys"); }
   void count_rows(u32 /*step*/, u64 /*rows*/) override {}
   void count_transfer(u64 bytes_to_device, u64 bytes_from_device) override {
@@ -66,12 +69,16 @@ void prepare(RunState& run) {
   for (std::size_t index = 0; index < run.plan.phases.size(); ++index) {
     const Phase& phase = run.plan.phases[index];
     std::atomic<u64>& spilled = run.spilled_bytes[phase.entry.node];
-    if (phase.feed == Phase::Feed::buffer) run.stores[index] = std::make_shared<TableStore>(run.buffer_budget, &spilled);
-    if (phase.feed == Phase::Feed::result) run.stores[index] = std::make_shared<TableStore>(run.plan.step_memory_bytes / 2, &spilled);
+    if (phase.feed == Phase::Feed::buffer)
+      run.stores[index] = std::make_shared<TableStore>(run.buffer_budget, &spilled);
+    if (phase.feed == Phase::Feed::result)
+      run.stores[index] = std::make_shared<TableStore>(run.plan.step_memory_bytes / 2, &spilled);
     if (phase.feed != Phase::Feed::gathered) continue;
     const Node& node = graph.nodes[phase.entry.node];
-    run.gatherers[phase.entry.node] = make_gatherer(
-        graph, node, phase.entry.columns, {run.plan.step_memory_bytes, run.threads, &spilled, run.options.stop, batch_bytes_for(run, phase), device_sorter(run, node)});
+    run.gatherers[phase.entry.node] =
+        make_gatherer(graph, node, phase.entry.columns,
+                      {run.plan.step_memory_bytes, run.threads, &spilled, run.options.stop, batch_bytes_for(run, phase),
+                       device_sorter(run, node)});
   }
 }
 
@@ -80,8 +87,9 @@ void check_counts(const RunState& run) {
   const std::vector<Node>& nodes = run.plan.graph.nodes;
   for (NodeId id = 0; id < nodes.size(); ++id) {
     const Node& node = nodes[id];
-    const bool changes_rows = node.as<Filter>() != nullptr || node.as<Join>() != nullptr || node.as<Aggregate>() != nullptr ||
-                              node.as<Explode>() != nullptr || node.as<Slice>() != nullptr || node.as<Quantiles>() != nullptr ||
+    const bool changes_rows = node.as<Filter>() != nullptr || node.as<Join>() != nullptr ||
+                              node.as<Aggregate>() != nullptr || node.as<Explode>() != nullptr ||
+                              node.as<Slice>() != nullptr || node.as<Quantiles>() != nullptr ||
                               (node.as<Sort>() != nullptr && node.as<Sort>()->limit);
     if (node.inputs.empty() || changes_rows) continue;
     u64 given = 0;
@@ -108,7 +116,8 @@ void check_share_rejected(const RunState& run, NodeId last) {
   }
   const double most = *nodes[last].as<Expect>()->max_rejected;
   if (rejected == 0 || static_cast<double>(rejected) / static_cast<double>(read) <= most) return;
-  throw DataError(fmt::format("{}: {} of {} rows were rejected, which is more than the `max_rejected` of {}", nodes[last].label.describe(), rejected, read, most),
+  throw DataError(fmt::format("{}: {} of {} rows were rejected, which is more than the `max_rejected` of {}",
+                              nodes[last].label.describe(), rejected, read, most),
                   "the rejects file has them, with their reasons");
 }
 

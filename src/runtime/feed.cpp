@@ -1,11 +1,11 @@
 #include "runtime/feed.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "core/origin.hpp"
-#include "formats/csv/piece_reader.hpp"
-#include <utility>
 #include "core/tables.hpp"
+#include "formats/csv/piece_reader.hpp"
 
 namespace graphynx {
 namespace {
@@ -53,7 +53,8 @@ class DecodedFeed final : public Feed {
 
 class StoreFeed final : public Feed {
  public:
-  StoreFeed(std::shared_ptr<const TableStore> store, std::size_t batch_bytes) : store_(std::move(store)), batch_bytes_(batch_bytes) {}
+  StoreFeed(std::shared_ptr<const TableStore> store, std::size_t batch_bytes)
+      : store_(std::move(store)), batch_bytes_(batch_bytes) {}
 
   bool next(Lane& /*lane*/, Fed& batch) override {
     std::unique_lock lock(mutex_);
@@ -64,7 +65,8 @@ class StoreFeed final : public Feed {
     }
     // A part of about the right size goes as it is, with no copy.
     const std::size_t bytes = store_->bytes_of(next_part_ - 1);
-    const std::size_t rows = std::min(part_->rows / (bytes <= 2 * batch_bytes_ ? 1 : bytes / batch_bytes_) + 1, part_->rows - used_);
+    const std::size_t rows =
+        std::min(part_->rows / (bytes <= 2 * batch_bytes_ ? 1 : bytes / batch_bytes_) + 1, part_->rows - used_);
     const std::size_t first = std::exchange(used_, used_ + rows);
     batch.rows = part_;
     lock.unlock();
@@ -90,7 +92,8 @@ class StoreFeed final : public Feed {
 
 class GatheredFeed final : public Feed {
  public:
-  GatheredFeed(std::unique_ptr<Gatherer> gatherer, const Port& entry) : gatherer_(std::move(gatherer)), entry_(entry), ahead_(gatherer_->next()) {}
+  GatheredFeed(std::unique_ptr<Gatherer> gatherer, const Port& entry)
+      : gatherer_(std::move(gatherer)), entry_(entry), ahead_(gatherer_->next()) {}
 
   bool next(Lane& /*lane*/, Fed& batch) override {
     std::unique_lock lock(mutex_);
@@ -103,7 +106,8 @@ class GatheredFeed final : public Feed {
     Table given = pending();
     const auto rows = std::make_shared<Table>(Table{{}, given.rows});
     for (const ColumnId id : entry_.columns)
-      rows->columns.push_back(std::move(given.columns.at(std::ranges::find(gatherer_->outputs, id) - gatherer_->outputs.begin())));
+      rows->columns.push_back(
+          std::move(given.columns.at(std::ranges::find(gatherer_->outputs, id) - gatherer_->outputs.begin())));
     batch.rows = rows;
     return true;
   }
@@ -188,7 +192,8 @@ std::unique_ptr<Feed> make_feed(RunState& run, std::size_t index) {
   if (phase.feed == Phase::Feed::read) return std::make_unique<FileFeed>(run, phase.entry.node, batch_bytes);
   if (phase.feed == Phase::Feed::decoded) return std::make_unique<DecodedFeed>(run, phase.entry, batch_bytes);
   if (phase.feed == Phase::Feed::input) return std::make_unique<InputFeed>(run, phase.entry, batch_bytes);
-  if (phase.feed == Phase::Feed::gathered) return std::make_unique<GatheredFeed>(std::move(run.gatherers.at(phase.entry.node)), phase.entry);
+  if (phase.feed == Phase::Feed::gathered)
+    return std::make_unique<GatheredFeed>(std::move(run.gatherers.at(phase.entry.node)), phase.entry);
   return std::make_unique<StoreFeed>(std::move(run.stores.at(index)), batch_bytes);
 }
 

@@ -44,7 +44,8 @@ class Lane::StageCall final : public Results {
   void emit(std::size_t output, Table rows) override {
     const Port& port = lane_.phase_.ports[stage_].at(output);
     ensure(rows.columns.size() == port.columns.size(), "a back end emitted other columns than its stage has");
-    if (lane_.run_.plan.graph.nodes[port.node].as<Aggregate>() != nullptr) return lane_.keep_result(port, std::move(rows));
+    if (lane_.run_.plan.graph.nodes[port.node].as<Aggregate>() != nullptr)
+      return lane_.keep_result(port, std::move(rows));
     time_ += Trace::Clock::now() - since_;
     lane_.route(port, rows);
     since_ = Trace::Clock::now();

@@ -23,7 +23,8 @@ std::vector<StepReport> report_steps(const RunState& run) {
       if (is_first)
         step = {label.name, std::string(label.kind), "",
                 node.inputs.empty() ? run.records_read.at(id) : run.counts.rows_out[node.inputs[0]]};
-      for (const NodeId other : node.inputs | std::views::drop(1)) step.rows_in += label.kind == "concat" ? run.counts.rows_out[other] : 0;
+      for (const NodeId other : node.inputs | std::views::drop(1))
+        step.rows_in += label.kind == "concat" ? run.counts.rows_out[other] : 0;
       if (!node.is_helper) step.device = node.device;
       step.rows_out = run.counts.rows_out[id];
       step.rows_rejected += run.bad_rows.rejected_by(id);
@@ -87,9 +88,11 @@ Report report_of(const RunState& run) {
   for (NodeId id = 0; id < run.plan.graph.nodes.size(); ++id) {
     const Node& node = run.plan.graph.nodes[id];
     const auto* join = node.as<Join>();
-    if (join != nullptr && join->is_merged && join->how != JoinKind::asof) report.notes.push_back(node.label.name + ": " + node.remark);
+    if (join != nullptr && join->is_merged && join->how != JoinKind::asof)
+      report.notes.push_back(node.label.name + ": " + node.remark);
     const auto spilled = run.spilled_bytes.find(id);
-    if (spilled != run.spilled_bytes.end() && spilled->second != 0) report.notes.push_back(spill_note(node.label.name, spilled->second));
+    if (spilled != run.spilled_bytes.end() && spilled->second != 0)
+      report.notes.push_back(spill_note(node.label.name, spilled->second));
   }
   for (const auto& [node, output] : run.outputs) {
     for (OutputReport& file : output.reports()) report.outputs.push_back(std::move(file));

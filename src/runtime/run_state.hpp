@@ -1,11 +1,12 @@
 #pragma once
 
+#include <set>
+
 #include "plan/plan.hpp"
+#include "relational/gatherer.hpp"
 #include "runtime/bad_rows.hpp"
 #include "runtime/table_output.hpp"
 #include "runtime/trace.hpp"
-#include <set>
-#include "relational/gatherer.hpp"
 
 namespace graphynx {
 

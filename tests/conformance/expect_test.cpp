@@ -17,7 +17,8 @@ TEST_P(Expect, ARowThatBreaksARuleIsRejectedUnderItsName) {
   EXPECT_EQ(outcome.text(), "id,qty\n1,5\n");
   const Sheet rejects = outcome.rejects({"reason"});
   ASSERT_EQ(rejects.rows.size(), 4U);
-  for (std::size_t row = 0; const char* word : {"positive", "positive", "modest", "oops"}) EXPECT_TRUE(mentions(*rejects.rows[row++][0], {word}));
+  for (std::size_t row = 0; const char* word : {"positive", "positive", "modest", "oops"})
+    EXPECT_TRUE(mentions(*rejects.rows[row++][0], {word}));
 }
 
 TEST_P(Expect, WithoutRejectsItStopsTheRun) {
@@ -47,7 +48,9 @@ TEST_P(Expect, ARuleOnTheTableFailsBeforeAnyOutputIsReplaced) {
 
 TEST_P(Expect, RulesThatHoldChangeNothing) {
   Job job(GetParam());
-  read_orders(job).expect({.table = {{"enough", "count(*) = 4"}}, .unique = {"id", "qty"}, .max_rejected = 0.2}).write(job.output());
+  read_orders(job)
+      .expect({.table = {{"enough", "count(*) = 4"}}, .unique = {"id", "qty"}, .max_rejected = 0.2})
+      .write(job.output());
   EXPECT_EQ(job.run().text(), "id,qty\n1,5\n2,-1\n3,\n3,200\n");
 }
 

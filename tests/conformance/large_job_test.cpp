@@ -27,16 +27,19 @@ TEST_P(LargeJob, MatchesItsReference) {
   // By item and amount, summed over the item's offers.
   std::vector<double> scores(std::size_t{items} * amounts);
   for (int item = 0; item < items; ++item) {
-    for (int offer = 0; offer < offers_for(item); ++offer) offer_rows += fmt::format("{},{}\n", item_name(item), offer + 1);
+    for (int offer = 0; offer < offers_for(item); ++offer)
+      offer_rows += fmt::format("{},{}\n", item_name(item), offer + 1);
     for (int offer = 0; offer < std::max(offers_for(item), 1); ++offer) {
       for (int amount = 0; amount < amounts; ++amount)
-        scores[item * amounts + amount] += network.evaluate({amount / 4.0, offers_for(item) == 0 ? 0 : offer + 1.0}).at("score")[0];
+        scores[item * amounts + amount] +=
+            network.evaluate({amount / 4.0, offers_for(item) == 0 ? 0 : offer + 1.0}).at("score")[0];
     }
   }
   std::string order_rows = "customer,item,amount\n";
   std::vector<std::pair<int, double>> expected(customers);
   for (int order = 0; order < orders; ++order) {
-    order_rows += fmt::format("customer number {},{},{}\n", order % customers, item_name(order % items), order % amounts);
+    order_rows +=
+        fmt::format("customer number {},{},{}\n", order % customers, item_name(order % items), order % amounts);
     expected[order % customers].first += std::max(offers_for(order % items), 1);
     expected[order % customers].second += scores[order % items * amounts + order % amounts];
   }

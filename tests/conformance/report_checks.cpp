@@ -15,7 +15,9 @@ bool is_listed(const StepReport& step, const std::vector<std::string>& names) {
 }
 
 void expect_no_row_is_lost(const StepReport& step, bool is_before_limit) {
-  const auto is_one_of = [&](std::initializer_list<std::string_view> kinds) { return std::ranges::count(kinds, step.kind) != 0; };
+  const auto is_one_of = [&](std::initializer_list<std::string_view> kinds) {
+    return std::ranges::count(kinds, step.kind) != 0;
+  };
   if (is_one_of({"filter", "limit", "sample", "distinct"}) || (step.kind == "sort" && is_before_limit)) {
     EXPECT_GE(step.rows_in, step.rows_out + step.rows_rejected) << "in step " << step.name;
   } else if (!is_one_of({"join", "aggregate", "explode", "concat"})) {
@@ -61,7 +63,8 @@ Placement allow_for_webgpu(Placement placement, const Report& report, const std:
 void expect_placement(const Report& report, const std::string& device, const Placement& placement) {
   EXPECT_EQ(report.device, device);
   for (const StepReport& step : report.steps) {
-    if (step.kind == "write" || step.kind == "limit" || step.kind == "sample" || step.kind == "concat" || is_listed(step, placement.on_cpu)) {
+    if (step.kind == "write" || step.kind == "limit" || step.kind == "sample" || step.kind == "concat" ||
+        is_listed(step, placement.on_cpu)) {
       EXPECT_EQ(step.device, "cpu") << "for step " << step.name << " (" << step.kind << ")";
     } else if (step.kind != "sort" && !is_listed(step, placement.anywhere)) {
       EXPECT_EQ(step.device, device) << "for step " << step.name << " (" << step.kind << ")";

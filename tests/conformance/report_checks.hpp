@@ -6,8 +6,8 @@
 
 namespace graphynx::test {
 
-// Each entry names a flow or one step. Writes, limits, samples and concats run on the CPU, and sorts anywhere. All other steps must run on the
-// device under test.
+// Each entry names a flow or one step. Writes, limits, samples and concats run on the CPU, and sorts anywhere. All
+// other steps must run on the device under test.
 struct Placement {
   std::vector<std::string> on_cpu = {};
   std::vector<std::string> anywhere = {};

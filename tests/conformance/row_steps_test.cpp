@@ -79,7 +79,10 @@ TEST_P(RowSteps, AnAsOfJoinTakesTheNearestEarlierRow) {
   for (const auto& [asof, expected] : cases) {
     Job job(GetParam());
     const Flow right = job.read("t,v\n5,b\n2,a\n").as("right");
-    job.read("t\n5\n1\n9\n3\n").join(right, {.key = {}, .how = JoinKind::asof, .asof = asof}).as("left").write(job.output());
+    job.read("t\n5\n1\n9\n3\n")
+        .join(right, {.key = {}, .how = JoinKind::asof, .asof = asof})
+        .as("left")
+        .write(job.output());
     EXPECT_EQ(job.run({.on_cpu = {"left.2"}, .anywhere = {"right"}}).text(), expected);
   }
 }
@@ -87,7 +90,8 @@ TEST_P(RowSteps, AnAsOfJoinTakesTheNearestEarlierRow) {
 TEST_P(RowSteps, AWindowLeavesRowsInTheirOrder) {
   Job job(GetParam());
   job.read(visits)
-      .window({.by = {"who"}, .order = {"id"}, .rows = 2, .current = false}, {{"before", "sum(x)"}, {"filled", "ffill(x)"}, {"next", "lead(id)"}})
+      .window({.by = {"who"}, .order = {"id"}, .rows = 2, .current = false},
+              {{"before", "sum(x)"}, {"filled", "ffill(x)"}, {"next", "lead(id)"}})
       .as("rows")
       .write(job.output());
   EXPECT_EQ(job.run({.on_cpu = {"rows.2"}}).sheet().select({"id", "before", "filled", "next"}).csv(),
@@ -97,14 +101,18 @@ TEST_P(RowSteps, AWindowLeavesRowsInTheirOrder) {
 TEST_P(RowSteps, SpreadsPicksAndDistinctCountsRunOnTheDevice) {
   Job job(GetParam());
   job.read(visits)
-      .aggregate({"who"}, {{"spread", "variance(x)"}, {"start", "first(x)"}, {"end", "last(x ignore nulls)"}, {"kinds", "count(distinct id // 2)"}})
+      .aggregate({"who"}, {{"spread", "variance(x)"},
+                           {"start", "first(x)"},
+                           {"end", "last(x ignore nulls)"},
+                           {"kinds", "count(distinct id // 2)"}})
       .write(job.output());
   EXPECT_EQ(job.run().text(), "who,spread,start,end,kinds\nann,2.0,2.0,4.0,3\nbob,,,8.0,2\n,2.0,1.0,3.0,2\n");
 }
 
 TEST_P(RowSteps, ListsAreExplodedOrPadded) {
   Job job(GetParam());
-  const Flow lists = job.read("id,tags\n1,\"4,5,6\"\n2,\n3,7\n", {.types = {{"tags", DType::text}}}).derive("tags", "string_split(tags, ',')");
+  const Flow lists = job.read("id,tags\n1,\"4,5,6\"\n2,\n3,7\n", {.types = {{"tags", DType::text}}})
+                         .derive("tags", "string_split(tags, ',')");
   lists.explode("tags").write(job.output());
   lists.tensor("t", {padded("tags", 2, "'0'")}, {.dtype = DType::i32}).select({"t"}).write(job.output("padded.csv"));
   const Outcome outcome = job.run();
@@ -114,7 +122,11 @@ TEST_P(RowSteps, ListsAreExplodedOrPadded) {
 
 TEST_P(RowSteps, ATemplateDerivesAColumnForEachThatIsSelected) {
   Job job(GetParam());
-  job.read("x1,y,x2\n1,2,3\n").derive("twice_{}", "2 * columns('^x') + y").rename({{"x1", "y"}, {"y", "x1"}}).drop({"x2"}).write(job.output());
+  job.read("x1,y,x2\n1,2,3\n")
+      .derive("twice_{}", "2 * columns('^x') + y")
+      .rename({{"x1", "y"}, {"y", "x1"}})
+      .drop({"x2"})
+      .write(job.output());
   EXPECT_EQ(job.run().text(), "y,x1,twice_x1,twice_x2\n1,2,4,8\n");
 }
 

@@ -19,7 +19,15 @@ CELLS = {
     "time": ["1969-12-31 23:59:59.999999", "2024-02-29 00:00:00", "2024-02-29 01:00:00", "2024-03-01 12:30:00.5"],
     "bool": ["true", "false"],
 }
-DTYPES = {"small": "i64", "huge": "i64", "float": "f64", "text": "text", "date": "date", "time": "timestamp", "bool": "bool"}
+DTYPES = {
+    "small": "i64",
+    "huge": "i64",
+    "float": "f64",
+    "text": "text",
+    "date": "date",
+    "time": "timestamp",
+    "bool": "bool",
+}
 # Results that agree only to rounding are of one more kind, which no later step computes with.
 ROUNDED = "rounded"
 KINDS = list(CELLS)
@@ -84,10 +92,14 @@ class Generator:
             return self.rng.choice(self.columns(kind) or [f"cast('{CELLS[kind][0]}' as {sql_type})"])
         choices = [*EXPRESSIONS[kind], "coalesce({K}, {K})", "case when {bool} then {K} else {K} end"]
         first, *rest = self.rng.choice(choices).replace("{K}", "{" + kind + "}").split("{")
-        return "(" + first + "".join(self.value(part.split("}")[0], depth - 1) + part.split("}")[1] for part in rest) + ")"
+        return (
+            "(" + first + "".join(self.value(part.split("}")[0], depth - 1) + part.split("}")[1] for part in rest) + ")"
+        )
 
     def order(self, least):
-        return [name + self.rng.choice(["", " desc", " nulls first", " desc nulls first"]) for name in self.some(least, 3)]
+        return [
+            name + self.rng.choice(["", " desc", " nulls first", " desc nulls first"]) for name in self.some(least, 3)
+        ]
 
     def derive(self):
         kinds = {next(self.names): self.rng.choice(KINDS) for _ in range(self.rng.randint(1, 3))}
@@ -103,11 +115,19 @@ class Generator:
             return None
         (gone, old), new = self.rng.sample(list(self.kinds), 2), next(self.names)
         kinds = {new if name == old else name: kind for name, kind in self.kinds.items() if name != gone}
-        return Step([{"drop": [gone]}, {"rename": {old: new}}], f"select * exclude ({gone}) rename ({old} as {new}) from t", kinds)
+        return Step(
+            [{"drop": [gone]}, {"rename": {old: new}}],
+            f"select * exclude ({gone}) rename ({old} as {new}) from t",
+            kinds,
+        )
 
     def sort(self):
         keys = self.order(1)
-        return keys and Step([{"sort": keys}], f"select * replace (row_number() over (order by {', '.join(keys)}, _o) as _o) from t", self.kinds)
+        return keys and Step(
+            [{"sort": keys}],
+            f"select * replace (row_number() over (order by {', '.join(keys)}, _o) as _o) from t",
+            self.kinds,
+        )
 
     def limit(self):
         rows, offset = self.rng.choice([0, 1, 5, 50, 1000]), self.rng.choice([0, 0, 3])
@@ -120,7 +140,9 @@ class Generator:
         by, keep = self.some(0, 2), self.rng.choice(["first", "last"])
         if not by and self.columns(ROUNDED):
             return None
-        place = f"row_number() over (partition by {', '.join(by or self.kinds)} order by _o {'desc' * (keep == 'last')})"
+        place = (
+            f"row_number() over (partition by {', '.join(by or self.kinds)} order by _o {'desc' * (keep == 'last')})"
+        )
         return Step([{"distinct": {"by": by, "keep": keep}}], f"select * from t qualify {place} = 1", self.kinds)
 
     def explode(self):
@@ -129,7 +151,9 @@ class Generator:
         listed = f"coalesce({parts}, [null])" if empty == "keep" else parts
         rows = f"select * exclude (p), unnest(p) as {name}, generate_subscripts(p, 1) as _i from (select *, {listed} as p from t)"
         sql = f"select * exclude (_i) replace (row_number() over (order by _o, _i) as _o) from ({rows})"
-        return Step([{"derive": {name: parts}}, {"explode": {"column": name, "empty": empty}}], sql, self.kinds | {name: "text"})
+        return Step(
+            [{"derive": {name: parts}}, {"explode": {"column": name, "empty": empty}}], sql, self.kinds | {name: "text"}
+        )
 
     def right_flow(self):
         """A copy of `r` under new names."""
@@ -140,7 +164,10 @@ class Generator:
         return flow, kinds, f"(select _o, {as_list({new: old for old, new in names.items()})} from r) u"
 
     def keys_with(self, kinds, least):
-        pairs = {self.rng.choice([name for name in kinds if kinds[name] == self.kinds[key]]): key for key in self.some(least, 2, *EXACT_KEYS)}
+        pairs = {
+            self.rng.choice([name for name in kinds if kinds[name] == self.kinds[key]]): key
+            for key in self.some(least, 2, *EXACT_KEYS)
+        }
         return {left: right for right, left in pairs.items()}
 
     def concat(self):
@@ -164,7 +191,9 @@ class Generator:
         if how in {"semi", "anti"}:
             return Step(ours, f"select t.* from {joined}", self.kinds)
         kinds = self.kinds | kinds
-        return Step(ours, f"select row_number() over (order by t._o, u._o) as _o, {', '.join(kinds)} from {joined}", kinds)
+        return Step(
+            ours, f"select row_number() over (order by t._o, u._o) as _o, {', '.join(kinds)} from {joined}", kinds
+        )
 
     def asof(self):
         flow, kinds, source = self.right_flow()
@@ -176,7 +205,10 @@ class Generator:
         forward, strict = self.rng.random() < 0.5, self.rng.random() < 0.5
         options = {"with": flow, "how": "asof", "key": list(keys), "right_key": list(keys.values()), "on": on, "right_on": right_on, "strict": strict, "direction": "forward" if forward else "backward"}  # fmt: skip
         early, late = (on, right_on) if forward else (right_on, on)
-        conditions = [*(f"{left} = {right}" for left, right in keys.items()), f"{early} {'<' if strict else '<='} {late}"]
+        conditions = [
+            *(f"{left} = {right}" for left, right in keys.items()),
+            f"{early} {'<' if strict else '<='} {late}",
+        ]
         if self.rng.random() < 0.5:
             options["tolerance"] = 2 if self.kinds[on] == "small" else "1 day"
             conditions.append(f"{late} <= {early} + {2 if self.kinds[on] == 'small' else 'interval 1 day'}")
@@ -212,9 +244,16 @@ class Generator:
             function, arguments, kinds[name] = self.measure()
             if function == "count" and arguments != "*" and self.rng.random() < 0.6:
                 arguments = "distinct " + arguments
-            condition = f" filter (where {self.value('bool')})" if self.rng.random() < 0.2 and function not in {"first", "last"} else ""
+            condition = (
+                f" filter (where {self.value('bool')})"
+                if self.rng.random() < 0.2 and function not in {"first", "last"}
+                else ""
+            )
             ours[name] = f"{function}({arguments}){condition}"
-            theirs[name] = f"{function}({arguments}{' order by _o' * (function in {'first', 'last'})}){condition}" + cast_of(kinds[name])
+            theirs[name] = (
+                f"{function}({arguments}{' order by _o' * (function in {'first', 'last'})}){condition}"
+                + cast_of(kinds[name])
+            )
         sql = f"select {', '.join(['min(_o) as _o', *by, as_list(theirs)])} from t {'group by ' * bool(by)}{', '.join(by)}"
         return Step([{"aggregate": {"by": by, "values": ours}}], sql, kinds)
 

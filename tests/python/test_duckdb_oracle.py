@@ -94,7 +94,26 @@ def rounding():
 
 
 def transcendentals():
-    for name in ["sqrt", "exp", "ln", "log2", "log10", "sin", "cos", "tan", "asin", "acos", "atan", "sinh", "cosh", "tanh", "cbrt", "log", "degrees", "radians"]:
+    for name in [
+        "sqrt",
+        "exp",
+        "ln",
+        "log2",
+        "log10",
+        "sin",
+        "cos",
+        "tan",
+        "asin",
+        "acos",
+        "atan",
+        "sinh",
+        "cosh",
+        "tanh",
+        "cbrt",
+        "log",
+        "degrees",
+        "radians",
+    ]:
         yield from each("f64", f"{name}(a)", tolerance=0 if name == "sqrt" else 2e-15)
     yield from each("f64 f64", "pow(a, b)", "atan2(a, b)", "log(a, b)", tolerance=4e-15)
     yield Case("position", "log1p(a)", "ln(1 + a)", tolerance=2e-15)
@@ -137,11 +156,15 @@ def text():
 def cleaning():
     yield Case("f64", "nan_to_null(a)", "if(isnan(a), null, a)")
     yield Case("i8 i8 i8", "clip(a, b, c)", "if(a is null, null, least(greatest(a, b), c))")
-    yield Case("f64", "clip(a, -1, 2.5)", "case when isnan(a) then a when a < -1 then -1 when a > 2.5 then 2.5 else a end")
+    yield Case(
+        "f64", "clip(a, -1, 2.5)", "case when isnan(a) then a when a < -1 then -1 when a > 2.5 then 2.5 else a end"
+    )
 
 
 def text_edits():
-    yield from each("text position", "left(a, b)", "right(a, b)", "repeat(a, b)", "lpad(a, b::int, 'é-')", "rpad(a, b::int, '0')")
+    yield from each(
+        "text position", "left(a, b)", "right(a, b)", "repeat(a, b)", "lpad(a, b::int, 'é-')", "rpad(a, b::int, '0')"
+    )
     yield from each("text position", "split_part(a, ' ', b)", "split_part(a, '', b)", "string_split(a, '')[b]")
     yield from each("text text", "strpos(a, b)", "replace(a, b, '<é>')", "trim(a, b)", "concat_ws('-', a, b)")
     yield from each("text text", "list_contains(string_split(a, ' '), b)")
@@ -166,14 +189,18 @@ def date_math():
     yield from each("recent position", "a + interval (b) day", "a::date - interval (b) month")
     yield from each("timestamp", "week(a)", "isoyear(a)", "millisecond(a)", "microsecond(a)", "epoch_us(a)")
     yield from each("timestamp", "dayname(a)", "monthname(a)")
-    yield from each("position position", "make_date(2024, a, b)", "make_timestamp(2024, 2, 29, abs(a) % 24, abs(b) % 60, 1.5)")
+    yield from each(
+        "position position", "make_date(2024, a, b)", "make_timestamp(2024, 2, 29, abs(a) % 24, abs(b) % 60, 1.5)"
+    )
     yield from each("i32", "epoch_ms(a)", "make_timestamp(a)")
     yield Case("i32", "to_timestamp(a / 4)", "make_timestamp(a::bigint * 250000)")
     yield Case("recent", "epoch_ms(date_trunc('millisecond', a))")
 
 
 def date_text():
-    yield from each("timestamp", "strftime(a, '%Y-%m-%d %H:%M:%S.%f %j %y')", "strftime(a, '%a %A %b %B %-d %I%p %g %u %w %V%%')")
+    yield from each(
+        "timestamp", "strftime(a, '%Y-%m-%d %H:%M:%S.%f %j %y')", "strftime(a, '%a %A %b %B %-d %I%p %g %u %w %V%%')"
+    )
     yield from each("written", "strptime(a, '%d.%m.%Y')", "try_strptime(a, '%b %d, %y %I:%M %p')")
     yield Case("written", "try_strptime(a, '%d.%m.%Y', '%Y%m%d')", "try_strptime(a, ['%d.%m.%Y', '%Y%m%d'])")
     for zone in ["America/New_York", "Asia/Kolkata", "Australia/Lord_Howe"]:
@@ -372,7 +399,11 @@ def test_expressions(group, database, run_flows, device, tmp_path):
 def test_every_function_of_the_catalog_has_a_case():
     sources = "".join(path.read_text() for path in CATALOG.glob("*.cpp"))
     catalog = set(re.findall(r'^    (?:\{|infix\()"([^"]+)",', sources, re.MULTILINE))
-    expressions = " ".join(case.ours for cases in GROUPS.values() for case in cases).replace("-a", "negate(a)").replace("+ interval", "add_interval")
+    expressions = (
+        " ".join(case.ours for cases in GROUPS.values() for case in cases)
+        .replace("-a", "negate(a)")
+        .replace("+ interval", "add_interval")
+    )
     assert len(catalog) > 50
     catalog.remove("list_extract")  # test_decimals_and_lists.py has it.
     catalog.remove("hash")  # Its values are our own; the conformance suite pins them.

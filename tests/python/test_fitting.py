@@ -22,7 +22,9 @@ def make_table(seed, rows):
             "ties": rng.choice([0.0, 0, 0, 0, 1, 2, 7], rows),
             "constant": np.full(rows, 0.1),
             "large": 1e9 + rng.random(rows),
-            "word": rng.choice(["a", "B", "é", "null", "~", "x: y", "${z}", "rare", "2"], rows, p=[*[0.1225] * 7, 0.02, 0.1225]),
+            "word": rng.choice(
+                ["a", "B", "é", "null", "~", "x: y", "${z}", "rare", "2"], rows, p=[*[0.1225] * 7, 0.02, 0.1225]
+            ),
             "code": rng.integers(-3, 12, rows),
         }
     )
@@ -41,7 +43,11 @@ def fit(graphynx, tmp_path):
 
     def run(*steps, status=0, read="train.csv", params=None, options=(), **others):
         flows = {"main": [{"read": read}, *steps, {"write": "${out}"}], **others}
-        (tmp_path / "job.yaml").write_text(json.dumps({"graphynx": 1, "params": {"out": None, **(params or {})}, "flows": flows}).replace("null}", "}").replace("null,", ","))
+        (tmp_path / "job.yaml").write_text(
+            json.dumps({"graphynx": 1, "params": {"out": None, **(params or {})}, "flows": flows})
+            .replace("null}", "}")
+            .replace("null,", ",")
+        )
         return graphynx("fit", "job.yaml", "--output", "fitted", *options, cwd=tmp_path, status=status)
 
     return run
@@ -50,7 +56,9 @@ def fit(graphynx, tmp_path):
 @pytest.fixture
 def serve(graphynx, tmp_path):
     def run(*options, path="serve.csv", status=0):
-        done = graphynx("run", "fitted", "--set", f"input={path}", "--set", "out=out.parquet", *options, cwd=tmp_path, status=status)
+        done = graphynx(
+            "run", "fitted", "--set", f"input={path}", "--set", "out=out.parquet", *options, cwd=tmp_path, status=status
+        )
         return done if status else pd.read_parquet(tmp_path / "out.parquet")
 
     return run
@@ -72,22 +80,40 @@ def test_numeric_steps_match_scikit_learn(fit, serve, device):
         "fifth": ("buckets", {}, complete, preprocessing.KBinsDiscretizer(5, encode="ordinal")),
         "seventh": ("buckets", {"count": 7}, complete, preprocessing.KBinsDiscretizer(7, encode="ordinal")),
     }
-    fit(*({kind: {"columns": columns, "name": name + "_{}", **options}} for name, (kind, options, columns, _) in cases.items()))
+    fit(
+        *(
+            {kind: {"columns": columns, "name": name + "_{}", **options}}
+            for name, (kind, options, columns, _) in cases.items()
+        )
+    )
     got = serve(*on(device), "--strict")
     for name, (_, _, columns, reference) in cases.items():
         want = reference.fit(TRAIN[columns]).transform(SERVE[columns])
         for place, column in enumerate(columns):
             # A spread of 1 around 1e9 leaves 7 digits.
-            np.testing.assert_allclose(got[f"{name}_{column}"], want[:, place], rtol=1e-12, atol=1e-6 if column == "large" else 1e-12, err_msg=f"{name} {column}")
+            np.testing.assert_allclose(
+                got[f"{name}_{column}"],
+                want[:, place],
+                rtol=1e-12,
+                atol=1e-6 if column == "large" else 1e-12,
+                err_msg=f"{name} {column}",
+            )
 
 
-@pytest.mark.parametrize(("ours", "theirs"), [({}, {}), ({"min_count": 38}, {"min_frequency": 38}), ({"max_size": 4}, {"max_categories": 5})])
+@pytest.mark.parametrize(
+    ("ours", "theirs"), [({}, {}), ({"min_count": 38}, {"min_frequency": 38}), ({"max_size": 4}, {"max_categories": 5})]
+)
 def test_vocabularies_match_scikit_learn(fit, serve, device, ours, theirs):
     columns = ["word", "code"]
-    fit({"codes": {"columns": columns, "name": "n_{}", **ours}}, {"one_hot": {"columns": columns, "name": "is_{}", **ours}})
+    fit(
+        {"codes": {"columns": columns, "name": "n_{}", **ours}},
+        {"one_hot": {"columns": columns, "name": "is_{}", **ours}},
+    )
     got = serve(*on(device), "--strict")
     train, new = (table[columns].astype({"word": object}) for table in (TRAIN, SERVE))
-    assert (got[["n_word", "n_code"]].to_numpy() == preprocessing.OrdinalEncoder(**theirs).fit(train).transform(new)).all()
+    assert (
+        got[["n_word", "n_code"]].to_numpy() == preprocessing.OrdinalEncoder(**theirs).fit(train).transform(new)
+    ).all()
     hot = np.hstack([np.stack(got["is_word"]), np.stack(got["is_code"])])
     assert np.array_equal(hot, preprocessing.OneHotEncoder(sparse_output=False, **theirs).fit(train).transform(new))
 
@@ -95,7 +121,13 @@ def test_vocabularies_match_scikit_learn(fit, serve, device, ours, theirs):
 def test_each_rule_for_unseen_values(fit, serve, tmp_path):
     (tmp_path / "train.csv").write_text("id,k\n1,b\n2,a\n3,\n")
     (tmp_path / "serve.csv").write_text("id,k\n1,b\n2,new\n3,\n")
-    fit(*({kind: {"columns": "k", "unseen": rule, "name": f"{kind}_{rule}"}} for kind in ("codes", "one_hot") for rule in ("ignore", "other")))
+    fit(
+        *(
+            {kind: {"columns": "k", "unseen": rule, "name": f"{kind}_{rule}"}}
+            for kind in ("codes", "one_hot")
+            for rule in ("ignore", "other")
+        )
+    )
     got = serve()
     assert got["codes_ignore"].fillna(-1).tolist() == [1, -1, -1]
     assert got["codes_other"].fillna(-1).tolist() == [1, 2, -1]
@@ -112,7 +144,9 @@ def test_a_step_learns_from_the_results_of_those_before_it(fit, serve):
     fit({"impute": "normal"}, {"standardize": "normal"})
     filled = impute.SimpleImputer().fit(TRAIN[["normal"]])
     scaler = preprocessing.StandardScaler().fit(filled.transform(TRAIN[["normal"]]))
-    np.testing.assert_allclose(serve()["normal"], scaler.transform(filled.transform(SERVE[["normal"]]))[:, 0], atol=1e-12)
+    np.testing.assert_allclose(
+        serve()["normal"], scaler.transform(filled.transform(SERVE[["normal"]]))[:, 0], atol=1e-12
+    )
 
 
 def test_a_bad_row_is_left_out_of_every_step(fit, serve, tmp_path):
@@ -129,7 +163,11 @@ def test_types_and_selections_are_frozen(fit, serve, tmp_path, name):
     (tmp_path / "train.csv").write_text("x1,x2,zip,label\n0.5,1,A1,1\n1.5,3,007,0\n")
     fit({"standardize": "columns('^x')"}, {"drop": "label"}, {"tensor": {"name": "t", "values": ["* exclude (zip)"]}})
     new = pd.DataFrame({"x3": [9], "zip": ["12"], "x2": [3], "x1": [2]})
-    {"csv": lambda path: new.to_csv(path, index=False), "jsonl": lambda path: new.to_json(path, orient="records", lines=True), "parquet": new.to_parquet}[name[6:]](tmp_path / name)
+    {
+        "csv": lambda path: new.to_csv(path, index=False),
+        "jsonl": lambda path: new.to_json(path, orient="records", lines=True),
+        "parquet": new.to_parquet,
+    }[name[6:]](tmp_path / name)
     got = serve(path=name)
     assert list(got) == ["x1", "x2", "zip", "t"]
     assert (got["zip"][0], got["t"][0].tolist()) == ("12", [2, 1])
@@ -155,7 +193,9 @@ def test_the_folder_holds_side_tables_and_other_files_flows(fit, serve, tmp_path
     (tmp_path / "lib" / "parts").mkdir(parents=True)
     (tmp_path / "lib" / "parts" / "1.csv").write_text("word,weight\na,1\n")
     (tmp_path / "lib" / "parts" / "2.csv").write_text("word,weight\nB,3\n")
-    (tmp_path / "lib" / "side.yaml").write_text("graphynx: 1\nparams: {k: 10}\nflows:\n  w:\n  - read: parts/*.csv\n  - derive:\n      weight: weight * ${k}\n")
+    (tmp_path / "lib" / "side.yaml").write_text(
+        "graphynx: 1\nparams: {k: 10}\nflows:\n  w:\n  - read: parts/*.csv\n  - derive:\n      weight: weight * ${k}\n"
+    )
     steps = {"join": {"with": "lib/side.yaml#w", "key": "word"}}, {"filter": "code >= ${least}"}, {"min_max": "weight"}
     fit(*steps, params={"least": 0}, options=["--set", "least=5"])
     shutil.rmtree(tmp_path / "lib")
@@ -192,7 +232,16 @@ def test_the_example_is_fitted_on_one_half_and_applied_to_the_other(graphynx, de
     graphynx("run", "fitted", *(f"--set={param}" for param in params), *on(device), cwd=tmp_path)
     got = pd.read_parquet(tmp_path / "second" / "features.parquet")
 
-    graphynx("convert", flights, "clean.parquet", "--read", "types: {dep_delay: i32, distance: i32}", "--rejects", "bad.csv", cwd=tmp_path)
+    graphynx(
+        "convert",
+        flights,
+        "clean.parquet",
+        "--read",
+        "types: {dep_delay: i32, distance: i32}",
+        "--rejects",
+        "bad.csv",
+        cwd=tmp_path,
+    )
     want = duckdb.sql(f"""
         select month, avg(dep_delay) over (partition by tailnum order by epoch(time_hour) + 60 * minute
                                            range between {30 * 86400} preceding and 1 preceding) as delay

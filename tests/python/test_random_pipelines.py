@@ -37,18 +37,25 @@ def agree(cell, expected, kind):
 def prepare(seed, folder):
     """Writes the pipeline, and returns the kinds of its columns and DuckDB's rows."""
     generator = Generator(seed)
-    flows = {"main": [{"read": generator.left.save(folder / "l.csv") | {"empty_rows": "keep"}}], "r": [{"read": generator.right.save(folder / "r.csv") | {"empty_rows": "keep"}}]}
+    flows = {
+        "main": [{"read": generator.left.save(folder / "l.csv") | {"empty_rows": "keep"}}],
+        "r": [{"read": generator.right.save(folder / "r.csv") | {"empty_rows": "keep"}}],
+    }
     with duckdb.connect(config={"threads": 1}) as database:
         database.execute("pragma disable_optimizer")
         for name, table in ("t", generator.left), ("r", generator.right):
-            Table({"_o": "i64"} | table.dtypes, [[i, *row] for i, row in enumerate(table.rows)]).load_into(database, name)
+            Table({"_o": "i64"} | table.dtypes, [[i, *row] for i, row in enumerate(table.rows)]).load_into(
+                database, name
+            )
         for step in generator.steps():
             flows["main"] += step.ours
             database.execute(f"create or replace table t as {step.sql}")
         rows = database.sql(f"select 1, {', '.join(generator.kinds)} from t order by _o").fetchall()
     # A row of one null would be a blank line.
     flows["main"] += [{"select": ["1 as one", "*"]}, {"write": "out.csv"}]
-    (folder / "job.yaml").write_text(json.dumps({"graphynx": 1, "flows": flows | generator.flows}, ensure_ascii=False, indent=1))
+    (folder / "job.yaml").write_text(
+        json.dumps({"graphynx": 1, "flows": flows | generator.flows}, ensure_ascii=False, indent=1)
+    )
     return ["small", *generator.kinds.values()], rows
 
 

@@ -27,14 +27,17 @@ class Answering : public Device {
 
   Support supports(const StepView& step) const override { return rule_(step.graph(), step.graph().nodes[step.id()]); }
   std::size_t batch_bytes() const override { return 1; }
-  std::unique_ptr<RunningStage> start(const StageView& /*stage*/, const StageSetup& /*setup*/) override { return nullptr; }
+  std::unique_ptr<RunningStage> start(const StageView& /*stage*/, const StageSetup& /*setup*/) override {
+    return nullptr;
+  }
 
  private:
   Rule rule_;
 };
 
 Schema columns() {
-  const std::pair<std::string_view, DType> types[] = {{"xy", DType::f64}, {"nm", DType::i64}, {"st", DType::text}, {"bc", DType::boolean}, {"d", DType::date}};
+  const std::pair<std::string_view, DType> types[] = {
+      {"xy", DType::f64}, {"nm", DType::i64}, {"st", DType::text}, {"bc", DType::boolean}, {"d", DType::date}};
   Schema schema{{"ts", TensorType::column(DType::timestamp)}, {"words", TensorType::column(DType::parse("text[]"))}};
   for (const auto& [names, type] : types) {
     for (const char name : names) schema.push_back({{name}, TensorType::column(type)});
@@ -47,7 +50,12 @@ bool runs_there(const Steps& steps, Rule rule) {
   steps(builder.input("rows", columns())).output("result");
   TypedGraph graph = builder.build().state()->bound.graph;
   const Rule takes_all = [](const TypedGraph&, const Node&) { return Support::yes(); };
-  place(graph, {"host", "device", {}, {{"host", std::make_shared<Answering>(takes_all)}, {"device", std::make_shared<Answering>(rule)}}}, false);
+  place(graph,
+        {"host",
+         "device",
+         {},
+         {{"host", std::make_shared<Answering>(takes_all)}, {"device", std::make_shared<Answering>(rule)}}},
+        false);
   const auto is_there = [](const Node& node) { return node.device == "device"; };
   const auto is_declined = [](const Node& node) { return node.remark.find("declined") != std::string::npos; };
   return std::ranges::any_of(graph.nodes, is_there) && std::ranges::none_of(graph.nodes, is_declined);
@@ -55,7 +63,9 @@ bool runs_there(const Steps& steps, Rule rule) {
 
 std::string devices_for(const Steps& steps) {
   const Rule gpu = [](const TypedGraph&, const Node& node) { return gpu::support_for(node); };
-  const Rule webgpu = [](const TypedGraph& graph, const Node& node) { return webgpu::support_for(graph, node, {.f64 = true, .i64 = true}, {}); };
+  const Rule webgpu = [](const TypedGraph& graph, const Node& node) {
+    return webgpu::support_for(graph, node, {.f64 = true, .i64 = true}, {});
+  };
   return fmt::format("{} | {} |\n", runs_there(steps, gpu) ? "yes" : "no", runs_there(steps, webgpu) ? "yes" : "no");
 }
 
@@ -66,7 +76,9 @@ std::string row_for(const Manual& manual, const std::vector<std::string_view>& s
   return fmt::format("| {} | {} | {}", call, manual.meaning, devices_for(steps));
 }
 
-std::string heading(std::string_view title) { return fmt::format("\n## {}\n\n| Call | Meaning | GPU | WebGPU |\n|---|---|---|---|\n", title); }
+std::string heading(std::string_view title) {
+  return fmt::format("\n## {}\n\n| Call | Meaning | GPU | WebGPU |\n|---|---|---|---|\n", title);
+}
 
 std::string scalar_tables() {
   std::string text;
@@ -74,7 +86,8 @@ std::string scalar_tables() {
     text += heading(title);
     for (const Function& function : functions) {
       EXPECT_FALSE(function.manual.usage.empty()) << function.name << " has no manual";
-      text += row_for(function.manual, synonyms_of(function.name), [&](const Flow& rows) { return rows.derive("result", std::string(function.manual.usage)); });
+      text += row_for(function.manual, synonyms_of(function.name),
+                      [&](const Flow& rows) { return rows.derive("result", std::string(function.manual.usage)); });
     }
   }
   return text;
@@ -87,13 +100,17 @@ std::string aggregate_table() {
     const Manual& manual = next->manual;
     std::vector<std::string_view> synonyms;
     for (++next; next != all.end() && next->manual.usage.empty(); ++next) synonyms.push_back(next->name);
-    text += row_for(manual, synonyms, [&](const Flow& rows) { return rows.aggregate({}, {{"result", std::string(manual.usage)}}); });
+    text += row_for(manual, synonyms,
+                    [&](const Flow& rows) { return rows.aggregate({}, {{"result", std::string(manual.usage)}}); });
   }
   return text;
 }
 
 Steps joined(JoinKind how) {
-  return [how](const Flow& rows) { return rows.join(rows, {.key = {"n"}, .how = how, .suffix = "_2", .asof = {.on = how == JoinKind::asof ? "ts" : ""}}); };
+  return [how](const Flow& rows) {
+    return rows.join(rows,
+                     {.key = {"n"}, .how = how, .suffix = "_2", .asof = {.on = how == JoinKind::asof ? "ts" : ""}});
+  };
 }
 
 Steps applied(Fitting fitting) {

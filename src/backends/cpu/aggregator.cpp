@@ -18,14 +18,16 @@ Aggregator::Aggregator(const GroupLayout& layout, SharedGroups& shared)
       shared_(shared),
       groups_(layout.shape, layout.own_words),
       most_groups_(std::max(block_rows, cached_bytes / sizeof(u64) / layout.stride())),
-      only_adds_(std::ranges::all_of(layout.accumulators, [](const GroupLayout::Accumulator& each) { return each.kind < Accumulation::first; })) {}
+      only_adds_(std::ranges::all_of(
+          layout.accumulators, [](const GroupLayout::Accumulator& each) { return each.kind < Accumulation::first; })) {}
 
 void Aggregator::hand_over() {
   const std::size_t count = groups_.entry_count() - 1;
   const std::size_t added = shared_.merge({groups_.entries().view().subspan(groups_.stride()), groups_.bytes().data()});
   groups_.clear();
   const bool keys_come_back = 2 * added < count;
-  if (keys_come_back && shared_.size() * groups_.stride() * sizeof(u64) <= std::min(duplicated_bytes, shared_.bytes_for_a_worker()))
+  if (keys_come_back &&
+      shared_.size() * groups_.stride() * sizeof(u64) <= std::min(duplicated_bytes, shared_.bytes_for_a_worker()))
     most_groups_ = std::max(most_groups_, 2 * shared_.size());
 }
 

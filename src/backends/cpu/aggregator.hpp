@@ -1,8 +1,8 @@
 #pragma once
 
+#include "backends/cpu/accumulate.hpp"
 #include "backends/cpu/block.hpp"
 #include "device/shared_groups.hpp"
-#include "backends/cpu/accumulate.hpp"
 
 namespace graphynx::cpu {
 

@@ -6,10 +6,10 @@
 #include <algorithm>
 
 #include "backends/gpu/kernel_stage.hpp"
-#include "backends/gpu/worker.hpp"
-#include "device/kernel_stage.hpp"
 #include "backends/gpu/key_sort.hpp"
 #include "backends/gpu/support.hpp"
+#include "backends/gpu/worker.hpp"
+#include "device/kernel_stage.hpp"
 
 namespace graphynx::gpu {
 namespace {

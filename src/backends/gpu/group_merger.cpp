@@ -36,7 +36,8 @@ void GroupMerger::relieve(Channel& channel, std::size_t output, DeviceGroups& gr
   groups.send(channel, groups.download_text(channel), 0, 1, on_host_[output]);
   groups.give_back(channel);
   const Stage& stage = *stage_.program.stage;
-  results.note(stage.node(stage.outputs[output].node).label.name + ": its groups outgrew their share of " + stage.device + ", and were moved to the host");
+  results.note(stage.node(stage.outputs[output].node).label.name + ": its groups outgrew their share of " +
+               stage.device + ", and were moved to the host");
 }
 
 void GroupMerger::send_to_host(DeviceGroups& groups, SharedGroups& to, Results& results) {

@@ -13,7 +13,8 @@ void sort_keys(Gpu& gpu, std::span<u64> keys, Results& results) {
   u64 from = 0;
   u64 to = keys.size_bytes();
   channel->upload(*memory, from, keys.data(), keys.size_bytes());
-  for (u64 width = 1; width < count; width *= 2, std::swap(from, to)) channel->queue().launch(merge_runs, count, {*memory, from, to, count, width});
+  for (u64 width = 1; width < count; width *= 2, std::swap(from, to))
+    channel->queue().launch(merge_runs, count, {*memory, from, to, count, width});
   channel->download(keys.data(), *memory, from, keys.size_bytes());
   channel->queue().wait();
   channel->report(results);

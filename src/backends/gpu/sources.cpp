@@ -19,7 +19,8 @@ std::string concatenate(std::initializer_list<std::string_view> files) {
 }  // namespace
 
 const std::string& row_functions() {
-  static const std::string source = concatenate({"layout.h", "base.h", "arithmetic.h", "calendar.h", "text.h", "lists.h", "cells.h", "dates.h", "rows.h"});
+  static const std::string source = concatenate(
+      {"layout.h", "base.h", "arithmetic.h", "calendar.h", "text.h", "lists.h", "cells.h", "dates.h", "rows.h"});
   return source;
 }
 
@@ -33,12 +34,14 @@ std::string rare_functions(std::string_view calls) {
     return false;
   };
   std::string source;
-  for (const std::string_view file : {"text_edits.h", "date_formats.h"}) source += is_called(file) ? concatenate({file}) : "";
+  for (const std::string_view file : {"text_edits.h", "date_formats.h"})
+    source += is_called(file) ? concatenate({file}) : "";
   return source;
 }
 
 const std::string& library_source() {
-  static const std::string source = row_functions() + concatenate({"accumulators.h", "scan.h", "floats.h", "records.h", "fields.h", "groups.h"});
+  static const std::string source =
+      row_functions() + concatenate({"accumulators.h", "scan.h", "floats.h", "records.h", "fields.h", "groups.h"});
   return source;
 }
 

@@ -7,7 +7,6 @@
 namespace graphynx::gpu {
 
 Support support_for(const Node& node) {
-
   if (const auto* read = node.as<Read>()) {
     for (const Read::Field& field : read->fields) {
       const DType& type = read->source->columns[field.position].type;
@@ -17,7 +16,8 @@ Support support_for(const Node& node) {
   }
   if (const auto* aggregate = node.as<Aggregate>()) {
     const auto keeps_text = [](const Aggregate::Measure& measure) {
-      return measure.value->type == DType::text && (measure.reduction == Reduction::minimum || measure.reduction == Reduction::maximum);
+      return measure.value->type == DType::text &&
+             (measure.reduction == Reduction::minimum || measure.reduction == Reduction::maximum);
     };
     if (std::ranges::any_of(aggregate->measures, keeps_text))
       return Support::no("only the host finds the min and max of text");
@@ -26,9 +26,10 @@ Support support_for(const Node& node) {
   for_each_expression(node, [&](const ExprPtr& expr) {
     if (host_only.empty() && expr->form == Expr::Form::call && facts_of(*expr).needs_host) host_only = to_string(*expr);
   });
-  return host_only.empty()
-             ? Support::yes()
-             : Support::no("`" + host_only + "` has a regular expression, a Unicode form, or a cast to text or from text to a float or a decimal, which only the host does");
+  return host_only.empty() ? Support::yes()
+                           : Support::no("`" + host_only +
+                                         "` has a regular expression, a Unicode form, or a cast to text or from text "
+                                         "to a float or a decimal, which only the host does");
 }
 
 }  // namespace graphynx::gpu

@@ -222,7 +222,8 @@ std::string_view describe_missing(const Primitive& primitive, const Features& fe
   if (!features.i64) return "needs 64-bit integers, which this adapter lacks";
   if (primitive.result == text) return "makes new text, which WGSL has no memory for";
   if (primitive.arguments[0] == text) return "parses text or a list, which is left to the host";
-  return primitive.arguments[0] == Kind::f64 ? "needs a function that WGSL does not have in f64" : "is left to the host";
+  return primitive.arguments[0] == Kind::f64 ? "needs a function that WGSL does not have in f64"
+                                             : "is left to the host";
 }
 
 std::string library_for(const Features& features) {

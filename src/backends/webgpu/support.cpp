@@ -52,8 +52,11 @@ Support support_for(const Aggregate& aggregate, const Features& features) {
   const auto keeps_text = [](const Aggregate::Measure& measure) {
     return measure.value->type == DType::text && measure.reduction != Reduction::count;
   };
-  const auto is_more_than_a_total = [](const Aggregate::Measure& measure) { return measure.reduction > Reduction::maximum; };
-  if (std::ranges::any_of(aggregate.measures, is_more_than_a_total)) return Support::no("only the host finds variances, firsts and lasts");
+  const auto is_more_than_a_total = [](const Aggregate::Measure& measure) {
+    return measure.reduction > Reduction::maximum;
+  };
+  if (std::ranges::any_of(aggregate.measures, is_more_than_a_total))
+    return Support::no("only the host finds variances, firsts and lasts");
   return std::ranges::any_of(aggregate.measures, keeps_text)
              ? Support::no("only the host finds the min and max of text")
              : Support::yes();

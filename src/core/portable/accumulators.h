@@ -18,7 +18,9 @@
 #define GX_LAST_TEXT 8
 
 // Never 0, and highest for the row that is wanted.
-GX_FN u64 gx_pick_rank(u64 kind, u64 position) { return kind == GX_FIRST || kind == GX_FIRST_TEXT ? ~position : position + 1; }
+GX_FN u64 gx_pick_rank(u64 kind, u64 position) {
+  return kind == GX_FIRST || kind == GX_FIRST_TEXT ? ~position : position + 1;
+}
 
 // A float sum cuts the whole range of f64 into fixed bins of GX_BIN_BITS bits and adds up each bin as an integer,
 // with room for 2^37 values. It keeps the GX_BINS highest bins that any value has reached, in a ring, so all

@@ -149,7 +149,8 @@ GX_OUTLINE_FN i64 gx_parse_formatted(struct GxText padded, struct GxText format)
     }
   }
   if (at != text.n || fields.month - 1 >= 12 || fields.day - 1 >= gx_days_in_month(fields.year, fields.month) ||
-      fields.hour > 23 || fields.minute > 59 || fields.second > 59 || fields.day_of_year > 337 + gx_days_in_month(fields.year, 2))
+      fields.hour > 23 || fields.minute > 59 || fields.second > 59 ||
+      fields.day_of_year > 337 + gx_days_in_month(fields.year, 2))
     return GX_NO_INSTANT;
   const i64 days = fields.day_of_year != 0 ? gx_days_from_civil(fields.year, 1, fields.day_of_year)
                                            : gx_days_from_civil(fields.year, fields.month, fields.day);
@@ -165,7 +166,9 @@ GX_OUTLINE_FN i64 gx_parse_formatted(struct GxText padded, struct GxText format)
 
 // `changes` are pairs of words up to the year 2500: from when on, and what is added.
 GX_OUTLINE_FN i64 gx_shift_by_zone(i64 instant, struct GxText changes) {
-  const i64 like = instant < GX_END_OF_ZONES ? instant : GX_END_OF_ZONES - GX_MICROS_PER_CYCLE + (instant - GX_END_OF_ZONES) % GX_MICROS_PER_CYCLE;
+  const i64 like = instant < GX_END_OF_ZONES
+                       ? instant
+                       : GX_END_OF_ZONES - GX_MICROS_PER_CYCLE + (instant - GX_END_OF_ZONES) % GX_MICROS_PER_CYCLE;
   u64 low = 0;
   for (u64 high = changes.n / 16; high > low + 1;) {
     const u64 middle = (low + high) / 2;

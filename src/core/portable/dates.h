@@ -53,10 +53,13 @@ GX_OUTLINE_FN u64 gx_calendar_name(u32 index) {
                          GX_NAME(0, 0, 'o', 'c', 't', 'o', 'b', 'e', 'r'),
                          GX_NAME(0, 'n', 'o', 'v', 'e', 'm', 'b', 'e', 'r'),
                          GX_NAME(0, 'd', 'e', 'c', 'e', 'm', 'b', 'e', 'r'),
-GX_NAME(0, 0, 0, 'm', 'o', 'n', 'd', 'a', 'y'),       GX_NAME(0, 0, 't', 'u', 'e', 's', 'd', 'a', 'y'),
-      GX_NAME('w', 'e', 'd', 'n', 'e', 's', 'd', 'a', 'y'), GX_NAME(0, 't', 'h', 'u', 'r', 's', 'd', 'a', 'y'),
-      GX_NAME(0, 0, 0, 'f', 'r', 'i', 'd', 'a', 'y'),       GX_NAME(0, 's', 'a', 't', 'u', 'r', 'd', 'a', 'y'),
-      GX_NAME(0, 0, 0, 's', 'u', 'n', 'd', 'a', 'y')};
+                         GX_NAME(0, 0, 0, 'm', 'o', 'n', 'd', 'a', 'y'),
+                         GX_NAME(0, 0, 't', 'u', 'e', 's', 'd', 'a', 'y'),
+                         GX_NAME('w', 'e', 'd', 'n', 'e', 's', 'd', 'a', 'y'),
+                         GX_NAME(0, 't', 'h', 'u', 'r', 's', 'd', 'a', 'y'),
+                         GX_NAME(0, 0, 0, 'f', 'r', 'i', 'd', 'a', 'y'),
+                         GX_NAME(0, 's', 'a', 't', 'u', 'r', 'd', 'a', 'y'),
+                         GX_NAME(0, 0, 0, 's', 'u', 'n', 'd', 'a', 'y')};
   return names[index];
 }
 

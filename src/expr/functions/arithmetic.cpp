@@ -137,11 +137,16 @@ constexpr Typing one_number{"a number", same_number<1>};
 constexpr Typing two_numbers{"two numbers", same_number<2>};
 
 constexpr Function functions[] = {
-    infix("+", {"two numbers, or a date and days or an interval", type_sum}, lower_sum, {"x + y", "Also a date and days"}),
-    infix("-", {"two numbers, two dates, or a date and days or an interval (`date_diff` takes two timestamps)", type_difference}, lower_difference, {"x - y", "Also a date less days, and the days between two dates"}),
+    infix("+", {"two numbers, or a date and days or an interval", type_sum}, lower_sum,
+          {"x + y", "Also a date and days"}),
+    infix("-",
+          {"two numbers, two dates, or a date and days or an interval (`date_diff` takes two timestamps)",
+           type_difference},
+          lower_difference, {"x - y", "Also a date less days, and the days between two dates"}),
     infix("*", {"two numbers", type_product}, lower_product, {"x * y"}),
     infix("/", {"two numbers", type_quotient}, as_primitive<Op::divide>, {"x / y", "Divides as floats"}),
-    infix("//", {"two numbers", type_whole_quotient}, lower_whole_quotient, {"n // m", "Truncates integers. Null for a divisor of 0"}),
+    infix("//", {"two numbers", type_whole_quotient}, lower_whole_quotient,
+          {"n // m", "Truncates integers. Null for a divisor of 0"}),
     infix("%", two_numbers, lower_remainder, {"n % m", "Has the sign of `n`. Null for an integer divisor of 0"}),
     {"negate", one_number, lower_negate, {"-x"}},
     {"abs", one_number, lower_abs, {"abs(x)"}},

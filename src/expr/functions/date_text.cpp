@@ -4,8 +4,8 @@
 
 #include "core/errors.hpp"
 #include "core/strings.hpp"
-#include "expr/time_zones.hpp"
 #include "expr/lowering.hpp"
+#include "expr/time_zones.hpp"
 #include "expr/typing.hpp"
 
 namespace graphynx {
@@ -29,7 +29,8 @@ std::string plain_format(std::string_view format, std::string_view known) {
     } else if (known.find(letter) != std::string_view::npos && (letter != '%' || plain.back() != '-')) {
       plain += letter;
     } else {
-      throw PipelineError(fmt::format("the format {} has a field that is not known", quote(format)), fmt::format("after `%` comes one of {}FT", known));
+      throw PipelineError(fmt::format("the format {} has a field that is not known", quote(format)),
+                          fmt::format("after `%` comes one of {}FT", known));
     }
   }
   return plain;
@@ -41,11 +42,13 @@ std::optional<Signature> type_format(Arguments arguments) {
   const bool is_first = !is_text_literal(arguments[1]);
   if (!is_text_literal(arguments[is_first ? 0 : 1])) return {};
   plain_format(arguments[is_first ? 0 : 1]->value->text, written_fields);
-  return is_first ? fixed<DType::text, DType::text, DType::timestamp>(arguments) : fixed<DType::text, DType::timestamp, DType::text>(arguments);
+  return is_first ? fixed<DType::text, DType::text, DType::timestamp>(arguments)
+                  : fixed<DType::text, DType::timestamp, DType::text>(arguments);
 }
 
 Value formatted(Call& call, Value instant, std::string_view format) {
-  return call.code().apply(Op::format_instant, {instant, call.code().constant(Kind::text, {0, plain_format(format, written_fields)})});
+  return call.code().apply(Op::format_instant,
+                           {instant, call.code().constant(Kind::text, {0, plain_format(format, written_fields)})});
 }
 
 Value lower_format(Call& call) {
@@ -72,7 +75,9 @@ Value lower_parse(Call& call) {
     instant = code.select(has_failed(instant), code.apply(Op::parse_formatted, {call[0], format}), instant);
   }
   if (may_fail) call.valid_only_if(code.invert(has_failed(instant)));
-  if (!may_fail) call.fault_if(has_failed(instant), 2, "{} does not fit the format {}", "`try_strptime` gives null for such text, and both take several formats");
+  if (!may_fail)
+    call.fault_if(has_failed(instant), 2, "{} does not fit the format {}",
+                  "`try_strptime` gives null for such text, and both take several formats");
   return code.select(has_failed(instant), code.integer(0), instant);
 }
 
@@ -94,14 +99,29 @@ constexpr Typing parsing{"text, and one or more constant formats", type_parse};
 constexpr Typing zoning{"the constant name of a zone, and a timestamp", type_zone};
 
 constexpr Function functions[] = {
-    {"strftime", {"a date or timestamp, and a constant format", type_format}, lower_format,
-     {"strftime(ts, '%d.%m.%Y')", "Fields: `%Y %y %m %d %j %H %I %p %M %S %f %g %a %A %b %B %F %T %u %w %G %V`. `%-d` has no zeros before it"}},
-    {"strptime", parsing, lower_parse<false>, {"strptime(s, '%d.%m.%Y')", "A timestamp, by the first format that fits. It takes `%z`, and not `%u %w %G %V`"}},
+    {"strftime",
+     {"a date or timestamp, and a constant format", type_format},
+     lower_format,
+     {"strftime(ts, '%d.%m.%Y')",
+      "Fields: `%Y %y %m %d %j %H %I %p %M %S %f %g %a %A %b %B %F %T %u %w %G %V`. `%-d` has no zeros before it"}},
+    {"strptime",
+     parsing,
+     lower_parse<false>,
+     {"strptime(s, '%d.%m.%Y')", "A timestamp, by the first format that fits. It takes `%z`, and not `%u %w %G %V`"}},
     {"try_strptime", parsing, lower_parse<true>, {"try_strptime(s, '%d.%m.%Y', '%F')", "Null where none fits"}},
     {"dayname", name_of_date, [](Call& call) { return formatted(call, call[0], "%A"); }, {"dayname(d)", "In English"}},
     {"monthname", name_of_date, [](Call& call) { return formatted(call, call[0], "%B"); }, {"monthname(d)"}},
-    {"timezone", zoning, lower_zone<false>, {"timezone('Europe/Paris', ts)", "What the clocks there showed at that instant. Also `ts at time zone 'Europe/Paris'`"}},
-    {"to_utc", zoning, lower_zone<true>, {"to_utc('Europe/Paris', ts)", "The other way. A time that came twice is the later instant, and one that was skipped keeps the offset from before"}},
+    {"timezone",
+     zoning,
+     lower_zone<false>,
+     {"timezone('Europe/Paris', ts)",
+      "What the clocks there showed at that instant. Also `ts at time zone 'Europe/Paris'`"}},
+    {"to_utc",
+     zoning,
+     lower_zone<true>,
+     {"to_utc('Europe/Paris', ts)",
+      "The other way. A time that came twice is the later instant, and one that was skipped keeps the offset from "
+      "before"}},
 };
 
 }  // namespace

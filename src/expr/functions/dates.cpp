@@ -9,7 +9,9 @@ std::optional<Signature> type_date_part(Arguments arguments) {
   return fixed<DType::i64, DType::timestamp>(arguments);
 }
 
-Value days_of(Call& call) { return call.argument_type(0) == DType::date ? call[0] : call.code().apply(Op::days, {call[0]}); }
+Value days_of(Call& call) {
+  return call.argument_type(0) == DType::date ? call[0] : call.code().apply(Op::days, {call[0]});
+}
 
 template <Op op>
 Value lower_date_part(Call& call) {
@@ -19,12 +21,15 @@ Value lower_date_part(Call& call) {
 // It decides the ISO week and year.
 Value thursday_of(Call& call) {
   Assembler& code = call.code();
-  return code.apply(Op::add, {days_of(call), code.apply(Op::subtract, {code.integer(4), lower_date_part<Op::weekday>(call)})});
+  return code.apply(Op::add,
+                    {days_of(call), code.apply(Op::subtract, {code.integer(4), lower_date_part<Op::weekday>(call)})});
 }
 
 Value lower_week(Call& call) {
   Assembler& code = call.code();
-  return code.apply(Op::divide, {code.apply(Op::add, {code.apply(Op::day_of_year, {thursday_of(call)}), code.integer(6)}), code.integer(7)});
+  return code.apply(
+      Op::divide,
+      {code.apply(Op::add, {code.apply(Op::day_of_year, {thursday_of(call)}), code.integer(6)}), code.integer(7)});
 }
 
 template <i64 unit>
@@ -61,7 +66,10 @@ constexpr Typing date_part{"a date or timestamp", type_date_part};
 constexpr Typing time_part{"a date or timestamp", fixed<DType::i64, DType::timestamp>};
 
 constexpr Function functions[] = {
-    {"year", date_part, lower_date_part<Op::year>, {"year(d)", "Each part is an i64, and is also `extract(year from d)` and `date_part('year', d)`"}},
+    {"year",
+     date_part,
+     lower_date_part<Op::year>,
+     {"year(d)", "Each part is an i64, and is also `extract(year from d)` and `date_part('year', d)`"}},
     {"quarter", date_part, lower_quarter, {"quarter(d)"}},
     {"month", date_part, lower_date_part<Op::month>, {"month(d)"}},
     {"day", date_part, lower_date_part<Op::day>, {"day(d)"}},
@@ -69,13 +77,19 @@ constexpr Function functions[] = {
     {"isodow", date_part, lower_date_part<Op::weekday>, {"isodow(d)", "Monday is 1 and Sunday is 7"}},
     {"dayofweek", date_part, lower_day_of_week, {"dayofweek(d)", "Sunday is 0"}},
     {"week", date_part, lower_week, {"week(d)", "By ISO 8601"}},
-    {"isoyear", date_part, [](Call& call) { return call.code().apply(Op::year, {thursday_of(call)}); }, {"isoyear(d)", "The year of that week"}},
+    {"isoyear",
+     date_part,
+     [](Call& call) { return call.code().apply(Op::year, {thursday_of(call)}); },
+     {"isoyear(d)", "The year of that week"}},
     {"hour", time_part, lower_time_part<3600, 24>, {"hour(ts)"}},
     {"minute", time_part, lower_time_part<60, 60>, {"minute(ts)"}},
     {"second", time_part, lower_time_part<1, 60>, {"second(ts)"}},
     {"millisecond", time_part, lower_in_minute<1000>, {"millisecond(ts)", "Of the minute"}},
     {"microsecond", time_part, lower_in_minute<1>, {"microsecond(ts)", "Of the minute"}},
-    {"epoch", {"a date or timestamp", fixed<DType::f64, DType::timestamp>}, lower_epoch, {"epoch(ts)", "Seconds since 1970, as f64"}},
+    {"epoch",
+     {"a date or timestamp", fixed<DType::f64, DType::timestamp>},
+     lower_epoch,
+     {"epoch(ts)", "Seconds since 1970, as f64"}},
     {"epoch_us", time_part, [](Call& call) { return call[0]; }, {"epoch_us(ts)", "Microseconds since 1970"}},
 };
 

@@ -1,6 +1,6 @@
+#include "core/portable.hpp"
 #include "expr/lowering.hpp"
 #include "expr/typing.hpp"
-#include "core/portable.hpp"
 
 namespace graphynx {
 namespace {
@@ -46,7 +46,8 @@ std::optional<Signature> type_search(Arguments arguments) {
 
 Value place_of(Call& call) {
   Assembler& code = call.code();
-  return code.apply(Op::list_find, {call[0], call.argument_type(1) == DType::boolean ? code.apply(Op::to_i64, {call[1]}) : call[1]});
+  return code.apply(Op::list_find,
+                    {call[0], call.argument_type(1) == DType::boolean ? code.apply(Op::to_i64, {call[1]}) : call[1]});
 }
 
 Value lower_contains(Call& call) { return call.code().apply(Op::less, {call.code().integer(0), place_of(call)}); }
@@ -59,10 +60,19 @@ Value lower_position(Call& call) {
 constexpr std::string_view list_and_element = "a list that is not of floats, and a value of its kind";
 
 constexpr Function functions[] = {
-    {"string_split", {"text and a separator", type_split}, lower_split, {"string_split(s, ',')", "An empty separator parts all the characters"}},
-    {"list_extract", {"a list and an integer", type_extract}, lower_extract, {"words[n]", "From 1, or from the end if `n` is negative. Null if there is none"}},
+    {"string_split",
+     {"text and a separator", type_split},
+     lower_split,
+     {"string_split(s, ',')", "An empty separator parts all the characters"}},
+    {"list_extract",
+     {"a list and an integer", type_extract},
+     lower_extract,
+     {"words[n]", "From 1, or from the end if `n` is negative. Null if there is none"}},
     {"list_contains", {list_and_element, type_search<DType::boolean>}, lower_contains, {"list_contains(words, s)"}},
-    {"list_position", {list_and_element, type_search<DType::i64>}, lower_position, {"list_position(words, s)", "Null if it is not there"}},
+    {"list_position",
+     {list_and_element, type_search<DType::i64>},
+     lower_position,
+     {"list_position(words, s)", "Null if it is not there"}},
 };
 
 }  // namespace

@@ -178,8 +178,10 @@ Value lower_clip(Call& call) {
   Lowered result = call.evaluate(0);
   const Lowered low = call.evaluate(1);
   const Lowered high = call.evaluate(2);
-  result.value = code.select(code.both(low.valid, compare(call, Op::less, result.value, low.value)), low.value, result.value);
-  result.value = code.select(code.both(high.valid, compare(call, Op::less, high.value, result.value)), high.value, result.value);
+  result.value =
+      code.select(code.both(low.valid, compare(call, Op::less, result.value, low.value)), low.value, result.value);
+  result.value =
+      code.select(code.both(high.valid, compare(call, Op::less, high.value, result.value)), high.value, result.value);
   return result_of(call, result);
 }
 
@@ -211,25 +213,56 @@ constexpr Typing all_ordered{all_alike.takes, all_alike.resolve, true};
 
 constexpr Function functions[] = {
     infix("=", two_comparable, lower_comparison<Op::equal>, {"x = y"}),
-    infix("<>", two_comparable, [](Call& call) { return call.code().invert(lower_comparison<Op::equal>(call)); }, {"x <> y", "Also `!=`"}),
+    infix("<>", two_comparable, [](Call& call) { return call.code().invert(lower_comparison<Op::equal>(call)); },
+          {"x <> y", "Also `!=`"}),
     infix("<", two_ordered, lower_comparison<Op::less>, {"x < y", "Text compares by its bytes"}),
     infix("<=", two_ordered, lower_comparison<Op::at_most>, {"x <= y"}),
     infix(">", two_ordered, lower_comparison<Op::less, 1>, {"x > y"}),
     infix(">=", two_ordered, lower_comparison<Op::at_most, 1>, {"x >= y"}),
-    infix("and", two_bools, lower_connective<false>, {"b and c", "False if either is, even beside a null"}, Nulls::custom),
+    infix("and", two_bools, lower_connective<false>, {"b and c", "False if either is, even beside a null"},
+          Nulls::custom),
     infix("or", two_bools, lower_connective<true>, {"b or c", "True if either is"}, Nulls::custom),
     {"not", {"a bool", fixed<DType::boolean, DType::boolean>}, as_primitive<Op::invert>, {"not b"}},
-    infix("is null", {"a value", type_test<1, 1>}, [](Call& call) { return call.code().invert(call.evaluate(0).valid); }, {"x is null", "Never null"}, Nulls::custom),
-    infix("is distinct from", two_comparable, lower_is_distinct, {"x is distinct from y", "Never null. Null is like null, and NaN like NaN"}, Nulls::custom),
-    {"between", {"three values of one kind", type_test<3, 3>, true}, lower_between, {"x between 0 and y", "Both ends count"}, Nulls::custom},
+    infix(
+        "is null", {"a value", type_test<1, 1>}, [](Call& call) { return call.code().invert(call.evaluate(0).valid); },
+        {"x is null", "Never null"}, Nulls::custom),
+    infix("is distinct from", two_comparable, lower_is_distinct,
+          {"x is distinct from y", "Never null. Null is like null, and NaN like NaN"}, Nulls::custom),
+    {"between",
+     {"three values of one kind", type_test<3, 3>, true},
+     lower_between,
+     {"x between 0 and y", "Both ends count"},
+     Nulls::custom},
     {"in", {"a value and a list of the same kind", type_test<2, many>}, lower_in, {"n in (1, 2, m)"}, Nulls::custom},
-    {"case", {"bool conditions, and results of one kind", type_case}, lower_case, {"case when b then x else y end", "Also `case n when 1 then x end`"}, Nulls::custom},
+    {"case",
+     {"bool conditions, and results of one kind", type_case},
+     lower_case,
+     {"case when b then x else y end", "Also `case n when 1 then x end`"},
+     Nulls::custom},
     {"coalesce", all_alike, lower_coalesce, {"coalesce(x, y)", "The first that is not null"}, Nulls::custom},
-    {"nullif", {"two values of one kind", type_alike<2, 2>}, lower_nullif, {"nullif(x, y)", "Null if they are equal, else the first"}, Nulls::custom},
-    {"least", all_ordered, lower_extreme<Op::least>, {"least(x, y)", "Ignores nulls. NaN is the largest float"}, Nulls::custom},
+    {"nullif",
+     {"two values of one kind", type_alike<2, 2>},
+     lower_nullif,
+     {"nullif(x, y)", "Null if they are equal, else the first"},
+     Nulls::custom},
+    {"least",
+     all_ordered,
+     lower_extreme<Op::least>,
+     {"least(x, y)", "Ignores nulls. NaN is the largest float"},
+     Nulls::custom},
     {"greatest", all_ordered, lower_extreme<Op::greatest>, {"greatest(x, y)", "Ignores nulls"}, Nulls::custom},
-    {"clip", {"a value and two bounds of its kind", type_alike<3, 3>, true}, lower_clip, {"clip(x, 0, y)", "Null and NaN stay as they are, and a null bound is none"}, Nulls::custom},
-    {"hash", {"one or more values", type_hash}, lower_hash, {"hash(s, n)", "A u64, never null. It is the same on every device and in every version, but is not DuckDB's, and not cryptographic"}, Nulls::custom},
+    {"clip",
+     {"a value and two bounds of its kind", type_alike<3, 3>, true},
+     lower_clip,
+     {"clip(x, 0, y)", "Null and NaN stay as they are, and a null bound is none"},
+     Nulls::custom},
+    {"hash",
+     {"one or more values", type_hash},
+     lower_hash,
+     {"hash(s, n)",
+      "A u64, never null. It is the same on every device and in every version, but is not DuckDB's, and not "
+      "cryptographic"},
+     Nulls::custom},
 };
 
 }  // namespace

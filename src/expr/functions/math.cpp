@@ -85,18 +85,22 @@ Value lower_sign(Call& call) {
 template <Op op>
 Value lower_arc(Call& call) {
   Assembler& code = call.code();
-  call.fault_if(code.apply(Op::less, {code.number(Kind::f64, 1), code.apply(Op::abs, {call[0]})}), 1, "{} is not between -1 and 1", guard_hint);
+  call.fault_if(code.apply(Op::less, {code.number(Kind::f64, 1), code.apply(Op::abs, {call[0]})}), 1,
+                "{} is not between -1 and 1", guard_hint);
   return as_primitive<op>(call);
 }
 
 std::optional<Signature> type_log(Arguments arguments) {
-  return arguments.size() == 1 ? fixed<DType::f64, DType::f64>(arguments) : fixed<DType::f64, DType::f64, DType::f64>(arguments);
+  return arguments.size() == 1 ? fixed<DType::f64, DType::f64>(arguments)
+                               : fixed<DType::f64, DType::f64, DType::f64>(arguments);
 }
 
 Value lower_log(Call& call) {
   Assembler& code = call.code();
   if (call.size() == 1) return lower_logarithm<Op::log10>(call);
-  const Value is_bad = code.either(code.either(compare(call, Op::at_most, call[0], 0), compare(call, Op::at_most, call[1], 0)), compare(call, Op::equal, call[0], 1));
+  const Value is_bad =
+      code.either(code.either(compare(call, Op::at_most, call[0], 0), compare(call, Op::at_most, call[1], 0)),
+                  compare(call, Op::equal, call[0], 1));
   call.fault_if(is_bad, 2, "cannot take the logarithm to base {} of {}", guard_hint);
   return code.apply(Op::divide, {code.apply(Op::log10, {call[1]}), code.apply(Op::log10, {call[0]})});
 }
@@ -106,7 +110,9 @@ Value lower_log1p(Call& call) {
   return as_primitive<Op::log1p>(call);
 }
 
-Value scaled(Call& call, f64 factor) { return call.code().apply(Op::multiply, {call[0], call.code().number(Kind::f64, factor)}); }
+Value scaled(Call& call, f64 factor) {
+  return call.code().apply(Op::multiply, {call[0], call.code().number(Kind::f64, factor)});
+}
 
 std::optional<Signature> type_nan_to_null(Arguments arguments) {
   if (arguments.size() != 1 || !common_number(arguments)) return {};
@@ -125,11 +131,17 @@ constexpr Typing whole_float{"a number", type_whole_float};
 constexpr Typing rounding{"a number, and optionally a constant count of digits from -22 to 22", type_round};
 
 constexpr Function functions[] = {
-    {"pi", {"nothing", fixed<DType::f64>}, [](Call& call) { return call.code().number(Kind::f64, std::numbers::pi); }, {"pi()"}},
+    {"pi",
+     {"nothing", fixed<DType::f64>},
+     [](Call& call) { return call.code().number(Kind::f64, std::numbers::pi); },
+     {"pi()"}},
     {"sign", {"a number", fixed<DType::i8, DType::f64>}, lower_sign, {"sign(x)", "-1, 0 or 1"}},
     {"floor", whole_float, lower_rounding<Op::floor>, {"floor(x)"}},
     {"ceil", whole_float, lower_rounding<Op::ceil>, {"ceil(x)"}},
-    {"round", rounding, lower_rounding<Op::round_half_away>, {"round(x, 2)", "Halves go away from zero. The digits are a constant, and 0 unless given"}},
+    {"round",
+     rounding,
+     lower_rounding<Op::round_half_away>,
+     {"round(x, 2)", "Halves go away from zero. The digits are a constant, and 0 unless given"}},
     {"trunc", rounding, lower_rounding<Op::trunc>, {"trunc(x, 2)", "The same, towards zero"}},
     {"sqrt", f64_of_number, lower_sqrt, {"sqrt(x)"}},
     {"cbrt", f64_of_number, as_primitive<Op::cbrt>, {"cbrt(x)"}},
@@ -139,7 +151,10 @@ constexpr Function functions[] = {
     {"log1p", f64_of_number, lower_log1p, {"log1p(x)", "`ln(1 + x)`, precise near 0"}},
     {"log2", f64_of_number, lower_logarithm<Op::log2>, {"log2(x)"}},
     {"log10", f64_of_number, lower_logarithm<Op::log10>, {"log10(x)"}},
-    {"log", {"a number, or a base and a number", type_log}, lower_log, {"log(2, x)", "To that base, or with one argument to base 10"}},
+    {"log",
+     {"a number, or a base and a number", type_log},
+     lower_log,
+     {"log(2, x)", "To that base, or with one argument to base 10"}},
     {"pow", f64_of_two, as_primitive<Op::power>, {"pow(x, y)", "Also `x ^ y` and `x ** y`"}},
     {"sin", f64_of_number, lower_periodic<Op::sin>, {"sin(x)", "Angles are in radians"}},
     {"cos", f64_of_number, lower_periodic<Op::cos>, {"cos(x)"}},
@@ -153,10 +168,18 @@ constexpr Function functions[] = {
     {"tanh", f64_of_number, as_primitive<Op::tanh>, {"tanh(x)"}},
     {"degrees", f64_of_number, [](Call& call) { return scaled(call, 180 / std::numbers::pi); }, {"degrees(x)"}},
     {"radians", f64_of_number, [](Call& call) { return scaled(call, std::numbers::pi / 180); }, {"radians(x)"}},
-    {"isnan", test_of_number,
-     [](Call& call) { return call.code().invert(call.code().apply(Op::equal, {call[0], call[0]})); }, {"isnan(x)"}},
-    {"isinf", test_of_number, [](Call& call) { return magnitude_is(call, Op::equal, call[0], infinity); }, {"isinf(x)"}},
-    {"isfinite", test_of_number, [](Call& call) { return magnitude_is(call, Op::less, call[0], infinity); }, {"isfinite(x)"}},
+    {"isnan",
+     test_of_number,
+     [](Call& call) { return call.code().invert(call.code().apply(Op::equal, {call[0], call[0]})); },
+     {"isnan(x)"}},
+    {"isinf",
+     test_of_number,
+     [](Call& call) { return magnitude_is(call, Op::equal, call[0], infinity); },
+     {"isinf(x)"}},
+    {"isfinite",
+     test_of_number,
+     [](Call& call) { return magnitude_is(call, Op::less, call[0], infinity); },
+     {"isfinite(x)"}},
     {"nan_to_null", {"a number", type_nan_to_null}, lower_nan_to_null, {"nan_to_null(x)"}},
 };
 

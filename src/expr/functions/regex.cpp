@@ -3,8 +3,8 @@
 #include <graphynx/error.hpp>
 
 #include "core/errors.hpp"
-#include "expr/regex/patterns.hpp"
 #include "expr/lowering.hpp"
+#include "expr/regex/patterns.hpp"
 #include "expr/typing.hpp"
 
 namespace graphynx {
@@ -21,15 +21,20 @@ std::vector<std::string> literals_of(Call& call) {
   return texts;
 }
 
-Value handle_of(Call& call, std::size_t options) { return call.code().integer(pattern_handle(pattern_in(literals_of(call), options))); }
+Value handle_of(Call& call, std::size_t options) {
+  return call.code().integer(pattern_handle(pattern_in(literals_of(call), options)));
+}
 
 enum class Third : u8 { none, group, replacement };
 
 template <DType::Id result, Third third>
 std::optional<Signature> type_search(Arguments arguments) {
   const std::size_t options = third == Third::none ? 2 : 3;
-  if (arguments.size() < (third == Third::replacement ? 3 : 2) || arguments.size() > options + 1 || !converts_to(arguments[0], DType::text)) return {};
-  Signature signature = uniform(arguments, DType::text, result == DType::list ? DType::make_list(DType::text) : DType(result));
+  if (arguments.size() < (third == Third::replacement ? 3 : 2) || arguments.size() > options + 1 ||
+      !converts_to(arguments[0], DType::text))
+    return {};
+  Signature signature =
+      uniform(arguments, DType::text, result == DType::list ? DType::make_list(DType::text) : DType(result));
   std::vector<std::string> literals(arguments.size());
   for (std::size_t i = 1; i < arguments.size(); ++i) {
     const bool is_group = i == 2 && third == Third::group;
@@ -38,15 +43,20 @@ std::optional<Signature> type_search(Arguments arguments) {
     if (is_group) signature.arguments[i] = DType::i64;
   }
   const regex::Pattern& pattern = pattern_in(literals, options);
-  if (third == Third::group && arguments.size() > 2 && arguments[2]->value->word > std::min(pattern.groups(), regex::most_groups))
-    throw PipelineError(fmt::format("{} has no group {} that can be taken", quote(literals[1]), to_string(*arguments[2])), "groups count from 1 to 9, and 0 is the whole match");
-  if (const std::string problem = third == Third::replacement ? pattern.what_is_wrong_with(literals[2]) : ""; !problem.empty())
+  if (third == Third::group && arguments.size() > 2 &&
+      arguments[2]->value->word > std::min(pattern.groups(), regex::most_groups))
+    throw PipelineError(
+        fmt::format("{} has no group {} that can be taken", quote(literals[1]), to_string(*arguments[2])),
+        "groups count from 1 to 9, and 0 is the whole match");
+  if (const std::string problem = third == Third::replacement ? pattern.what_is_wrong_with(literals[2]) : "";
+      !problem.empty())
     throw PipelineError(quote(literals[2]) + " is not a replacement: " + problem);
   return signature;
 }
 
 Value unless_too_long(Call& call, Value text) {
-  fault_if_too_long(call, call.code().apply(Op::equal, {text, call.code().constant(Kind::text, {0, std::string(regex::too_long)})}));
+  fault_if_too_long(
+      call, call.code().apply(Op::equal, {text, call.code().constant(Kind::text, {0, std::string(regex::too_long)})}));
   return text;
 }
 
@@ -57,10 +67,19 @@ Value lower_matches(Call& call) {
   return call.code().apply(Op::matches, {call[0], handle_of(call, 2), call.code().flag(is_whole)});
 }
 
-Value lower_extract(Call& call) { return call.code().apply(Op::extract, {call[0], handle_of(call, 3), group_of(call)}); }
-Value lower_extract_all(Call& call) { return unless_too_long(call, call.code().apply(Op::extract_all, {call[0], handle_of(call, 3), group_of(call)})); }
-Value lower_split(Call& call) { return unless_too_long(call, call.code().apply(Op::extract_all, {call[0], handle_of(call, 2), call.code().integer(-1)})); }
-Value lower_replace(Call& call) { return unless_too_long(call, call.code().apply(Op::rewrite, {call[0], handle_of(call, 3), call[2]})); }
+Value lower_extract(Call& call) {
+  return call.code().apply(Op::extract, {call[0], handle_of(call, 3), group_of(call)});
+}
+Value lower_extract_all(Call& call) {
+  return unless_too_long(call, call.code().apply(Op::extract_all, {call[0], handle_of(call, 3), group_of(call)}));
+}
+Value lower_split(Call& call) {
+  return unless_too_long(call,
+                         call.code().apply(Op::extract_all, {call[0], handle_of(call, 2), call.code().integer(-1)}));
+}
+Value lower_replace(Call& call) {
+  return unless_too_long(call, call.code().apply(Op::rewrite, {call[0], handle_of(call, 3), call[2]}));
+}
 
 template <bool strips_accents>
 Value lower_normalize(Call& call) {
@@ -73,15 +92,35 @@ constexpr Typing test{with_options, type_search<DType::boolean, Third::none>};
 constexpr Typing text_of_text{"text", fixed<DType::text, DType::text>};
 
 constexpr Function functions[] = {
-    {"regexp_matches", test, lower_matches<false>, {"regexp_matches(s, '[a-z]+', 'i')", "Anywhere in `s`. The syntax is RE2's. Each of these takes options last: `i` for any case, `s` for a dot that takes newlines, `l` for plain text"}},
+    {"regexp_matches",
+     test,
+     lower_matches<false>,
+     {"regexp_matches(s, '[a-z]+', 'i')",
+      "Anywhere in `s`. The syntax is RE2's. Each of these takes options last: `i` for any case, `s` for a dot that "
+      "takes newlines, `l` for plain text"}},
     {"regexp_full_match", test, lower_matches<true>, {"regexp_full_match(s, '[a-z]+')"}},
-    {"regexp_extract", {with_group, type_search<DType::text, Third::group>}, lower_extract, {"regexp_extract(s, '([0-9]+) kg', 1)", "That group of the first match, or all of it. Empty if there is none"}},
-    {"regexp_extract_all", {with_group, type_search<DType::list, Third::group>}, lower_extract_all, {"regexp_extract_all(s, '[0-9]+')", "A list"}},
-    {"regexp_replace", {"text, then as constants a pattern, a replacement and optionally options", type_search<DType::text, Third::replacement>}, lower_replace,
+    {"regexp_extract",
+     {with_group, type_search<DType::text, Third::group>},
+     lower_extract,
+     {"regexp_extract(s, '([0-9]+) kg', 1)", "That group of the first match, or all of it. Empty if there is none"}},
+    {"regexp_extract_all",
+     {with_group, type_search<DType::list, Third::group>},
+     lower_extract_all,
+     {"regexp_extract_all(s, '[0-9]+')", "A list"}},
+    {"regexp_replace",
+     {"text, then as constants a pattern, a replacement and optionally options",
+      type_search<DType::text, Third::replacement>},
+     lower_replace,
      {"regexp_replace(s, ' +', ' ', 'g')", "The first match, or with `g` all. `\\1` is a group"}},
-    {"string_split_regex", {with_options, type_search<DType::list, Third::none>}, lower_split, {"string_split_regex(s, '[,;] *')"}},
+    {"string_split_regex",
+     {with_options, type_search<DType::list, Third::none>},
+     lower_split,
+     {"string_split_regex(s, '[,;] *')"}},
     {"strip_accents", text_of_text, lower_normalize<true>, {"strip_accents(s)"}},
-    {"nfc_normalize", text_of_text, lower_normalize<false>, {"nfc_normalize(s)", "Composes letters with their accents"}},
+    {"nfc_normalize",
+     text_of_text,
+     lower_normalize<false>,
+     {"nfc_normalize(s)", "Composes letters with their accents"}},
 };
 
 }  // namespace

@@ -45,19 +45,23 @@ Value lower_concat_ws(Call& call) {
   Lowered result{nothing, code.flag(false)};
   for (std::size_t i = 1; i < call.size(); ++i) {
     const Lowered next = call.evaluate(i);
-    const Value start = concatenate(call, result.value, code.select(code.both(result.valid, next.valid), separator.value, nothing));
-    result = {concatenate(call, start, code.select(next.valid, next.value, nothing)), code.either(result.valid, next.valid)};
+    const Value start =
+        concatenate(call, result.value, code.select(code.both(result.valid, next.valid), separator.value, nothing));
+    result = {concatenate(call, start, code.select(next.valid, next.value, nothing)),
+              code.either(result.valid, next.valid)};
   }
   return result.value;
 }
 
 std::optional<Signature> type_trim(Arguments arguments) {
-  return arguments.size() == 1 ? fixed<DType::text, DType::text>(arguments) : fixed<DType::text, DType::text, DType::text>(arguments);
+  return arguments.size() == 1 ? fixed<DType::text, DType::text>(arguments)
+                               : fixed<DType::text, DType::text, DType::text>(arguments);
 }
 
 template <Op op, i64 sides>
 Value lower_trim(Call& call) {
-  return call.size() == 1 ? as_primitive<op>(call) : call.code().apply(Op::trim_these, {call[0], call[1], call.code().integer(sides)});
+  return call.size() == 1 ? as_primitive<op>(call)
+                          : call.code().apply(Op::trim_these, {call[0], call[1], call.code().integer(sides)});
 }
 
 // A negative count leaves out so many at the other end.
@@ -66,7 +70,8 @@ Value lower_end(Call& call) {
   Assembler& code = call.code();
   const Value zero = code.integer(0);
   const Value length = code.apply(Op::length, {call[0]});
-  const Value count = code.select(code.apply(Op::less, {call[1], zero}), code.apply(Op::greatest, {code.apply(Op::add, {length, call[1]}), zero}),
+  const Value count = code.select(code.apply(Op::less, {call[1], zero}),
+                                  code.apply(Op::greatest, {code.apply(Op::add, {length, call[1]}), zero}),
                                   code.apply(Op::least, {call[1], length}));
   const Value skipped = is_left ? zero : code.apply(Op::subtract, {length, count});
   return code.apply(Op::substring, {call[0], code.apply(Op::add, {skipped, code.integer(1)}), count});
@@ -81,7 +86,9 @@ std::optional<Signature> type_like(Arguments arguments) {
 template <bool ignores_case>
 Value lower_like(Call& call) {
   Assembler& code = call.code();
-  const auto side = [&](std::size_t index) { return ignores_case ? code.apply(Op::lower, {call[index]}) : call[index]; };
+  const auto side = [&](std::size_t index) {
+    return ignores_case ? code.apply(Op::lower, {call[index]}) : call[index];
+  };
   return code.apply(Op::like, {side(0), side(1), code.integer(call.size() == 3 ? call.constant(2).text[0] : -1)});
 }
 
@@ -100,22 +107,42 @@ constexpr Typing any_values{"one or more values", type_concatenation};
 constexpr Function functions[] = {
     {"upper", text_of_text, as_primitive<Op::upper>, {"upper(s)", "By Unicode's simple case mapping"}},
     {"lower", text_of_text, as_primitive<Op::lower>, {"lower(s)"}},
-    {"trim", trimming, lower_trim<Op::trim, 3>, {"trim(s)", "Removes Unicode's spaces, but not tabs; or the characters of a second argument"}},
+    {"trim",
+     trimming,
+     lower_trim<Op::trim, 3>,
+     {"trim(s)", "Removes Unicode's spaces, but not tabs; or the characters of a second argument"}},
     {"ltrim", trimming, lower_trim<Op::trim_left, 1>, {"ltrim(s)"}},
     {"rtrim", trimming, lower_trim<Op::trim_right, 2>, {"rtrim(s)"}},
-    {"length", {"text or a list", type_length}, lower_length, {"length(s)", "In code points, as all positions are; or the elements of a list"}},
-    {"substring", {"text, a start and optionally a count", type_substring}, lower_substring, {"substring(s, n, m)", "`m` from position `n`, which counts from 1, or from the end if it is negative"}},
+    {"length",
+     {"text or a list", type_length},
+     lower_length,
+     {"length(s)", "In code points, as all positions are; or the elements of a list"}},
+    {"substring",
+     {"text, a start and optionally a count", type_substring},
+     lower_substring,
+     {"substring(s, n, m)", "`m` from position `n`, which counts from 1, or from the end if it is negative"}},
     {"left", text_and_count, lower_end<true>, {"left(s, n)", "A negative `n` leaves out so many at the other end"}},
     {"right", text_and_count, lower_end<false>, {"right(s, n)"}},
     {"starts_with", test_of_texts, as_primitive<Op::starts_with>, {"starts_with(s, t)"}},
     {"ends_with", test_of_texts, as_primitive<Op::ends_with>, {"ends_with(s, t)"}},
     {"contains", test_of_texts, as_primitive<Op::contains>, {"contains(s, t)"}},
-    {"strpos", {"two texts", fixed<DType::i64, DType::text, DType::text>}, as_primitive<Op::position>, {"strpos(s, t)", "Where `t` first is in `s`, or 0"}},
-    {"like", likeness, lower_like<false>, {"s like 'a_c%'", "`_` is one character and `%` any number. It takes `escape '!'`"}},
+    {"strpos",
+     {"two texts", fixed<DType::i64, DType::text, DType::text>},
+     as_primitive<Op::position>,
+     {"strpos(s, t)", "Where `t` first is in `s`, or 0"}},
+    {"like",
+     likeness,
+     lower_like<false>,
+     {"s like 'a_c%'", "`_` is one character and `%` any number. It takes `escape '!'`"}},
     {"ilike", likeness, lower_like<true>, {"s ilike t", "The same in any case"}},
-    infix("||", any_values, [](Call& call) { return concatenate(call, call[0], call[1]); }, {"s || t", "Other types are spelt as text"}),
+    infix("||", any_values, [](Call& call) { return concatenate(call, call[0], call[1]); },
+          {"s || t", "Other types are spelt as text"}),
     {"concat", any_values, lower_concat, {"concat(s, t)", "Takes null as empty"}, Nulls::custom},
-    {"concat_ws", any_values, lower_concat_ws, {"concat_ws('-', s, t)", "With the first between the others that are not null"}, Nulls::custom},
+    {"concat_ws",
+     any_values,
+     lower_concat_ws,
+     {"concat_ws('-', s, t)", "With the first between the others that are not null"},
+     Nulls::custom},
 };
 
 }  // namespace

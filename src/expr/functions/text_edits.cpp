@@ -28,7 +28,8 @@ Value lower_pad(Call& call) {
   const Value kept = code.apply(Op::substring, {call[0], code.integer(1), count});
   const Value missing = code.apply(Op::subtract, {count, code.apply(Op::length, {kept})});
   const Value is_empty = code.apply(Op::equal, {code.apply(Op::size, {call[2]}), code.integer(0)});
-  call.fault_if(code.both(is_empty, code.apply(Op::less, {code.integer(0), missing})), 1, "cannot pad {} with empty text", "give it a character to pad with");
+  call.fault_if(code.both(is_empty, code.apply(Op::less, {code.integer(0), missing})), 1,
+                "cannot pad {} with empty text", "give it a character to pad with");
   const Value padding = filling(call, call[2], missing);
   return is_left ? concatenate(call, padding, kept) : concatenate(call, kept, padding);
 }
@@ -38,11 +39,17 @@ Value lower_repeat(Call& call) {
   return filling(call, call[0], code.apply(Op::multiply, {tamed(code, call[1]), code.apply(Op::length, {call[0]})}));
 }
 
-constexpr Typing padding{"text, a length, and text to pad with", fixed<DType::text, DType::text, DType::i64, DType::text>};
+constexpr Typing padding{"text, a length, and text to pad with",
+                         fixed<DType::text, DType::text, DType::i64, DType::text>};
 
 constexpr Function functions[] = {
-    {"replace", {"three texts", fixed<DType::text, DType::text, DType::text, DType::text>}, lower_replace, {"replace(s, t, '')", "Each `t` in `s`"}},
-    {"split_part", {"text, a separator and a place", fixed<DType::text, DType::text, DType::text, DType::i64>}, as_primitive<Op::split_part>,
+    {"replace",
+     {"three texts", fixed<DType::text, DType::text, DType::text, DType::text>},
+     lower_replace,
+     {"replace(s, t, '')", "Each `t` in `s`"}},
+    {"split_part",
+     {"text, a separator and a place", fixed<DType::text, DType::text, DType::text, DType::i64>},
+     as_primitive<Op::split_part>,
      {"split_part(s, ',', n)", "From 1, or from the end if `n` is negative. Empty if there is no such part"}},
     {"lpad", padding, lower_pad<true>, {"lpad(s, n, '0')", "Pads or cuts to length `n`"}},
     {"rpad", padding, lower_pad<false>, {"rpad(s, n, ' ')"}},

@@ -14,7 +14,8 @@ class Pattern {
   virtual ~Pattern() = default;
   virtual std::size_t groups() const = 0;
   // Looks from an offset on. `found` gets the match, and then its groups.
-  virtual bool match(std::string_view text, std::size_t from, bool is_whole, std::span<std::string_view> found) const = 0;
+  virtual bool match(std::string_view text, std::size_t from, bool is_whole,
+                     std::span<std::string_view> found) const = 0;
   // The first match or, with the option `g`, all.
   virtual void replace(std::string& text, std::string_view replacement) const = 0;
   // Empty if nothing is.

@@ -14,8 +14,10 @@ namespace {
 
 regex::Compile load_compiler() {
   std::string reason;
-  const std::optional<SharedLibrary> library = SharedLibrary::open(own_prefix() / "lib" / "libgraphynx_regex.so", &reason);
-  if (!library) throw PipelineError("regular expressions need a module that cannot be loaded: " + reason, "install graphynx again");
+  const std::optional<SharedLibrary> library =
+      SharedLibrary::open(own_prefix() / "lib" / "libgraphynx_regex.so", &reason);
+  if (!library)
+    throw PipelineError("regular expressions need a module that cannot be loaded: " + reason, "install graphynx again");
   regex::Compile (*entry)() = nullptr;
   library->bind(entry, "graphynx_regex_module");
   return entry();
@@ -34,15 +36,19 @@ const regex::Pattern& regex::compiled(const std::string& source, const std::stri
   std::unique_ptr<Pattern>& pattern = known[{source, options}];
   try {
     // `\C` matches one byte, and so could cut a character in two.
-    if (source.find("\\C") != std::string::npos && source.find("\\\\C") == std::string::npos) throw std::invalid_argument("\\C is not allowed");
+    if (source.find("\\C") != std::string::npos && source.find("\\\\C") == std::string::npos)
+      throw std::invalid_argument("\\C is not allowed");
     if (!pattern) pattern = compile(source, options);
   } catch (const std::invalid_argument& error) {
-    throw PipelineError(quote(source) + " is not a regular expression: " + error.what(), "RE2's syntax has no lookarounds and no backreferences");
+    throw PipelineError(quote(source) + " is not a regular expression: " + error.what(),
+                        "RE2's syntax has no lookarounds and no backreferences");
   }
   return *pattern;
 }
 
-bool host_matches(GxText text, i64 pattern, bool is_whole) { return pattern_of(pattern).match(as_view(text), 0, is_whole, {}); }
+bool host_matches(GxText text, i64 pattern, bool is_whole) {
+  return pattern_of(pattern).match(as_view(text), 0, is_whole, {});
+}
 
 GxText host_extract(GxText text, i64 pattern, i64 group) {
   std::string_view found[1 + regex::most_groups];
@@ -61,7 +67,9 @@ GxText host_extract_all(GxContext* cx, GxText text, i64 pattern, i64 group) {
   std::string_view found[1 + regex::most_groups];
   ListBuilder list;
   std::size_t part = 0;
-  for (std::size_t at = 0; at <= all.size() && pattern_of(pattern).match(all, at, false, std::span(found).first(std::max<i64>(group, 0) + 1));) {
+  for (std::size_t at = 0;
+       at <= all.size() &&
+       pattern_of(pattern).match(all, at, false, std::span(found).first(std::max<i64>(group, 0) + 1));) {
     const auto start = static_cast<std::size_t>(found[0].data() - all.data());
     at = start + found[0].size();
     if (group >= 0) {

@@ -96,7 +96,8 @@ void choose_types(Source& source, const Survey& survey) {
   for (std::size_t position = 0; position < source.columns.size(); ++position) {
     SourceColumn& column = source.columns[position];
     const auto facts = survey.keys.find(column.name);
-    if (facts == survey.keys.end() && column.is_fixed && source.is_settled && source.files[0].layout->positions[position] != CsvLayout::absent)
+    if (facts == survey.keys.end() && column.is_fixed && source.is_settled &&
+        source.files[0].layout->positions[position] != CsvLayout::absent)
       column.note = fmt::format("no record has the key {}, so it is null in every row", quote(column.name));
     if (facts == survey.keys.end()) continue;
     column.given_marks = column.given_marks.value_or(Marks::plain);

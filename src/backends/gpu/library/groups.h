@@ -133,7 +133,8 @@ GX_KERNEL update_groups(GX_GLOBAL u8* work, GX_GLOBAL const u8* tables, GX_GLOBA
     if (kind >= GX_FIRST) {
       const u64 rank = gx_pick_rank(kind, first_position + row);
       if (pass == 0) gx_raise(state, rank);
-      if (pass == 1 && state[0] == rank) state[1] = kind >= GX_FIRST_TEXT ? gx_keep_text(groups, gx_load_text(work, tables, word)) : word;
+      if (pass == 1 && state[0] == rank)
+        state[1] = kind >= GX_FIRST_TEXT ? gx_keep_text(groups, gx_load_text(work, tables, word)) : word;
     } else if (pass == 0) {
       gx_raise_ring(state, word);
     } else if (kind == GX_SUM_FLOAT) {

@@ -14,20 +14,23 @@ RE2::Options options_named(const std::string& letters) {
     if (letter == 'c' || letter == 'i') options.set_case_sensitive(letter == 'c');
     if (letter == 'l') options.set_literal(true);
     if (letter == 's') options.set_dot_nl(true);
-    if (std::string_view("cilsg").find(letter) == std::string_view::npos) throw std::invalid_argument("the options are c, i, l, s and g");
+    if (std::string_view("cilsg").find(letter) == std::string_view::npos)
+      throw std::invalid_argument("the options are c, i, l, s and g");
   }
   return options;
 }
 
 class Compiled final : public Pattern {
  public:
-  Compiled(const std::string& source, const std::string& options) : re_(source, options_named(options)), is_global_(options.find('g') != std::string::npos) {
+  Compiled(const std::string& source, const std::string& options)
+      : re_(source, options_named(options)), is_global_(options.find('g') != std::string::npos) {
     if (!re_.ok()) throw std::invalid_argument(re_.error());
   }
 
   std::size_t groups() const override { return re_.NumberOfCapturingGroups(); }
   bool match(std::string_view text, std::size_t from, bool is_whole, std::span<std::string_view> found) const override {
-    return re_.Match(text, from, text.size(), is_whole ? RE2::ANCHOR_BOTH : RE2::UNANCHORED, found.data(), static_cast<int>(found.size()));
+    return re_.Match(text, from, text.size(), is_whole ? RE2::ANCHOR_BOTH : RE2::UNANCHORED, found.data(),
+                     static_cast<int>(found.size()));
   }
   void replace(std::string& text, std::string_view replacement) const override {
     is_global_ ? void(RE2::GlobalReplace(&text, re_, replacement)) : void(RE2::Replace(&text, re_, replacement));
@@ -43,9 +46,13 @@ class Compiled final : public Pattern {
   bool is_global_;
 };
 
-std::unique_ptr<Pattern> compile(const std::string& source, const std::string& options) { return std::make_unique<Compiled>(source, options); }
+std::unique_ptr<Pattern> compile(const std::string& source, const std::string& options) {
+  return std::make_unique<Compiled>(source, options);
+}
 
 }  // namespace
 }  // namespace graphynx::regex
 
-extern "C" [[gnu::visibility("default")]] graphynx::regex::Compile graphynx_regex_module() { return graphynx::regex::compile; }
+extern "C" [[gnu::visibility("default")]] graphynx::regex::Compile graphynx_regex_module() {
+  return graphynx::regex::compile;
+}
