@@ -58,6 +58,27 @@ std::size_t SharedGroups::merge(const PartialGroups& groups) {
   return added;
 }
 
+std::size_t SharedGroups::estimate_table(std::span<const u64> hashes) {
+  const std::scoped_lock lock(deferred_mutex_);
+  for (const u64& hash : hashes) sampled_hashes_.insert(KeyIndex::hash_of(&hash, 1), &hash, nullptr);
+  return sampled_hashes_.entry_count() * DeferredRows::partitions * layout_.stride() * sizeof(u64) / threads_;
+}
+
+void SharedGroups::merge(DeferredRows& rows) {
+  KeyIndex groups(layout_.shape, layout_.own_words);
+  for (std::size_t partition = 0; partition < DeferredRows::partitions; ++partition) {
+    groups.clear();
+    rows.add_to(groups, partition);
+    merge({groups.entries().view().subspan(groups.stride()), groups.bytes().data()});
+    if ((partition + 1) % DeferredRows::section_size == 0) rows.release(partition / DeferredRows::section_size);
+  }
+}
+
+void SharedGroups::keep(std::unique_ptr<DeferredRows> rows) {
+  const std::scoped_lock lock(deferred_mutex_);
+  deferred_.push_back(std::move(rows));
+}
+
 void SharedGroups::spill(Share& share) {
   if (!share.spilled) share.spilled.emplace(layout_, std::max<std::size_t>(256 / shares_.size(), 16), &spilled_bytes_);
   share.spilled->add(share.groups);
@@ -65,6 +86,7 @@ void SharedGroups::spill(Share& share) {
 }
 
 void SharedGroups::emit_spilled(const Stage& stage, std::size_t output, Results& results) {
+  for_each_index(deferred_.size(), threads_, [&](std::size_t i) { merge(*deferred_[i]); });
   for (Share& share : shares_) {
     spill(share);
     share.groups = KeyIndex(layout_.shape, layout_.own_words);
@@ -105,10 +127,14 @@ void SharedGroups::emit(const Stage& stage, std::size_t output, Results& results
   std::vector<const KeyIndex*> indexes;
   indexes.reserve(shares_.size());
   for (const Share& share : shares_) indexes.push_back(&share.groups);
-  const GroupOrder order(std::move(indexes), threads_);
-  std::vector<Table> parts(order.parts());
-  for_each_index(parts.size(), threads_,
-                 [&](std::size_t part) { parts[part] = tabulate_groups(stage, output, layout_, order.part(part)); });
+  std::vector<Table> parts;
+  if (deferred_.empty()) {
+    const GroupOrder order(std::move(indexes), threads_);
+    parts.resize(order.parts());
+    for_each_index(parts.size(), threads_, [&](std::size_t part) { parts[part] = tabulate_groups(stage, output, layout_, order.part(part)); });
+  } else {
+    parts = tabulate_by_partition(stage, output, layout_, indexes, deferred_, threads_);
+  }
   for (Table& part : parts) results.emit(output, std::move(part));
 }
 

@@ -5,6 +5,7 @@
 #include <map>
 #include <mutex>
 
+#include "device/deferred_rows.hpp"
 #include "device/group_results.hpp"
 #include "device/spilled_groups.hpp"
 
@@ -21,6 +22,13 @@ class SharedGroups {
   // Returns how many of them are new.
   std::size_t merge(const PartialGroups& groups);
   std::size_t size() const { return size_; }
+
+  // Takes the hashes of the keys in one partition of deferred rows. Returns the bytes that a table of all their groups
+  // would have, for each worker.
+  std::size_t estimate_table(std::span<const u64> hashes);
+  void merge(DeferredRows& rows);
+  // They are merged at the end.
+  void keep(std::unique_ptr<DeferredRows> rows);
 
   std::size_t bytes_for_a_worker() const { return memory_bytes_ / 4 / threads_; }
   // Once all have been merged: the aggregate's output, in order of first appearance.
@@ -50,6 +58,9 @@ class SharedGroups {
   std::atomic<u64> spilled_bytes_ = 0;
   std::deque<Share> shares_;
   std::atomic<std::size_t> size_ = 0;
+  std::mutex deferred_mutex_;
+  KeyIndex sampled_hashes_{{.words = 1}, 0};
+  std::vector<std::unique_ptr<DeferredRows>> deferred_;
 };
 
 // The aggregates of a running stage, by output.

@@ -41,7 +41,7 @@ EXPRESSIONS = {
     "date": ["{time}::date", "last_day({date})", "{date} + 1"],
     "time": ["date_trunc('week', {time})", "{time} + interval 1 month", "{date}::timestamp"],
     "bool": ["{small} < {small}", "{huge} >= {huge}", "{text} like '%a%'", "{text} < {text}", "{float} is null", "isnan({float})", "{bool} or {bool}", "not {bool}", "{small} in (1, 2, 40)", "{small} between -1 and 3", "{date} <= {time}", "{float} is distinct from {float}"],
-}  # fmt: skip
+}
 
 
 def random_table(rng, prefix):
@@ -74,7 +74,7 @@ class Generator:
 
     def steps(self):
         for _ in range(self.rng.randint(1, 6)):
-            makers = [self.derive, self.filter, self.join, self.join, self.asof, self.aggregate, self.window, self.window, self.distinct, self.sort, self.limit, self.concat, self.explode, self.reshape]  # fmt: skip
+            makers = [self.derive, self.filter, self.join, self.join, self.asof, self.aggregate, self.window, self.window, self.distinct, self.sort, self.limit, self.concat, self.explode, self.reshape]
             if step := self.rng.choice(makers)():
                 self.kinds = step.kinds
                 yield step
@@ -149,7 +149,7 @@ class Generator:
         name, text, empty = next(self.names), self.value("text"), self.rng.choice(["keep", "drop"])
         parts = f"string_split({text}, ',')"
         listed = f"coalesce({parts}, [null])" if empty == "keep" else parts
-        rows = f"select * exclude (p), unnest(p) as {name}, generate_subscripts(p, 1) as _i from (select *, {listed} as p from t)"
+        rows = f"select *, unnest({listed}) as {name}, generate_subscripts({listed}, 1) as _i from t"
         sql = f"select * exclude (_i) replace (row_number() over (order by _o, _i) as _o) from ({rows})"
         return Step(
             [{"derive": {name: parts}}, {"explode": {"column": name, "empty": empty}}], sql, self.kinds | {name: "text"}
@@ -203,7 +203,7 @@ class Generator:
         right_on = next(name for name in kinds if kinds[name] == self.kinds[on])
         keys = {left: right for left, right in self.keys_with(kinds, 0).items() if left != on and right != right_on}
         forward, strict = self.rng.random() < 0.5, self.rng.random() < 0.5
-        options = {"with": flow, "how": "asof", "key": list(keys), "right_key": list(keys.values()), "on": on, "right_on": right_on, "strict": strict, "direction": "forward" if forward else "backward"}  # fmt: skip
+        options = {"with": flow, "how": "asof", "key": list(keys), "right_key": list(keys.values()), "on": on, "right_on": right_on, "strict": strict, "direction": "forward" if forward else "backward"}
         early, late = (on, right_on) if forward else (right_on, on)
         conditions = [
             *(f"{left} = {right}" for left, right in keys.items()),
@@ -214,7 +214,8 @@ class Generator:
             conditions.append(f"{late} <= {early} + {2 if self.kinds[on] == 'small' else 'interval 1 day'}")
         nearest = f"{right_on}, u._o" if forward else f"{right_on} desc, u._o desc"
         joined = f"t left join {source} on {' and '.join(conditions)}"
-        sql = f"select t.*, {', '.join(kinds)} from {joined} qualify row_number() over (partition by t._o order by {nearest}) = 1"
+        place = f"row_number() over (partition by t._o order by {nearest})"
+        sql = f"select t.*, {', '.join(kinds)} from {joined} qualify {place} = 1"
         return Step([{"join": options}], sql, self.kinds | kinds)
 
     def measure(self):
@@ -254,7 +255,7 @@ class Generator:
                 f"{function}({arguments}{' order by _o' * (function in {'first', 'last'})}){condition}"
                 + cast_of(kinds[name])
             )
-        sql = f"select {', '.join(['min(_o) as _o', *by, as_list(theirs)])} from t {'group by ' * bool(by)}{', '.join(by)}"
+        sql = f"select {', '.join(['min(_o) as _o', *by, as_list(theirs)])} from t group by {', '.join(by) or '()'}"
         return Step([{"aggregate": {"by": by, "values": ours}}], sql, kinds)
 
     def window(self):
@@ -280,7 +281,8 @@ class Generator:
         for _ in range(self.rng.randint(1, 4)):
             name, kind = next(self.names), self.rng.choice(KINDS)
             value, (function, arguments, result) = self.value(kind), self.measure()
-            shift = f"{self.rng.choice(['lag', 'lead'])}({value}, {self.rng.randint(0, 3)}{self.rng.choice(['', ', ' + self.value(kind)])})"
+            default = self.rng.choice(["", ", " + self.value(kind)])
+            shift = f"{self.rng.choice(['lag', 'lead'])}({value}, {self.rng.randint(0, 3)}{default})"
             rank = self.rng.choice(["rank()", "dense_rank()"])
             choices = [
                 (shift, f"{shift} over ({by_rows})", kind),

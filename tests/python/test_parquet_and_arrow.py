@@ -148,9 +148,8 @@ def test_a_tensor_is_a_fixed_size_list(flow, rows_of, tmp_path, name, read):
 
 def test_types_that_we_lack_have_a_spelling_or_a_unit(rows_of, flow, tmp_path):
     key = uuid.UUID(int=2**127 + 5)
-    duckdb.sql(
-        f"copy (select uuid '{key}' as id, time '09:05:01.25' as clock, 'bytes'::blob as blob) to '{tmp_path}/a.parquet'"
-    )
+    row = f"uuid '{key}' as id, time '09:05:01.25' as clock, 'bytes'::blob as blob"
+    duckdb.sql(f"copy (select {row}) to '{tmp_path}/a.parquet'")
     assert rows_of({"read": "a.parquet"}) == [{"id": str(key), "clock": "09:05:01.25", "blob": "bytes"}]
     pq.write_table(
         pa.table(

@@ -1,12 +1,12 @@
 #pragma once
 
-#include "backends/cpu/accumulate.hpp"
-#include "backends/cpu/block.hpp"
+#include "backends/cpu/row_partitions.hpp"
 #include "device/shared_groups.hpp"
 
 namespace graphynx::cpu {
 
 // One worker's groups for one aggregate. When they outgrow the cache they go to the shared groups, and it starts anew.
+// When those are very many too, it defers rows, for as long as they take less room than their groups would.
 class Aggregator {
  public:
   Aggregator(const GroupLayout& layout, SharedGroups& shared);
@@ -16,14 +16,16 @@ class Aggregator {
   void hand_over();
 
  private:
-  void number_rows(const KeyBlock& keys, const u8* alive, std::size_t rows, u32* entries);
-  void pick(const Addends& addends, const u32* entries, u32 offset, u64 first_position);
+  void merge_groups();
+  void defer(const GroupBlock& block);
 
   const GroupLayout& layout_;
   SharedGroups& shared_;
   KeyIndex groups_;
   std::size_t most_groups_;
-  bool only_adds_;
+  std::unique_ptr<RowPartitions> deferred_;
+  std::vector<u64> sampled_hashes_;
+  std::size_t table_bytes_ = 0;
   u64 next_position_ = 0;
 };
 
