@@ -18,7 +18,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
 list(FILTER sources EXCLUDE REGEX "/src/(formats/arrow|expr/regex)/module/")
 file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS src/backends/cpu/*.cpp src/formats/csv/*.cpp src/device/key_*.cpp
      src/core/utf8.cpp src/formats/arrow/import_column.cpp src/formats/stored/conversion.cpp src/core/tables.cpp
-     src/relational/row_order.cpp)
+     src/relational/row_order.cpp src/device/deferred_rows.cpp)
 file(GLOB device_sources CONFIGURE_DEPENDS src/core/portable/*.h src/backends/gpu/library/*.h
      src/backends/webgpu/library/*.wgsl include/graphynx/kernel/*.h)
 

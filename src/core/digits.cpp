@@ -96,6 +96,12 @@ char* spell_usual_float(T value, T limit, char* out) {
 }  // namespace
 
 char* spell_unsigned(u64 value, char* out) {
+  if (value < 100) {
+    const u64 tens = value * 103 >> 10;
+    const int is_short = value < 10 ? 1 : 0;
+    put_digits((tens | (value - 10 * tens) << 8) >> 8 * is_short, out);
+    return out + 2 - is_short;
+  }
   if (value >= eight_places) {
     out = spell_unsigned(value / eight_places, out);
     put_digits(digits_of(value % eight_places), out);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <bit>
+#include <cstring>
 #include <numeric>
 
 #include "core/tables.hpp"
@@ -12,7 +13,7 @@
 namespace graphynx {
 namespace {
 
-constexpr std::size_t range_rows = 65'536;
+constexpr std::size_t range_rows = 32'768;
 
 u64 sequence_of(u64 position) { return position >> 32; }
 
@@ -36,7 +37,8 @@ std::vector<u32> order_of(std::span<const u64> positions) {
   std::vector<u64> bits((last - first + 1) * rows / 64 + 1);
   for (const u64 position : positions) bits[bit_of(position) / 64] |= u64{1} << bit_of(position) % 64;
   std::vector<u32> before(bits.size());
-  std::transform_exclusive_scan(bits.begin(), bits.end(), before.begin(), 0U, std::plus(), [](u64 word) { return static_cast<u32>(std::popcount(word)); });
+  std::transform_exclusive_scan(bits.begin(), bits.end(), before.begin(), 0U, std::plus(),
+                                [](u64 word) { return static_cast<u32>(std::popcount(word)); });
   for (u32 row = 0; row < positions.size(); ++row) {
     const u64 bit = bit_of(positions[row]);
     order[before[bit / 64] + std::popcount(bits[bit / 64] & ((u64{1} << bit % 64) - 1))] = row;
@@ -51,9 +53,12 @@ class Ranges {
   // `range_of` is by sequence.
   explicit Ranges(std::span<const u32> range_of) : range_of_(range_of), tables_(range_of.back() + 1) {}
 
-  void add(const KeyIndex& groups, std::size_t partitions_to_come, const std::function<Table(std::span<const FinishedGroup>)>& tabulate) {
+  void add(const KeyIndex& groups, std::size_t partitions_to_come,
+           const std::function<Table(std::span<const FinishedGroup>)>& tabulate) {
     const std::size_t count = groups.entry_count() - 1;
-    const auto range_at = [&](u32 entry) { return range_of_[std::min<u64>(sequence_of(~*groups.own_words(entry)), range_of_.size() - 1)]; };
+    const auto range_at = [&](u32 entry) {
+      return range_of_[std::min<u64>(sequence_of(~*groups.own_words(entry)), range_of_.size() - 1)];
+    };
     std::vector<std::size_t> ends(tables_.size());
     for (u32 entry = 1; entry <= count; ++entry) ++ends[range_at(entry)];
     std::exclusive_scan(ends.begin(), ends.end(), ends.begin(), std::size_t{0});
@@ -69,7 +74,8 @@ class Ranges {
     for (std::size_t range = 0, first = 0; range < tables_.size(); first = ends[range++]) {
       Table& table = tables_[range];
       if (table.columns.empty()) table = with_room(rows, partitions_to_come * (count / tables_.size() + 1) * 3 / 2);
-      for (std::size_t i = 0; i < rows.columns.size(); ++i) append_rows(table.columns[i], rows.columns[i], first, ends[range] - first);
+      for (std::size_t i = 0; i < rows.columns.size(); ++i)
+        append_rows(table.columns[i], rows.columns[i], first, ends[range] - first);
       table.rows += ends[range] - first;
     }
   }
@@ -94,6 +100,36 @@ class Ranges {
   std::vector<u64> positions_;
 };
 
+void overwrite(Column& to, const Column& from, std::span<const u32> rows) {
+  if (from.dtype.size() != sizeof(u64) || from.dtype.is_variable()) return void(to = take_rows(from, rows));
+  const u64* const in = from.values<u64>().data();
+  std::ranges::transform(rows, to.values<u64>().begin(), [in](u32 row) { return in[row]; });
+  if (std::memchr(from.valid.data(), 0, from.size()) == nullptr) return;
+  std::ranges::transform(rows, to.valid.begin(), [valid = from.valid.data()](u32 row) { return valid[row]; });
+}
+
+// Sorts the rows of one range across its pieces, and drops their positions. The pieces keep their memory, since fresh
+// pages would cost more than all the rest.
+void put_in_order(std::span<Table> pieces, Table& scratch) {
+  const Table& like = *std::ranges::max_element(pieces, {}, &Table::rows);
+  if (like.rows == 0) return;
+  if (scratch.columns.empty()) scratch = slice_of(like, 0, 0);
+  scratch.rows = 0;
+  for (Column& column : scratch.columns) column.resize(0);
+  for (const Table& piece : pieces) {
+    if (piece.rows != 0) append_rows(scratch, piece);
+  }
+  const std::vector<u32> order = order_of(scratch.columns.back().values<u64>());
+  std::size_t first = 0;
+  for (Table& piece : pieces) {
+    if (piece.rows == 0) continue;
+    piece.columns.pop_back();
+    for (std::size_t i = 0; i < piece.columns.size(); ++i)
+      overwrite(piece.columns[i], scratch.columns[i], std::span(order).subspan(first, piece.rows));
+    first += piece.rows;
+  }
+}
+
 // Cuts the batches into ranges with about as many new groups each, to judge by one partition.
 std::vector<u32> ranges_from(const KeyIndex& sample) {
   std::vector<u32> range_of(1);
@@ -115,20 +151,23 @@ std::vector<u32> ranges_from(const KeyIndex& sample) {
 
 }  // namespace
 
-std::vector<Table> tabulate_by_partition(const Stage& stage, std::size_t output, const GroupLayout& layout, std::span<const KeyIndex* const> finished,
+std::vector<Table> tabulate_by_partition(const Stage& stage, std::size_t output, const GroupLayout& layout,
+                                         std::span<const KeyIndex* const> finished,
                                          std::span<const std::unique_ptr<DeferredRows>> deferred, unsigned threads) {
   constexpr std::size_t partitions = DeferredRows::partitions;
   const auto hash_of = [&](const u64* entry) { return KeyIndex::hash_of(entry, layout.shape.words); };
   std::vector entries_of(finished.size(), std::vector<std::vector<u32>>(partitions));
   for_each_index(finished.size(), threads, [&](std::size_t i) {
-    for (u32 entry = 1; entry < finished[i]->entry_count(); ++entry) entries_of[i][DeferredRows::partition_of(hash_of(finished[i]->entry(entry)))].push_back(entry);
+    for (u32 entry = 1; entry < finished[i]->entry_count(); ++entry)
+      entries_of[i][DeferredRows::partition_of(hash_of(finished[i]->entry(entry)))].push_back(entry);
   });
   const auto gather = [&](KeyIndex& groups, std::size_t partition) {
     groups.clear();
     for (std::size_t i = 0; i < finished.size(); ++i) {
       for (const u32 entry : entries_of[i][partition]) __builtin_prefetch(finished[i]->entry(entry));
       for (const u32 entry : entries_of[i][partition])
-        merge_group(groups, layout, hash_of(finished[i]->entry(entry)), finished[i]->entry(entry), finished[i]->bytes().data());
+        merge_group(groups, layout, hash_of(finished[i]->entry(entry)), finished[i]->entry(entry),
+                    finished[i]->bytes().data());
     }
     for (const auto& rows : deferred) rows->add_to(groups, partition);
   };
@@ -147,21 +186,23 @@ std::vector<Table> tabulate_by_partition(const Stage& stage, std::size_t output,
       if (++done_in_section[section] == DeferredRows::section_size) {
         for (const auto& rows : deferred) rows->release(section);
       }
-      ranges[thread].add(groups, partitions / threads, [&](std::span<const FinishedGroup> some) { return tabulate_groups(stage, output, layout, some); });
+      ranges[thread].add(groups, partitions / threads, [&](std::span<const FinishedGroup> some) {
+        return tabulate_groups(stage, output, layout, some);
+      });
     }
   });
 
-  std::vector<Table> parts(range_of.back() + 1);
-  for_each_index(parts.size(), threads, [&](std::size_t range) {
-    std::vector<Table> pieces;
-    for (Ranges& own : ranges) {
-      if (Table piece = own.take(range); !piece.columns.empty()) pieces.push_back(std::move(piece));
-    }
-    Table rows = concatenated(std::move(pieces));
-    const std::vector<u32> order = order_of(rows.columns.back().values<u64>());
-    rows.columns.pop_back();
-    parts[range] = take_rows(rows, order);
+  std::vector<Table> parts;
+  for (std::size_t range = 0; range <= range_of.back(); ++range) {
+    for (Ranges& own : ranges) parts.push_back(own.take(range));
+  }
+  next = 0;
+  on_threads(threads, [&](unsigned /*thread*/) {
+    Table scratch;
+    for (std::size_t range = next++; range <= range_of.back(); range = next++)
+      put_in_order(std::span(parts).subspan(range * threads, threads), scratch);
   });
+  std::erase_if(parts, [](const Table& part) { return part.rows == 0; });
   return parts;
 }
 

@@ -23,7 +23,8 @@ class DeferredRows {
 
 // The output of an aggregate, in order of first appearance, from some finished groups and some deferred rows.
 // No table of all the groups is ever built.
-std::vector<Table> tabulate_by_partition(const Stage& stage, std::size_t output, const GroupLayout& layout, std::span<const KeyIndex* const> finished,
+std::vector<Table> tabulate_by_partition(const Stage& stage, std::size_t output, const GroupLayout& layout,
+                                         std::span<const KeyIndex* const> finished,
                                          std::span<const std::unique_ptr<DeferredRows>> deferred, unsigned threads);
 
 }  // namespace graphynx

@@ -131,7 +131,8 @@ void SharedGroups::emit(const Stage& stage, std::size_t output, Results& results
   if (deferred_.empty()) {
     const GroupOrder order(std::move(indexes), threads_);
     parts.resize(order.parts());
-    for_each_index(parts.size(), threads_, [&](std::size_t part) { parts[part] = tabulate_groups(stage, output, layout_, order.part(part)); });
+    for_each_index(parts.size(), threads_,
+                   [&](std::size_t part) { parts[part] = tabulate_groups(stage, output, layout_, order.part(part)); });
   } else {
     parts = tabulate_by_partition(stage, output, layout_, indexes, deferred_, threads_);
   }

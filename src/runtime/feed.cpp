@@ -53,8 +53,9 @@ class DecodedFeed final : public Feed {
 
 class StoreFeed final : public Feed {
  public:
-  StoreFeed(std::shared_ptr<const TableStore> store, std::size_t batch_bytes)
-      : store_(std::move(store)), batch_bytes_(batch_bytes) {}
+  // With an origin, rows gain a column that counts up from it.
+  StoreFeed(std::shared_ptr<const TableStore> store, std::size_t batch_bytes, std::optional<u64> origin)
+      : store_(std::move(store)), batch_bytes_(batch_bytes), next_origin_(origin) {}
 
   bool next(Lane& /*lane*/, Fed& batch) override {
     std::unique_lock lock(mutex_);
@@ -69,8 +70,13 @@ class StoreFeed final : public Feed {
         std::min(part_->rows / (bytes <= 2 * batch_bytes_ ? 1 : bytes / batch_bytes_) + 1, part_->rows - used_);
     const std::size_t first = std::exchange(used_, used_ + rows);
     batch.rows = part_;
+    const std::optional<u64> origin = next_origin_;
+    if (next_origin_) *next_origin_ += rows;
     lock.unlock();
-    if (rows != batch.rows->rows) batch.rows = std::make_shared<Table>(slice_of(*batch.rows, first, rows));
+    if (rows == batch.rows->rows && !origin) return true;
+    Table slice = slice_of(*batch.rows, first, rows);
+    if (origin) slice.columns.push_back(numbered_from(*origin, rows));
+    batch.rows = std::make_shared<Table>(std::move(slice));
     return true;
   }
 
@@ -83,6 +89,7 @@ class StoreFeed final : public Feed {
  private:
   std::shared_ptr<const TableStore> store_;
   std::size_t batch_bytes_;
+  std::optional<u64> next_origin_;
   std::mutex mutex_;
   u64 next_sequence_ = 0;
   std::size_t next_part_ = 0;
@@ -194,7 +201,9 @@ std::unique_ptr<Feed> make_feed(RunState& run, std::size_t index) {
   if (phase.feed == Phase::Feed::input) return std::make_unique<InputFeed>(run, phase.entry, batch_bytes);
   if (phase.feed == Phase::Feed::gathered)
     return std::make_unique<GatheredFeed>(std::move(run.gatherers.at(phase.entry.node)), phase.entry);
-  return std::make_unique<StoreFeed>(std::move(run.stores.at(index)), batch_bytes);
+  std::optional<u64> origin;
+  if (phase.feed == Phase::Feed::result) origin = make_origin(run.bad_rows.origin_id_of(phase.entry.node), 0);
+  return std::make_unique<StoreFeed>(std::move(run.stores.at(index)), batch_bytes, origin);
 }
 
 }  // namespace graphynx

@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "core/errors.hpp"
-#include "core/origin.hpp"
 #include "core/tables.hpp"
 
 namespace graphynx {
@@ -131,7 +130,6 @@ void Lane::route(const Port& port, const Table& rows) {
 void Lane::keep_result(const Port& port, Table rows) {
   const std::shared_ptr<TableStore>& result = run_.stores.at(port.targets.at(0).index);
   counts_.rows_out[port.node] += rows.rows;
-  rows.columns.push_back(numbered_from(make_origin(run_.bad_rows.origin_id_of(port.node), result->rows()), rows.rows));
   run_.bad_rows.remember_groups(port.node, result);
   result->add(std::move(rows));
 }

@@ -34,13 +34,47 @@ KINDS = list(CELLS)
 EXACT_KEYS = [kind for kind in KINDS if kind != "float"]
 
 EXPRESSIONS = {
-    "small": ["{small} + {small}", "{small} % 7 * 3", "{huge} % 1000", "length({text})", "month({date})", "hour({time})", "date_diff('day', {date}, {date})", "strpos({text}, {text})", "{small} // {small}", "len(string_split({text}, ','))"],
+    "small": [
+        "{small} + {small}",
+        "{small} % 7 * 3",
+        "{huge} % 1000",
+        "length({text})",
+        "month({date})",
+        "hour({time})",
+        "date_diff('day', {date}, {date})",
+        "strpos({text}, {text})",
+        "{small} // {small}",
+        "len(string_split({text}, ','))",
+    ],
     "huge": ["greatest({huge}, {small})", "{huge} // 2", "try_cast({text} as bigint)"],
     "float": ["{float} + {float}", "abs({float})", "least({float}, {float})", "{small} / 4"],
-    "text": ["upper({text})", "{text} || {text}", "substring({text}, 2, 3)", "replace({text}, 'a', 'éé')", "trim({text})", "split_part({text}, ',', 2)", "lpad({text}, 5, '.')", "strftime({date}, '%d/%m')", "regexp_replace({text}, '[0-9]+', '#')"],
+    "text": [
+        "upper({text})",
+        "{text} || {text}",
+        "substring({text}, 2, 3)",
+        "replace({text}, 'a', 'éé')",
+        "trim({text})",
+        "split_part({text}, ',', 2)",
+        "lpad({text}, 5, '.')",
+        "strftime({date}, '%d/%m')",
+        "regexp_replace({text}, '[0-9]+', '#')",
+    ],
     "date": ["{time}::date", "last_day({date})", "{date} + 1"],
     "time": ["date_trunc('week', {time})", "{time} + interval 1 month", "{date}::timestamp"],
-    "bool": ["{small} < {small}", "{huge} >= {huge}", "{text} like '%a%'", "{text} < {text}", "{float} is null", "isnan({float})", "{bool} or {bool}", "not {bool}", "{small} in (1, 2, 40)", "{small} between -1 and 3", "{date} <= {time}", "{float} is distinct from {float}"],
+    "bool": [
+        "{small} < {small}",
+        "{huge} >= {huge}",
+        "{text} like '%a%'",
+        "{text} < {text}",
+        "{float} is null",
+        "isnan({float})",
+        "{bool} or {bool}",
+        "not {bool}",
+        "{small} in (1, 2, 40)",
+        "{small} between -1 and 3",
+        "{date} <= {time}",
+        "{float} is distinct from {float}",
+    ],
 }
 
 
@@ -74,7 +108,22 @@ class Generator:
 
     def steps(self):
         for _ in range(self.rng.randint(1, 6)):
-            makers = [self.derive, self.filter, self.join, self.join, self.asof, self.aggregate, self.window, self.window, self.distinct, self.sort, self.limit, self.concat, self.explode, self.reshape]
+            makers = [
+                self.derive,
+                self.filter,
+                self.join,
+                self.join,
+                self.asof,
+                self.aggregate,
+                self.window,
+                self.window,
+                self.distinct,
+                self.sort,
+                self.limit,
+                self.concat,
+                self.explode,
+                self.reshape,
+            ]
             if step := self.rng.choice(makers)():
                 self.kinds = step.kinds
                 yield step
@@ -203,7 +252,16 @@ class Generator:
         right_on = next(name for name in kinds if kinds[name] == self.kinds[on])
         keys = {left: right for left, right in self.keys_with(kinds, 0).items() if left != on and right != right_on}
         forward, strict = self.rng.random() < 0.5, self.rng.random() < 0.5
-        options = {"with": flow, "how": "asof", "key": list(keys), "right_key": list(keys.values()), "on": on, "right_on": right_on, "strict": strict, "direction": "forward" if forward else "backward"}
+        options = {
+            "with": flow,
+            "how": "asof",
+            "key": list(keys),
+            "right_key": list(keys.values()),
+            "on": on,
+            "right_on": right_on,
+            "strict": strict,
+            "direction": "forward" if forward else "backward",
+        }
         early, late = (on, right_on) if forward else (right_on, on)
         conditions = [
             *(f"{left} = {right}" for left, right in keys.items()),

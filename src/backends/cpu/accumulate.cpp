@@ -88,8 +88,12 @@ void add_floats(const Addends& addends, const u32* places, u64* states) {
   }
   const hn::CappedTag<u64, GX_BINS> ring;
   states[0] = top;
+  // An empty sum whose first value reaches that bin can be made one of them.
+  const bool are_many_new = rows > 2 && (states[places[0]] == 0 || states[places[1]] == 0 || states[places[2]] == 0 ||
+                                         states[places[rows - 1]] == 0);
   for (std::size_t row = 0; row < rows; ++row) {
     u64* const sum = states + places[row];
+    if (are_many_new) sum[0] |= (sum[0] == 0) & (gx_split_float(values[row]).top == top) ? top : 0;
     if (HWY_UNLIKELY(static_cast<u32>(sum[0]) != top || top < GX_BINS)) {
       add_to_float_sum(sum, gx_split_float(values[row]));
       continue;

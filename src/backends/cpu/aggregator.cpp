@@ -42,7 +42,8 @@ void Aggregator::defer(const GroupBlock& block) {
   deferred_ = std::make_unique<RowPartitions>(layout_);
 }
 
-void Aggregator::add(const KeyBlock& keys, std::span<const void* const> arrays, const u8* alive, std::size_t rows, u64 sequence) {
+void Aggregator::add(const KeyBlock& keys, std::span<const void* const> arrays, const u8* alive, std::size_t rows,
+                     u64 sequence) {
   next_position_ = std::max(next_position_, position_of(sequence, 0)) + rows;
   const GroupBlock block{keys, arrays, alive, rows, nullptr, next_position_ - rows};
   if (deferred_) return defer(block);
@@ -50,7 +51,8 @@ void Aggregator::add(const KeyBlock& keys, std::span<const void* const> arrays, 
   if (groups_.entry_count() <= most_groups_) return;
   merge_groups();
   const bool are_very_many = shared_.size() * groups_.stride() * sizeof(u64) > duplicated_bytes;
-  if (are_very_many && shared_.bytes_for_a_worker() >= least_deferred_bytes && RowPartitions::can_hold(layout_)) deferred_ = std::make_unique<RowPartitions>(layout_);
+  if (are_very_many && shared_.bytes_for_a_worker() >= least_deferred_bytes && RowPartitions::can_hold(layout_))
+    deferred_ = std::make_unique<RowPartitions>(layout_);
 }
 
 }  // namespace graphynx::cpu

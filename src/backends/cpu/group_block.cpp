@@ -45,12 +45,14 @@ void pick(KeyIndex& groups, const GroupBlock& block, const Addends& addends, con
 void add_block(KeyIndex& groups, const GroupLayout& layout, const GroupBlock& block) {
   u32 entries[block_rows];
   const auto only_adds = [](const GroupLayout::Accumulator& each) { return each.kind < Accumulation::first; };
-  const bool is_total = layout.key_order.empty() && groups.entry_count() == 2 && std::ranges::all_of(layout.accumulators, only_adds);
+  const bool is_total =
+      layout.key_order.empty() && groups.entry_count() == 2 && std::ranges::all_of(layout.accumulators, only_adds);
   if (!is_total) number_rows(groups, block, entries);
 
   for (std::size_t i = 0; i < layout.accumulators.size(); ++i) {
     const auto [kind, offset] = layout.accumulators[i];
-    const Addends addends{kind, static_cast<const u8*>(block.arrays[2 * i]), static_cast<const u64*>(block.arrays[2 * i + 1]), block.rows};
+    const Addends addends{kind, static_cast<const u8*>(block.arrays[2 * i]),
+                          static_cast<const u64*>(block.arrays[2 * i + 1]), block.rows};
     if (is_total) {
       accumulate_total(addends, block.alive, groups.own_words(1) + offset);
     } else if (kind < Accumulation::first) {

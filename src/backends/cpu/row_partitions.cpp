@@ -12,7 +12,9 @@ bool has_text(const GroupLayout::Accumulator& accumulator) { return accumulator.
 
 }  // namespace
 
-bool RowPartitions::can_hold(const GroupLayout& layout) { return layout.key_order.size() % 64 + layout.accumulators.size() < 64; }
+bool RowPartitions::can_hold(const GroupLayout& layout) {
+  return layout.key_order.size() % 64 + layout.accumulators.size() < 64;
+}
 
 RowPartitions::RowPartitions(const GroupLayout& layout)
     : layout_(layout),
@@ -73,7 +75,8 @@ void RowPartitions::add(const GroupBlock& block, std::vector<u64>& sampled_hashe
   put([first = block.first_position](u32 row) { return first + row; });
   for (u32 i = 0; i < layout_.shape.words; ++i)
     put([words = i + 1 == layout_.shape.words ? last_words : block.keys.words[i]](u32 row) { return words[row]; });
-  for (u32 i = 0; i < layout_.shape.texts; ++i) put([&](u32 row) { return block.keys.words[i][row] == 0 ? 0 : keep(block.keys.texts[i][row]); });
+  for (u32 i = 0; i < layout_.shape.texts; ++i)
+    put([&](u32 row) { return block.keys.words[i][row] == 0 ? 0 : keep(block.keys.texts[i][row]); });
   for (std::size_t i = 0; i < layout_.accumulators.size(); ++i) {
     const auto* valid = static_cast<const u8*>(block.arrays[2 * i]);
     const void* values = block.arrays[2 * i + 1];
@@ -89,7 +92,8 @@ void RowPartitions::add_to(KeyIndex& groups, std::size_t partition) const {
   const std::size_t accumulators = layout_.accumulators.size();
   std::vector<std::array<u64, block_rows>> words(row_words_);
   std::vector<std::array<u8, block_rows>> flags(accumulators + 1);
-  std::vector<std::array<GxText, block_rows>> texts(layout_.shape.texts + std::ranges::count_if(layout_.accumulators, has_text));
+  std::vector<std::array<GxText, block_rows>> texts(layout_.shape.texts +
+                                                    std::ranges::count_if(layout_.accumulators, has_text));
   std::vector<std::size_t> word_of_text;
   flags.back().fill(1);
 
@@ -118,7 +122,8 @@ void RowPartitions::add_to(KeyIndex& groups, std::size_t partition) const {
     for (; chunk < chunks.size() && rows < block_rows; ++chunk) {
       const bool is_last = chunk + 1 == chunks.size();
       const std::size_t count = is_last ? (cursors_[partition].next - chunks[chunk]) / row_words_ : chunk_rows;
-      for (std::size_t at = 0; !is_last && at < chunk_rows * row_words_; at += 8) __builtin_prefetch(section + chunks[chunk + 1] + at);
+      for (std::size_t at = 0; !is_last && at < chunk_rows * row_words_; at += 8)
+        __builtin_prefetch(section + chunks[chunk + 1] + at);
       for (std::size_t i = 0, stride = row_words_; i < stride; ++i) {
         const u64* const from = section + chunks[chunk] + i;
         u64* const to = &words[i][rows];
@@ -128,7 +133,8 @@ void RowPartitions::add_to(KeyIndex& groups, std::size_t partition) const {
     }
     u64* const last_words = words[layout_.shape.words].data();
     for (std::size_t i = 0; i < accumulators; ++i)
-      std::transform(last_words, last_words + rows, flags[i].begin(), [bit = first_flag_ + i](u64 last) { return last >> bit & 1; });
+      std::transform(last_words, last_words + rows, flags[i].begin(),
+                     [bit = first_flag_ + i](u64 last) { return last >> bit & 1; });
     std::for_each_n(last_words, rows, [mask = (u64{1} << first_flag_) - 1](u64& last) { last &= mask; });
     for (std::size_t i = 0; i < texts.size(); ++i) {
       for (std::size_t row = 0; row < rows; ++row) {
