@@ -1,14 +1,15 @@
-"""graphynx against itself: with dirt, on one thread, choosing its own device, and with next to no data."""
+"""graphynx against itself: with dirt, one thread, little memory, a choice of device, and next to no data."""
 
 import functools
 import itertools
 import statistics
 import tempfile
+import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
 
-from jobs import chain, flights
+from jobs import chain, flights, sorting
 from jobs.catalogue import JOBS
 from jobs.workload import Maker, Workload
 
@@ -96,6 +97,16 @@ def planning(bench: Bench) -> Iterator[Figure]:
     yield Figure("explain, 10,000 steps", seconds_for(10_000), "1,000 steps", seconds_for(1_000))
 
 
+def spill(bench: Bench) -> Iterator[Figure]:
+    with temporary(sorting.make, 5050) as workload, workload.checked_output() as out:
+        start = time.perf_counter()
+        peak = bench.program.peak_bytes(workload.pipeline, out, "--device=cpu", "--memory-limit=500MB")
+        figure = Figure(
+            f"sort {workload.gigabytes:.1f} GB in 500 MB, peak {peak / 1e6:.0f} MB", time.perf_counter() - start
+        )
+    yield figure
+
+
 STUDIES: dict[str, Callable[[Bench], Iterator[Figure]]] = {
-    study.__name__: study for study in (dirt, dialect, threads, auto, startup, planning, arrays, launches)
+    study.__name__: study for study in (dirt, dialect, threads, auto, startup, planning, spill, arrays, launches)
 }

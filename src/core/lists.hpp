@@ -12,7 +12,7 @@ namespace graphynx {
 // Packs elements as portable/lists.h reads them.
 class ListBuilder {
  public:
-  void add_null() { ends_.push_back({payload_.size(), true}); }
+  void add_null() { ends_.emplace_back(payload_.size(), true); }
   void add_text(std::string_view text);
   void add_word(u64 word) { add_text({reinterpret_cast<const char*>(&word), sizeof word}); }
   void add_rows(const Column& elements, std::size_t first, std::size_t count);

@@ -56,7 +56,7 @@ ExprPtr StepBinder::GroupScope::add_measure(const AggregateFunction& function, c
   const std::string name = fmt::format("{}({}{})", function.name, is_distinct ? "distinct " : "",
                                        counts_rows ? "*" : to_string(*arguments[0]));
   const ColumnId column = rows_.new_column(name, TensorType::column(type));
-  const ExprPtr result = rows_.reference({name, column});
+  ExprPtr result = rows_.reference({name, column});
   if (!is_distinct && !is_quantile(function.reduction)) {
     aggregate_.measures.push_back({column, arguments[0], function.reduction,
                                    function.skips_nulls || syntax.modifier == Syntax::Modifier::ignore_nulls});

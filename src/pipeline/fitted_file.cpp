@@ -94,7 +94,7 @@ class Rewriter {
       const Item& step = step_in(entry);
       if (step.key == "read") take_input(path_item(step), *flow.file);
       if (step.key != "from" && step.key != "concat") continue;
-      for (const Item& other : (step.kind == Item::Kind::map ? step.at("with") : step).list())
+      for (const Item& other : step.or_at("with").list())
         take_inputs_of(*std::ranges::find(loader_.flows(), loader_.references().at(&other), &Loader::AddedFlow::name));
     }
   }

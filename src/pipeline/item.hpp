@@ -43,6 +43,8 @@ struct Item {
   // Null unless this is a map with that key.
   const Item* find(std::string_view name) const;
   const Item& at(std::string_view name) const;
+  // For a step that takes its main argument alone, or among options under that key.
+  const Item& or_at(std::string_view name) const { return kind == Kind::map ? at(name) : *this; }
 
   PipelineError error(std::string_view message, const std::string& hint = {}) const;
 };

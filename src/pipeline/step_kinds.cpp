@@ -48,18 +48,13 @@ std::string text_at(const Item& step, std::string_view key) {
   return value != nullptr ? value->text() : std::string();
 }
 
-// A step that takes its main argument alone, or among options.
-const Item& main_argument(const Item& step, std::string_view key) {
-  return step.kind == Item::Kind::map ? step.at(key) : step;
-}
-
 Flow drop(const Flow& flow, const Item& step, const StepContext& /*context*/) { return flow.drop(step.texts()); }
 
 Flow rename(const Flow& flow, const Item& step, const StepContext& /*context*/) { return flow.rename(pairs_of(step)); }
 
 Flow limit(const Flow& flow, const Item& step, const StepContext& /*context*/) {
   const Item* offset = step.find("offset");
-  return flow.limit(main_argument(step, "rows").count(0), offset != nullptr ? offset->count(0) : 0);
+  return flow.limit(step.or_at("rows").count(0), offset != nullptr ? offset->count(0) : 0);
 }
 
 Flow sample(const Flow& flow, const Item& step, const StepContext& /*context*/) {
@@ -81,13 +76,13 @@ Flow distinct(const Flow& flow, const Item& step, const StepContext& /*context*/
 
 Flow explode(const Flow& flow, const Item& step, const StepContext& /*context*/) {
   const Item* empty = step.find("empty");
-  return flow.explode(main_argument(step, "column").text(),
+  return flow.explode(step.or_at("column").text(),
                       empty == nullptr || empty->choice({"keep", "drop"}) == "keep");
 }
 
 Flow concat(const Flow& flow, const Item& step, const StepContext& context) {
   std::vector<std::string> others;
-  for (const Item& other : main_argument(step, "with").list()) others.push_back(context.flow_name(other));
+  for (const Item& other : step.or_at("with").list()) others.push_back(context.flow_name(other));
   const Item* columns = step.find("columns");
   return flow.concat_all(std::move(others),
                          columns != nullptr ? named<ColumnPolicy>(*columns, column_policy_names) : ColumnPolicy::same);
@@ -119,7 +114,7 @@ Flow add_fitted(Fitting fitting, const Flow& flow, const Item& step) {
   if (const Item* size = step.find("max_size")) options.max_size = size->count();
   if (const Item* unseen = step.find("unseen")) options.unseen = named<Unseen>(*unseen, {"reject", "ignore", "other"});
   const Item* learned = step.find("learned");
-  if (learned == nullptr) return flow.fitted(fitting, main_argument(step, "columns").texts(), std::move(options));
+  if (learned == nullptr) return flow.fitted(fitting, step.or_at("columns").texts(), std::move(options));
   Learned& values = options.learned.emplace();
   for (const Item& column : learned->entries()) values.emplace_back(column.key, column.texts());
   return flow.fitted(fitting, {}, std::move(options));

@@ -16,6 +16,6 @@ struct StepKind {
 const std::vector<StepKind>& step_kinds();
 
 // A step takes its path alone, or among options.
-inline const Item& path_item(const Item& step) { return step.kind == Item::Kind::map ? step.at("path") : step; }
+inline const Item& path_item(const Item& step) { return step.or_at("path"); }
 
 }  // namespace graphynx::pipeline

@@ -21,6 +21,7 @@ from edge_values import DTYPES, FLOATS, NUMBERS, SIGNED, SQL_TYPES, UNSIGNED, VA
 from tables import Table, read_csv
 
 CATALOG = Path(__file__).parents[2] / "src" / "expr" / "functions"
+REFERENCE = Path(__file__).parents[2] / "docs" / "functions.md"
 INTEGERS = UNSIGNED + SIGNED
 FAULT = Enum("Outcome", "FAULT").FAULT
 
@@ -371,10 +372,10 @@ def ask_graphynx(run_flows, folder, cases, strict):
 
 def webgpu_may_decline(case):
     """It must run every other expression."""
-    makes_text = r"upper|lower|concat|\|\||varchar|\btext\b"
-    transcendental = r"\b(exp|ln|log|log2|log10|pow|power|sin|cos|tan|atan|tanh)\(|\^|\*\*"
+    functions = "|".join(re.findall(r"^\| `(\w+)\(.*\| no \|$", REFERENCE.read_text(), re.MULTILINE))
+    on_the_host = rf"\b({functions})\(|\^|\*\*|\|\||varchar|\btext\b|like|interval"
     parses_text = case.operands in {"whole", "truth", "moment", "real"} or "'2.5'" in case.ours
-    return parses_text or bool(re.search(f"{makes_text}|{transcendental}", case.ours))
+    return parses_text or bool(re.search(on_the_host, case.ours))
 
 
 @pytest.mark.parametrize("group", GROUPS)

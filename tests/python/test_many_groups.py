@@ -19,7 +19,8 @@ def table(tmp_path_factory):
     path = tmp_path_factory.mktemp("groups") / "rows.csv"
     duckdb.sql(f"""
         copy (select id, nullif(hash(id) % 300000, 7)::bigint as k, if(id % 97 = 0, null, 'region no. ' || k % 3) as r,
-                     if(id % 5 = 0, null, id % 64 / 8) as x, if(id % 7 = 0, null, repeat('w', id % 11) || id % 13) as word
+                     if(id % 5 = 0, null, id % 64 / 8) as x,
+                     if(id % 7 = 0, null, repeat('w', id % 11) || id % 13) as word
               from range({ROWS}) t(id)) to '{path}'""")
     return path
 

@@ -61,8 +61,8 @@ class HeaderParser {
 
   u64 number(std::size_t most_digits, int base) {
     u64 value = 0;
-    const auto [end, error] =
-        std::from_chars(rest_.data(), rest_.data() + std::min(most_digits, rest_.size()), value, base);
+    const std::string_view digits = rest_.substr(0, most_digits);
+    const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), value, base);
     if (error != std::errc() || value > largest_count) fail();
     rest_.remove_prefix(end - rest_.data());
     return value;
