@@ -69,15 +69,17 @@ ExprPtr bind_cast(const Syntax& syntax, const ExprPtr& subject, Scope& scope) {
 
 }  // namespace
 
+void refuse_function(const std::string& name, std::vector<std::string> other_names) {
+  for (std::string& known : function_names()) other_names.push_back(std::move(known));
+  throw PipelineError(fmt::format("there is no function {}", quote(name)), suggest(name, other_names, "functions"));
+}
+
 ExprPtr bind_call(const std::string& name, std::vector<ExprPtr> arguments, Scope& scope) {
   if (name == "[]" && arguments[0]->type == DType::list) return bind_call("list_extract", std::move(arguments), scope);
   if (name == "[]") return bind_element(*arguments[0], *arguments[1]);
   if (const std::optional<Exact> folded = fold_exactly(name, arguments)) return exact_literal(*folded);
   const Function* function = find_function(name);
-  if (function == nullptr) {
-    throw PipelineError(fmt::format("there is no function {}", quote(name)),
-                        suggest(name, function_names(), "functions"));
-  }
+  if (function == nullptr) refuse_function(name, {});
   DType type = apply_typing(name, function->typing, arguments, scope);
   return make_call(*function, std::move(type), std::move(arguments));
 }

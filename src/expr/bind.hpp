@@ -20,6 +20,8 @@ class Scope {
   virtual void observe(Arguments arguments, const Acceptance& accepts, bool orders) = 0;
 };
 
+[[noreturn]] void refuse_function(const std::string& name, std::vector<std::string> other_names);
+
 // Resolves names and types. Throws PipelineError.
 ExprPtr bind_expression(const Syntax& syntax, Scope& scope);
 ExprPtr bind_call(const std::string& name, std::vector<ExprPtr> arguments, Scope& scope);

@@ -361,7 +361,13 @@ Syntax parse_expression(std::string_view source) {
 
 Syntax parse_distance(std::string_view source) {
   std::optional<Syntax> interval = interval_spelt(source);
-  return interval ? std::move(*interval) : parse_expression(source);
+  if (interval) return std::move(*interval);
+  try {
+    return parse_expression(source);
+  } catch (const PipelineError&) {
+    throw PipelineError(quote(source) + " is no distance",
+                        "give a number, or a span such as `30 days` or `1 hour 30 minutes`");
+  }
 }
 
 SelectItem parse_select_item(std::string_view source) {

@@ -37,6 +37,15 @@ ExprPtr StepBinder::GroupScope::intercept(const Syntax& syntax) {
   }
   const AggregateFunction* function =
       syntax.form == Syntax::Form::call && !syntax.over ? find_aggregate(syntax.text) : nullptr;
+  const bool is_unknown = function == nullptr && syntax.form == Syntax::Form::call && !syntax.over &&
+                          std::isalpha(static_cast<unsigned char>(syntax.text[0])) != 0 &&
+                          find_function(syntax.text) == nullptr;
+  // Or its argument would be blamed for having many values.
+  if (is_unknown) {
+    std::vector<std::string> names;
+    for (const AggregateFunction& each : aggregate_functions()) names.emplace_back(each.name);
+    refuse_function(syntax.text, std::move(names));
+  }
   return function == nullptr ? nullptr : known_.emplace_back(syntax, add_measure(*function, syntax)).second;
 }
 

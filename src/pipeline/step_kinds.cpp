@@ -76,8 +76,7 @@ Flow distinct(const Flow& flow, const Item& step, const StepContext& /*context*/
 
 Flow explode(const Flow& flow, const Item& step, const StepContext& /*context*/) {
   const Item* empty = step.find("empty");
-  return flow.explode(step.or_at("column").text(),
-                      empty == nullptr || empty->choice({"keep", "drop"}) == "keep");
+  return flow.explode(step.or_at("column").text(), empty == nullptr || empty->choice({"keep", "drop"}) == "keep");
 }
 
 Flow concat(const Flow& flow, const Item& step, const StepContext& context) {

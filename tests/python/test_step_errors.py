@@ -1,0 +1,32 @@
+"""A step that is written wrongly says what to write."""
+
+import pytest
+
+CASES = [
+    ({"aggregate": {"values": {"m": "medain(x)"}}}, ['there is no function "medain"', "median"]),
+    ({"window": {"order": "day", "span": "30d", "values": {"s": "sum(x)"}}}, ['"30d" is no distance', "30 days"]),
+    ({"window": {"order": "day", "span": "1 month", "values": {"s": "sum(x)"}}}, ["no one length"]),
+    ({"window": {"order": "day", "span": 3, "values": {"s": "sum(x)"}}}, ["span of time"]),
+    ({"window": {"rows": 2, "span": 3, "values": {"s": "sum(x)"}}}, ["both `rows` and `span`"]),
+    ({"derive": {"y": "lag(x)"}}, ["needs a window"]),
+    ({"derive": {"y": "regexp_matches(word, '(')"}}, ["is not a regular expression"]),
+    ({"derive": {"y": "timezone('Europe/Pariss', day)"}}, ["Europe/Paris"]),
+    ({"rename": {"x": "word"}}, ['two columns would be named "word"']),
+    ({"drop": "*"}, ["every column"]),
+    ({"limit": -1}, ["a whole number"]),
+    ({"sample": {"fraction": 2}}, ["from 0 to 1"]),
+    ({"sample": {"seed": 0}}, ["one of `fraction` and `rows`"]),
+    ({"explode": "word"}, ["is not a list", "string_split"]),
+    ({"expect": {}}, ["no rules"]),
+    ({"join": {"with": "other", "how": "asof"}}, ["needs `on`"]),
+    ({"join": {"with": "other", "key": "x", "on": "day"}}, ["how: asof"]),
+    ({"concat": "other"}, ["word"]),
+]
+
+
+@pytest.mark.parametrize(("step", "phrases"), CASES, ids=range(len(CASES)))
+def test_the_message_has_the_place_and_the_remedy(flow, tmp_path, step, phrases):
+    (tmp_path / "in.csv").write_text("x,day,word\n1,2024-01-05,a\n")
+    other = [{"read": "in.csv"}, {"drop": "word"}]
+    message = flow({"read": "in.csv"}, step, {"write": "out.csv"}, other=other, status=2).stderr
+    assert [phrase for phrase in ["job.yaml:1", *phrases] if phrase not in message] == [], message
