@@ -40,7 +40,11 @@ void merge_large_joins(TypedGraph& graph, std::size_t memory_bytes, bool is_limi
     double size = node.as<Read>() != nullptr ? bytes_read_by(*node.as<Read>(), is_limit_given) : 0;
     for (const NodeId input : node.inputs) size += sizes[input];
     if (node.as<Explode>() != nullptr) size *= 4;
-    if (node.as<Aggregate>() != nullptr && node.as<Aggregate>()->keys.empty()) size = 0;
+    if (const auto* aggregate = node.as<Aggregate>()) {
+      // Groups are usually few, but a limit that was asked for must hold whatever they are.
+      const bool is_summary = std::ranges::none_of(aggregate->measures, is_pick, &Aggregate::Measure::reduction);
+      size = aggregate->keys.empty() ? 0 : size / (is_summary && !is_limit_given ? 16 : 1);
+    }
     if (const auto* slice = node.as<Slice>())
       size = slice->rows ? std::min(size, static_cast<double>(*slice->rows) * 4096) : size * *slice->fraction;
     sizes.push_back(size);

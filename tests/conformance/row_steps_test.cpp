@@ -149,5 +149,17 @@ TEST_P(RowSteps, WhatIsFittedAppliesToNewRows) {
   EXPECT_EQ(job.run().text(), "x,who_1,who_2\n3.6,0.0,1.0\n5.0,1.0,0.0\n");
 }
 
+TEST_P(RowSteps, ABuilderKeepsWhatItLearnedFromTheCallersTables) {
+  GraphBuilder builder;
+  const Schema schema{{"x", TensorType::column(DType::f64)}};
+  builder.input("first", schema).fitted(Fitting::min_max, {"x"}).concat(builder.input("second", schema)).output("both");
+  const auto table_of = [](const std::vector<double>& values) { return Table{{Column::of(values)}, values.size()}; };
+  builder.fit({.device = GetParam()}, {{"first", table_of({2, 6})}, {"second", table_of({0})}});
+  const Report report =
+      Plan(builder.build(), {.device = GetParam()}).run({{"first", table_of({3})}, {"second", table_of({7})}});
+  const std::span<const double> both = report.tables.at("both").columns[0].values<double>();
+  EXPECT_EQ(std::vector(both.begin(), both.end()), (std::vector<double>{0.25, 7}));
+}
+
 }  // namespace
 }  // namespace graphynx::test

@@ -41,6 +41,17 @@ TEST_P(Spill, Aggregate) {
   });
 }
 
+TEST_P(Spill, GroupsThatOutgrowADeviceMoveToTheHost) {
+  if (GetParam() == "cpu" || is_webgpu(GetParam())) GTEST_SKIP() << "its groups are on the host as it is";
+  Job job(GetParam());
+  const Sheet rows = random_sheet(1, 30'000, {{"id", row_numbers()}});
+  job.read(rows).aggregate({"id"}, {}).write(job.output());
+  const Report report =
+      run(job.builder.build(), {.device = GetParam(), .batch_bytes = 20'000, .memory_limit = 400'000});
+  EXPECT_TRUE(same(job.outputs().at("out.csv"), rows));
+  EXPECT_TRUE(mentions(testing::PrintToString(report.notes), {"moved to the host"}));
+}
+
 TEST_P(Spill, QuantilesAndDistinctCounts) {
   expect_the_same_through_disk(GetParam(), [](const Flow& rows) {
     return rows.aggregate({"word"}, {{"middle", "median(x)"}, {"kinds", "count(distinct k)"}});

@@ -373,7 +373,7 @@ def ask_graphynx(run_flows, folder, cases, strict):
 def webgpu_may_decline(case):
     """It must run every other expression."""
     functions = "|".join(re.findall(r"^\| `(\w+)\(.*\| no \|$", REFERENCE.read_text(), re.MULTILINE))
-    on_the_host = rf"\b({functions})\(|\^|\*\*|\|\||varchar|\btext\b|like|interval"
+    on_the_host = rf"\b({functions})\(|\^|\*\*|\|\||varchar|\btext\b|like|interval|trim\(a, b"
     parses_text = case.operands in {"whole", "truth", "moment", "real"} or "'2.5'" in case.ours
     return parses_text or bool(re.search(on_the_host, case.ours))
 
