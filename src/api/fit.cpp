@@ -4,11 +4,11 @@
 #include "api/graph_state.hpp"
 #include "api/learning.hpp"
 #include "core/errors.hpp"
-#include "core/threads.hpp"
 #include "formats/source_columns.hpp"
 #include "formats/sources.hpp"
 #include "graph/builder.hpp"
 #include "plan/passes.hpp"
+#include "runtime/run_state.hpp"
 
 namespace graphynx {
 namespace {
@@ -59,9 +59,7 @@ class Fitter {
       if (!source.can_reread())
         throw PipelineError("a fit reads its input more than once, so that cannot be a pipe",
                             "save it to a file first");
-      if (!source.is_settled)
-        source =
-            settle_source(std::move(source), options_.threads != 0 ? options_.threads : usable_cores(), options_.stop);
+      if (!source.is_settled) source = settle_source(std::move(source), thread_count(options_), options_.stop);
       read->source = std::make_shared<Source>(std::move(source));
     });
   }

@@ -49,7 +49,7 @@ const Item& Loader::flow_in(const File& file, const std::string& name, const Ite
 // Adds each flow once, and returns its name in the builder. The builder refuses cycles among flows.
 std::string Loader::add_flow(const File& file, const Item& flow) {
   std::string name = file.prefix + flow.key;
-  if (std::ranges::count(flows_, name, &AddedFlow::name) == 0) {
+  if (added_.insert(name).second) {
     flows_.push_back({name, &file, &flow});
     const auto flow_name = [&](const Item& reference) { return references_[&reference] = follow(file, reference); };
     add_steps(flow, {&builder_, file.path.parent_path(), flow_name}).as(name);

@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <graphynx/pipeline.hpp>
+#include <set>
 
 #include "pipeline/item.hpp"
 
@@ -48,6 +49,7 @@ class Loader {
   GraphBuilder builder_;
   std::deque<File> files_;
   std::vector<AddedFlow> flows_;
+  std::set<std::string> added_;
   std::map<const Item*, std::string> references_;
   // From the main file to the one being read.
   std::vector<std::filesystem::path> open_files_;
