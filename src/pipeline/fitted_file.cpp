@@ -133,7 +133,9 @@ class Rewriter {
     auto copy = std::ranges::find(file_.copies, from, &FittedFile::Copy::from);
     if (copy == file_.copies.end()) {
       const fs::path base = fixed_part(from);
-      const fs::path last = (fs::absolute(base.empty() ? "." : base) / "").lexically_normal().parent_path().filename();
+      fs::path last = (fs::absolute(base.empty() ? "." : base) / "").lexically_normal().parent_path().filename();
+      // The root has no name, and its copy would replace the folder itself.
+      if (last.empty()) last = "files";
       fs::path to = last;
       for (int number = 2; !names_.insert(to).second; ++number) to = fs::path(std::to_string(number)) / last;
       if (base != from) to /= base.empty() ? from : from.lexically_relative(base);

@@ -204,6 +204,14 @@ def test_the_folder_holds_side_tables_and_other_files_flows(fit, serve, tmp_path
     assert serve()["weight"].tolist() == (want["word"] == "B").tolist()
 
 
+def test_a_side_table_whose_pattern_starts_at_the_root_is_copied(fit, serve, tmp_path):
+    (tmp_path / "side.csv").write_text("word,weight\na,1\nB,3\n")
+    pattern = "/?" + str(tmp_path / "side.csv")[2:]
+    fit({"join": {"with": "side", "key": "word"}}, {"min_max": "weight"}, side=[{"read": pattern}])
+    (tmp_path / "side.csv").unlink()
+    assert set(serve()["weight"]) == {0, 1}
+
+
 def test_the_model_may_come_later(fit, serve, tmp_path):
     tensor = {"tensor": {"name": "x", "values": ["ties"] * 32}}
     done = fit({"standardize": "ties"}, tensor, {"model": "models/delay.onnx"}, {"select": ["p"]})
