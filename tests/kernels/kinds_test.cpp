@@ -13,7 +13,7 @@ using std::int32_t, std::int64_t, std::uint32_t, std::uint64_t, std::uint8_t;
 KERNEL_SUITE(Kinds);
 
 // Around one tile, past 32 of them, and past a chunk of the CPU's.
-constexpr std::size_t lengths[] = {0, 1, 7, 2047, 2048, 2049, 70'001, 140'000};
+constexpr std::size_t lengths[] = {0, 1, 7, 1024, 2047, 2048, 2049, 4096, 4097, 70'001, 140'000};
 
 struct Scale {
   float scale;
@@ -215,12 +215,25 @@ TEST_P(Kinds, ALaunchOnASliceTouchesNothingElse) {
   }
 }
 
+// Whole packs can be moved only if both slices start on one.
+TEST_P(Kinds, SlicesMayStartAnywhereInAPack) {
+  const auto given = scattered<uint32_t>(10'000, 0, 999);
+  const auto from = stream().upload(given);
+  for (const auto& [source, target] : {std::pair{0U, 1U}, {1U, 0U}, {4U, 8U}, {3U, 3U}}) {
+    std::vector<uint32_t> wanted(given.size(), 77);
+    const auto to = stream().upload(wanted);
+    for (uint32_t i = 0; i < 9'001; ++i) wanted[target + i] = given[source + i] + 2 * i;
+    kernel<numbered>().launch(from.slice(source, 9'001), to.slice(target, 9'001));
+    EXPECT_TRUE(same(stream().download(to), wanted));
+  }
+}
+
 // What is checked is made and added up on the device, in ways that a wrapped or a missed index would change.
 TEST_P(Kinds, LongArrays) {
   if (has_windows() || is_host()) GTEST_SKIP() << "this is for a device's own limits";
   // A software device gets as far as a scan's fourth level, or WebGPU's limit on a binding.
   const bool is_huge = is_gpu() && !is_webgpu();
-  const uint64_t length = is_huge ? (uint64_t{1} << 32) + 70'001 : (is_webgpu() ? 34'000'001 : 68'000'001);
+  const uint64_t length = is_huge ? (uint64_t{1} << 32) + 70'001 : (is_webgpu() ? 34'000'001 : 135'000'001);
   static constexpr auto fill = map_indexed<uint32_t>("fill", [](auto, auto i) { return (i >> 32) + 1; });
   static constexpr auto total = sum<uint32_t>("total", [](auto x) { return cast<uint64_t>(x); });
   static constexpr auto wrong =

@@ -2,7 +2,7 @@
 // GxA, GxB, GxOut and GxArguments, GX_PATTERN, and gx_element, gx_combine and gx_identity. Those are generated from a
 // trace, or call a user's C++.
 //
-// A group takes a tile of 4 rows of 128 packs of 4 elements, and a thread one pack of each row. So memory is read in
+// A group takes a tile of some rows of 128 packs of 4 elements, and a thread one pack of each row. So memory is read in
 // whole lines, and the packs still stand in order for a fold that does not commute.
 
 #define GX_GATHER 1
@@ -10,7 +10,10 @@
 #define GX_REDUCE 3
 #define GX_EXCLUSIVE_SCAN 5
 #define GX_ROW 512
-#define GX_TILE 2048
+// Memory is fastest when a group does little. But a scan's groups wait for each other, and so need more in flight.
+#define GX_ROWS (GX_PATTERN < GX_GATHER ? 2 : (GX_PATTERN > GX_REDUCE ? 8 : 4))
+#define GX_TILE (GX_ROWS * GX_ROW)
+#define GX_PACKS (GX_ROWS * GX_GROUP_SIZE)
 
 // The flags of GxPass.
 #define GX_READS_TOTALS 1
@@ -23,8 +26,8 @@
 #define GX_TICKET_WORD 2
 #define GX_SLOT_WORDS (sizeof(GxOut) == 8 ? 2 : 1)
 
-typedef struct {
-  GxOut values[768];
+typedef struct __attribute__((aligned(16))) {
+  GxOut values[GX_PACKS + 256];
   u32 ticket;
 } GxShared;
 
@@ -50,21 +53,21 @@ typedef struct {
 
 // No body is called for a place past the end.
 GX_FN void gx_load_tile(const GxArguments* args, GxTile tile, GxOut* values) {
-  GxPackA a[4];
-  GxPackB b[4];
+  GxPackA a[GX_ROWS];
+  GxPackB b[GX_ROWS];
   if (tile.is_packed) {
-    GX_UNROLL for (u32 row = 0; row < 4; ++row) {
+    GX_UNROLL for (u32 row = 0; row < GX_ROWS; ++row) {
       a[row] = ((GX_GLOBAL const GxPackA*)(tile.a + row * GX_ROW))[gx_local_thread()];
       b[row] = ((GX_GLOBAL const GxPackB*)(tile.b + row * GX_ROW))[gx_local_thread()];
     }
   } else {
-    GX_UNROLL for (u32 k = 0; k < 16; ++k) {
+    GX_UNROLL for (u32 k = 0; k < 4 * GX_ROWS; ++k) {
       const u32 i = k / 4 * GX_ROW + 4 * gx_local_thread() + k % 4;
       a[k / 4].at[k % 4] = i < tile.count ? tile.a[i] : 0;
       b[k / 4].at[k % 4] = i < tile.count ? tile.b[i] : 0;
     }
   }
-  GX_UNROLL for (u32 k = 0; k < 16; ++k) {
+  GX_UNROLL for (u32 k = 0; k < 4 * GX_ROWS; ++k) {
     const u32 i = k / 4 * GX_ROW + 4 * gx_local_thread() + k % 4;
     values[k] =
         i < tile.count ? gx_element(args, a[k / 4].at[k % 4], b[k / 4].at[k % 4], tile.first + i) : gx_identity(args);
@@ -73,13 +76,13 @@ GX_FN void gx_load_tile(const GxArguments* args, GxTile tile, GxOut* values) {
 
 GX_FN void gx_store_tile(GxTile tile, const GxOut* values) {
   if (tile.is_packed) {
-    GX_UNROLL for (u32 row = 0; row < 4; ++row) {
+    GX_UNROLL for (u32 row = 0; row < GX_ROWS; ++row) {
       GxPackOut pack;
       GX_UNROLL for (u32 k = 0; k < 4; ++k) pack.at[k] = values[4 * row + k];
       ((GX_GLOBAL GxPackOut*)(tile.out + row * GX_ROW))[gx_local_thread()] = pack;
     }
   } else {
-    GX_UNROLL for (u32 k = 0; k < 16; ++k) {
+    GX_UNROLL for (u32 k = 0; k < 4 * GX_ROWS; ++k) {
       const u32 i = k / 4 * GX_ROW + 4 * gx_local_thread() + k % 4;
       if (i < tile.count) tile.out[i] = values[k];
     }
@@ -99,29 +102,30 @@ GX_FN void gx_move_tile(const GxArguments* args, GxTile tile, GX_GLOBAL const Gx
   }
 }
 
-// Gives the tile's total. For a scan, it leaves in each of the first 512 shared values all that comes before that pack.
+// Gives the tile's total. For a scan, it leaves in the shared value of each pack all that comes before it.
 GX_FN GxOut gx_scan_packs(const GxArguments* args, const GxOut* values, GX_LOCAL GxOut* shared) {
   const u32 me = gx_local_thread();
-  GX_UNROLL for (u32 row = 0; row < 4; ++row) {
+  GX_UNROLL for (u32 row = 0; row < GX_ROWS; ++row) {
     const GxOut* pack = values + 4 * row;
     shared[row * GX_GROUP_SIZE + me] =
         gx_combine(args, gx_combine(args, pack[0], pack[1]), gx_combine(args, pack[2], pack[3]));
   }
-  GX_LOCAL GxOut* own = shared + 4 * me;
+  GX_LOCAL GxOut* own = shared + GX_ROWS * me;
   gx_barrier();
   GxOut total = gx_combine(args, gx_combine(args, own[0], own[1]), gx_combine(args, own[2], own[3]));
+  GX_UNROLL for (u32 k = 4; k < GX_ROWS; k += 2) total = gx_combine(args, total, gx_combine(args, own[k], own[k + 1]));
   GX_UNROLL for (u32 round = 0; round < 7; ++round) {
-    GX_LOCAL GxOut* others = shared + 512 + round % 2 * GX_GROUP_SIZE;
+    GX_LOCAL GxOut* others = shared + GX_PACKS + round % 2 * GX_GROUP_SIZE;
     others[me] = total;
     gx_barrier();
     if (me >= 1U << round) total = gx_combine(args, others[me - (1U << round)], total);
   }
-  GX_LOCAL GxOut* totals = shared + 512 + GX_GROUP_SIZE;
+  GX_LOCAL GxOut* totals = shared + GX_PACKS + GX_GROUP_SIZE;
   totals[me] = total;
   gx_barrier();
   if (GX_PATTERN != GX_REDUCE) {
     GxOut before = me == 0 ? gx_identity(args) : totals[me - 1];
-    GX_UNROLL for (u32 k = 0; k < 4; ++k) {
+    GX_UNROLL for (u32 k = 0; k < GX_ROWS; ++k) {
       const GxOut value = own[k];
       own[k] = before;
       before = gx_combine(args, before, value);
@@ -133,10 +137,10 @@ GX_FN GxOut gx_scan_packs(const GxArguments* args, const GxOut* values, GX_LOCAL
 GX_FN void gx_reduce_tile(const GxArguments* args, GxTile tile, GX_GLOBAL GxOut* result, GX_GLOBAL GxOut* totals,
                           GX_LOCAL GxOut* shared) {
   const u32 flags = args->pass.flags;
-  GxOut values[16];
+  GxOut values[4 * GX_ROWS];
   if (flags & GX_READS_TOTALS) {
     GX_GLOBAL const GxOut* below = totals + args->pass.from + gx_group() * GX_TILE;
-    GX_UNROLL for (u32 k = 0; k < 16; ++k) {
+    GX_UNROLL for (u32 k = 0; k < 4 * GX_ROWS; ++k) {
       const u32 i = k / 4 * GX_ROW + 4 * gx_local_thread() + k % 4;
       values[k] = i < tile.count ? below[i] : gx_identity(args);
     }
@@ -228,14 +232,14 @@ GX_FN GxOut gx_look_back(const GxArguments* args, u32 number, GxOut own, GX_GLOB
 
 GX_FN void gx_scan_tile(const GxArguments* args, GxTile tile, u32 number, GX_GLOBAL GxOut* totals,
                         GX_LOCAL GxOut* shared) {
-  GxOut values[16];
+  GxOut values[4 * GX_ROWS];
   gx_load_tile(args, tile, values);
   const GxOut total = gx_scan_packs(args, values, shared);
   gx_barrier();
-  const GxOut prefix = gx_look_back(args, number, total, totals, shared + 512);
+  const GxOut prefix = gx_look_back(args, number, total, totals, shared + GX_PACKS);
   if (gx_local_thread() == 0 && number == (args->pass.count - 1) / GX_TILE)
     totals[args->pass.above] = gx_combine(args, prefix, total);
-  GX_UNROLL for (u32 row = 0; row < 4; ++row) {
+  GX_UNROLL for (u32 row = 0; row < GX_ROWS; ++row) {
     GxOut before = gx_combine(args, prefix, shared[row * GX_GROUP_SIZE + gx_local_thread()]);
     GX_UNROLL for (u32 k = 4 * row; k < 4 * row + 4; ++k) {
       const GxOut after = gx_combine(args, before, values[k]);
@@ -280,7 +284,7 @@ GX_FN void gx_run_tile(const GxArguments* args, GX_GLOBAL const GxA* a, GX_GLOBA
   } else if (GX_PATTERN > GX_REDUCE) {
     gx_scan_tile(args, tile, number, totals, shared->values);
   } else {
-    GxOut values[16];
+    GxOut values[4 * GX_ROWS];
     gx_load_tile(args, tile, values);
     gx_store_tile(tile, values);
   }

@@ -14,6 +14,9 @@ using gpu::Call;
 using gpu::Region;
 using graphynx::detail::Pattern;
 
+// The shaders see the arrays as vectors of this size.
+constexpr u64 pack_bytes = 16;
+
 struct Allocation final : graphynx::detail::Allocation {
   explicit Allocation(Buffer<std::byte> made) : buffer(std::move(made)) {}
 
@@ -42,13 +45,13 @@ class Queue final : public gpu::ArrayQueue {
   Queue(GraphDevice& on, std::string device_name)
       : ArrayQueue(std::move(device_name), &on,
                    {std::min<u64>(on.limits.binding_bytes, 1U << 31) - 2 * on.limits.binding_alignment,
-                    std::min(gpu::largest_window, on.limits.workgroups * gpu::tile_elements), false}),
+                    gpu::largest_window, false}),
         on_(on),
         arguments_(on.framework, sizeof(gpu::PassArguments)),
         totals_(on.framework, gpu::totals_bytes) {}
 
   Region allocate(std::size_t bytes, bool /*is_zeroed*/) override {
-    const auto made = std::make_shared<Allocation>(Buffer<std::byte>(on_.framework, round_up(bytes + 1, sizeof(u64))));
+    const auto made = std::make_shared<Allocation>(Buffer<std::byte>(on_.framework, round_up(bytes + 1, pack_bytes)));
     made->device = device;
     return {made, 0, bytes};
   }
@@ -92,7 +95,7 @@ class Queue final : public gpu::ArrayQueue {
   Buffer<std::byte> window_of(const Region& region, u64& first, u64 count, u64 size) const {
     const u64 start = first * size / on_.limits.binding_alignment * on_.limits.binding_alignment;
     first -= start / size;
-    return buffer_of(region).slice(start, round_up((first + std::max<u64>(count, 1)) * size, 4));
+    return buffer_of(region).slice(start, round_up((first + std::max<u64>(count, 1)) * size, pack_bytes));
   }
 
   DescriptorSet set_of(const Bytes& a, const Bytes& b, const Bytes& out) const {
@@ -103,14 +106,15 @@ class Queue final : public gpu::ArrayQueue {
         .read_write(a)
         .read_write(b)
         .read_write(out)
-        .read_write(totals_.slice(0, totals));
+        .read_write(totals_.slice(0, totals))
+        .read_write(out);
   }
 
   Dispatch compile(const Call& call) override {
     if (call.tape == nullptr)
       throw DeviceError("it runs generic bodies only", "write `auto` for the type of each value");
     const Kernel kernel = on_.compile(array_source(call, on_.features), [&] {
-      const Buffer<u64> example(on_.framework, 1);
+      const Buffer<std::byte> example(on_.framework, pack_bytes);
       return std::vector{set_of(example, example, example)};
     });
     return [this, kernel, pattern = call.pattern, a_size = DType(call.a).size(), b_size = DType(call.b).size(),
@@ -123,7 +127,7 @@ class Queue final : public gpu::ArrayQueue {
           set_of(window_of(arrays.a, pass.a, pattern == Pattern::gather ? pass.bound : pass.count, a_size),
                  window_of(arrays.b, pass.b, pass.count, b_size), window_of(arrays.out, pass.out, outputs, out_size));
       arguments_.write(std::as_bytes(std::span(&arguments, 1)).first(sizeof pass + words * sizeof(u64)));
-      kernel.with({set}).enqueue(groups);
+      kernel.with({set}).enqueue(std::min(groups, groups_in_a_row), (groups + groups_in_a_row - 1) / groups_in_a_row);
     };
   }
 

@@ -56,10 +56,9 @@ loop {{
 }
 
 std::string_view work_of(Pattern pattern) {
-  if (is_fold(pattern)) return "fold_tile(group.x, me);";
-  if (pattern == Pattern::map)
-    return "for (var row = 0u; row < 4; row++) { map_four(2048 * group.x + 512 * row + me); }";
-  return "for (var i = 2048 * group.x + me; i < min(2048 * group.x + 2048, tables[0]); i += 128) { move_element(i); }";
+  if (is_fold(pattern)) return "fold_tile(group, me);";
+  if (pattern == Pattern::map) return "map_tile(group, me);";
+  return "for (var i = 2048 * group + me; i < min(2048 * group + 2048, tables[0]); i += 128) { move_element(i); }";
 }
 
 class BodyWriter {
@@ -115,9 +114,11 @@ std::string array_source(const graphynx::detail::Call& call, const Features& fea
   const bool folds = is_fold(call.pattern);
   BodyWriter writer(tape, features);
   std::string source = library_for(features);
-  source +=
-      fmt::format("const PATTERN = {};\nconst SIZE_A = {}u;\nconst SIZE_B = {}u;\nconst INDEX_IS_I32 = {};\n",
-                  static_cast<int>(call.pattern), DType(call.a).size(), DType(call.b).size(), call.b == DType::i32);
+  source += fmt::format(
+      "const PATTERN = {};\nconst SIZE_A = {}u;\nconst SIZE_B = {}u;\nconst SIZE_OUT = {}u;\n"
+      "const INDEX_IS_I32 = {};\n",
+      static_cast<int>(call.pattern), DType(call.a).size(), DType(call.b).size(), DType(call.out).size(),
+      call.b == DType::i32);
   source += "fn element(first: vec2u, second: vec2u, index: vec2u) -> vec2u {\n" + writer.body_of(tape.element) + "}\n";
   source += "fn combine(left: vec2u, right: vec2u) -> vec2u {\n" +
             (folds ? writer.body_of(tape.combined) : "return left;\n") + "}\n";
@@ -125,8 +126,9 @@ std::string array_source(const graphynx::detail::Call& call, const Features& fea
   return source + writer.functions() + output_of(DType(call.out).size()) +
          fmt::format(
              "{}@compute @workgroup_size(128)\n"
-             "fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) me: u32) {{\n{}\n}}\n",
-             gpu::embedded_source("arrays.wgsl"), work_of(call.pattern));
+             "fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) me: u32) {{\n"
+             "let group = id.x + {} * id.y;\nif group != 0 && 2048 * group >= tables[0] {{ return; }}\n{}\n}}\n",
+             gpu::embedded_source("arrays.wgsl"), groups_in_a_row, work_of(call.pattern));
 }
 
 }  // namespace graphynx::webgpu

@@ -12,8 +12,8 @@ namespace {
 
 using detail::Pattern;
 
-constexpr u32 tiles_in(u64 count) {
-  return static_cast<u32>(std::max<u64>((count + tile_elements - 1) / tile_elements, 1));
+constexpr u32 tiles_in(u64 count, u64 tile = tile_elements) {
+  return static_cast<u32>(std::max<u64>((count + tile - 1) / tile, 1));
 }
 
 std::span<const std::byte> values_of(const Call& call) {
@@ -45,8 +45,8 @@ void fold_window(GxPass& pass, u32 level, bool is_scan, u32 flags_at_top, const 
 template <class Launch>
 void scan_window(GxPass& pass, u64 window, const Launch& launch) {
   const u32 count = pass.count;
-  if (count > tile_elements) {
-    pass.count = static_cast<u32>(slot_words(tiles_in(count)));
+  if (count > scan_tile_elements) {
+    pass.count = static_cast<u32>(slot_words(tiles_in(count, scan_tile_elements)));
     pass.flags = clears;
     launch();
   }
@@ -99,9 +99,12 @@ void ArrayQueue::issue(const Compiled& compiled, const Arrays& arrays, std::span
   arguments.words[words - 1] = 0;
   std::ranges::copy(values, reinterpret_cast<std::byte*>(arguments.words));
   GxPass& pass = arguments.pass;
-  const auto launch_pass = [&] { compiled.dispatch(arrays, arguments, words, tiles_in(pass.count)); };
-
   const Pattern pattern = compiled.pattern;
+  const bool scans_in_one_pass = is_fold(pattern) && pattern != Pattern::reduce && abilities_.runs_skeleton;
+  u64 tile = scans_in_one_pass ? scan_tile_elements : tile_elements;
+  if (pattern == Pattern::map && abilities_.runs_skeleton) tile = map_tile_elements;
+  const auto launch_pass = [&] { compiled.dispatch(arrays, arguments, words, tiles_in(pass.count, tile)); };
+
   const u64 reach = abilities_.most_bytes / std::max({compiled.a_size, compiled.b_size, compiled.out_size});
   const u64 window = std::min(reach, abilities_.most_elements) / tile_elements * tile_elements;
   const u64 count = arrays.b.bytes / compiled.b_size;
@@ -113,7 +116,7 @@ void ArrayQueue::issue(const Compiled& compiled, const Arrays& arrays, std::span
     pass.b = arrays.b.offset / compiled.b_size + first;
     pass.out =
         arrays.out.offset / compiled.out_size + (pattern == Pattern::scatter || pattern == Pattern::reduce ? 0 : first);
-    if (is_fold(pattern) && pattern != Pattern::reduce && abilities_.can_wait) {
+    if (scans_in_one_pass) {
       scan_window(pass, first / window, launch_pass);
     } else if (is_fold(pattern)) {
       const bool gives_result = pattern == Pattern::reduce && first + window >= count;

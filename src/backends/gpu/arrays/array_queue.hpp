@@ -15,13 +15,16 @@ using detail::Region;
 
 // As in skeleton.h and arrays.wgsl.
 inline constexpr u64 tile_elements = 2048;
+// In skeleton.h alone.
+inline constexpr u64 map_tile_elements = 1024;
+inline constexpr u64 scan_tile_elements = 4096;
 enum PassFlag : u32 { reads_totals = 1, has_prefix = 2, scans = 4, writes_total = 8, writes_result = 16, clears = 32 };
 
 // Longer arrays go in windows, which bounds the totals that a queue needs room for.
 inline constexpr u64 largest_window = u64{1} << 29;
 // That many words hold the slots of a scan in one pass.
 constexpr u64 slot_words(u64 tiles) { return 2 * tiles + tiles / 8 + 1; }
-inline constexpr u64 totals_bytes = (2 * tile_elements + slot_words(largest_window / tile_elements)) * sizeof(u64);
+inline constexpr u64 totals_bytes = (2 * scan_tile_elements + slot_words(largest_window / tile_elements)) * sizeof(u64);
 
 // The pass and then the host's values: a trace's constants, or the bytes of the parameters.
 struct PassArguments {
@@ -48,8 +51,8 @@ class ArrayQueue : public detail::DeviceQueue {
     // What one launch can reach of an array, and cover.
     u64 most_bytes;
     u64 most_elements;
-    // A group may wait for one that started before it.
-    bool can_wait;
+    // And not arrays.wgsl. A group may then wait for one that started before it, so a scan takes one pass.
+    bool runs_skeleton;
   };
 
   ArrayQueue(std::string device_name, const void* identity, const Abilities& abilities)

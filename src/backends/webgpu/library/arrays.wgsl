@@ -1,11 +1,13 @@
 // <graphynx/kernel/skeleton.h> in WGSL, which explains the tiles. A scan takes several passes here, since WebGPU
 // does not promise that a group goes on while another waits for it.
-// Before it come PATTERN, the sizes of the elements, and
-// the functions element, combine and identity, on the bytes of a value as a vec2u. `tables` holds a GxPass.
+// Before it come PATTERN, the sizes of the elements, and the functions element, combine and identity, on the bytes of a
+// value as a vec2u. `tables` holds a GxPass.
 // The arrays are all writable, because WebGPU lets no buffer be bound in two ways.
-@group(0) @binding(3) var<storage, read_write> array_a: array<u32>;
-@group(0) @binding(4) var<storage, read_write> array_b: array<u32>;
+@group(0) @binding(3) var<storage, read_write> array_a: array<vec4u>;
+@group(0) @binding(4) var<storage, read_write> array_b: array<vec4u>;
 @group(0) @binding(6) var<storage, read_write> totals: array<vec2u>;
+// The same as array_out.
+@group(0) @binding(7) var<storage, read_write> packs_out: array<vec4u>;
 
 var<workgroup> packs: array<vec2u, 768>;
 
@@ -23,12 +25,14 @@ fn has(flag: u32) -> bool { return (tables[2] & flag) != 0; }
 
 fn load_a(i: u32) -> vec2u {
   let at = (tables[8] + i) * SIZE_A;
-  return vec2u(array_a[at / 4] >> (8 * (at % 4)), select(0u, array_a[at / 4 + SIZE_A / 8], SIZE_A == 8));
+  let high = select(0u, array_a[at / 16][at / 4 % 4 | 1], SIZE_A == 8);
+  return vec2u(array_a[at / 16][at / 4 % 4] >> (8 * (at % 4)), high);
 }
 
 fn load_b(i: u32) -> vec2u {
   let at = (tables[10] + i) * SIZE_B;
-  return vec2u(array_b[at / 4] >> (8 * (at % 4)), select(0u, array_b[at / 4 + SIZE_B / 8], SIZE_B == 8));
+  let high = select(0u, array_b[at / 16][at / 4 % 4 | 1], SIZE_B == 8);
+  return vec2u(array_b[at / 16][at / 4 % 4] >> (8 * (at % 4)), high);
 }
 
 fn store(i: u32, value: vec2u) { store_out(tables[12] + i, value); }
@@ -48,6 +52,23 @@ fn move_element(i: u32) {
   }
 }
 
+// What matters for speed is written out, because wgpu guards each loop in a way that keeps drivers from unrolling it.
+alias Four = array<vec2u, 4>;
+
+// Then four elements are one access.
+fn is_packed() -> bool { return SIZE_A == 4 && SIZE_B == 4 && (tables[8] | tables[10]) % 4 == 0; }
+
+fn pack_at(i: u32) -> Four {
+  let a = array_a[(tables[8] + i) / 4];
+  let b = array_b[(tables[10] + i) / 4];
+  return Four(element(vec2u(a.x, 0), vec2u(b.x, 0), index_of(i)), element(vec2u(a.y, 0), vec2u(b.y, 0), index_of(i + 1)),
+              element(vec2u(a.z, 0), vec2u(b.z, 0), index_of(i + 2)), element(vec2u(a.w, 0), vec2u(b.w, 0), index_of(i + 3)));
+}
+
+fn packs_at(i: u32) -> array<Four, 4> { return array(pack_at(i), pack_at(i + 512), pack_at(i + 1024), pack_at(i + 1536)); }
+
+fn store_pack(i: u32, pack: Four) { packs_out[(tables[12] + i) / 4] = vec4u(pack[0].x, pack[1].x, pack[2].x, pack[3].x); }
+
 // Four loads go out before the first store.
 fn map_four(i: u32) {
   if i + 384 >= tables[0] {
@@ -59,6 +80,19 @@ fn map_four(i: u32) {
   store(i + 128, values[1]);
   store(i + 256, values[2]);
   store(i + 384, values[3]);
+}
+
+fn map_tile(group: u32, me: u32) {
+  if !is_packed() || SIZE_OUT != 4 || tables[12] % 4 != 0 || 2048 * group + 2048 > tables[0] {
+    for (var row = 0u; row < 4; row++) { map_four(2048 * group + 512 * row + me); }
+    return;
+  }
+  let i = 2048 * group + 4 * me;
+  let rows = packs_at(i);
+  store_pack(i, rows[0]);
+  store_pack(i + 512, rows[1]);
+  store_pack(i + 1024, rows[2]);
+  store_pack(i + 1536, rows[3]);
 }
 
 fn fold_four(at: u32) -> vec2u { return combine(combine(packs[at], packs[at + 1]), combine(packs[at + 2], packs[at + 3])); }
@@ -84,18 +118,39 @@ fn scan_packs(me: u32, prefix: vec2u) -> vec2u {
   return combine(prefix, packs[767]);
 }
 
+fn addend_at(i: u32) -> vec2u {
+  if i >= tables[0] { return identity(); }
+  if has(READS_TOTALS) { return totals[tables[3] + i]; }
+  return element_at(i);
+}
+
+fn addends_at(i: u32) -> Four { return Four(addend_at(i), addend_at(i + 1), addend_at(i + 2), addend_at(i + 3)); }
+
+fn total_of(pack: Four) -> vec2u { return combine(combine(combine(pack[0], pack[1]), pack[2]), pack[3]); }
+
+fn scan_one(i: u32, before: vec2u, value: vec2u) -> vec2u {
+  let after = combine(before, value);
+  if i >= tables[0] { return after; }
+  if has(READS_TOTALS) { totals[tables[3] + i] = before; } else { store(i, select(after, before, PATTERN == EXCLUSIVE_SCAN)); }
+  return after;
+}
+
+fn scan_pack(i: u32, before: vec2u, pack: Four) {
+  scan_one(i + 3, scan_one(i + 2, scan_one(i + 1, scan_one(i, before, pack[0]), pack[1]), pack[2]), pack[3]);
+}
+
 fn fold_tile(group: u32, me: u32) {
-  var values: array<vec2u, 16>;
-  var running = identity();
-  for (var k = 0u; k < 16; k++) {
-    let i = 2048 * group + k / 4 * 512 + 4 * me + k % 4;
-    values[k] = identity();
-    if i < tables[0] {
-      if has(READS_TOTALS) { values[k] = totals[tables[3] + i]; } else { values[k] = element_at(i); }
-    }
-    running = select(combine(running, values[k]), values[k], k % 4 == 0);
-    packs[k / 4 * 128 + me] = running;
+  let i = 2048 * group + 4 * me;
+  var rows: array<Four, 4>;
+  if is_packed() && 2048 * group + 2048 <= tables[0] && !has(READS_TOTALS) {
+    rows = packs_at(i);
+  } else {
+    rows = array(addends_at(i), addends_at(i + 512), addends_at(i + 1024), addends_at(i + 1536));
   }
+  packs[me] = total_of(rows[0]);
+  packs[128 + me] = total_of(rows[1]);
+  packs[256 + me] = total_of(rows[2]);
+  packs[384 + me] = total_of(rows[3]);
   let prefix = select(identity(), totals[tables[4] + group], has(HAS_PREFIX));
   storageBarrier();
   let total = scan_packs(me, prefix);
@@ -103,11 +158,8 @@ fn fold_tile(group: u32, me: u32) {
   if me == 0 && has(WRITES_RESULT) { store(0, total); }
   if PATTERN == REDUCE || !has(SCANS) { return; }
 
-  for (var k = 0u; k < 16; k++) {
-    let i = 2048 * group + k / 4 * 512 + 4 * me + k % 4;
-    let before = select(running, packs[k / 4 * 128 + me], k % 4 == 0);
-    running = combine(before, values[k]);
-    if i >= tables[0] { break; }
-    if has(READS_TOTALS) { totals[tables[3] + i] = before; } else { store(i, select(running, before, PATTERN == EXCLUSIVE_SCAN)); }
-  }
+  scan_pack(i, packs[me], rows[0]);
+  scan_pack(i + 512, packs[128 + me], rows[1]);
+  scan_pack(i + 1024, packs[256 + me], rows[2]);
+  scan_pack(i + 1536, packs[384 + me], rows[3]);
 }
