@@ -76,6 +76,7 @@ Core::Core(WGPUAdapter adapter) : adapter_(adapter) {
     throw DeviceError("WebGPU cannot open the device: " + causes_in(failure), "choose another, or update its driver");
   queue_.reset(wgpu().DeviceGetQueue(device()));
   describe();
+  make_anchor();
 }
 
 Core::Core(WGPUDevice device, WGPUQueue queue, WGPUAdapter adapter) {
@@ -88,6 +89,7 @@ Core::Core(WGPUDevice device, WGPUQueue queue, WGPUAdapter adapter) {
   if (adapter != nullptr) wgpu().AdapterAddRef(adapter);
   adapter_.reset(adapter);
   describe();
+  make_anchor();
 }
 
 void Core::describe() {
@@ -105,6 +107,17 @@ void Core::describe() {
             .storage_buffers = raw.maxStorageBuffersPerShaderStage,
             .workgroups = raw.maxComputeWorkgroupsPerDimension,
             .workgroup_threads = raw.maxComputeInvocationsPerWorkgroup};
+}
+
+// If this fails, so will the first read, which can say why.
+void Core::make_anchor() {
+  WGPUBufferDescriptor descriptor{};
+  descriptor.usage = WGPUBufferUsage_MapRead | WGPUBufferUsage_CopyDst;
+  descriptor.size = 4;
+  open_scopes();
+  anchor_.reset(wgpu().DeviceCreateBuffer(device(), &descriptor));
+  close_scope();
+  close_scope();
 }
 
 void Core::open_scopes() const {

@@ -61,6 +61,7 @@ class Core {
   };
 
   void describe();
+  void make_anchor();
   void open_scopes() const;
   void close_scopes(std::string_view action);
   std::string close_scope() const;
@@ -73,6 +74,8 @@ class Core {
   Owned<WGPUAdapter> adapter_;
   Owned<WGPUDevice> device_;
   Owned<WGPUQueue> queue_;
+  // wgpu frees its block of readable memory with the last buffer in it, and a new block would cost a read milliseconds.
+  Owned<WGPUBuffer> anchor_;
 };
 
 // Throws unless the two are the same device.
