@@ -76,7 +76,7 @@ class Queue final : public gpu::Queue {
     const auto& own = static_cast<const Kernel&>(kernel);
     FunctionHandle function = own.function();
     const auto shared = static_cast<int>(std::min<std::size_t>(grid.shared_bytes, INT32_MAX));
-    if (shared != 0) own.allow_shared_bytes(context_, shared);
+    if (shared != 0) own.allow_shared_bytes(shared);
     submit(kernel.name(), "launch a kernel", &EntryPoints::launch, function, grid.groups.x, grid.groups.y,
            grid.groups.z, grid.threads.x, grid.threads.y, grid.threads.z, static_cast<unsigned>(shared), stream_.get(),
            pointers_.data(), nullptr);
@@ -144,25 +144,33 @@ class Queue final : public gpu::Queue {
 
 }  // namespace
 
-Kernel::Kernel(const Context& context, ModuleHandle module, const std::string& name) : gpu::Kernel(name) {
+Kernel::Kernel(const Context& context, ModuleHandle module, const std::string& name)
+    : gpu::Kernel(name), context_(context) {
   context.call(("find the kernel " + name).c_str(), &EntryPoints::get_function, &function_, module, name.c_str());
-  if (context.api().describe_parameter == nullptr) return;
-  std::vector<std::size_t> sizes;
-  std::size_t offset = 0;
-  std::size_t size = 0;
-  Status status{};
-  while ((status = context.try_call(&EntryPoints::describe_parameter, function_, sizes.size(), &offset, &size)) ==
-         Status::success)
-    sizes.push_back(size);
-  // That is its answer for an index past the last.
-  if (status == Status::invalid_value) parameter_sizes_ = std::move(sizes);
 }
 
-void Kernel::allow_shared_bytes(const Context& context, int bytes) const {
+// The driver tells their number only by refusing an index past the last. Debuggers report that as an error, so it is
+// asked only of users' kernels.
+const std::optional<std::vector<std::size_t>>& Kernel::parameter_sizes() const {
+  std::call_once(has_asked_, [&] {
+    if (context_.api().describe_parameter == nullptr) return;
+    std::vector<std::size_t> sizes;
+    std::size_t offset = 0;
+    std::size_t size = 0;
+    Status status{};
+    while ((status = context_.try_call(&EntryPoints::describe_parameter, function_, sizes.size(), &offset, &size)) ==
+           Status::success)
+      sizes.push_back(size);
+    if (status == Status::invalid_value) parameter_sizes_ = std::move(sizes);
+  });
+  return parameter_sizes_;
+}
+
+void Kernel::allow_shared_bytes(int bytes) const {
   const std::scoped_lock lock(allowing_);
-  if (bytes <= allowed_bytes_ || context.api().set_function_attribute == nullptr) return;
-  context.call("give a kernel that much shared memory", &EntryPoints::set_function_attribute, function_,
-               most_shared_bytes_attribute, bytes);
+  if (bytes <= allowed_bytes_ || context_.api().set_function_attribute == nullptr) return;
+  context_.call("give a kernel that much shared memory", &EntryPoints::set_function_attribute, function_,
+                most_shared_bytes_attribute, bytes);
   allowed_bytes_ = bytes;
 }
 

@@ -28,9 +28,13 @@ class Kernel final : public gpu::Kernel {
 
   FunctionHandle function() const { return function_; }
   // CUDA's default is 48 KiB less the kernel's static share. The limit only rises, since other threads may rely on it.
-  void allow_shared_bytes(const Context& context, int bytes) const;
+  void allow_shared_bytes(int bytes) const;
 
  private:
+  const std::optional<std::vector<std::size_t>>& parameter_sizes() const override;
+
+  const Context& context_;
+  mutable std::once_flag has_asked_;
   mutable std::mutex allowing_;
   mutable int allowed_bytes_ = 0;
   FunctionHandle function_ = nullptr;

@@ -67,7 +67,9 @@ class Kernel {
 
  protected:
   // What the driver tells of them. A size of 0 is unknown.
-  std::optional<std::vector<std::size_t>> parameter_sizes_;
+  virtual const std::optional<std::vector<std::size_t>>& parameter_sizes() const { return parameter_sizes_; }
+
+  mutable std::optional<std::vector<std::size_t>> parameter_sizes_;
   bool takes_shared_memory_last_ = false;
 
  private:
