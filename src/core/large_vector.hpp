@@ -51,9 +51,12 @@ class LargeVector {
   const T& operator[](std::size_t index) const { return data()[index]; }
   std::span<const T> view() const { return {data(), size_}; }
 
+  void reserve(std::size_t count) {
+    if (count * sizeof(T) > memory_.size()) memory_.grow(count * sizeof(T));
+  }
   // Returns the first new element.
   T* extend(std::size_t count) {
-    if ((size_ + count) * sizeof(T) > memory_.size()) memory_.grow((size_ + count) * sizeof(T));
+    reserve(size_ + count);
     return data() + std::exchange(size_, size_ + count);
   }
   // Keeps its room.

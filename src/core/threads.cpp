@@ -11,15 +11,12 @@
 #include <vector>
 
 namespace graphynx {
-namespace {
 
 void rethrow_first(const std::vector<std::exception_ptr>& failures) {
   for (const std::exception_ptr& failure : failures) {
     if (failure) std::rethrow_exception(failure);
   }
 }
-
-}  // namespace
 
 unsigned usable_cores() {
   cpu_set_t allowed;

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <exception>
 #include <functional>
+#include <vector>
 
 #include "core/numbers.hpp"
 
@@ -10,6 +12,8 @@ namespace graphynx {
 unsigned usable_cores();
 // The same of memory, in bytes.
 u64 usable_memory();
+
+void rethrow_first(const std::vector<std::exception_ptr>& failures);
 
 // Calls `work(0)` on this thread and `work(1)` to `work(count - 1)` on others, waits for all, and rethrows the
 // first exception.

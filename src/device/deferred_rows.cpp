@@ -151,8 +151,29 @@ std::vector<u32> ranges_from(const KeyIndex& sample) {
 
 }  // namespace
 
+void PartitionedGroups::add(const DeferredRows& rows, std::size_t likely_groups) {
+  // Threads tend to come at the same time, and so start far apart.
+  const std::size_t start = 633 * calls_++;
+  for (std::size_t step = 0; step < tables_.size(); ++step) {
+    const std::size_t partition = (start + step) % tables_.size();
+    auto& [mutex, groups] = tables_[partition];
+    const std::scoped_lock lock(mutex);
+    const std::size_t before = groups ? groups->held_bytes() : 0;
+    if (!groups) groups.emplace(layout_.shape, layout_.own_words).reserve(likely_groups);
+    rows.add_to(*groups, partition);
+    bytes_ += groups->held_bytes() - before;
+  }
+}
+
+std::optional<KeyIndex> PartitionedGroups::take(std::size_t partition) {
+  const std::scoped_lock lock(tables_[partition].mutex);
+  std::optional<KeyIndex> groups = std::exchange(tables_[partition].groups, std::nullopt);
+  if (groups) bytes_ -= groups->held_bytes();
+  return groups;
+}
+
 std::vector<Table> tabulate_by_partition(const Stage& stage, std::size_t output, const GroupLayout& layout,
-                                         std::span<const KeyIndex* const> finished,
+                                         std::span<const KeyIndex* const> finished, PartitionedGroups* partitioned,
                                          std::span<const std::unique_ptr<DeferredRows>> deferred, unsigned threads) {
   constexpr std::size_t partitions = DeferredRows::partitions;
   const auto hash_of = [&](const u64* entry) { return KeyIndex::hash_of(entry, layout.shape.words); };
@@ -162,7 +183,11 @@ std::vector<Table> tabulate_by_partition(const Stage& stage, std::size_t output,
       entries_of[i][DeferredRows::partition_of(hash_of(finished[i]->entry(entry)))].push_back(entry);
   });
   const auto gather = [&](KeyIndex& groups, std::size_t partition) {
-    groups.clear();
+    if (std::optional<KeyIndex> begun = partitioned != nullptr ? partitioned->take(partition) : std::nullopt) {
+      groups = std::move(*begun);
+    } else {
+      groups.clear();
+    }
     for (std::size_t i = 0; i < finished.size(); ++i) {
       for (const u32 entry : entries_of[i][partition]) __builtin_prefetch(finished[i]->entry(entry));
       for (const u32 entry : entries_of[i][partition])
@@ -181,7 +206,11 @@ std::vector<Table> tabulate_by_partition(const Stage& stage, std::size_t output,
   on_threads(threads, [&](unsigned thread) {
     KeyIndex groups(layout.shape, layout.own_words);
     for (std::size_t partition = next++; partition < partitions; partition = next++) {
-      gather(groups, partition);
+      if (partition == 0) {
+        std::swap(groups, sample);
+      } else {
+        gather(groups, partition);
+      }
       const std::size_t section = partition / DeferredRows::section_size;
       if (++done_in_section[section] == DeferredRows::section_size) {
         for (const auto& rows : deferred) rows->release(section);

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <atomic>
+#include <mutex>
+
 #include "device/groups.hpp"
 
 namespace graphynx {
@@ -21,10 +24,32 @@ class DeferredRows {
   virtual void release(std::size_t section) = 0;
 };
 
-// The output of an aggregate, in order of first appearance, from some finished groups and some deferred rows.
+// A table of groups for each partition, which takes deferred rows once there are too many to keep.
+class PartitionedGroups {
+ public:
+  explicit PartitionedGroups(const GroupLayout& layout) : layout_(layout), tables_(DeferredRows::partitions) {}
+
+  // Threads may call this and `take` at once. Each partition is likely to have that many groups.
+  void add(const DeferredRows& rows, std::size_t likely_groups);
+  std::optional<KeyIndex> take(std::size_t partition);
+  std::size_t bytes() const { return bytes_; }
+
+ private:
+  struct Partition {
+    std::mutex mutex;
+    std::optional<KeyIndex> groups;
+  };
+
+  const GroupLayout& layout_;
+  std::vector<Partition> tables_;
+  std::atomic<std::size_t> bytes_ = 0;
+  std::atomic<std::size_t> calls_ = 0;
+};
+
+// The output of an aggregate, in order of first appearance, from some groups and some deferred rows.
 // No table of all the groups is ever built.
 std::vector<Table> tabulate_by_partition(const Stage& stage, std::size_t output, const GroupLayout& layout,
-                                         std::span<const KeyIndex* const> finished,
+                                         std::span<const KeyIndex* const> finished, PartitionedGroups* partitioned,
                                          std::span<const std::unique_ptr<DeferredRows>> deferred, unsigned threads);
 
 }  // namespace graphynx

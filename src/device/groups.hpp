@@ -57,6 +57,10 @@ struct PartialGroups {
   const u8* bytes;
 };
 
+inline PartialGroups all_of(const KeyIndex& groups) {
+  return {groups.entries().view().subspan(groups.stride()), groups.bytes().data()};
+}
+
 // Where a row stands in the input, given how many rows of its batch came before it.
 constexpr u64 position_of(u64 sequence, u64 row) { return sequence << 32 | row; }
 

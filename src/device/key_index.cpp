@@ -98,7 +98,10 @@ u32 KeyIndex::insert_key(u64 hash, const Key& key) {
   for (u32 i = 0; i < shape_.words; ++i) words[i] = key.word(i);
   for (u32 i = 0; i < shape_.texts; ++i) words[shape_.words + i] = words[i] == 0 ? 0 : store_text(key.text(i));
   slot = entry_count_++;
-  if (is_crowded(entry_count_, slots_.size())) grow();
+  if (is_crowded(entry_count_, slots_.size())) {
+    slot_shift_ -= slots_.size() < (1U << 18) ? 2 : 1;
+    place_entries();
+  }
   return entry_count_ - 1;
 }
 
@@ -127,8 +130,14 @@ void KeyIndex::clear() {
   bytes_.clear();
 }
 
-void KeyIndex::grow() {
-  slot_shift_ -= slots_.size() < (1U << 18) ? 2 : 1;
+void KeyIndex::reserve(std::size_t keys) {
+  entries_.reserve((keys + 1) * stride_);
+  if (!is_crowded(keys + 1, slots_.size())) return;
+  while (is_crowded(keys + 1, std::size_t{1} << (64 - slot_shift_))) --slot_shift_;
+  place_entries();
+}
+
+void KeyIndex::place_entries() {
   slots_ = LargeVector<u32>(std::size_t{1} << (64 - slot_shift_));
   for (std::size_t first = 1; first < entry_count_; first += block_rows) {
     const std::size_t count = std::min(block_rows, entry_count_ - first);

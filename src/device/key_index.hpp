@@ -49,6 +49,11 @@ class KeyIndex {
   }
   // Forgets every key, but keeps its room.
   void clear();
+  void reserve(std::size_t keys);
+  // With the slots at their sparsest.
+  std::size_t held_bytes() const {
+    return entries_.size() * sizeof(u64) + bytes_.size() + entry_count_ * 4 * sizeof(u32);
+  }
 
   KeyShape shape() const { return shape_; }
   u32 stride() const { return stride_; }
@@ -79,7 +84,7 @@ class KeyIndex {
   std::size_t slot_for(u64 hash, const Key& key) const;
   template <class Key>
   u32 insert_key(u64 hash, const Key& key);
-  void grow();
+  void place_entries();
 
   KeyShape shape_;
   u32 stride_;

@@ -53,6 +53,7 @@ std::vector<u32> LookupTable::number_keys(const Table& table, std::size_t key_co
   for (std::size_t at = 0; at < words.size(); at += block) keys.words.push_back(&words[at]);
   for (std::size_t at = 0; at < texts.size(); at += block) keys.texts.push_back(&texts[at]);
 
+  index_.reserve(table.rows);
   std::vector<u32> entries(table.rows);
   for (std::size_t first = 0; first < table.rows; first += block) {
     const std::size_t rows = std::min(block, table.rows - first);

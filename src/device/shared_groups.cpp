@@ -49,8 +49,7 @@ std::size_t SharedGroups::merge(const PartialGroups& groups) {
       arrivals[i].clear();
       const KeyIndex& held = shares_[i].groups;
       // The result's columns will need as much again.
-      const std::size_t bytes =
-          2 * (held.entries().size() * sizeof(u64) + held.bytes().size() + held.entry_count() * 4 * sizeof(u32));
+      const std::size_t bytes = 2 * held.held_bytes();
       if (bytes > std::max<std::size_t>(memory_bytes_ / shares_.size(), 16 << 10) && held.entry_count() > 2)
         spill(shares_[i]);
     }
@@ -65,14 +64,38 @@ std::size_t SharedGroups::estimate_table(std::span<const u64> hashes) {
   return sampled_hashes_.entry_count() * DeferredRows::partitions * layout_.stride() * sizeof(u64) / threads_;
 }
 
-void SharedGroups::merge(DeferredRows& rows) {
+void SharedGroups::merge(const DeferredRows& rows) {
+  if (is_memory_short_) return merge_into_shares(rows);
+  std::unique_lock lock(deferred_mutex_);
+  if (!partitioned_) partitioned_.emplace(layout_);
+  const std::size_t likely_groups = sampled_hashes_.entry_count() * 9 / 8;
+  lock.unlock();
+  partitioned_->add(rows, likely_groups);
+  if (3 * partitioned_->bytes() > memory_bytes_) is_memory_short_ = true;
+  if (is_memory_short_) move_partitions_to_shares();
+}
+
+void SharedGroups::move_partitions_to_shares() {
+  for (std::size_t partition = 0; partitioned_ && partition < DeferredRows::partitions; ++partition) {
+    if (const std::optional<KeyIndex> groups = partitioned_->take(partition)) merge(all_of(*groups));
+  }
+}
+
+void SharedGroups::merge_into_shares(const DeferredRows& rows) {
   KeyIndex groups(layout_.shape, layout_.own_words);
   for (std::size_t partition = 0; partition < DeferredRows::partitions; ++partition) {
     groups.clear();
     rows.add_to(groups, partition);
-    merge({groups.entries().view().subspan(groups.stride()), groups.bytes().data()});
-    if ((partition + 1) % DeferredRows::section_size == 0) rows.release(partition / DeferredRows::section_size);
+    merge(all_of(groups));
   }
+}
+
+void SharedGroups::merge_all_into_shares() {
+  for_each_index(deferred_.size(), threads_, [&](std::size_t i) {
+    merge_into_shares(*deferred_[i]);
+    deferred_[i].reset();
+  });
+  on_threads(partitioned_ ? threads_ : 1, [&](unsigned /*thread*/) { move_partitions_to_shares(); });
 }
 
 void SharedGroups::keep(std::unique_ptr<DeferredRows> rows) {
@@ -87,7 +110,7 @@ void SharedGroups::spill(Share& share) {
 }
 
 void SharedGroups::emit_spilled(const Stage& stage, std::size_t output, Results& results) {
-  for_each_index(deferred_.size(), threads_, [&](std::size_t i) { merge(*deferred_[i]); });
+  merge_all_into_shares();
   for (Share& share : shares_) {
     spill(share);
     share.groups = KeyIndex(layout_.shape, layout_.own_words);
@@ -135,13 +158,14 @@ void SharedGroups::emit(const Stage& stage, std::size_t output, Results& results
     for_each_index(parts.size(), threads_,
                    [&](std::size_t part) { parts[part] = tabulate_groups(stage, output, layout_, order.part(part)); });
   } else {
-    parts = tabulate_by_partition(stage, output, layout_, indexes, deferred_, threads_);
+    parts = tabulate_by_partition(stage, output, layout_, indexes, partitioned_ ? &*partitioned_ : nullptr, deferred_,
+                                  threads_);
   }
   for (Table& part : parts) results.emit(output, std::move(part));
 }
 
 void SharedGroups::hand_over(const std::function<void(const KeyIndex&)>& take) {
-  for_each_index(deferred_.size(), threads_, [&](std::size_t i) { merge(*deferred_[i]); });
+  merge_all_into_shares();
   for (Share& share : shares_) {
     take(share.groups);
     for (std::size_t partition = 0; share.spilled && partition < share.spilled->partitions(); ++partition)

@@ -26,7 +26,7 @@ class SharedGroups {
   // Takes the hashes of the keys in one partition of deferred rows. Returns the bytes that a table of all their groups
   // would have, for each worker.
   std::size_t estimate_table(std::span<const u64> hashes);
-  void merge(DeferredRows& rows);
+  void merge(const DeferredRows& rows);
   // They are merged at the end.
   void keep(std::unique_ptr<DeferredRows> rows);
 
@@ -53,6 +53,9 @@ class SharedGroups {
   std::size_t merge_into(KeyIndex& groups, std::span<const Arrival> arrivals, const u8* bytes) const;
 
   void spill(Share& share);
+  void move_partitions_to_shares();
+  void merge_into_shares(const DeferredRows& rows);
+  void merge_all_into_shares();
   void emit_spilled(const Stage& stage, std::size_t output, Results& results);
 
   const GroupLayout& layout_;
@@ -64,6 +67,9 @@ class SharedGroups {
   std::mutex deferred_mutex_;
   KeyIndex sampled_hashes_{{.words = 1}, 0};
   std::vector<std::unique_ptr<DeferredRows>> deferred_;
+  // Made when it is first needed. It cannot spill, and so is given up when memory is short.
+  std::optional<PartitionedGroups> partitioned_;
+  std::atomic<bool> is_memory_short_ = false;
 };
 
 // The aggregates of a running stage, by output.
@@ -72,6 +78,9 @@ class StageGroups {
   StageGroups(const Program& program, const StageSetup& setup);
 
   SharedGroups& operator[](std::size_t output) { return groups_.at(output); }
+  // Whether some groups are here, or other processes have some. If not, a back end may emit that output by itself.
+  bool is_needed_for(std::size_t output) const { return exchange_ != nullptr || groups_.at(output).size() != 0; }
+  void leave_out(std::size_t output) { groups_.erase(output); }
   void emit(Results& results);
 
  private:

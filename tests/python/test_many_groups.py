@@ -25,8 +25,8 @@ def table(tmp_path_factory):
     return path
 
 
-# With ample memory the rows wait until the end. With less they are merged on the way, and then the groups spill.
-@pytest.mark.parametrize("options", [["--threads=3"], ["--threads=1", "--memory-limit=400MB"]])
+# A thread with few rows keeps them until the end, and one with more merges them on the way. Then the groups may spill.
+@pytest.mark.parametrize("options", [["--threads=3"], ["--threads=1"], ["--threads=1", "--memory-limit=400MB"]])
 @pytest.mark.parametrize("keys", ["k, r", "id // 2 as half"])
 def test_each_group_is_right_and_in_its_place(flow, table, tmp_path, keys, options):
     ours = {"by": keys.split(", "), "values": {name: pair[0] for name, pair in MEASURES.items()}}

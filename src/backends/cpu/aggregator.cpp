@@ -21,7 +21,7 @@ Aggregator::Aggregator(const GroupLayout& layout, SharedGroups& shared)
 
 void Aggregator::merge_groups() {
   const std::size_t count = groups_.entry_count() - 1;
-  const std::size_t added = shared_.merge({groups_.entries().view().subspan(groups_.stride()), groups_.bytes().data()});
+  const std::size_t added = shared_.merge(all_of(groups_));
   groups_.clear();
   const bool keys_come_back = 2 * added < count;
   if (keys_come_back &&
@@ -39,7 +39,7 @@ void Aggregator::defer(const GroupBlock& block) {
   if (sampled_hashes_.size() >= 32) table_bytes_ = shared_.estimate_table(std::exchange(sampled_hashes_, {}));
   if (deferred_->bytes() <= std::min(least_deferred_bytes + table_bytes_, shared_.bytes_for_a_worker())) return;
   shared_.merge(*deferred_);
-  deferred_ = std::make_unique<RowPartitions>(layout_);
+  deferred_->clear();
 }
 
 void Aggregator::add(const KeyBlock& keys, std::span<const void* const> arrays, const u8* alive, std::size_t rows,

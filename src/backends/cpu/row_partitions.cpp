@@ -19,7 +19,18 @@ bool RowPartitions::can_hold(const GroupLayout& layout) {
 RowPartitions::RowPartitions(const GroupLayout& layout)
     : layout_(layout),
       first_flag_(layout.key_order.size() % 64),
-      row_words_(1 + layout.shape.words + layout.shape.texts + std::ranges::count_if(layout.accumulators, has_value)) {}
+      row_words_(1 + layout.shape.words + layout.shape.texts + std::ranges::count_if(layout.accumulators, has_value)) {
+  // It costs nothing until it is used, whereas growing a mapping stops every thread that wants a fresh page.
+  for (LargeVector<u64>& section : sections_) section.reserve(std::size_t{1} << 20);
+}
+
+void RowPartitions::clear() {
+  for (LargeVector<u64>& section : sections_) section.clear();
+  for (std::vector<std::size_t>& chunks : chunks_) chunks.clear();
+  cursors_ = {};
+  texts_.clear();
+  words_ = 0;
+}
 
 std::size_t RowPartitions::take_room(std::size_t partition) {
   Cursor& cursor = cursors_[partition];

@@ -17,6 +17,8 @@ class RowPartitions : public DeferredRows {
 
   // Appends the hashes of the rows that go to the first partition.
   void add(const GroupBlock& block, std::vector<u64>& sampled_hashes);
+  // Keeps its room, since fresh pages are slow.
+  void clear();
   std::size_t bytes() const { return words_ * sizeof(u64) + texts_.size(); }
 
   void add_to(KeyIndex& groups, std::size_t partition) const override;
