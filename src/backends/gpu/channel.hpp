@@ -61,6 +61,8 @@ class Channel {
   Pinned outbox{*this};
   Pinned inbox{*this};
   Pinned flagged{*this};
+  // A place for each aggregate.
+  Pinned group_heads{*this};
 
  private:
   Driver& driver_;

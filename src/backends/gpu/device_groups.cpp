@@ -9,16 +9,18 @@ namespace graphynx::gpu {
 
 DeviceGroups::DeviceGroups(const CompiledStage& stage, std::size_t output)
     : stage_(stage),
+      output_(output),
       description_(stage.group_descriptions.at(output)),
       entry_bytes_(stage.program.groups.at(output).stride() * sizeof(u64)) {}
 
 u64 DeviceGroups::settle(Channel& channel) {
+  coming_head_ = nullptr;
   if (!memory_) return 0;
   const std::span<char> inbox = channel.inbox.reserve(sizeof head_);
   channel.download(inbox.data(), *memory_, 0, inbox.size());
   channel.queue().wait();
   head_ = load_unaligned<Head>(inbox.data());
-  return head_[GX_GROUPS_ENTRY_COUNT] - 1;
+  return count();
 }
 
 bool DeviceGroups::has_room(u64 entries, u64 text_bytes) const {
@@ -27,21 +29,30 @@ bool DeviceGroups::has_room(u64 entries, u64 text_bytes) const {
 }
 
 // To have room for that much more. The groups are settled.
-void DeviceGroups::grow(Channel& channel, u64 more_entries, u64 more_bytes) {
+bool DeviceGroups::grow(Channel& channel, u64 more_entries, u64 more_bytes, bool may_fail) {
   const u64 entries = head_[GX_GROUPS_ENTRY_COUNT];
   const u64 bytes = head_[GX_GROUPS_BYTES_USED];
-  entry_room_ = std::max(entry_room_, std::bit_ceil(entries + more_entries));
-  byte_room_ = std::max(byte_room_, std::bit_ceil(bytes + more_bytes));
+  u64 entry_room = std::max(entry_room_, std::bit_ceil(entries + more_entries));
+  u64 byte_room = std::max(byte_room_, std::bit_ceil(bytes + more_bytes));
   // Growing stalls the device, so memory that an earlier run has left is used in full.
   const auto size_for = [&](u64 times) {
-    return sizeof head_ + times * (entry_room_ * (entry_bytes_ + 2 * sizeof(u32)) + byte_room_);
+    return sizeof head_ + times * (entry_room * (entry_bytes_ + 2 * sizeof(u32)) + byte_room);
   };
-  while (size_for(2) <= channel.spare_bytes() && entry_room_ < u64{1} << 22) {
-    entry_room_ *= 2;
-    byte_room_ *= 2;
+  while (size_for(2) <= channel.spare_bytes() && entry_room < u64{1} << 22) {
+    entry_room *= 2;
+    byte_room *= 2;
   }
-  if (entry_room_ > u64{1} << 31)
+  if (entry_room > u64{1} << 31)
     throw DataError("there are too many groups for one device", "split the input by key, and run each part");
+  std::unique_ptr<Memory> larger;
+  try {
+    larger = channel.borrow(size_for(1));
+  } catch (const DeviceFull&) {
+    if (may_fail) return false;
+    throw;
+  }
+  entry_room_ = entry_room;
+  byte_room_ = byte_room;
   const u64 slot_bytes = 2 * entry_room_ * sizeof(u32);
   const Head old = head_;
   head_[GX_GROUPS_SLOT_SHIFT] = 64 - std::bit_width(entry_room_);
@@ -49,7 +60,6 @@ void DeviceGroups::grow(Channel& channel, u64 more_entries, u64 more_bytes) {
   head_[GX_GROUPS_BYTES] = head_[GX_GROUPS_ENTRIES] + entry_room_ * entry_bytes_;
 
   Queue& queue = channel.queue();
-  std::unique_ptr<Memory> larger = channel.borrow(head_[GX_GROUPS_BYTES] + byte_room_);
   channel.upload(*larger, 0, head_.data(), sizeof head_);
   queue.zero(*larger, sizeof head_, slot_bytes + entry_bytes_);
   if (memory_) {
@@ -59,12 +69,15 @@ void DeviceGroups::grow(Channel& channel, u64 more_entries, u64 more_bytes) {
   }
   queue.wait();
   memory_ = std::move(larger);
+  return true;
 }
 
 void DeviceGroups::add(Channel& channel, const ScannedSlab& rows, u64 sequence) {
+  if (coming_head_ != nullptr) head_ = load_unaligned<Head>(std::exchange(coming_head_, nullptr));
   if (!has_room(rows.live_rows, rows.text_bytes)) {
     settle(channel);
-    if (!has_room(2 * rows.live_rows, 2 * rows.text_bytes)) grow(channel, 4 * rows.live_rows, 4 * rows.text_bytes);
+    if (!has_room(2 * rows.live_rows, 2 * rows.text_bytes))
+      grow(channel, 4 * rows.live_rows, 4 * rows.text_bytes, false);
   }
   head_[GX_GROUPS_ENTRY_COUNT] += rows.live_rows;
   head_[GX_GROUPS_BYTES_USED] += rows.text_bytes;
@@ -81,16 +94,23 @@ void DeviceGroups::add(Channel& channel, const ScannedSlab& rows, u64 sequence) 
                   next_position_, pass});
   }
   next_position_ += slab.rows;
+  // So that the next call need not wait to learn that there is room after all.
+  if (has_room(rows.live_rows + rows.live_rows / 4, rows.text_bytes + rows.text_bytes / 4)) return;
+  char* const head =
+      &channel.group_heads.reserve(stage_.program.stage->outputs.size() * sizeof head_)[output_ * sizeof head_];
+  channel.download(head, *memory_, 0, sizeof head_);
+  coming_head_ = head;
 }
 
-void DeviceGroups::merge(Channel& channel, const DeviceGroups& others) {
+bool DeviceGroups::merge(Channel& channel, const DeviceGroups& others) {
   const u64 entries = others.head_[GX_GROUPS_ENTRY_COUNT];
   const u64 bytes = others.head_[GX_GROUPS_BYTES_USED];
-  if (!has_room(entries, bytes)) grow(channel, 2 * entries, 2 * bytes);
+  if (!has_room(entries, bytes) && !grow(channel, 2 * entries, 2 * bytes, true)) return false;
   channel.queue().launch(
       stage_.library->merge_groups, entries,
       {*stage_.tables, *memory_, *others.memory_, description_, head_[GX_GROUPS_ENTRY_COUNT], entries});
   settle(channel);
+  return true;
 }
 
 LargeVector<u8> DeviceGroups::download_text(Channel& channel) const {
@@ -119,10 +139,37 @@ void DeviceGroups::send(Channel& channel, const LargeVector<u8>& text, u64 share
   }
 }
 
+SortedKeys DeviceGroups::sort(Channel& channel) const {
+  const GroupLayout& layout = stage_.program.groups.at(output_);
+  return sort_made_keys(stage_.gpu, channel, count(), [&](Module& module, const Memory& keys) {
+    channel.queue().launch(module.kernel("list_groups"), count(),
+                           {keys, *memory_, head_[GX_GROUPS_ENTRIES], u64{layout.stride()},
+                            u64{layout.shape.words + layout.shape.texts}, count()});
+  });
+}
+
+Table DeviceGroups::tabulate(Channel& channel, const LargeVector<u8>& text, const SortedKeys& order, u64 first,
+                             u64 count) const {
+  const GroupLayout& layout = stage_.program.groups.at(output_);
+  const u64 words = count * layout.stride();
+  const std::span<char> inbox = channel.inbox.reserve(words * sizeof(u64));
+  channel.reset(inbox.size());
+  channel.queue().launch(order.module->kernel("take_groups"), words,
+                         {channel.work(), *order.memory, order.offset + first * 2 * sizeof(u64), *memory_,
+                          head_[GX_GROUPS_ENTRIES], u64{layout.stride()}, words});
+  channel.download(inbox.data(), channel.work(), 0, inbox.size());
+  std::vector<FinishedGroup> groups(count);
+  for (u64 i = 0; i < count; ++i)
+    groups[i] = {reinterpret_cast<const u64*>(inbox.data()) + i * layout.stride(), text.data()};
+  channel.queue().wait();
+  return tabulate_groups(*stage_.program.stage, output_, layout, groups);
+}
+
 void DeviceGroups::give_back(Channel& channel) {
   if (memory_) channel.give_back(std::move(memory_));
   entry_room_ = byte_room_ = 0;
   head_ = {1};
+  coming_head_ = nullptr;
 }
 
 }  // namespace graphynx::gpu

@@ -4,24 +4,30 @@
 
 namespace graphynx::gpu {
 
-// Takes each worker's groups as it finishes. Many groups are merged on the device first, so that each crosses the bus
-// once and not once for each worker.
+// Takes the workers' groups. Many groups are merged and put in order on the device, so that each crosses the bus once,
+// and the host never looks one up.
 class GroupMerger {
  public:
   GroupMerger(Gpu& gpu, const CompiledStage& stage, const StageSetup& setup);
 
-  void add(Channel& channel, std::size_t output, DeviceGroups& groups);
+  void add(Channel& channel, std::size_t output, DeviceGroups& groups, Results& results);
   // Takes them early, if they have grown too large.
   void relieve(Channel& channel, std::size_t output, DeviceGroups& groups, Results& results);
   void emit(Results& results);
 
  private:
-  void send_to_host(DeviceGroups& groups, SharedGroups& to, Results& results);
+  void merge_on_device(Channel& channel, std::size_t output, DeviceGroups& groups, Results& results);
+  // Calls `work` on each thread, with a channel and the groups' text, and then drops the groups.
+  void bring_back(DeviceGroups& groups, Results& results,
+                  const std::function<void(unsigned, Channel&, const LargeVector<u8>&)>& work);
+  void send_to_host(std::size_t output, DeviceGroups& groups, Results& results);
+  bool emit_in_order(std::size_t output, DeviceGroups& groups, Results& results);
 
   Gpu& gpu_;
   const CompiledStage& stage_;
   unsigned threads_;
   bool is_traced_;
+  u64 merged_bytes_;
   u64 worker_bytes_;
   StageGroups on_host_;
   std::mutex mutex_;

@@ -4,18 +4,24 @@
 
 namespace graphynx::gpu {
 
+SortedKeys sort_made_keys(Gpu& gpu, Channel& channel, u64 count,
+                          const std::function<void(Module&, const Memory&)>& make) {
+  u64 to = 2 * count * sizeof(u64);
+  SortedKeys keys{gpu.compile(sort_source()).get().get(), gpu.driver().allocate(2 * to), 0};
+  const Kernel& merge_runs = keys.module->kernel("merge_runs");
+  make(*keys.module, *keys.memory);
+  for (u64 width = 1; width < count; width *= 2, std::swap(keys.offset, to))
+    channel.queue().launch(merge_runs, count, {*keys.memory, keys.offset, to, count, width});
+  channel.queue().wait();
+  return keys;
+}
+
 void sort_keys(Gpu& gpu, std::span<u64> keys, Results& results) {
-  const Kernel& merge_runs = gpu.compile(sort_source()).get()->kernel("merge_runs");
-  const u64 count = keys.size() / 2;
-  const std::unique_ptr<Memory> memory = gpu.driver().allocate(2 * keys.size_bytes());
-  // Released first, which waits for the commands that use the memory.
   const Gpu::Lease channel = gpu.lease_channel();
-  u64 from = 0;
-  u64 to = keys.size_bytes();
-  channel->upload(*memory, from, keys.data(), keys.size_bytes());
-  for (u64 width = 1; width < count; width *= 2, std::swap(from, to))
-    channel->queue().launch(merge_runs, count, {*memory, from, to, count, width});
-  channel->download(keys.data(), *memory, from, keys.size_bytes());
+  const SortedKeys sorted = sort_made_keys(
+      gpu, *channel, keys.size() / 2,
+      [&](Module& /*module*/, const Memory& memory) { channel->upload(memory, 0, keys.data(), keys.size_bytes()); });
+  channel->download(keys.data(), *sorted.memory, sorted.offset, keys.size_bytes());
   channel->queue().wait();
   channel->report(results);
 }

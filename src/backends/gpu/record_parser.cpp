@@ -30,9 +30,8 @@ Slab RecordParser::start(const csv::Piece& piece) {
   const Memory& tables = *stage_.tables;
   const u64 read = stage_.file_descriptions[piece.file - read_.source->files.data()];
   channel_.upload(work, 0, piece.bytes.data(), size);
-  queue.zero(work, flagged_at_, sizeof(u64));
   queue.launch(library.count_records, tiles, {work, tables, read, size, sums});
-  queue.launch(library.scan_records, group_size, {work, sums, groups});
+  queue.launch(library.scan_records, group_size, {work, sums, groups, flagged_at_});
   queue.launch(library.place_records, tiles, {work, tables, read, size, sums, ends});
   queue.launch(library.parse_records, piece.rows,
                {work, tables, read, ends, slab.rows, piece.first_origin, u64{piece.has_bad_utf8}, slab.offset,

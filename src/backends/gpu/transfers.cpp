@@ -51,6 +51,31 @@ void unpack_texts(std::span<const PackedText> texts, std::size_t rows, const cha
   }
 }
 
+Table table_for(const CompiledStage& stage, const Exit& exit, u64 rows) {
+  Table table = stage.program.stage->empty_table(stage.program.stage->outputs[exit.target].columns);
+  table.rows = rows;
+  return table;
+}
+
+void unpack_into(Table& table, const Exit& exit, PackedRoom room, const char* array) {
+  auto size = exit.sizes.begin();
+  std::vector<PackedText> texts;
+  for (Column& column : table.columns) {
+    if (!column.resident) column.resize(table.rows);
+    std::copy_n(array, table.rows, column.valid.begin());
+    array += array_bytes(*size++, room.rows);
+    for (std::size_t element = 0; element < column.width; ++element) {
+      if (*size == GX_SLAB_TEXT) {
+        texts.push_back({&column, reinterpret_cast<const u32*>(array)});
+      } else if (!column.resident) {
+        unpack_element(column, element, *size, array);
+      }
+      array += array_bytes(*size++, room.rows);
+    }
+  }
+  unpack_texts(texts, table.rows, array);
+}
+
 }  // namespace
 
 Slab upload_table(Gpu& gpu, Channel& channel, const Table& table) {
@@ -95,20 +120,34 @@ Slab upload_table(Gpu& gpu, Channel& channel, const Table& table) {
   return slab;
 }
 
-Table download_table(Channel& channel, const CompiledStage& stage, const Exit& exit, const ScannedSlab& rows) {
-  std::size_t arrays_size = 0;
-  for (const u64 size : exit.sizes) arrays_size += array_bytes(size, rows.live_rows);
-  const std::span<char> inbox = channel.inbox.reserve(arrays_size + rows.text_bytes);
-  const u64 packed = channel.allocate(inbox.size());
-  const Slab& slab = rows.slab;
+u64 PackedRoom::bytes(const Exit& exit) const {
+  u64 total = text_bytes;
+  for (const u64 size : exit.sizes) total += array_bytes(size, rows);
+  return total;
+}
+
+void pack_rows(Channel& channel, const CompiledStage& stage, const Exit& exit, const Slab& slab, PackedRoom room,
+               u64 at) {
   channel.queue().launch(stage.library->pack_slab, slab.rows,
                          {channel.work(), *stage.tables, exit.description, slab.offset, slab.stride, slab.rows,
-                          rows.live_rows, packed, packed + arrays_size});
+                          room.rows, at, at + room.bytes(exit) - room.text_bytes, room.text_bytes});
+}
+
+Table unpack_rows(const CompiledStage& stage, const Exit& exit, u64 rows, PackedRoom room, const char* packed) {
+  Table table = table_for(stage, exit, rows);
+  unpack_into(table, exit, room, packed);
+  return table;
+}
+
+Table download_table(Channel& channel, const CompiledStage& stage, const Exit& exit, const ScannedSlab& rows) {
+  const PackedRoom room{rows.live_rows, rows.text_bytes};
+  const std::span<char> inbox = channel.inbox.reserve(room.bytes(exit));
+  const u64 packed = channel.allocate(inbox.size());
+  pack_rows(channel, stage, exit, rows.slab, room, packed);
 
   const Stage& steps = *stage.program.stage;
   const std::vector<ColumnId>& ids = steps.outputs[exit.target].columns;
-  Table table = steps.empty_table(ids);
-  table.rows = rows.live_rows;
+  Table table = table_for(stage, exit, rows.live_rows);
   u64 fetched = 0;
   const auto fetch_up_to = [&](u64 end) {
     channel.download(inbox.data() + fetched, channel.work(), packed + fetched, end - fetched);
@@ -126,27 +165,8 @@ Table download_table(Channel& channel, const CompiledStage& stage, const Exit& e
   }
   fetch_up_to(inbox.size());
   channel.release(packed);
-  for (Column& column : table.columns) {
-    if (!column.resident) column.resize(table.rows);
-  }
   channel.queue().wait();
-
-  const char* array = inbox.data();
-  auto size = exit.sizes.begin();
-  std::vector<PackedText> texts;
-  for (Column& column : table.columns) {
-    std::copy_n(array, table.rows, column.valid.begin());
-    array += array_bytes(*size++, table.rows);
-    for (std::size_t element = 0; element < column.width; ++element) {
-      if (*size == GX_SLAB_TEXT) {
-        texts.push_back({&column, reinterpret_cast<const u32*>(array)});
-      } else if (!column.resident) {
-        unpack_element(column, element, *size, array);
-      }
-      array += array_bytes(*size++, table.rows);
-    }
-  }
-  unpack_texts(texts, table.rows, array);
+  unpack_into(table, exit, room, inbox.data());
   return table;
 }
 

@@ -15,6 +15,19 @@ struct ScannedSlab {
 Slab upload_table(Gpu& gpu, Channel& channel, const Table& table);
 // Only the live rows cross the bus, each value in its own size.
 Table download_table(Channel& channel, const CompiledStage& stage, const Exit& exit, const ScannedSlab& rows);
+
+// The same in steps, for rows that are not yet counted and none of whose columns stays on the device.
+struct PackedRoom {
+  u64 rows;
+  u64 text_bytes;
+
+  u64 bytes(const Exit& exit) const;
+  bool holds(const ScannedSlab& given) const { return given.live_rows <= rows && given.text_bytes <= text_bytes; }
+};
+void pack_rows(Channel& channel, const CompiledStage& stage, const Exit& exit, const Slab& slab, PackedRoom room,
+               u64 at);
+Table unpack_rows(const CompiledStage& stage, const Exit& exit, u64 rows, PackedRoom room, const char* packed);
+
 std::vector<BadRow> download_faults(Channel& channel, const CompiledStage& stage, u64 faults_at, u64 count);
 
 }  // namespace graphynx::gpu

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "backends/gpu/early_rows.hpp"
 #include "backends/gpu/record_parser.hpp"
 
 namespace graphynx::gpu {
@@ -22,6 +23,8 @@ struct Outcome {
   Slab slabs;
   u64 faults_at = 0;
   std::vector<u64> counters = {};
+  // By exit, those that came with the counters.
+  std::vector<std::optional<Table>> tables = {};
 
   ScannedSlab rows_of(const Exit& exit) const {
     return {{slabs.offset + exit.first_column * slabs.stride * sizeof(u64), slabs.stride, slabs.rows},
@@ -45,6 +48,7 @@ class GpuWorker final : public Worker {
       : stage_(stage), merger_(merger), channel_(std::move(channel)) {
     if (stage.program.stage->read() != nullptr) parser_.emplace(stage, *channel_);
     for (const auto& [output, layout] : stage.program.groups) groups_.try_emplace(output, stage, output);
+    for (const Part& part : stage.parts) early_.emplace_back(stage, part);
   }
   ~GpuWorker() override {
     // A batch that was begun may still be on its way to the device, and must not change meanwhile.
@@ -77,7 +81,7 @@ class GpuWorker final : public Worker {
   bool takes_resident() const override { return true; }
 
   void finish(Results& results) override {
-    for (auto& [output, groups] : groups_) merger_.add(*channel_, output, groups);
+    for (auto& [output, groups] : groups_) merger_.add(*channel_, output, groups, results);
     channel_->report(results);
   }
 
@@ -90,7 +94,8 @@ class GpuWorker final : public Worker {
     const Window all = begun_.window;
     Outcome outcome = await(std::move(begun_));
     hidden_.reset();
-    return parser_->settle_flagged_rows(piece, all.input) ? run(0, all) : outcome;
+    if (parser_->settle_flagged_rows(piece, all.input)) return run(0, all);
+    return outcome;
   }
 
   Outcome run(std::size_t index, const Window& window) { return await(launch(index, window)); }
@@ -100,17 +105,23 @@ class GpuWorker final : public Worker {
     for (;; launched = launch(launched.part, launched.window)) {
       channel_->queue().wait();
       std::vector<u64>& counters = launched.outcome.counters;
-      std::memcpy(counters.data(), launched.inbox.data(), launched.inbox.size());
-      if (counters[GX_COUNTER_HEAP] <= heap_size_) return std::move(launched.outcome);
+      std::memcpy(counters.data(), launched.inbox.data(), counters.size() * sizeof(u64));
+      if (counters[GX_COUNTER_HEAP] <= heap_size_) break;
       heap_size_ = 2 * counters[GX_COUNTER_HEAP];
       channel_->release(launched.mark);
     }
+    Outcome& outcome = launched.outcome;
+    for (const Exit& exit : stage_.parts[launched.part].exits) {
+      outcome.tables.push_back(
+          early_[launched.part].unpack(outcome.tables.size(), outcome.rows_of(exit), launched.inbox.data()));
+    }
+    return std::move(outcome);
   }
 
   Launch launch(std::size_t index, const Window& window) {
     const u64 mark = channel_->mark();
     const Part& part = stage_.parts[index];
-    const std::span<char> inbox = channel_->inbox.reserve(part.counters * sizeof(u64));
+    const std::span<char> inbox = channel_->inbox.reserve(early_[index].plan(window.rows, part.counters * sizeof(u64)));
     const u64 counters = channel_->allocate(inbox.size());
     const u64 heap = channel_->allocate(heap_size_);
     Outcome outcome{channel_->allocate_slab(part.slab_columns, window.rows),
@@ -120,7 +131,7 @@ class GpuWorker final : public Worker {
     Queue& queue = channel_->queue();
     const Memory& work = channel_->work();
     const Memory& tables = *stage_.tables;
-    queue.zero(work, counters, inbox.size());
+    queue.zero(work, counters, part.counters * sizeof(u64));
     queue.launch(*stage_.kernels[index], window.rows,
                  {work, tables, window.input.offset, window.input.stride, window.input.rows, window.first, window.rows,
                   outcome.slabs.offset, outcome.slabs.stride, counters, outcome.faults_at, heap, heap_size_});
@@ -130,12 +141,13 @@ class GpuWorker final : public Worker {
                    {work, tables, exit.description, slab.offset, slab.stride, slab.rows});
       queue.launch(stage_.library->scan_slab_groups, group_size,
                    {work, slab.offset, slab.stride, counters + exit.counter * sizeof(u64)});
+      early_[index].pack(*channel_, &exit - part.exits.data(), slab, counters);
     }
     channel_->download(inbox.data(), work, counters, inbox.size());
     return {index, window, mark, inbox, std::move(outcome)};
   }
 
-  void deliver(std::size_t index, const Outcome& outcome, Results& results) {
+  void deliver(std::size_t index, Outcome outcome, Results& results) {
     const Part& part = stage_.parts[index];
     for (const auto& [step, counter] : part.step_counters) results.count_rows(step, outcome.counters[counter]);
     for (BadRow& row : download_faults(*channel_, stage_, outcome.faults_at, outcome.counters[GX_COUNTER_FAULTS]))
@@ -148,7 +160,10 @@ class GpuWorker final : public Worker {
         const ScannedSlab rows = outcome.rows_of(exit);
         if (exit.code != turn || rows.live_rows == 0) continue;
         if (turn == Code::expand) repeat(exit.target, rows, results);
-        if (turn == Code::emit) tables.emplace_back(exit.target, download_table(*channel_, stage_, exit, rows));
+        if (turn == Code::emit) {
+          std::optional<Table>& early = outcome.tables[&exit - part.exits.data()];
+          tables.emplace_back(exit.target, early ? std::move(*early) : download_table(*channel_, stage_, exit, rows));
+        }
         if (turn != Code::aggregate) continue;
         groups_.at(exit.target).add(*channel_, rows, sequence_);
         merger_.relieve(*channel_, exit.target, groups_.at(exit.target), results);
@@ -173,6 +188,7 @@ class GpuWorker final : public Worker {
   Gpu::Lease channel_;
   std::optional<RecordParser> parser_;
   std::map<std::size_t, DeviceGroups> groups_;
+  std::vector<EarlyRows> early_;
   std::optional<csv::OddRecordsHidden> hidden_;
   Launch begun_;
   std::size_t turn_ = 0;

@@ -47,9 +47,11 @@ GX_KERNEL count_records(GX_GLOBAL u8* work, GX_GLOBAL const u8* tables, u64 read
   }
 }
 
-// One group. The sums become each group's starting state, and the records that end before it.
-GX_KERNEL scan_records(GX_GLOBAL u8* work, u64 sums_at, u64 groups) {
+// One group. The sums become each group's starting state, and the records that end before it. It also clears the
+// count of flagged records, which saves a command.
+GX_KERNEL scan_records(GX_GLOBAL u8* work, u64 sums_at, u64 groups, u64 flagged_at) {
   GX_SHARED u64 scratch[GX_SCAN_WORDS];
+  if (gx_local_thread() == 0) *GX_WORDS(work, flagged_at) = 0;
   GX_GLOBAL u64* sums = GX_WORDS(work, sums_at);
   u64 first = 0;
   u64 last = 0;

@@ -86,28 +86,30 @@ GX_KERNEL scan_slab_groups(GX_GLOBAL u8* work, u64 slab_at, u64 stride, u64 tota
 }
 
 // Packs the live rows: an array for each value, each starting on a word, with sizes standing for text. The text itself
-// goes to `text_at`, row after row.
+// follows them, row after row. What there is no room for is left out.
 GX_KERNEL pack_slab(GX_GLOBAL u8* work, GX_GLOBAL const u8* tables, u64 description, u64 slab_at, u64 stride, u64 rows,
-                    u64 live_rows, u64 arrays_at, u64 text_at) {
+                    u64 row_room, u64 arrays_at, u64 text_at, u64 text_room) {
   GX_GLOBAL const u64* sizes = GX_CONST_WORDS(tables, description) + 1;
   GX_GLOBAL const u64* slab = GX_WORDS(work, slab_at);
   const u64 row = gx_thread();
   if (row >= rows || slab[row] == 0) return;
   const u64 place = gx_before(slab, stride, row, 0);
-  GX_GLOBAL u8* bytes = work + text_at + gx_before(slab, stride, row, 1);
+  if (place >= row_room) return;
+  u64 bytes = gx_before(slab, stride, row, 1);
   GX_GLOBAL u8* array = work + arrays_at;
   for (u64 value = 0; value < sizes[-1]; ++value) {
     u64 word = slab[(GX_SLAB_VALUES + value) * stride + row];
     u64 size = sizes[value];
     if (size == GX_SLAB_TEXT) {
       const struct GxText text = gx_load_text(work, tables, word);
-      for (u32 at = 0; at < text.n; ++at) *bytes++ = text.p[at];
+      if (bytes + text.n > text_room) return;
+      for (u32 at = 0; at < text.n; ++at) work[text_at + bytes++] = text.p[at];
       word = text.n;
       size = 4;
     }
     if (size == 1) array[place] = (u8)word;
     if (size == 4) ((GX_GLOBAL u32*)array)[place] = (u32)word;
     if (size == 8) ((GX_GLOBAL u64*)array)[place] = word;
-    array += (live_rows * size + 7) / 8 * 8;
+    array += (row_room * size + 7) / 8 * 8;
   }
 }
