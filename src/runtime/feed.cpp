@@ -179,11 +179,18 @@ std::size_t batch_bytes_for(const RunState& run, const Phase& phase) {
   for (const Stage& stage : phase.stages) bytes = std::max(bytes, devices.devices.at(stage.device)->batch_bytes());
   if (phase.feed == Phase::Feed::read) {
     const Source& source = *phase.stages[0].read()->source;
-    const std::size_t wanted =
-        devices.devices.at(phase.stages[0].device)->least_batch_rows() * source.typical_record_bytes;
+    const std::string& reader = phase.stages[0].device;
+    // A GPU has a price for each batch, too: about 30 µs of commands, on CUDA.
+    const std::size_t wanted = std::max(devices.devices.at(reader)->least_batch_rows() * source.typical_record_bytes,
+                                        reader == devices.host ? 0 : 2 * bytes);
     // Larger buffers take time to set up, which only many batches repay.
     const std::size_t repaid = source.stored_bytes() / (std::size_t{12} * run.threads);
     bytes = std::max(bytes, std::min({wanted, repaid, std::size_t{16} << 20, 8 * bytes}));
+  }
+  // Each column has a price in each batch, so with batches of one size the time would go by the square of their number.
+  if (phase.feed == Phase::Feed::read || phase.feed == Phase::Feed::decoded) {
+    const std::size_t columns = run.plan.graph.nodes[phase.entry.node].as<Read>()->fields.size();
+    bytes = std::max(bytes, std::min(512 * columns, std::size_t{16} << 20));
   }
   // Each slice of each column has a price in Arrow's reader.
   if (phase.feed == Phase::Feed::decoded &&
