@@ -23,6 +23,8 @@ class OutputFile {
   void close();
   // After `close`, so that more can be written.
   void reopen() { file_ = File::append(temporary_.empty() ? target_ : temporary_, target_); }
+  // After `close`, and unless it is direct.
+  File read_back() const { return File::open(temporary_); }
   void publish();
 
   // Whether rows that were written cannot be taken back.

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/digits.hpp"
+#include "core/errors.hpp"
 #include "core/origin.hpp"
 #include "core/spelling.hpp"
 #include "core/utf8.hpp"
@@ -77,19 +78,40 @@ RejectsFile::RejectsFile(const std::filesystem::path& path)
 
 void RejectsFile::write(std::string_view text) {
   unwritten_ += text;
-  if (unwritten_.size() > spool_budget)
-    file_->write(compress_frame(compression_for(path_), std::exchange(unwritten_, {})));
+  if (unwritten_.size() <= spool_budget) return;
+  file_->write(compress_frame(compression_for(path_), std::exchange(unwritten_, {})));
+  file_->write_back_some();
+}
+
+void RejectsFile::close() {
+  file_->write(compress_frame(compression_for(path_), std::exchange(unwritten_, {})));
+  file_->close();
+}
+
+void RejectsFile::take_back_text() {
+  close();
+  ByteStream written(file_->read_back());
+  written.skip(header.size());
+  Spool places = std::exchange(runs_.front(), Spool(spool_budget));
+  for (RejectLines some; !places.is_used_up(); some.text.clear()) {
+    places.get_array(some.lines);
+    if (!written.append_to(some.text, some.lines.back().end)) throw IoError(path_.string() + " was cut short");
+    runs_.front().put_array(some.lines);
+    runs_.front().put_array(some.text);
+  }
+  file_.emplace(path_);
+  unwritten_ = header;
 }
 
 void RejectsFile::add(const RejectLines& lines) {
   if (runs_.empty() || lines.lines.front().origin < last_origin_) runs_.emplace_back(spool_budget);
-  if (runs_.size() > 1 && std::exchange(is_up_to_date_, false)) {
-    file_.emplace(path_);
-    unwritten_ = header;
-  }
-  if (is_up_to_date_) write(lines.text);
+  if (runs_.size() > 1 && std::exchange(is_up_to_date_, false)) take_back_text();
   runs_.back().put_array(lines.lines);
-  runs_.back().put_array(lines.text);
+  if (is_up_to_date_) {
+    write(lines.text);
+  } else {
+    runs_.back().put_array(lines.text);
+  }
   last_origin_ = lines.lines.back().origin;
   rows_ += lines.lines.size();
 }
@@ -110,8 +132,7 @@ OutputFile& RejectsFile::finish() {
     head.key().first = head.mapped().origin();
     heads.insert(std::move(head));
   }
-  file_->write(compress_frame(compression_for(path_), std::move(unwritten_)));
-  file_->close();
+  close();
   return *file_;
 }
 

@@ -42,13 +42,15 @@ class RejectsFile {
 
  private:
   void write(std::string_view text);
+  void close();
+  void take_back_text();
 
   std::filesystem::path path_;
   std::optional<OutputFile> file_;
   // Lines nearly always come in order, and so are written at once. If one does not, the file is made again at the end.
   bool is_up_to_date_;
   std::string unwritten_;
-  // Each is in input order.
+  // Each is in input order. While the file is up to date, it alone has their text.
   std::list<Spool> runs_;
   u64 last_origin_ = 0;
   u64 rows_ = 0;

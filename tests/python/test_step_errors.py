@@ -1,5 +1,8 @@
 """A step that is written wrongly says what to write."""
 
+import csv
+import gzip
+
 import pytest
 
 CASES = [
@@ -30,3 +33,14 @@ def test_the_message_has_the_place_and_the_remedy(flow, tmp_path, step, phrases)
     other = [{"read": "in.csv"}, {"drop": "word"}]
     message = flow({"read": "in.csv"}, step, {"write": "out.csv"}, other=other, status=2).stderr
     assert [phrase for phrase in ["job.yaml:1", *phrases] if phrase not in message] == [], message
+
+
+@pytest.mark.parametrize("name", ["bad.csv", "bad.csv.gz"])
+def test_late_rejects_take_their_places_among_many_that_were_written(flow, tmp_path, name):
+    cells = [("many", "1", "0", "1")[row % 4] for row in range(40_000)]
+    (tmp_path / "in.csv").write_text("\n".join(["n", *cells]))
+    read = {"path": "in.csv", "types": {"n": "i32"}, "rejects": name}
+    flow({"read": read}, {"sort": "n"}, {"select": "ln(n) as y"}, {"write": "out.csv"}, options=["--batch-bytes=4096"])
+    with (gzip.open if name.endswith(".gz") else open)(tmp_path / name, "rt") as file:
+        rejected = [(int(row["line"]), row["raw"]) for row in csv.DictReader(file)]
+    assert rejected == [(line, cell) for line, cell in enumerate(cells, 2) if cell != "1"]
