@@ -16,6 +16,11 @@ set(test_environment
   "GRAPHYNX_CACHE_DIR=${PROJECT_BINARY_DIR}/cache/kernels"
   "POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/cache/pocl"
   "PYTHONDONTWRITEBYTECODE=1")
+if(GRAPHYNX_SANITIZE STREQUAL "thread")
+  list(APPEND test_environment "TSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/tsan.supp")
+elseif(GRAPHYNX_SANITIZE)
+  list(APPEND test_environment "LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/lsan.supp:print_suppressions=0")
+endif()
 # Where the environment provides these, their absence is a failure and not a reason to skip.
 if(EXISTS "${GRAPHYNX_DEPENDENCY_PREFIX}/lib/libnvrtc.so.13")
   list(APPEND test_environment GRAPHYNX_REQUIRE_NVRTC=1)
@@ -112,7 +117,7 @@ add_suite(kernel_tests.webgpu kernel_tests --gtest_brief=1 --gtest_filter=*/webg
 list(APPEND kernel_makers kernel_tests)
 
 install(TARGETS unit_tests conformance_tests kernel_tests bench_arrays bench_launches double_array scale_relu flights
-                score_tensors classify_images
+                serve_flights score_tensors classify_images
         RUNTIME DESTINATION bin COMPONENT tests EXCLUDE_FROM_ALL)
 
 list(APPEND test_environment
@@ -128,14 +133,19 @@ list(APPEND test_environment
 if(EXISTS "${GRAPHYNX_DEPENDENCY_PREFIX}/lib/libstdc++.so.6")
   set(preload "${GRAPHYNX_DEPENDENCY_PREFIX}/lib/libstdc++.so.6")
 endif()
-# Python has no sanitizer of its own, and frees little at its end.
-if(GRAPHYNX_SANITIZE MATCHES "^(a)ddress|^(t)hread")
-  set(preload "${GRAPHYNX_DEPENDENCY_PREFIX}/lib/lib${CMAKE_MATCH_1}${CMAKE_MATCH_2}san.so ${preload}")
-  list(APPEND test_environment ASAN_OPTIONS=detect_leaks=0)
+# Python has no sanitizer of its own, and frees little at its end. PoCL replaces a thread's signal stack.
+if(GRAPHYNX_SANITIZE MATCHES "^address")
+  set(preload "${GRAPHYNX_DEPENDENCY_PREFIX}/lib/libasan.so ${preload}")
+  list(APPEND test_environment ASAN_OPTIONS=detect_leaks=0:use_sigaltstack=0)
 endif()
 list(APPEND test_environment "LD_PRELOAD=${preload}")
 set(pytest Python3::Interpreter -m pytest -q -p no:cacheprovider)
-add_suite(python.webgpu ${pytest} tests/python -k webgpu)
+if(GRAPHYNX_SANITIZE STREQUAL "thread")
+  # The package would need that sanitizer loaded into Python, where DuckDB and Polars do not survive it.
+  list(FILTER python_tests EXCLUDE REGEX "test_(package_.*|compatibility|docs|flights)\\.py$")
+else()
+  add_suite(python.webgpu ${pytest} tests/python -k webgpu)
+endif()
 foreach(file IN LISTS python_tests)
   cmake_path(GET file STEM name)
   add_suite(${name} ${pytest} "${file}" -k "not webgpu")

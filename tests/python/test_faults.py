@@ -102,6 +102,9 @@ def test_ctrl_c_ends_a_run_that_waits_for_its_input(program, earlier):
 
 @pytest.mark.parametrize("room", [0, 100_000, len(ROWS)])
 def test_a_disk_that_fills_up(program, earlier, room):
+    if room == 0 and "thread" in os.environ.get("GRAPHYNX_CXX_FLAGS", ""):
+        pytest.skip("ThreadSanitizer writes a file of its own before the program starts")
+
     def limit():
         resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
 

@@ -19,8 +19,10 @@ def capped(program, here):
 
     def cap():
         resource.setrlimit(resource.RLIMIT_CPU, (60, 60))
-        # A sanitizer reserves terabytes.
-        if not os.environ.get("GRAPHYNX_CXX_FLAGS"):
+        # A sanitizer reserves terabytes, and has larger frames.
+        if os.environ.get("GRAPHYNX_CXX_FLAGS"):
+            resource.setrlimit(resource.RLIMIT_STACK, (64 << 20, 64 << 20))
+        else:
             resource.setrlimit(resource.RLIMIT_AS, (2 << 30, 2 << 30))
 
     def run(steps, status, **variables):
