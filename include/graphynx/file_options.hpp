@@ -67,9 +67,9 @@ struct ReadOptions {
   std::optional<FileFormat> format = {};
   /// In JSON, the dotted name of the array that holds the rows. "." takes the file's own objects for rows.
   std::optional<std::string> records = {};
-  /// The table has just these columns, in this order, whatever else the files hold. Each must be there and of its type
-  /// only if it is used. A fit sets this.
-  std::vector<std::pair<std::string, DType>> fixed = {};
+  /// The table has just these columns, in this order, whatever else the files hold. Each must be there, and of its
+  /// type and width, only if it is used. A fit sets this.
+  Schema fixed = {};
   /// The file that some of these options came from, which no output may replace.
   std::filesystem::path schema_file = {};
 };

@@ -183,6 +183,8 @@ struct GRAPHYNX_API TensorType {
   bool accepts(const TensorType& given) const;
   /// `f32[rows, 32]`, then the layout unless it is row-major. A plain column is just its dtype.
   std::string to_string() const;
+  /// Of a column, as pipeline files spell it: `f32`, or `f32[32]`.
+  std::string spelling() const;
   bool operator==(const TensorType&) const = default;
 };
 

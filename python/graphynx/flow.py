@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Concatenate, Literal, ParamSpec, TypeVar, Unpack
 
@@ -68,7 +67,7 @@ class Flow(Steps):
             raise PipelineError("this flow starts in another file, so its input cannot be replaced", "load that file")
         path, tables = source_of(source)
         if "input" in steps[0]:
-            types = {name: re.sub(r"\[\d+\]", "", dtype) for name, dtype in entries(steps[0]["input"]["schema"])}
+            types = dict(entries(steps[0]["input"]["schema"]))
             rejects = {key: value for key, value in steps[0]["input"].items() if key == "rejects"}
             steps[0] = {"read": {"fixed": types, **rejects}}
         steps[0] = with_options(steps[0], "path", {"path": path})

@@ -48,11 +48,6 @@ nb::str text_of(std::string_view text) {
   return nb::steal<nb::str>(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "backslashreplace"));
 }
 
-nb::object type_name(const TensorType& type) {
-  const std::size_t width = type.row_width();
-  return text_of(type.dtype.name() + (width == 1 ? "" : "[" + std::to_string(width) + "]"));
-}
-
 }  // namespace graphynx::python
 
 NB_MODULE(_native, module) {

@@ -34,7 +34,6 @@ struct NamedTable {
 std::shared_ptr<nb::object> shared(nb::object object);
 // Messages quote paths, which need not be UTF-8.
 nb::str text_of(std::string_view text);
-nb::object type_name(const TensorType& type);
 
 PipelineItem item_from(nb::handle value);
 nb::object to_python(const PipelineItem& item);

@@ -70,8 +70,8 @@ nb::tuple verify_steps(const Steps& steps, const std::string& first, const std::
   });
   nb::list columns;
   for (const ColumnDifference& column : found.columns) {
-    columns.append(nb::make_tuple(text_of(column.step), text_of(column.column), type_name(column.type), column.rows,
-                                  column.largest));
+    columns.append(nb::make_tuple(text_of(column.step), text_of(column.column), text_of(column.type.spelling()),
+                                  column.rows, column.largest));
   }
   nb::object divergence = nb::none();
   if (const std::optional<Divergence>& at = found.divergence)

@@ -166,7 +166,7 @@ NamedTable moved_to(const NamedTable& table, const std::string& device) {
 void bind_tables(nb::module_& module) {
   nb::class_<Field>(module, "Field")
       .def_prop_ro("name", [](const Field& field) { return text_of(field.name); })
-      .def_prop_ro("type", [](const Field& field) { return type_name(field.type); })
+      .def_prop_ro("type", [](const Field& field) { return text_of(field.type.spelling()); })
       .def_prop_ro("dtype", [](const Field& field) { return field.type.dtype.name(); })
       .def_prop_ro("width", [](const Field& field) { return field.type.row_width(); })
       .def_prop_ro("scale", [](const Field& field) { return field.type.dtype.scale(); })

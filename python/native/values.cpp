@@ -101,7 +101,9 @@ nb::dict to_python(const FitReport& report) {
   }
   for (const auto& [step, read] : report.reads) {
     nb::dict options;
-    options["fixed"] = by_column(read.fixed, [](const DType& type) { return type.name(); });
+    nb::dict fixed;
+    for (const Field& column : read.fixed) fixed[text_of(column.name)] = column.type.spelling();
+    options["fixed"] = fixed;
     if (!read.decimal.empty())
       options["decimal"] = by_column(read.decimal, [](char mark) { return std::string(1, mark); });
     if (!read.date_order.empty())

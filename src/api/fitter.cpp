@@ -96,7 +96,7 @@ void Fitter::fix_types(const Graph& rehearsal) {
     Source source = *node.as<Read>()->source;
     if (read.options.fixed.empty()) {
       for (SourceColumn& column : source.columns) {
-        read.options.fixed.emplace_back(column.name, column.type);
+        read.options.fixed.push_back({column.name, column.column_type()});
         if (!column.given_marks && column.given_order == 0) add_spelling(column, read.options);
         column.is_fixed = column.latitude != Latitude::declared;
         column.latitude = Latitude::declared;

@@ -26,4 +26,8 @@ std::string TensorType::to_string() const {
   return text;
 }
 
+std::string TensorType::spelling() const {
+  return dtype.name() + (row_width() == 1 ? "" : "[" + std::to_string(row_width()) + "]");
+}
+
 }  // namespace graphynx

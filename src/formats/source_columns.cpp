@@ -36,8 +36,8 @@ void count_folder_values(csv::Census& census) {
 
 void add_fixed_names(std::vector<std::string>& names, const ReadOptions& options) {
   NameIndex index(names);
-  for (const auto& [name, type] : options.fixed) {
-    if (!index.find(name) && index.add(name, names.size())) names.push_back(name);
+  for (const Field& field : options.fixed) {
+    if (!index.find(field.name) && index.add(field.name, names.size())) names.push_back(field.name);
   }
 }
 
@@ -62,12 +62,21 @@ std::vector<SourceColumn> declare_columns(std::vector<std::string> names, const 
       if (place) choose(columns[*place], choice);
     }
   };
-  for_each_named("fixed", options.fixed, [](SourceColumn& column, const DType& type) {
-    column = {.name = column.name, .type = type, .latitude = Latitude::declared, .is_fixed = true};
+  std::vector<std::pair<std::string, TensorType>> fixed;
+  for (const Field& field : options.fixed) {
+    require_column_type(field.name, field.type);
+    fixed.emplace_back(field.name, field.type);
+  }
+  for_each_named("fixed", fixed, [](SourceColumn& column, const TensorType& type) {
+    column = {.name = column.name, .type = type.dtype, .latitude = Latitude::declared, .is_fixed = true};
   });
   for_each_named("types", options.types, [](SourceColumn& column, const DType& type) {
     if (type == DType::custom) throw PipelineError("a file cannot hold the custom type " + type.name());
     column = {column.name, type, Latitude::declared};
+  });
+  for_each_named("fixed", fixed, [](SourceColumn& column, const TensorType& type) {
+    column.width = column.type.is_variable() ? 1 : type.row_width();
+    column.is_width_fixed = true;
   });
   for_each_named("decimal", options.decimal, [](SourceColumn& column, char mark) {
     if (mark != '.' && mark != ',') throw PipelineError("`decimal` is a point or a comma, not " + quote({&mark, 1}));

@@ -22,7 +22,7 @@ void StepBinder::bind(const ReadStep& step) {
   }
   if (!source->options.fixed.empty()) {
     const ColumnList all = std::exchange(flow_.columns, {});
-    for (const auto& [name, type] : source->options.fixed) flow_.columns.add(name, all.at(name));
+    for (const Field& field : source->options.fixed) flow_.columns.add(field.name, all.at(field.name));
   }
   add_node(flow_, std::move(read));
   start_origin();
@@ -32,12 +32,7 @@ void StepBinder::bind(const InputStep& step) {
   if (step.schema.empty()) throw PipelineError("its schema has no columns");
   Input input{step.name, step.schema, {}};
   for (const auto& [name, type, nullable] : step.schema) {
-    if (type.shape.rank() == 0 || type.shape[0] != Dim::rows() || type.row_width() == 0)
-      throw PipelineError(fmt::format("{} is {}, which is no column", quote(name), type.to_string()),
-                          "use `TensorType::column`");
-    if (type.dtype == DType::custom || (type.dtype.is_variable() && type.row_width() != 1) ||
-        type.layout != Layout::row_major)
-      throw PipelineError(fmt::format("{} cannot be {}", quote(name), type.to_string()));
+    require_column_type(name, type);
     input.fields.push_back({static_cast<u32>(input.fields.size()), new_column(name, type)});
     flow_.columns.add(name, input.fields.back().column);
   }

@@ -1,10 +1,22 @@
 #include "graph/source.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
+#include "core/errors.hpp"
 #include "graph/stored_table.hpp"
 
 namespace graphynx {
+
+void require_column_type(const std::string& name, const TensorType& type) {
+  if (type.shape.rank() == 0 || type.shape[0] != Dim::rows() || type.row_width() == 0)
+    throw PipelineError(fmt::format("{} is {}, which is no column", quote(name), type.to_string()),
+                        "use `TensorType::column`");
+  if (type.dtype == DType::custom || (type.dtype.is_variable() && type.row_width() != 1) ||
+      type.layout != Layout::row_major)
+    throw PipelineError(fmt::format("{} cannot be {}", quote(name), type.to_string()));
+}
 
 TensorType SourceColumn::column_type() const {
   return width == 1 ? TensorType::column(type) : TensorType::column(type, static_cast<i64>(width));

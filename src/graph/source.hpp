@@ -116,6 +116,9 @@ struct CellStyle {
   bool operator==(const CellStyle&) const = default;
 };
 
+// For a column whose type a user gives. Throws PipelineError.
+void require_column_type(const std::string& name, const TensorType& type);
+
 struct SourceColumn {
   std::string name;
   DType type;
@@ -144,6 +147,8 @@ struct SourceColumn {
   std::string refusal = {};
   // Its type is from `ReadOptions::fixed` alone, or the files lack it.
   bool is_fixed = false;
+  // Its width is from there, and not from its files.
+  bool is_width_fixed = false;
 
   TensorType column_type() const;
   // Whether it is read even if it is not used.

@@ -7,32 +7,12 @@
 namespace graphynx::pipeline {
 namespace {
 
-Schema columns_in(const Item& map) {
-  Schema schema;
-  for (const Item& column : map.entries()) schema.push_back({column.key, column_type_of(column)});
-  return schema;
-}
-
 const ArrowInput* table_named(const std::string& name, const StepContext& context) {
   const auto found = context.options->tables.find(name);
   return found != context.options->tables.end() ? &found->second : nullptr;
 }
 
 }  // namespace
-
-TensorType column_type_of(const Item& item) {
-  const std::string& text = item.text();
-  const std::size_t bracket = text.ends_with("[]") ? std::string::npos : text.find('[');
-  Item part = item;
-  part.scalar = text.substr(0, bracket);
-  const DType dtype = type_named_by(part);
-  if (bracket == std::string::npos) return TensorType::column(dtype);
-  if (!text.ends_with(']'))
-    throw item.error(quote(text) + " is not a type", "write it as `f32`, or `f32[4]` for four in a row");
-  part.scalar = text.substr(bracket + 1, text.size() - bracket - 2);
-  if (part.count() > std::size_t{1} << 24) throw item.error(quote(text) + " is too wide");
-  return TensorType::column(dtype, static_cast<std::int64_t>(part.count()));
-}
 
 Flow read(const Item& step, const StepContext& context) {
   ReadOptions options = read_options_of(step, context.folder);
@@ -52,7 +32,7 @@ Flow input(const Item& step, const StepContext& context) {
   if (table == nullptr) return context.builder->input(name, std::move(schema));
   ReadOptions options;
   if (const Item* rejects = step.find("rejects")) options.rejects = path_named_by(*rejects, context.folder);
-  for (const Field& field : schema) options.fixed.emplace_back(field.name, field.type.dtype);
+  options.fixed = std::move(schema);
   return context.builder->read(*table, std::move(options));
 }
 

@@ -10,7 +10,4 @@ Flow input(const Item& step, const StepContext& context);
 Flow output(const Flow& flow, const Item& step, const StepContext& context);
 Flow call(const Flow& flow, const Item& step, const StepContext& context);
 
-// `f32`, `f32[4]` or `text[]`
-TensorType column_type_of(const Item& item);
-
 }  // namespace graphynx::pipeline

@@ -116,9 +116,7 @@ ReadOptions read_options_of(const Item& step, const std::filesystem::path& folde
   }
   if (const Item* format = step.find("format")) options.format = named<FileFormat>(*format, format_names);
   if (const Item* records = step.find("records")) options.records = records->text();
-  if (const Item* fixed = step.find("fixed")) {
-    for (const Item& column : fixed->entries()) options.fixed.emplace_back(column.key, type_named_by(column));
-  }
+  if (const Item* fixed = step.find("fixed")) options.fixed = columns_in(*fixed);
   add_dialect(step, options);
   add_shape(step, options);
   add_values(step, options);
@@ -149,6 +147,26 @@ DType type_named_by(const Item& item) {
   } catch (const PipelineError& error) {
     throw item.error(error.message(), error.hint());
   }
+}
+
+TensorType column_type_of(const Item& item) {
+  const std::string& text = item.text();
+  const std::size_t bracket = text.ends_with("[]") ? std::string::npos : text.find('[');
+  Item part = item;
+  part.scalar = text.substr(0, bracket);
+  const DType dtype = type_named_by(part);
+  if (bracket == std::string::npos) return TensorType::column(dtype);
+  if (!text.ends_with(']'))
+    throw item.error(quote(text) + " is not a type", "write it as `f32`, or `f32[4]` for four in a row");
+  part.scalar = text.substr(bracket + 1, text.size() - bracket - 2);
+  if (part.count() > std::size_t{1} << 24) throw item.error(quote(text) + " is too wide");
+  return TensorType::column(dtype, static_cast<std::int64_t>(part.count()));
+}
+
+Schema columns_in(const Item& map) {
+  Schema schema;
+  for (const Item& column : map.entries()) schema.push_back({column.key, column_type_of(column)});
+  return schema;
 }
 
 }  // namespace graphynx::pipeline

@@ -18,6 +18,9 @@ ReadOptions read_options_of(const Item& step, const std::filesystem::path& folde
 WriteOptions write_options_of(const Item& step);
 
 DType type_named_by(const Item& item);
+// `f32`, `f32[4]` or `text[]`
+TensorType column_type_of(const Item& item);
+Schema columns_in(const Item& map);
 std::filesystem::path path_named_by(const Item& item, const std::filesystem::path& folder);
 
 }  // namespace graphynx::pipeline

@@ -39,6 +39,12 @@ Item map_of(std::string key, const auto& pairs, const auto& spell) {
   return map;
 }
 
+Item columns_of(std::string key, const Schema& columns) {
+  Item map = new_item(Item::Kind::map, std::move(key));
+  for (const Field& column : columns) map.children.push_back(literal(column.name, column.type.spelling()));
+  return map;
+}
+
 // A step that has its main argument alone gets it under `main_key`.
 void set_option(Item& step, const std::string& main_key, Item option) {
   if (step.kind != Item::Kind::map) {
@@ -185,7 +191,7 @@ class Rewriter {
     const auto is_named = [&](const auto& entry) { return entry.first == name; };
     if (const auto read = std::ranges::find_if(fit_.reads, is_named); read != fit_.reads.end()) {
       const ReadOptions& options = read->second;
-      set_option(step, "path", map_of("fixed", options.fixed, [](const DType& type) { return type.name(); }));
+      set_option(step, "path", columns_of("fixed", options.fixed));
       if (!options.decimal.empty())
         set_option(step, "path", map_of("decimal", options.decimal, [](char mark) { return std::string(1, mark); }));
       if (!options.date_order.empty())

@@ -51,7 +51,7 @@ void trim(Node& node, const ColumnSet& needed) {
       if (column.refusal.empty()) return false;
       if (column.is_fixed)
         throw PipelineError(node.label.describe() + ": " + column.refusal,
-                            "the pipeline was fitted with that column, and uses it");
+                            "the pipeline was fitted or declared with that column, and uses it");
       throw PipelineError(
           node.label.describe() + ": " + column.refusal,
           fmt::format("leave it out with `select: '* exclude ({})'`, or, if its type varies, declare one in `types`",

@@ -39,9 +39,7 @@ void keep_to_rows(Step& step) {
 void take_fixed_columns(Step& head) {
   const auto* read = std::get_if<ReadStep>(&head.action);
   if (read == nullptr || read->table || read->options.fixed.empty()) return;
-  Schema schema;
-  for (const auto& [name, type] : read->options.fixed) schema.push_back({name, TensorType::column(type)});
-  head.action = InputStep{"request", std::move(schema)};
+  head.action = InputStep{"request", read->options.fixed};
 }
 
 void settle_side_tables(Script& script, std::size_t head, const RunOptions& options) {

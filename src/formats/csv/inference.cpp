@@ -61,6 +61,10 @@ class Inference {
     column.given_order = given.given_order;
     column.is_fixed = given.is_fixed;
     if (given.is_fixed) column.refusal = given.refusal;
+    column.width = given.width;
+    if (column.width != 1 && column.refusal.empty())
+      column.refusal = fmt::format("the column {} is {}, and only Parquet, Arrow and npy hold tensors",
+                                   quote(column.name), column.column_type().to_string());
     const bool is_declared = given.latitude == Latitude::declared;
     const bool has_dates = tally.values() != 0 && 2 * (tally.loosely(day) + tally.only(month, day)) >= tally.values();
     column.style = {given.given_marks.value_or(Marks::plain), given.given_order};

@@ -16,11 +16,12 @@ namespace {
 
 // What the options say of a column, before it is known which others there are.
 SourceColumn given_for(const std::string& name, ReadOptions options) {
-  const auto is_other = [folded = folded_name(name)](const auto& choice) {
-    return choice.first != "*" && folded_name(choice.first) != folded;
+  const auto names_another = [folded = folded_name(name)](const std::string& given) {
+    return given != "*" && folded_name(given) != folded;
   };
+  const auto is_other = [&](const auto& choice) { return names_another(choice.first); };
   std::erase_if(options.types, is_other);
-  std::erase_if(options.fixed, is_other);
+  std::erase_if(options.fixed, [&](const Field& field) { return names_another(field.name); });
   std::erase_if(options.decimal, is_other);
   std::erase_if(options.date_order, is_other);
   return declare_columns({name}, options)[0];

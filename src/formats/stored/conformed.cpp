@@ -22,14 +22,8 @@ u32 place_of(const StoredTable& table, const std::string& name, const Field& wan
 
 void require_convertible(const StoredTable::Field& field, const std::string& name, const SourceColumn& wanted) {
   std::string held = field.lacking;
-  if (field.type) {
-    // A list of the right length is a row of a tensor.
-    const bool is_unrolled = *field.type == DType::list && wanted.width != 1;
-    const bool is_rolled = field.width != 1 && wanted.type.is_variable();
-    const DType from = is_unrolled ? field.type->element() : (is_rolled ? DType::make_list(*field.type) : *field.type);
-    if (!can_convert(from, wanted.type) || (field.width != wanted.width && !is_unrolled && !is_rolled))
-      held = field.type->name() + (field.width == 1 ? "" : fmt::format("[rows, {}]", field.width));
-  }
+  if (field.type && !can_read_as(field, wanted))
+    held = field.type->name() + (field.width == 1 ? "" : fmt::format("[rows, {}]", field.width));
   if (!held.empty())
     throw PipelineError(fmt::format("the column {} of {} is {}, which cannot be read as {}", quote(wanted.name), name,
                                     held, wanted.column_type().to_string()));

@@ -95,9 +95,13 @@ Column lists_as_tensors(const Column& lists, std::size_t width, std::vector<Flaw
   Column tensors(lists.dtype.element());
   for (std::size_t row = 0; row < lists.size(); ++row) {
     if (lists.valid[row] != 0) unpack_list(lists.text(row), tensors);
-    const bool is_whole =
-        tensors.size() == (row + 1) * width && std::ranges::count(std::span(tensors.valid).last(width), 0) == 0;
-    if (!is_whole && lists.valid[row] != 0) flaws.push_back(null_element(row, tensors.dtype));
+    const std::size_t length = tensors.size() - row * width;
+    if (lists.valid[row] != 0 && length != width) {
+      flaws.push_back(
+          {row, fmt::format("a list of length {}", length), fmt::format("give each row {} elements", width)});
+    } else if (lists.valid[row] != 0 && std::ranges::count(std::span(tensors.valid).last(width), 0) != 0) {
+      flaws.push_back(null_element(row, tensors.dtype));
+    }
     tensors.resize((row + 1) * width);
   }
   tensors.width = width;
@@ -122,6 +126,13 @@ std::optional<DType> type_for_both(const DType& a, const DType& b) {
 bool can_convert(const DType& from, const DType& to) {
   if (to == DType::list) return from == DType::list && can_convert(from.element(), to.element());
   return can_cast(from, to);
+}
+
+bool can_read_as(const StoredTable::Field& field, const SourceColumn& wanted) {
+  if (!field.type) return true;
+  if (*field.type == DType::list && wanted.width != 1) return can_convert(field.type->element(), wanted.type);
+  if (field.width != 1 && wanted.type.is_variable()) return can_convert(DType::make_list(*field.type), wanted.type);
+  return field.width == wanted.width && can_convert(*field.type, wanted.type);
 }
 
 Column convert(const Column& from, const SourceColumn& to, const CsvDialect& dialect, std::vector<Flaw>& flaws) {

@@ -8,6 +8,8 @@ namespace graphynx::stored {
 // The type of a column that two files store differently, if there is one.
 std::optional<DType> type_for_both(const DType& a, const DType& b);
 bool can_convert(const DType& from, const DType& to);
+// The same with widths. A list of the right length is a row of a tensor, and such a row may be a list or text.
+bool can_read_as(const StoredTable::Field& field, const SourceColumn& wanted);
 Column convert(const Column& from, const SourceColumn& to, const CsvDialect& dialect, std::vector<Flaw>& flaws);
 // One field of a slice, with that type. Flawed rows are null.
 Column read_as(StoredTable::Slice& slice, std::size_t index, const SourceColumn& wanted, const CsvDialect& dialect,

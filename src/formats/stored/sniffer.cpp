@@ -65,7 +65,7 @@ class TypeChooser {
     if (!field.lacking.empty())
       return refuse(fmt::format("{} in {}, which graphynx cannot read", field.lacking, file.name()));
     if (!field.type) return;
-    const std::size_t width = is_declared_ && column_.type.is_variable() ? 1 : field.width;
+    const std::size_t width = width_for(field);
     const std::string described = fmt::format(
         "{}{} in {}", field.type->name(), field.width == 1 ? "" : fmt::format("[rows, {}]", field.width), file.name());
     const bool is_first = first_.empty();
@@ -76,8 +76,8 @@ class TypeChooser {
     }
     if (width != column_.width) return refuse(first_ + ", but " + described);
     if (is_declared_) {
-      if (!can_convert(field.width == width ? *field.type : DType::make_list(*field.type), column_.type))
-        refuse(described + ", which cannot be read as " + column_.type.name());
+      if (!can_read_as(field, column_))
+        refuse(described + ", which cannot be read as " + column_.column_type().to_string());
       return;
     }
     const std::optional<DType> both = type_for_both(column_.type, *field.type);
@@ -89,6 +89,11 @@ class TypeChooser {
   }
 
  private:
+  std::size_t width_for(const StoredTable::Field& field) const {
+    if (column_.is_width_fixed) return column_.width;
+    return is_declared_ && column_.type.is_variable() ? 1 : field.width;
+  }
+
   void refuse(const std::string& what) {
     if (column_.refusal.empty()) column_.refusal = fmt::format("the column {} is {}", quote(column_.name), what);
   }
