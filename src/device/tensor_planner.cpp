@@ -2,7 +2,8 @@
 #include <cstdlib>
 
 #include "core/errors.hpp"
-#include "device/tensor_terms.hpp"
+#include "device/tensor_products.hpp"
+#include "device/tensor_windows.hpp"
 #include "nn/elementwise.hpp"
 #include "nn/ops.hpp"
 
@@ -27,38 +28,6 @@ TensorPtr index_flag_of(const TensorGraph& graph) {
     flag = nn::maximum(flag.value_or(0), own);
   }
   return flag ? flag->node() : nullptr;
-}
-
-// Only its operation and its types count.
-Term call_of(TensorOp op, Term a, Term b) {
-  const nn::Value typed = nn::input("", a.dtype, {});
-  Term call{a.dtype, a.dims, {}, {}, make_node({op, {typed.node(), typed.node()}})};
-  call.parts = {std::move(a), std::move(b)};
-  return call;
-}
-
-// For each window, the count of its elements that an average takes.
-Tensor window_sizes(const TensorNode& pool) {
-  const Dims dims = pool.dims();
-  std::vector<f64> sizes{1};
-  for (std::size_t at = 2; const Sliding::Axis& axis : pool.sliding.axes) {
-    const bool all = pool.sliding.counts_padding;
-    const i64 end = pool.input(0).shape[at].size() + (all ? axis.after : 0);
-    std::vector<f64> longer;
-    for (const f64 outer : sizes) {
-      for (i64 window = 0; window < dims[at]; ++window) {
-        f64 count = 0;
-        for (i64 i = 0; i < axis.size; ++i) {
-          const i64 place = window * axis.stride + i * axis.dilation - axis.before;
-          count += (all || place >= 0) && place < end ? 1 : 0;
-        }
-        longer.push_back(outer * count);
-      }
-    }
-    sizes = std::move(longer);
-    ++at;
-  }
-  return Tensor::of({dims.begin() + 2, dims.end()}, sizes).to(storage_for(pool.dtype));
 }
 
 class TensorPlanner {
@@ -94,10 +63,6 @@ class TensorPlanner {
     return terms_.at(&node);
   }
 
-  Term stored(const Term& term) {
-    return term.plain() != nullptr ? term : writer_.store(term, storage_for(term.dtype));
-  }
-
   // What would be worked out more than once is stored.
   Term settled(const TensorNode& node, Term term) {
     const std::vector<const TensorNode*>& readers = readers_.at(&node);
@@ -129,43 +94,38 @@ class TensorPlanner {
     if (is_reduction(node.op)) return reduction(node);
     if (node.op == TensorOp::concat) return concat(node);
     if (node.op == TensorOp::matmul)
-      return multiply(term_of(node.input(0)), term_of(node.input(1)), node.dims(), is_for_library(node));
+      return write_product(writer_, term_of(node.input(0)), term_of(node.input(1)), node.dims(),
+                           is_for_library(node) ? std::optional(abilities_.precision) : std::nullopt);
     if (node.op == TensorOp::custom) return custom(pointer);
     if (node.op == TensorOp::gather) {
-      const Term data = stored(term_of(node.input(0)));
-      return writer_.gather(*data.plain(), node.dtype, cheap(term_of(node.input(1))), node.numbers[0], node.dims());
+      const Term data = writer_.stored(term_of(node.input(0)));
+      return writer_.gather(*data.plain(), node.dtype, writer_.cheap(term_of(node.input(1))), node.numbers[0],
+                            node.dims());
     }
     if (node.op == TensorOp::forest) throw PipelineError("trees cannot be in a model that is too large to fuse");
     if (is_for_library(node)) return by_library(pointer);
-    return node.op == TensorOp::convolution ? convolution(node) : pooling(node);
+    if (node.op != TensorOp::convolution) return write_pooling(writer_, node, term_of(node.input(0)));
+    return write_convolution(writer_, node, term_of(node.input(0)), term_of(node.input(1)));
   }
-
-  Term cheap(const Term& term) { return term.call ? stored(term) : term; }
 
   Term elementwise(const TensorPtr& node) {
     Term term{node->dtype, node->dims(), {}, {}, node};
     for (const TensorPtr& input : node->inputs) {
       Term& part = terms_.at(input.get());
-      if (input->count() < node->count()) part = cheap(part);
+      if (input->count() < node->count()) part = writer_.cheap(part);
       term.parts.push_back(part.broadcast_to(term.dims));
     }
     while (term.size() > largest_term || term.operands().size() > most_operands) {
       Term& largest = *std::ranges::max_element(term.parts, {}, &Term::size);
-      largest = stored(largest);
+      largest = writer_.stored(largest);
     }
     return term;
   }
 
-  Term reshaped(const Term& term, const Dims& dims) {
-    const auto change = [&](const Strided& at) { return at.reshaped(dims); };
-    if (std::optional<Term> same = term.viewed(dims, change)) return *same;
-    return *stored_term(term.dtype, writer_.as_row_major(term, storage_for(term.dtype))).viewed(dims, change);
-  }
-
   Term view(const TensorNode& node) {
     const Term& from = term_of(node.input(0));
-    if (node.op == TensorOp::reshape || node.op == TensorOp::flatten) return reshaped(from, node.dims());
-    return *(node.op == TensorOp::expand ? cheap(from) : from).viewed(node.dims(), [&](const Strided& at) {
+    if (node.op == TensorOp::reshape || node.op == TensorOp::flatten) return writer_.reshaped(from, node.dims());
+    return *(node.op == TensorOp::expand ? writer_.cheap(from) : from).viewed(node.dims(), [&](const Strided& at) {
       return at.viewed_by(node);
     });
   }
@@ -174,8 +134,8 @@ class TensorPlanner {
     std::vector<i64> order = nn::axes_from(0, node.shape.rank());
     const auto reduced =
         std::ranges::stable_partition(order, [&](i64 axis) { return std::ranges::count(node.numbers, axis) == 0; });
-    return reshaped(writer_.reduce(node.op, term_of(node.input(0)).permuted(order), order.size() - reduced.size()),
-                    node.dims());
+    return writer_.reshaped(
+        writer_.reduce(node.op, term_of(node.input(0)).permuted(order), order.size() - reduced.size()), node.dims());
   }
 
   Term concat(const TensorNode& node) {
@@ -199,102 +159,6 @@ class TensorPlanner {
       task.inputs.push_back(writer_.as_row_major(term_of(*input), input->dtype).buffer);
     writer_.add(task);
     return stored_term(node->dtype, task.out);
-  }
-
-  // As [batch, rows, columns], in the way that a product takes them.
-  Access matrices(const Term& term, const Dims& whole, const Dims& dims, const DType& storage) {
-    const auto seen = [&](const Access& held) -> std::optional<Access> {
-      std::optional<Strided> at = held.at.broadcast_to(whole).reshaped(dims);
-      if (!at || writer_.storage_of(held) != storage) return {};
-      std::vector<i64>& strides = at->strides;
-      if (dims[2] == 1) strides[2] = 1;
-      if (dims[1] == 1) strides[1] = strides[2] == 1 ? dims[2] : 1;
-      const bool is_plain = (strides[2] == 1 && strides[1] >= dims[2]) || (strides[1] == 1 && strides[2] >= dims[1]);
-      return is_plain && strides[0] >= 0 && at->offset == 0 ? std::optional<Access>({held.buffer, *at}) : std::nullopt;
-    };
-    if (std::optional<Access> held = term.plain() != nullptr ? seen(*term.plain()) : std::nullopt) return *held;
-    const bool is_one_matrix = count_of(term.dims) == dims[1] * dims[2];
-    return *seen(writer_.as_row_major(is_one_matrix ? term : term.broadcast_to(whole), storage));
-  }
-
-  Term multiply(const Term& a, const Term& b, const Dims& dims, bool is_for_library) {
-    const std::size_t rank = dims.size();
-    const i64 k = a.dims.back();
-    Dims left = dims;
-    Dims right = dims;
-    left[rank - 1] = right[rank - 2] = k;
-    if (k == 0) return {a.dtype, dims, 0};
-    if (kind_of(a.dtype) != Kind::f32) {
-      Dims all = dims;
-      all.push_back(k);
-      const auto lined_up = [&](const Term& term, const Dims& whole, std::initializer_list<i64> last) {
-        std::vector<i64> order = nn::axes_from(0, rank - 2);
-        order.insert(order.end(), last);
-        return cheap(term).broadcast_to(whole).permuted(order).broadcast_to(all);
-      };
-      const auto end = static_cast<i64>(rank);
-      return writer_.reduce(TensorOp::sum,
-                            call_of(TensorOp::multiply, lined_up(a, left, {end - 2, -1, end - 1}),
-                                    lined_up(b, right, {-1, end - 1, end - 2})),
-                            rank);
-    }
-    const DType storage = is_for_library ? abilities_.precision : DType::f32;
-    const i64 n = dims[rank - 1];
-    // If all of the batch meet one matrix, they are just more rows.
-    const bool has_one_right = count_of(b.dims) == k * n;
-    const i64 m = has_one_right ? count_of(dims) / n : dims[rank - 2];
-    const i64 batch = count_of(dims) / n / m;
-    const Product product{matrices(a, left, {batch, m, k}, storage),
-                          matrices(b, has_one_right ? b.dims : right, {batch, k, n}, storage),
-                          {writer_.add_buffer(storage, count_of(dims), writer_.is_fixed(a) && writer_.is_fixed(b)),
-                           Strided::row_major({batch, m, n})},
-                          is_for_library};
-    writer_.add(product);
-    return stored_term(a.dtype, {product.out.buffer, Strided::row_major(dims)});
-  }
-
-  // [N, C, the windows..., the places in a window...], with `padding` beyond the edges.
-  Term windows(const TensorNode& node, u64 padding) {
-    const Access x = *stored(term_of(node.input(0))).plain();
-    const std::size_t axes = node.sliding.axes.size();
-    Dims dims = node.dims();
-    dims[1] = x.at.dims[1];
-    for (const Sliding::Axis& axis : node.sliding.axes) dims.push_back(axis.size);
-    Loop::Operand operand{{x.buffer, {dims, x.at.strides, x.at.offset}}};
-    operand.from.at.strides.resize(dims.size());
-    for (std::size_t at = 2; const Sliding::Axis& axis : node.sliding.axes) {
-      Loop::Guard guard{{dims, std::vector<i64>(dims.size()), -axis.before}, x.at.dims[at]};
-      operand.from.at.offset -= axis.before * x.at.strides[at];
-      operand.from.at.strides[at] = (guard.index.strides[at] = axis.stride) * x.at.strides[at];
-      operand.from.at.strides[at + axes] = (guard.index.strides[at + axes] = axis.dilation) * x.at.strides[at];
-      if (axis.before > 0 || (dims[at] - 1) * axis.stride + axis.reach() > guard.bound)
-        operand.guards.push_back(std::move(guard));
-      ++at;
-    }
-    return {node.dtype, dims, operand.guards.empty() ? std::nullopt : std::optional(padding), operand};
-  }
-
-  Term pooling(const TensorNode& node) {
-    const TensorOp op = node.op == TensorOp::max_pool ? TensorOp::largest : TensorOp::sum;
-    Term total = writer_.reduce(op, windows(node, step_of(op, node.dtype).identity), node.shape.rank());
-    if (op == TensorOp::largest) return total;
-    return call_of(TensorOp::divide, std::move(total), writer_.constant(window_sizes(node)).broadcast_to(node.dims()));
-  }
-
-  // The weights of each group, times a matrix with a column for each window.
-  Term convolution(const TensorNode& node) {
-    const Dims dims = node.dims();
-    const auto rank = std::ssize(dims);
-    const i64 groups = node.sliding.groups;
-    const i64 places = count_of(std::span(dims).subspan(2));
-    const i64 k = node.input(1).count() / dims[1];
-    if (k == 0) return {node.dtype, dims, 0};
-    std::vector<i64> order{0, 1};
-    for (const i64 axis : nn::axes_from(rank, 2 * rank - 2)) order.push_back(axis);
-    for (const i64 axis : nn::axes_from(2, rank)) order.push_back(axis);
-    const Term columns = reshaped(windows(node, 0).permuted(order), {dims[0], groups, k, places});
-    const Term weights = reshaped(term_of(node.input(1)), {groups, dims[1] / groups, k});
-    return reshaped(multiply(weights, columns, {dims[0], groups, dims[1] / groups, places}, false), dims);
   }
 
   std::optional<SlidingTask::Follower> as_follower(const TensorNode& next, const TensorNode& last,

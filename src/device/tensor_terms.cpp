@@ -237,4 +237,22 @@ TensorPlan PlanWriter::finish(std::vector<u32> inputs, std::vector<TensorPlan::O
   return std::move(plan_);
 }
 
+Term PlanWriter::stored(const Term& term) {
+  return term.plain() != nullptr ? term : store(term, storage_for(term.dtype));
+}
+
+Term PlanWriter::reshaped(const Term& term, const Dims& dims) {
+  const auto change = [&](const Strided& at) { return at.reshaped(dims); };
+  if (std::optional<Term> same = term.viewed(dims, change)) return *same;
+  return *stored_term(term.dtype, as_row_major(term, storage_for(term.dtype))).viewed(dims, change);
+}
+
+// Of its node, only the operation and the types count.
+Term call_of(TensorOp op, Term a, Term b) {
+  const nn::Value typed = nn::input("", a.dtype, {});
+  Term call{a.dtype, a.dims, {}, {}, make_node({op, {typed.node(), typed.node()}})};
+  call.parts = {std::move(a), std::move(b)};
+  return call;
+}
+
 }  // namespace graphynx

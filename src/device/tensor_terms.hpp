@@ -42,6 +42,11 @@ class PlanWriter {
   Access as_row_major(const Term& term, const DType& storage);
   void store_into(const Term& term, const Access& to);
 
+  // A term that is plain, or one that is at least no call. It is stored only if need be, and so for `reshaped`.
+  Term stored(const Term& term);
+  Term cheap(const Term& term) { return term.call ? stored(term) : term; }
+  Term reshaped(const Term& term, const Dims& dims);
+
   // Over the axes after the first `kept`, to which the result is cut.
   Term reduce(TensorOp op, const Term& term, std::size_t kept);
   // Indices that are out of range take the nearest element.
@@ -60,5 +65,6 @@ class PlanWriter {
 };
 
 Term stored_term(const DType& dtype, Access access);
+Term call_of(TensorOp op, Term a, Term b);
 
 }  // namespace graphynx
