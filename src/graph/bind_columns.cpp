@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <unordered_set>
 
 #include "core/errors.hpp"
 #include "expr/typing.hpp"
@@ -26,10 +27,11 @@ void StepBinder::bind(const SelectStep& step) {
 }
 
 void StepBinder::bind(const DropStep& step) {
-  const std::vector<ColumnList::Entry> dropped = listed_columns(step.columns);
+  std::unordered_set<std::string> dropped;
+  for (const ColumnList::Entry& entry : listed_columns(step.columns)) dropped.insert(entry.name);
   ColumnList kept;
   for (const ColumnList::Entry& entry : flow_.columns.entries()) {
-    if (std::ranges::count(dropped, entry.name, &ColumnList::Entry::name) == 0) kept.add(entry.name, entry.column);
+    if (!dropped.contains(entry.name)) kept.add(entry.name, entry.column);
   }
   if (kept.entries().empty()) throw PipelineError("it drops every column", "keep at least one");
   flow_.columns = std::move(kept);

@@ -4,27 +4,13 @@
 
 #include "core/errors.hpp"
 #include "core/lists.hpp"
-#include "core/strings.hpp"
 #include "expr/typing.hpp"
 #include "graph/bound_model.hpp"
+#include "graph/model_ports.hpp"
 #include "graph/step_binder.hpp"
 
 namespace graphynx {
 namespace {
-
-// With the one dim that the model leaves open worked out from the width of a row.
-std::optional<Shape> row_shape_of(const Shape& declared, i64 width) {
-  std::vector<Dim> dims = declared.dims();
-  for (Dim& dim : dims) dim = dim.is_fixed() ? dim : Dim::dynamic();
-  dims.at(0) = 1;
-  try {
-    dims = Shape{1, width}.reshaped(Shape(std::move(dims))).dims();
-  } catch (const PipelineError&) {
-    return {};
-  }
-  dims[0] = Dim::rows();
-  return Shape(std::move(dims));
-}
 
 ExprPtr list_of_texts(const std::vector<std::string>& texts) {
   ListBuilder list;
@@ -63,9 +49,9 @@ class StepBinder::ModelColumns {
     std::vector<TensorType> types;
     const std::vector<ExprPtr> given = given_columns();
     for (std::size_t i = 0; i < given.size(); ++i) node.inputs.push_back(fitted_to(ports_[i], given[i], types));
-    const std::vector<Wanted> wanted = wanted_outputs();
+    const std::vector<WantedOutput> wanted = wanted_outputs(*model_, options_);
     std::vector<std::string> sources;
-    for (const Wanted& each : wanted) {
+    for (const WantedOutput& each : wanted) {
       if (std::ranges::count(sources, each.output) == 0) sources.push_back(each.output);
     }
     node.bound = std::make_shared<BoundModel>(model_, options_, std::move(sources), std::move(types));
@@ -77,12 +63,6 @@ class StepBinder::ModelColumns {
   }
 
  private:
-  struct Wanted {
-    std::string output;
-    std::string column;
-    bool takes_positive_class = false;
-  };
-
   std::size_t port_named(const std::string& name) const {
     std::vector<std::string> names(ports_.size());
     std::ranges::transform(ports_, names.begin(), &LoadedModel::Input::name);
@@ -138,38 +118,11 @@ class StepBinder::ModelColumns {
     return binder_.call("-", {binder_.call("nullif", {number, integer(0)}), integer(1)});
   }
 
-  bool is_called(const std::string& stored, std::string column) const {
-    if (model_->has_underscores_for_spaces) std::ranges::replace(column, ' ', '_');
-    return column == stored;
-  }
-
   std::vector<std::string> feature_columns() const {
-    const std::vector<std::string>& stored = model_->feature_names;
     std::vector<std::string> names;
     for (const ColumnList::Entry& entry : binder_.listed_columns(*options_.features)) names.push_back(entry.name);
-    if (options_.features->empty()) {
-      if (stored.empty())
-        throw PipelineError("the model has not stored the names of its features",
-                            "list the columns in the order of training: `features: [a, b, c]`");
-      const std::vector<ColumnList::Entry> all =
-          model_->has_underscores_for_spaces ? binder_.listed_columns({"*"}) : std::vector<ColumnList::Entry>();
-      for (const std::string& name : stored) {
-        const auto spaced = std::ranges::find_if(all, [&](const auto& entry) { return is_called(name, entry.name); });
-        names.push_back(binder_.flow_.columns.find(name) == nullptr && spaced != all.end() ? spaced->name : name);
-      }
-    }
-    if (!stored.empty() && names.size() != stored.size())
-      throw PipelineError(fmt::format("the model has {} features, but is given {}", stored.size(), names.size()),
-                          "it was trained on " + join(stored, ", "));
-    for (std::size_t i = 0; i < stored.size(); ++i) {
-      if (is_called(stored[i], names[i])) continue;
-      const auto elsewhere =
-          std::ranges::find_if(stored, [&](const std::string& name) { return is_called(name, names[i]); });
-      if (elsewhere != stored.end())
-        throw PipelineError(fmt::format("{} is given as feature {}, but the model was trained with it as feature {}",
-                                        quote(names[i]), i + 1, elsewhere - stored.begin() + 1),
-                            "`features: auto` takes them by name");
-    }
+    if (options_.features->empty()) names = columns_for_stored_features(*model_, binder_.flow_.columns.names());
+    check_features(*model_, names);
     return names;
   }
 
@@ -190,57 +143,15 @@ class StepBinder::ModelColumns {
 
   ExprPtr fitted_to(const LoadedModel::Input& port, const ExprPtr& given, std::vector<TensorType>& types) {
     const TensorType& held = binder_.graph_.columns[given->column].type;
-    const auto width = static_cast<i64>(given->width);
-    const DType dtype = port.dtype.value_or(given->width == 1 && given->type == DType::f64 ? DType::f32 : given->type);
-    const Shape declared = port.shape.value_or(Shape{Dim::rows(), width});
-    if (declared.rank() == 0)
-      throw PipelineError(fmt::format("the model's input {} has no dims", quote(port.name)),
-                          "it needs one for the rows");
-    std::vector<Dim> shown = declared.dims();
-    shown[0] = Dim::rows();
-    const std::string mismatch =
-        fmt::format("the model's input {} is {}, but the column {} is {}", quote(port.name),
-                    TensorType{dtype, Shape(shown)}.to_string(), quote(given->name), held.to_string());
-    const std::optional<Shape> shape = row_shape_of(declared, width);
-    if (!shape) {
-      const std::optional<i64> needed = Shape(std::vector<Dim>(shown.begin() + 1, shown.end())).element_count();
-      if (needed && options_.features)
-        throw PipelineError(fmt::format("the model has {} features, but is given {}", *needed, width));
-      throw PipelineError(
-          mismatch,
-          needed ? fmt::format(
-                       "a `tensor` step must pack {} values for it, not {}; a one-hot counts one for each category",
-                       *needed, width)
-                 : fmt::format("give the dims of a row, as in `shapes: {{{}: [3, 224, 224]}}`", port.name));
-    }
-    types.push_back({dtype, *shape});
-    if (dtype == DType::text) {
+    types.push_back(type_at(port, given->name, held, options_.features.has_value()));
+    if (types.back().dtype == DType::text) {
       binder_.require(given, [](const DType& type) { return type == DType::text; }, "text");
       return given;
     }
-    if (given->width == 1) return number_of(given, dtype);
-    if (!holds_all_values_of(dtype, given->type))
-      throw PipelineError(mismatch, "give the tensor step `dtype: " + dtype.name() + "`");
-    return given;
+    return given->width == 1 ? number_of(given, types.back().dtype) : given;
   }
 
-  std::vector<Wanted> wanted_outputs() const {
-    std::vector<Wanted> wanted;
-    std::vector<std::string> known = model_->outputs;
-    for (const LoadedModel::Alias& alias : model_->aliases) known.push_back(alias.name);
-    for (const auto& [name, column] : options_.outputs) {
-      const auto alias = std::ranges::find(model_->aliases, name, &LoadedModel::Alias::name);
-      if (!known.empty() && std::ranges::count(known, name) == 0)
-        throw PipelineError("the model has no output " + quote(name), suggest(name, known, "model's outputs"));
-      wanted.push_back(alias != model_->aliases.end() ? Wanted{alias->output, column, alias->takes_positive_class}
-                                                      : Wanted{name, column});
-    }
-    for (const std::string& name : wanted.empty() ? model_->outputs : std::vector<std::string>())
-      wanted.push_back({name, name});
-    return wanted;
-  }
-
-  void add_outputs(Model node, std::vector<Wanted> wanted) {
+  void add_outputs(Model node, std::vector<WantedOutput> wanted) {
     const std::shared_ptr<const BoundModel> bound = node.bound;
     const std::vector<std::string>& sources = bound->engine->wanted;
     for (const std::string& name : wanted.empty() ? sources : std::vector<std::string>())

@@ -15,6 +15,7 @@ class ColumnList {
   };
 
   const std::vector<Entry>& entries() const { return entries_; }
+  std::vector<std::string> names() const;
   // As it is written.
   bool contains(const std::string& name) const { return positions_.find_exactly(name).has_value(); }
   // Regardless of case where that is unambiguous. Null if there is none.
@@ -30,8 +31,6 @@ class ColumnList {
   void add_or_replace(const std::string& name, ColumnId column);
 
  private:
-  std::vector<std::string> names() const;
-
   std::vector<Entry> entries_;
   NameIndex positions_;
   mutable std::unordered_map<std::string, std::size_t> aliases_;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <unordered_set>
 
 #include "core/errors.hpp"
 #include "core/strings.hpp"
@@ -83,13 +84,14 @@ void StepBinder::require_key(const NamedValue& key) {
 
 std::vector<ColumnList::Entry> StepBinder::listed_columns(const std::vector<std::string>& items) const {
   std::vector<ColumnList::Entry> entries;
+  std::unordered_set<std::string> taken;
   for (const std::string& text : items) {
     SelectItem item = parse_select_item(with_name_quoted(text));
     if (item.expression && (item.expression->form != Syntax::Form::name || item.name != item.expression->text))
       throw PipelineError(fmt::format("`{}` is not a column", text), "give the value a name with `derive` first");
     if (item.expression) item.listed = {item.name};
     for (ColumnList::Entry& entry : flow_.columns.matching(item)) {
-      if (std::ranges::count(entries, entry.name, &ColumnList::Entry::name) == 0) entries.push_back(std::move(entry));
+      if (taken.insert(entry.name).second) entries.push_back(std::move(entry));
     }
   }
   return entries;
