@@ -7,6 +7,7 @@
 #include <graphynx/table.hpp>
 #include <memory>
 #include <optional>
+#include <stop_token>
 #include <string>
 #include <utility>
 #include <vector>
@@ -154,9 +155,10 @@ class GRAPHYNX_API GraphBuilder {
   FitReport fit(const RunOptions& options, const Tables& inputs = {});
 
   /// Samples the inputs, loads the models and checks every step. Throws PipelineError, naming the step.
-  Graph build() const;
+  /// It may wait for a pipe, or scan a file whose sample cannot tell a type. `stop` ends that with Cancelled.
+  Graph build(const std::stop_token& stop = {}) const;
   /// Builds one flow and what it needs. If that flow writes nothing, it goes to standard output.
-  Graph build(std::string_view flow) const;
+  Graph build(std::string_view flow, const std::stop_token& stop = {}) const;
 
   const detail::BuilderState& state() const { return *state_; }
 

@@ -49,7 +49,7 @@ void check_file(const std::filesystem::path& file, const std::vector<std::string
 
 std::string explain(const Steps& steps, const nb::dict& options, int format) {
   return with_options(options, [&](const RunOptions& run_options) {
-    return Plan(steps.builder().build(), run_options).explain(static_cast<ExplainFormat>(format));
+    return Plan(steps.builder().build(run_options.stop), run_options).explain(static_cast<ExplainFormat>(format));
   });
 }
 
@@ -66,7 +66,7 @@ nb::list save_fitted(const Steps& steps, const std::filesystem::path& folder, co
 nb::tuple verify_steps(const Steps& steps, const std::string& first, const std::string& second, double tolerance,
                        const nb::dict& options) {
   const Verification found = with_options(options, [&](const RunOptions& given) {
-    return verify(steps.builder().build(), {first, second, tolerance}, given);
+    return verify(steps.builder().build(given.stop), {first, second, tolerance}, given);
   });
   nb::list columns;
   for (const ColumnDifference& column : found.columns) {
@@ -96,19 +96,20 @@ void bind_steps(nb::module_& module) {
       .def("builder", &Steps::builder)
       .def("schema",
            [](const Steps& steps, const std::string& flow) {
-             return interruptibly({}, [&] { return steps.builder().build().schema(flow); });
+             return with_options(
+                 {}, [&](const RunOptions& given) { return steps.builder().build(given.stop).schema(flow); });
            })
       .def("settled",
            [](const Steps& steps, const nb::dict& options) {
-             return with_options(options,
-                                 [&](const RunOptions& given) { return steps.builder().build().settled(given); });
+             return with_options(
+                 options, [&](const RunOptions& given) { return steps.builder().build(given.stop).settled(given); });
            })
       .def("explain", [](const Steps& steps, const nb::dict& options,
                          int format) { return text_of(explain(steps, options, format)); })
       .def("run",
            [](const Steps& steps, const nb::dict& options) {
-             return to_python(
-                 with_options(options, [&](const RunOptions& given) { return run(steps.builder().build(), given); }));
+             return to_python(with_options(
+                 options, [&](const RunOptions& given) { return run(steps.builder().build(given.stop), given); }));
            })
       .def("verify", verify_steps)
       .def("fit",

@@ -5,6 +5,7 @@
 #include "api/batcher.hpp"
 #include "api/graph_state.hpp"
 #include "api/planning.hpp"
+#include "core/stopping.hpp"
 #include "runtime/executor.hpp"
 
 namespace graphynx {
@@ -94,7 +95,7 @@ class BatchReader::State {
   void hand_over(Table batch) {
     std::unique_lock lock(mutex_);
     changed_.wait(lock, run_options_.stop, [&] { return batches_.size() < most_waiting; });
-    if (run_options_.stop.stop_requested()) throw Cancelled("the run was cancelled");
+    throw_if_stopped(run_options_.stop);
     batches_.push_back(std::move(batch));
     changed_.notify_all();
   }

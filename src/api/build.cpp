@@ -23,11 +23,11 @@ bool may_gain_columns(const Script& script) {
 
 }  // namespace
 
-void detail::load_script(Script& script) {
+void detail::load_script(Script& script, const std::stop_token& stop) {
   for (Step& step : script.steps) {
     in_step(step.label, [&] {
       if (auto* read = std::get_if<ReadStep>(&step.action); read != nullptr && !read->source)
-        read->source = std::make_shared<Source>(sniff_source(*read));
+        read->source = std::make_shared<Source>(sniff_source(*read, stop));
       if (auto* model = std::get_if<ModelStep>(&step.action); model != nullptr && !model->model)
         model->model = nn::Model::load(model->path).state();
       if (auto* kernel = std::get_if<KernelStep>(&step.action)) load_code(*kernel);
@@ -49,10 +49,10 @@ std::optional<Graph> detail::bind_unless_unsettled(Script& script) {
   }
 }
 
-Graph detail::build_script(Script script) {
-  load_script(script);
+Graph detail::build_script(Script script, const std::stop_token& stop) {
+  load_script(script, stop);
   if (std::optional<Graph> graph = bind_unless_unsettled(script)) return *std::move(graph);
-  return Graph(with_settled_types(std::move(script), usable_cores(), {}));
+  return Graph(with_settled_types(std::move(script), usable_cores(), stop));
 }
 
 std::shared_ptr<const detail::GraphState> detail::with_settled_types(Script script, unsigned threads,
@@ -66,9 +66,13 @@ std::shared_ptr<const detail::GraphState> detail::with_settled_types(Script scri
   return std::make_shared<GraphState>(std::move(script), std::move(bound));
 }
 
-Graph GraphBuilder::build() const { return detail::build_script(resolve(state_->script, {})); }
+Graph GraphBuilder::build(const std::stop_token& stop) const {
+  return detail::build_script(resolve(state_->script, {}), stop);
+}
 
-Graph GraphBuilder::build(std::string_view flow) const { return detail::build_script(resolve(state_->script, flow)); }
+Graph GraphBuilder::build(std::string_view flow, const std::stop_token& stop) const {
+  return detail::build_script(resolve(state_->script, flow), stop);
+}
 
 Schema Graph::schema(std::string_view flow) const {
   const auto& schemas = state_->bound.schemas;

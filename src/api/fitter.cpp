@@ -55,7 +55,7 @@ void Fitter::load_source(Step& step) const {
   auto* read = std::get_if<ReadStep>(&step.action);
   if (read == nullptr || read->source) return;
   in_step(step.label, [&] {
-    Source source = sniff_source(*read);
+    Source source = sniff_source(*read, options_.stop);
     if (!source.can_reread())
       throw PipelineError("a fit reads its input more than once, so that cannot be a pipe", "save it to a file first");
     if (!source.is_settled) source = settle_source(std::move(source), thread_count(options_), options_.stop);
@@ -80,11 +80,11 @@ Graph Fitter::rehearse() {
   try {
     const std::vector<std::size_t> roots = steps_before_models();
     for (const std::size_t at : roots) load_source(script_.steps[at]);
-    return detail::build_script(needed_for(script_, roots));
+    return detail::build_script(needed_for(script_, roots), options_.stop);
   } catch (const Cancelled&) {
     throw;
   } catch (const Error&) {
-    return detail::build_script(needed_for(script_, unfitted_));
+    return detail::build_script(needed_for(script_, unfitted_), options_.stop);
   }
 }
 
@@ -116,7 +116,7 @@ void Fitter::check_all_that_is_learned_from() {
     const Step& step = script_.steps[at];
     ends.push_back(append(script, WriteStep{{}, {}, std::to_string(at)}, step.label, append_columns(script, step)));
   }
-  const Graph graph = detail::build_script(needed_for(std::move(script), ends));
+  const Graph graph = detail::build_script(needed_for(std::move(script), ends), options_.stop);
   TypedGraph used = graph.state()->bound.graph;
   prune_columns(used);
   for (const Node& node : used.nodes) {
@@ -134,7 +134,7 @@ Learning Fitter::learning() const {
   const std::size_t end = append_columns(script, step);
   script.flows = {{"columns", end}};
   return {std::get<FittedStep>(step.action),
-          detail::build_script(needed_for(std::move(script), {end})).schema("columns")};
+          detail::build_script(needed_for(std::move(script), {end}), options_.stop).schema("columns")};
 }
 
 Graph Fitter::question() const {
@@ -146,7 +146,7 @@ Graph Fitter::question() const {
     for (Step::Action& action : actions) end = append(script, std::move(action), step.label, end);
     ends.push_back(append(script, WriteStep{{}, {}, std::to_string(ends.size())}, step.label, end));
   }
-  return detail::build_script(needed_for(std::move(script), ends));
+  return detail::build_script(needed_for(std::move(script), ends), options_.stop);
 }
 
 void Fitter::answer(Report pass) {

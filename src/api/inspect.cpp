@@ -104,7 +104,7 @@ Report measure(Source source, const std::filesystem::path& rejects, const std::s
   script.steps.insert(script.steps.begin(),
                       {ReadStep{{}, {}, std::make_shared<Source>(std::move(source))}, {"input", "read"}});
   script.steps.push_back({WriteStep{{}, {}, "profile"}, {"result", "output"}, {1}});
-  return run(detail::build_script(std::move(script)), {.device = "cpu", .stop = stop});
+  return run(detail::build_script(std::move(script), stop), {.device = "cpu", .stop = stop});
 }
 
 std::optional<std::string> spelt(const Column& column) {
@@ -136,7 +136,7 @@ std::vector<BadRecord> first_bad_records(const std::filesystem::path& rejects) {
 }  // namespace
 
 Inspection inspect(const std::filesystem::path& path, const ReadOptions& options, const std::stop_token& stop) {
-  Source source = sniff_source({{path}, options});
+  Source source = sniff_source({{path}, options}, stop);
   if (!source.is_settled && source.can_reread()) source = settle_source(std::move(source), usable_cores(), stop);
   // A late misfit in a pipe is then a bad row.
   source.is_settled = true;

@@ -120,9 +120,9 @@ class DividedJob::State {
 
   // A fit loads only what comes before its steps.
   void load() {
-    if (!briefing.fits) detail::load_script(script_);
+    if (!briefing.fits) detail::load_script(script_, options_.stop);
     Script needed = briefing.fits ? needed_for(script_, roots()) : Script();
-    detail::load_script(needed);
+    detail::load_script(needed, options_.stop);
     for (Step& step : needed.steps)
       std::ranges::find(script_.steps, step.written_at, &Step::written_at)->action = std::move(step.action);
     for (const Step& step : script_.steps) {

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "cluster/divided_plan.hpp"
+#include "core/stopping.hpp"
 #include "core/strings.hpp"
 #include "device/group_exchange.hpp"
 #include "device/shared_groups.hpp"
@@ -58,7 +59,7 @@ class DividedPlan::MergingRun final : public detail::GroupExchange {
  private:
   void take_parts(RunState& run) {
     for (const PartReader& part : parts_) {
-      if (run.options.stop.stop_requested()) throw Cancelled("the run was cancelled");
+      throw_if_stopped(run.options.stop);
       part.read([](const PartReader::Entry& entry) { return entry.kind != Record::groups; },
                 [&](const PartReader::Entry& entry, std::string_view bytes) { take(run, entry, Unpacker(bytes)); });
     }

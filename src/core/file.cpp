@@ -12,18 +12,19 @@
 #include <utility>
 
 #include "core/errors.hpp"
+#include "core/pipes.hpp"
 
 namespace graphynx {
 namespace {
 
 // Repeats a system call that may move fewer bytes than asked. Returns -1 on failure.
 template <class Call>
-ssize_t move_all(std::size_t size, const Call& call) {
+ssize_t move_all(std::size_t size, bool waits, const Call& call) {
   std::size_t done = 0;
   while (done < size) {
     const ssize_t moved = call(done);
     if (moved == 0) break;
-    if (moved < 0 && errno != EINTR) return -1;
+    if (moved < 0 && errno != EINTR && !(waits && errno == EAGAIN)) return -1;
     if (moved > 0) done += static_cast<std::size_t>(moved);
   }
   return static_cast<ssize_t>(done);
@@ -49,20 +50,21 @@ void add_matches(const std::filesystem::path& start, std::filesystem::path::iter
 
 File::File(int descriptor, std::string name, const char* action) : descriptor_(descriptor), name_(std::move(name)) {
   if (descriptor_ < 0) fail(action);
+  may_wait_ = may_wait(descriptor_);
 }
 
 File File::open(const std::filesystem::path& path) {
   if (path == "-") return {::dup(STDIN_FILENO), "standard input", "read"};
-  return {::open(path.c_str(), O_RDONLY | O_CLOEXEC), path.string(), "open"};
+  return {open_stoppably(path, O_RDONLY), path.string(), "open"};
 }
 
 File File::create(const std::filesystem::path& path, const std::filesystem::path& shown_as) {
-  if (path == "-") return {::dup(STDOUT_FILENO), "standard output", "write"};
-  return {::open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666), shown_as.string(), "create"};
+  if (path == "-") return {open_standard_output(), "standard output", "write"};
+  return {open_stoppably(path, O_WRONLY | O_CREAT | O_TRUNC), shown_as.string(), "create"};
 }
 
 File File::append(const std::filesystem::path& path, const std::filesystem::path& shown_as) {
-  return {::open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC), shown_as.string(), "open"};
+  return {open_stoppably(path, O_WRONLY | O_APPEND), shown_as.string(), "open"};
 }
 
 File File::temporary(const std::string& shown_as) {
@@ -82,10 +84,12 @@ std::optional<File> File::hold(const std::filesystem::path& path) {
   return File(descriptor, path.string(), "open");
 }
 
-File::File(File&& other) noexcept : descriptor_(std::exchange(other.descriptor_, -1)), name_(std::move(other.name_)) {}
+File::File(File&& other) noexcept
+    : descriptor_(std::exchange(other.descriptor_, -1)), may_wait_(other.may_wait_), name_(std::move(other.name_)) {}
 
 File& File::operator=(File&& other) noexcept {
   std::swap(descriptor_, other.descriptor_);
+  std::swap(may_wait_, other.may_wait_);
   name_.swap(other.name_);
   return *this;
 }
@@ -109,14 +113,16 @@ u64 File::size() const {
 }
 
 std::size_t File::read(std::span<char> into) {
-  const ssize_t got =
-      move_all(into.size(), [&](std::size_t done) { return ::read(descriptor_, &into[done], into.size() - done); });
+  const ssize_t got = move_all(into.size(), may_wait_, [&](std::size_t done) {
+    if (may_wait_) wait_to_read(descriptor_);
+    return ::read(descriptor_, &into[done], into.size() - done);
+  });
   if (got < 0) fail("read");
   return static_cast<std::size_t>(got);
 }
 
 std::size_t File::read_at(u64 offset, std::span<char> into) const {
-  const ssize_t got = move_all(into.size(), [&](std::size_t done) {
+  const ssize_t got = move_all(into.size(), false, [&](std::size_t done) {
     return ::pread(descriptor_, &into[done], into.size() - done, static_cast<off_t>(offset + done));
   });
   if (got < 0) fail("read");
@@ -124,8 +130,10 @@ std::size_t File::read_at(u64 offset, std::span<char> into) const {
 }
 
 void File::write(std::string_view bytes) {
-  const ssize_t put =
-      move_all(bytes.size(), [&](std::size_t done) { return ::write(descriptor_, &bytes[done], bytes.size() - done); });
+  const ssize_t put = move_all(bytes.size(), may_wait_, [&](std::size_t done) {
+    if (may_wait_) wait_to_write(descriptor_);
+    return ::write(descriptor_, &bytes[done], bytes.size() - done);
+  });
   if (std::cmp_not_equal(put, bytes.size())) fail("write");
 }
 

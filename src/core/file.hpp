@@ -10,7 +10,7 @@
 
 namespace graphynx {
 
-// An open file. Failures throw IoError with the file's name.
+// An open file. Failures throw IoError with the file's name. A wait for a pipe may throw Cancelled: see StopScope.
 class File {
  public:
   // `-` is standard input.
@@ -45,6 +45,7 @@ class File {
   [[noreturn]] void fail(const char* action) const;
 
   int descriptor_;
+  bool may_wait_ = false;
   std::string name_;
 };
 

@@ -10,6 +10,8 @@
 #include <thread>
 #include <vector>
 
+#include "core/stopping.hpp"
+
 namespace graphynx {
 
 void rethrow_first(const std::vector<std::exception_ptr>& failures) {
@@ -38,7 +40,8 @@ u64 usable_memory() {
 
 void on_threads(unsigned count, const std::function<void(unsigned)>& work) {
   std::vector<std::exception_ptr> failures(std::max(count, 1U));
-  const auto guarded = [&](unsigned index) {
+  const auto guarded = [&, stop = StopScope::current()](unsigned index) {
+    const StopScope scope(stop);
     try {
       work(index);
     } catch (...) {

@@ -4,6 +4,7 @@
 
 #include <graphynx/error.hpp>
 
+#include "core/stopping.hpp"
 #include "formats/csv/inference.hpp"
 #include "formats/csv/sniffer.hpp"
 #include "formats/detect.hpp"
@@ -40,7 +41,8 @@ void refuse_idle_options(const Source& source) {
 
 }  // namespace
 
-Source sniff_source(const ReadStep& step) {
+Source sniff_source(const ReadStep& step, const std::stop_token& stop) {
+  const StopScope scope(stop);
   Source source;
   source.options = step.options;
   source.rejects = step.options.rejects;
@@ -54,6 +56,7 @@ Source sniff_source(const ReadStep& step) {
     return stored::sniff(std::move(source));
   }
   for (InputFile& input : find_input_files(step.paths, step.options.folder_columns)) {
+    throw_if_stopped(stop);
     SourceFile& file = source.files.emplace_back(input.path, std::move(input.folders));
     if (file.path.native().starts_with(step.unshown_folder)) file.unshown_bytes = step.unshown_folder.size();
     const FileFormat format = detect_format(file, step.options);

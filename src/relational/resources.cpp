@@ -4,11 +4,11 @@
 
 #include <graphynx/error.hpp>
 
+#include "core/stopping.hpp"
+
 namespace graphynx {
 
-void Resources::check_stop() const {
-  if (stop.stop_requested()) throw Cancelled("the run was cancelled");
-}
+void Resources::check_stop() const { throw_if_stopped(stop); }
 
 std::string spill_note(const std::string& step, u64 bytes) {
   return fmt::format("{}: {:.1f} MB went through temporary files, to save memory", step,

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/errors.hpp"
+#include "core/stopping.hpp"
 #include "formats/csv/side_road.hpp"
 #include "runtime/device_waker.hpp"
 #include "runtime/drafts.hpp"
@@ -67,7 +68,7 @@ void publish(RunState& run, Report& report) {
   const Trace::Span span(run.trace, 0, "publish");
   const auto rejects = run.bad_rows.write_files();
   for (auto& [node, file] : run.outputs) file.close();
-  if (run.options.stop.stop_requested()) throw Cancelled("the run was cancelled");
+  throw_if_stopped(run.options.stop);
   const auto together = drafts::publishing();
   for (const auto& [file, summary] : rejects) {
     file->publish();
@@ -147,6 +148,7 @@ void check_counts(const RunState& run) {
 
 Report execute(const PhysicalPlan& plan, const RunOptions& options, const Tables& inputs, RunLinks links,
                const std::function<void(RunState&)>& before) {
+  const StopScope scope(options.stop);
   RunState run(plan, options, inputs, std::move(links));
   std::optional<OutputFile> trace;
   if (!options.trace.empty()) trace.emplace(options.trace);

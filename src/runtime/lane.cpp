@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/errors.hpp"
+#include "core/stopping.hpp"
 #include "core/tables.hpp"
 
 namespace graphynx {
@@ -90,7 +91,7 @@ void Lane::run_stage(std::size_t stage, const Batch& batch) {
 }
 
 void Lane::route(const Port& port, const Table& rows) {
-  if (run_.options.stop.stop_requested()) throw Cancelled("the run was cancelled");
+  throw_if_stopped(run_.options.stop);
   if (rows.rows == 0) return;
   const std::vector<Node>& nodes = run_.plan.graph.nodes;
   for (const Port::Target& target : port.targets) {

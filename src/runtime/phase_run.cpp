@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/stopping.hpp"
 #include "core/threads.hpp"
 #include "device/model_stage.hpp"
 #include "runtime/feed.hpp"
@@ -41,7 +42,7 @@ class ThreadLoop {
   void run() {
     std::optional<Taken> begun;
     for (;;) {
-      if (run_.options.stop.stop_requested()) throw Cancelled("the run was cancelled");
+      throw_if_stopped(run_.options.stop);
       // Batches in hand are finished even after a failure, since they may hold an earlier one.
       std::optional<Taken> next = failure_ || committer_.should_stop() ? std::nullopt : take();
       if (begun) finish(*std::exchange(begun, std::nullopt));

@@ -80,10 +80,10 @@ ServedGraph served_graph(Script script, const ScorerOptions& options, const RunO
   while (!script.steps[head].inputs.empty()) head = script.steps[head].inputs[0];
   const bool is_declared = std::holds_alternative<InputStep>(script.steps[head].action);
   take_fixed_columns(script.steps[head]);
-  detail::load_script(script);
+  detail::load_script(script, run_options.stop);
   settle_side_tables(script, head, run_options);
 
-  ServedGraph served{detail::build_script(std::move(script)).state()->bound.graph, {}, {}};
+  ServedGraph served{detail::build_script(std::move(script), run_options.stop).state()->bound.graph, {}, {}};
   TypedGraph& graph = served.graph;
   prune_columns(graph);
   Node& first = *std::ranges::find(graph.nodes, head, &Node::step);

@@ -8,6 +8,7 @@
 #include "core/buffer.hpp"
 #include "core/errors.hpp"
 #include "core/portable.hpp"
+#include "core/stopping.hpp"
 #include "core/threads.hpp"
 #include "formats/csv/piece_reader.hpp"
 
@@ -209,7 +210,7 @@ Survey survey(const Source& source, const FileRange& range, unsigned threads, co
     const auto staging = [&](std::size_t bytes) { return std::span(buffer.reserve(bytes), bytes); };
     Piece piece;
     for (u64 sequence = 0; reader.next(piece, sequence, staging);) {
-      if (stop.stop_requested()) throw Cancelled("the run was cancelled");
+      throw_if_stopped(stop);
       if (counts_cells) add_piece(piece, parts[thread].cells);
       if (piece.file->is_encoding_open && piece.may_have_non_ascii)
         parts[thread].bytes[piece.file - source.files.data()].add(piece.text());

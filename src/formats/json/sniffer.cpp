@@ -9,6 +9,7 @@
 
 #include "core/errors.hpp"
 #include "core/names.hpp"
+#include "core/stopping.hpp"
 #include "core/threads.hpp"
 #include "formats/csv/inference.hpp"
 #include "formats/json/framing_guess.hpp"
@@ -133,7 +134,7 @@ Source sniff(Source source) {
     std::move(head).keep_for_the_run();
   }
   if (!name_columns(source, survey)) {
-    const std::string whole = survey_files(source, {}, usable_cores(), {});
+    const std::string whole = survey_files(source, {}, usable_cores(), StopScope::current());
     return settle_types(std::move(source), {&whole, 1});
   }
   choose_types(source, survey);
@@ -146,7 +147,7 @@ std::string survey_files(const Source& source, const FileRange& range, unsigned 
   for (unsigned thread = 0; thread < threads; ++thread) parts.emplace_back(source);
   on_threads(threads, [&](unsigned thread) {
     for (u64 sequence = 0; const std::optional<Chunk> chunk = framer.next(sequence);) {
-      if (stop.stop_requested()) throw Cancelled("the run was cancelled");
+      throw_if_stopped(stop);
       parts[thread].add(*chunk);
     }
   });
