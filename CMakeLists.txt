@@ -43,6 +43,8 @@ target_link_libraries(graphynx_objects
          simdjson::simdjson zstd::libzstd zlib-ng::zlib Iconv::Iconv utf8proc::utf8proc OpenCL::Headers wgpu::headers
          Threads::Threads ${CMAKE_DL_LIBS})
 set_source_files_properties(${kernel_sources} PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release>:-O3>;-fno-trapping-math")
+# GCC loses track of a buffer's size in fmt's float writer. A pragma is too late if a neighbour has included that.
+set_source_files_properties(src/core/digits.cpp PROPERTIES COMPILE_OPTIONS -Wno-array-bounds)
 # CMake leaves out the files that have options of their own, as those do.
 compile_in_batches(graphynx_objects ${sources})
 

@@ -1,10 +1,6 @@
 #include "core/digits.hpp"
 
-// GCC loses track of the buffer's size inside fmt's float writer, and warns of an overflow that cannot happen.
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Warray-bounds"
 #include <fmt/compile.h>
-#pragma GCC diagnostic pop
 
 #include <algorithm>
 #include <array>
@@ -56,10 +52,7 @@ char* spell_fraction(u64 fraction, int places, char* out) {
 template <class T>
 char* spell_any_float(T value, char* out) {
   if (std::isnan(value)) return std::copy_n("nan", 3, out);
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Warray-bounds"  // GCC follows a path of {fmt}'s that cannot be taken.
   char* end = fmt::format_to(out, FMT_COMPILE("{}"), value);
-#pragma GCC diagnostic pop
   if (std::none_of(out, end, [](char c) { return c == '.' || c > '9'; })) end = std::copy_n(".0", 2, end);
   return end;
 }
