@@ -58,7 +58,7 @@ package-tests: configure-tests
 
 bench: .env/bench.stamp configure-tests
 	$(COMPILE) --target graphynx_cli _native bench_arrays bench_launches score_tensors serve_one_row
-	$(PYTHON) bench/run.py $(BENCH_ARGS)
+	PYTHONPATH="$(ENV)/duckdb" $(PYTHON) bench/run.py $(BENCH_ARGS)
 
 docs: .env/docs.stamp configure-tests
 	$(COMPILE) --target _native
@@ -115,7 +115,8 @@ clean:
 	$(PIP_INSTALL) --requirement environment/requirements.txt
 	@touch $@
 
-.env/bench.stamp: bench/requirements.txt .env/test.stamp
+.env/bench.stamp: bench/requirements.txt bench/duckdb.txt .env/test.stamp
+	$(PIP_INSTALL) --upgrade --target "$(ENV)/duckdb" --requirement bench/duckdb.txt
 	$(PIP_INSTALL) --requirement bench/requirements.txt
 	@touch $@
 

@@ -59,7 +59,7 @@ def with_duckdb(path: Path, out: Path, score: Scorer) -> None:
     values |= {"input": str(path), "origins": ORIGINS, "carriers": CARRIERS}
     db = connect_duckdb()
     query = SQL.format(*(CSV_SCANS if path.suffix == ".csv" else PARQUET_SCANS))
-    parts = in_parallel(finish, db.execute(query, values).to_arrow_reader(122_880))
+    parts = in_parallel(finish, db.sql(query, params=values).to_arrow_reader(122_880))
     at_risk, sums = map(pa.concat_tables, zip(*parts, strict=True))
     db.from_arrow(at_risk).write_csv(str(out / "at_risk.csv"))
     db.from_arrow(sums).aggregate("carrier, origin, sum(count_all), sum(p_late_sum) / sum(count_all)").write_csv(

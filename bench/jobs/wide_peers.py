@@ -38,7 +38,7 @@ def with_polars(path: Path, out: Path) -> None:
 
 def with_duckdb(path: Path, out: Path) -> None:
     db = tools.connect_duckdb()
-    score_batches(path, db.execute(f"from {tools.duckdb_scan(path, TYPES)}").to_arrow_reader(8192), out)
+    score_batches(path, db.sql(f"from {tools.duckdb_scan(path, TYPES)}").to_arrow_reader(8192), out)
 
 
 def with_pyarrow(path: Path, out: Path) -> None:

@@ -115,7 +115,7 @@ def test_each_library_goes_in(make):
 def test_each_library_streams_a_flow_out():
     flow = gx.from_dict({"n": np.arange(300_000)}).map_batches(lambda n: n % 3, "n", {"k": "i8"})
     assert pl.DataFrame(flow)["k"].sum() == pa.table(flow)["k"].to_numpy().sum() == 300_000
-    assert duckdb.sql("select sum(k) from flow").fetchone() == (300_000,)
+    assert duckdb.sql("select sum(k) from flow").fetchall() == [(300_000,)]
     assert pd.DataFrame.from_arrow(flow).shape == (300_000, 2)
     with pytest.raises(OSError, match="logarithm"):
         pa.table(flow.select("ln(n - 200000)"))
