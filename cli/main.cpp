@@ -20,6 +20,14 @@ int fail(int status, const std::string& message, const std::string& hint) {
   return status;
 }
 
+// These commands have no pipeline file in which to put the option that a hint names.
+std::string hint_for(Command command, const gx::Error& error) {
+  const std::string& hint = error.hint();
+  const bool names_an_option = hint.find(": ", hint.find('`')) != std::string::npos;
+  if ((command != Command::convert && command != Command::inspect) || !names_an_option) return hint;
+  return hint + "\n        here a read step's options go in --read 'name: value'";
+}
+
 }  // namespace
 }  // namespace graphynx::cli
 
@@ -27,13 +35,16 @@ int main(int argc, char** argv) {
   using namespace graphynx::cli;
   // Microsoft's builds of ONNX Runtime otherwise report their start. No other thread exists yet.
   setenv("ORT_DISABLE_TELEMETRY", "1", 0);  // NOLINT(concurrency-mt-unsafe)
+  Command command = Command::print;
   try {
-    execute(parse_arguments(argc, argv));
+    const Arguments arguments = parse_arguments(argc, argv);
+    command = arguments.command;
+    execute(arguments);
     return 0;
   } catch (const gx::PipelineError& error) {
-    return fail(bad_request, error.message(), error.hint());
+    return fail(bad_request, error.message(), hint_for(command, error));
   } catch (const gx::Error& error) {
-    return fail(failed_run, error.message(), error.hint());
+    return fail(failed_run, error.message(), hint_for(command, error));
   } catch (const std::bad_alloc&) {
     return fail(failed_run, "out of memory", "try a lower --memory-limit, or fewer --threads");
   } catch (const std::exception& error) {

@@ -44,3 +44,10 @@ def test_late_rejects_take_their_places_among_many_that_were_written(flow, tmp_p
     with (gzip.open if name.endswith(".gz") else open)(tmp_path / name, "rt") as file:
         rejected = [(int(row["line"]), row["raw"]) for row in csv.DictReader(file)]
     assert rejected == [(line, cell) for line, cell in enumerate(cells, 2) if cell != "1"]
+
+
+def test_convert_says_where_the_option_of_a_hint_goes(graphynx, tmp_path):
+    (tmp_path / "in.csv").write_text("a,b\n1,2\n3\n4,5\n")
+    message = graphynx("convert", "in.csv", "-", cwd=tmp_path, status=1).stderr
+    assert "`short_rows: pad`" in message and "--read 'name: value'" in message
+    assert graphynx("convert", "in.csv", "-", "--read", "short_rows: pad", cwd=tmp_path).stdout == "a,b\n1,2\n3,\n4,5\n"
