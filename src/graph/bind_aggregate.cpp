@@ -8,6 +8,12 @@
 
 namespace graphynx {
 
+std::size_t StepBinder::GroupScope::SyntaxHash::operator()(const Syntax& syntax) const {
+  std::size_t hash = std::hash<std::string>()(syntax.text);
+  for (const Syntax& argument : syntax.arguments) hash = 31 * hash + (*this)(argument);
+  return hash;
+}
+
 StepBinder::GroupScope::GroupScope(StepBinder& rows, const std::vector<std::string>& by) : rows_(rows) {
   for (const std::string& item : by) {
     for (const NamedValue& key : rows.expand(parse_select_item(rows.with_name_quoted(item)))) {
@@ -16,7 +22,7 @@ StepBinder::GroupScope::GroupScope(StepBinder& rows, const std::vector<std::stri
       if (key.value->is_whole_column()) rows_.guesses_.track_copy(column, key.value->column);
       aggregate_.keys.push_back({column, key.value});
       columns.add(key.name, column);
-      known_.emplace_back(key.syntax, rows_.reference({key.name, column}));
+      known_.emplace(key.syntax, rows_.reference({key.name, column}));
     }
   }
 }
@@ -32,9 +38,7 @@ ExprPtr StepBinder::GroupScope::column(const std::string& name) {
 ExprPtr StepBinder::GroupScope::intercept(const Syntax& syntax) {
   if (syntax.form != Syntax::Form::call && syntax.form != Syntax::Form::name && syntax.form != Syntax::Form::cast)
     return nullptr;
-  for (const auto& [written, value] : known_) {
-    if (written == syntax) return value;
-  }
+  if (const auto known = known_.find(syntax); known != known_.end()) return known->second;
   const AggregateFunction* function =
       syntax.form == Syntax::Form::call && !syntax.over ? find_aggregate(syntax.text) : nullptr;
   const bool is_unknown = function == nullptr && syntax.form == Syntax::Form::call && !syntax.over &&
@@ -46,7 +50,7 @@ ExprPtr StepBinder::GroupScope::intercept(const Syntax& syntax) {
     for (const AggregateFunction& each : aggregate_functions()) names.emplace_back(each.name);
     refuse_function(syntax.text, std::move(names));
   }
-  return function == nullptr ? nullptr : known_.emplace_back(syntax, add_measure(*function, syntax)).second;
+  return function == nullptr ? nullptr : known_.emplace(syntax, add_measure(*function, syntax)).first->second;
 }
 
 ExprPtr StepBinder::GroupScope::add_measure(const AggregateFunction& function, const Syntax& syntax) {
@@ -71,13 +75,13 @@ ExprPtr StepBinder::GroupScope::add_measure(const AggregateFunction& function, c
                                    function.skips_nulls || syntax.modifier == Syntax::Modifier::ignore_nulls});
     return result;
   }
-  auto branch = std::ranges::find_if(branches_, [&](const Branch& each) {
-    return each.is_distinct == is_distinct && to_string(*each.value, true) == to_string(*arguments[0], true);
-  });
-  if (branch == branches_.end()) branch = branches_.insert(branch, {arguments[0], is_distinct});
-  branch->measures.push_back(
+  const auto [place, is_new] =
+      branch_places_.try_emplace({is_distinct, to_string(*arguments[0], true)}, branches_.size());
+  if (is_new) branches_.push_back({arguments[0], is_distinct});
+  Branch& branch = branches_[place->second];
+  branch.measures.push_back(
       {0, function.reduction, arguments.size() == 2 ? float_of_word(DType::f64, arguments[1]->value->word) : 0.5});
-  branch->results.push_back(column);
+  branch.results.push_back(column);
   // With no keys and no rows, there is a group that the branch lacks.
   return function.reduction == Reduction::count ? rows_.call("coalesce", {result, make_literal(type, Scalar{})})
                                                 : result;

@@ -16,7 +16,7 @@ BoundGraph bind_once(const Script& script, GuessedTypes& guesses) {
   std::vector<BoundFlow> flows(script.steps.size());
   for (std::size_t index = 0; index < script.steps.size(); ++index) {
     const Step& step = script.steps[index];
-    // The last reader takes the list of columns over, so a long chain costs linear time.
+    // The last reader takes the list of columns over, so that it can change it without a copy.
     std::vector<BoundFlow> inputs;
     inputs.reserve(step.inputs.size());
     for (const std::size_t input : step.inputs)

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <regex>
+#include <unordered_set>
 
 #include "core/errors.hpp"
 
@@ -9,15 +10,15 @@ namespace graphynx {
 
 std::vector<std::string> ColumnList::names() const {
   std::vector<std::string> all;
-  all.reserve(entries_.size());
-  for (const Entry& entry : entries_) all.push_back(entry.name);
+  all.reserve(entries().size());
+  for (const Entry& entry : entries()) all.push_back(entry.name);
   return all;
 }
 
 const ColumnList::Entry* ColumnList::find(const std::string& name) const {
-  const std::optional<std::size_t> position = positions_.find(name);
-  if (position && entries_[*position].name != name) aliases_[name] = *position;
-  return position ? &entries_[*position] : nullptr;
+  const std::optional<std::size_t> position = shared_->positions.find(name);
+  if (position && entries()[*position].name != name) aliases_[name] = *position;
+  return position ? &entries()[*position] : nullptr;
 }
 
 ColumnId ColumnList::at(const std::string& name, std::string_view table) const {
@@ -27,15 +28,17 @@ ColumnId ColumnList::at(const std::string& name, std::string_view table) const {
 }
 
 std::vector<ColumnList::Entry> ColumnList::matching(const SelectItem& selector) const {
-  std::vector<Entry> matches = selector.listed.empty() ? entries_ : std::vector<Entry>();
+  std::vector<Entry> matches = selector.listed.empty() ? entries() : std::vector<Entry>();
   for (const std::string& name : selector.listed) {
     at(name);
     matches.push_back(*find(name));
   }
+  std::unordered_set<std::string_view> excluded;
   for (const std::string& name : selector.excluded) {
     at(name);
-    std::erase_if(matches, [excluded = find(name)](const Entry& entry) { return entry.name == excluded->name; });
+    excluded.insert(find(name)->name);
   }
+  std::erase_if(matches, [&](const Entry& entry) { return excluded.contains(entry.name); });
   if (!selector.pattern) return matches;
   try {
     const std::regex pattern(*selector.pattern);
@@ -48,16 +51,22 @@ std::vector<ColumnList::Entry> ColumnList::matching(const SelectItem& selector) 
   return matches;
 }
 
+ColumnList::Shared& ColumnList::to_change() {
+  if (shared_.use_count() > 1) shared_ = std::make_shared<Shared>(*shared_);
+  return *shared_;
+}
+
 void ColumnList::add(const std::string& name, ColumnId column) {
   if (contains(name)) throw PipelineError("two columns would be named " + quote(name), "give one of them another name");
-  positions_.add(name, entries_.size());
-  entries_.push_back({name, column});
+  Shared& own = to_change();
+  own.positions.add(name, own.entries.size());
+  own.entries.push_back({name, column});
 }
 
 void ColumnList::add_or_replace(const std::string& name, ColumnId column) {
-  std::optional<std::size_t> position = positions_.find_exactly(name);
+  std::optional<std::size_t> position = shared_->positions.find_exactly(name);
   if (const auto alias = aliases_.find(name); !position && alias != aliases_.end()) position = alias->second;
-  position ? void(entries_[*position].column = column) : add(name, column);
+  position ? void(to_change().entries[*position].column = column) : add(name, column);
 }
 
 }  // namespace graphynx

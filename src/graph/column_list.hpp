@@ -6,7 +6,8 @@
 
 namespace graphynx {
 
-// The columns of a table, by name and in order.
+// The columns of a table, by name and in order. Copies share them until one changes, since a wide table may have
+// a reader for each column.
 class ColumnList {
  public:
   struct Entry {
@@ -14,10 +15,10 @@ class ColumnList {
     ColumnId column;
   };
 
-  const std::vector<Entry>& entries() const { return entries_; }
+  const std::vector<Entry>& entries() const { return shared_->entries; }
   std::vector<std::string> names() const;
   // As it is written.
-  bool contains(const std::string& name) const { return positions_.find_exactly(name).has_value(); }
+  bool contains(const std::string& name) const { return shared_->positions.find_exactly(name).has_value(); }
   // Regardless of case where that is unambiguous. Null if there is none.
   const Entry* find(const std::string& name) const;
   // The same, but throws PipelineError. `table` says which table lacks it, where there are two.
@@ -31,8 +32,14 @@ class ColumnList {
   void add_or_replace(const std::string& name, ColumnId column);
 
  private:
-  std::vector<Entry> entries_;
-  NameIndex positions_;
+  struct Shared {
+    std::vector<Entry> entries;
+    NameIndex positions;
+  };
+
+  Shared& to_change();
+
+  std::shared_ptr<Shared> shared_ = std::make_shared<Shared>();
   mutable std::unordered_map<std::string, std::size_t> aliases_;
 };
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <unordered_map>
+
 #include "graph/step_binder.hpp"
 
 namespace graphynx {
@@ -30,6 +32,10 @@ class StepBinder::GroupScope final : public Scope {
     std::vector<ColumnId> results = {};
   };
 
+  struct SyntaxHash {
+    std::size_t operator()(const Syntax& syntax) const;
+  };
+
   ExprPtr add_measure(const AggregateFunction& function, const Syntax& syntax);
   std::vector<Definition> copy_keys(const std::vector<Definition>& keys);
   std::vector<Definition> add_branch(BoundFlow& side, const Branch& branch, Join& join);
@@ -38,7 +44,9 @@ class StepBinder::GroupScope final : public Scope {
   StepBinder& rows_;
   Aggregate aggregate_;
   std::vector<Branch> branches_;
-  std::vector<std::pair<Syntax, ExprPtr>> known_;
+  // By `is_distinct` and the value's text.
+  std::map<std::pair<bool, std::string>, std::size_t> branch_places_;
+  std::unordered_map<Syntax, ExprPtr, SyntaxHash> known_;
 };
 
 }  // namespace graphynx

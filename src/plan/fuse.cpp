@@ -129,9 +129,10 @@ class Fusion {
 
   void need(const Place& place, const auto& columns) {
     std::vector<ColumnId>& have = port_at(place).columns;
-    have.insert(have.end(), columns.begin(), columns.end());
-    std::ranges::sort(have);
-    have.erase(std::unique(have.begin(), have.end()), have.end());
+    for (const ColumnId column : columns) {
+      const auto at = std::ranges::lower_bound(have, column);
+      if (at == have.end() || *at != column) have.insert(at, column);
+    }
   }
 
   void choose_columns() {

@@ -311,3 +311,14 @@ def test_verify(numbers, device):
     exact = waves.verify("cpu", device, tolerance=0)
     assert bool(exact) == all(column.largest == 0 for column in found.columns)
     assert exact or exact.divergence.row.startswith("n.csv:")
+
+
+@pytest.mark.parametrize(
+    ("step", "expected"),
+    [("standardize", lambda x: (x - x.mean(0)) / x.std(0)), ("codes", lambda x: x.argsort(0).argsort(0))],
+)
+def test_a_fit_of_many_columns_keeps_each_apart(step, expected):
+    matrix = np.random.default_rng(2).normal(size=(5, 2000))
+    fitted = getattr(gx.from_numpy(matrix), step)("*").fit(device="cpu")
+    given = np.array(list(fitted.collect(device="cpu").to_dict().values())).T
+    np.testing.assert_allclose(given, expected(matrix), atol=1e-9)
