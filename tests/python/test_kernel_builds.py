@@ -13,6 +13,14 @@ COMPILE = [os.environ["GRAPHYNX_CXX"], "-std=c++20", f"-I{ROOT / 'include'}"]
 KINDS = ["map", "map_to", "map_indexed", "zip", "fusion", "function", "gather", "scatter"]
 
 
+@pytest.fixture(scope="module", autouse=True)
+def nothing_preloaded():
+    # nvcc crashes with ASan preloaded. The projects built here link the sanitizers themselves.
+    with pytest.MonkeyPatch.context() as patch:
+        patch.delenv("LD_PRELOAD", raising=False)
+        yield
+
+
 def run(*command, stdin=None):
     return subprocess.run(command, input=stdin, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
 
