@@ -180,7 +180,7 @@ std::size_t batch_bytes_for(const RunState& run, const Phase& phase) {
   if (phase.feed == Phase::Feed::read) {
     const Source& source = *phase.stages[0].read()->source;
     const std::string& reader = phase.stages[0].device;
-    // A GPU has a price for each batch, too: about 30 µs of commands, on CUDA.
+    // A reader off the host also pays for each batch's commands.
     const std::size_t wanted = std::max(devices.devices.at(reader)->least_batch_rows() * source.typical_record_bytes,
                                         reader == devices.host ? 0 : 2 * bytes);
     // Larger buffers take time to set up, which only many batches repay.

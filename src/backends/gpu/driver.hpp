@@ -140,7 +140,7 @@ struct Api {
   std::string_view name;
   // Of the files that a `kernel` step can give it.
   std::span<const std::string_view> extensions;
-  // Large enough to hide the cost of a batch's commands, and small enough to be quick to pin.
+  // Large enough to hide a batch's commands, about 30 µs on CUDA, and small enough to be quick to pin.
   std::size_t batch_bytes;
   // One entry per device, or a single unusable one that says why there is none. Never throws.
   std::vector<DeviceInfo> (*list)();
