@@ -94,7 +94,7 @@ class DividedPlan::MergingRun final : public detail::GroupExchange {
       if (!job_.division_->is_spread(id) && !job_.division_->is_merge(id)) continue;
       const u64 rows = packed.number();
       rows_out_[id] += rows;
-      counts.rows_out[id] += rows;
+      run.rows_out[id] += rows;
       run.records_read[id] += packed.number();
       std::string device = packed.text();
       if (!nodes_[id].is_helper) step_devices_[nodes_[id].label.name].insert(std::move(device));

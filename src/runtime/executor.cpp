@@ -76,7 +76,7 @@ void publish(RunState& run, Report& report) {
   }
   for (auto& [node, file] : run.outputs) file.publish();
   for (auto& [node, table] : run.tables) {
-    report.rows_written += run.counts.rows_out[node];
+    report.rows_written += run.rows_out[node];
     const Write& write = *run.plan.graph.nodes[node].as<Write>();
     report.tables[*write.table] = std::move(table);
     report.schemas[*write.table] = schema_of(write);
@@ -90,8 +90,7 @@ void prepare(RunState& run) {
   for (NodeId id = 0; id < graph.nodes.size(); ++id) {
     const Node& node = graph.nodes[id];
     if (const auto* input = node.as<Input>()) {
-      in_step(node.label,
-              [&] { run.records_read[id] = run.counts.rows_out[id] = checked_table(*input, run.inputs).rows; });
+      in_step(node.label, [&] { run.records_read[id] = run.rows_out[id] = checked_table(*input, run.inputs).rows; });
       run.counts.records += run.records_read[id];
     } else if (const auto* write = node.as<Write>(); write != nullptr && write->table) {
       run.tables[id] = empty_table(graph, ids_of(write->columns));
@@ -137,8 +136,8 @@ void check_counts(const RunState& run) {
                               (node.as<Sort>() != nullptr && node.as<Sort>()->limit);
     if (node.inputs.empty() || changes_rows || (run.links.fixed != nullptr && !node.varies)) continue;
     u64 given = 0;
-    for (const NodeId input : node.inputs) given += run.counts.rows_out[input];
-    const u64 known = run.counts.rows_out[id] + run.bad_rows.rejected_by(id);
+    for (const NodeId input : node.inputs) given += run.rows_out[input];
+    const u64 known = run.rows_out[id] + run.bad_rows.rejected_by(id);
     if (known == given) continue;
     throw DeviceError(node.label.describe() + ": " + node.device + " was given " + std::to_string(given) +
                           " rows, but accounts for " + std::to_string(known),

@@ -41,7 +41,7 @@ FixedWork::FixedWork(const PhysicalPlan& plan, const RunOptions& options, Use us
   std::erase_if(run.join_sides, [&](const auto& side) { return nodes[nodes[side.first].inputs[1]].varies; });
   if (use != Use::parts) start_stages(run);
   for (const auto& [file, summary] : run.bad_rows.write_files()) file->publish();
-  rows_out_ = std::move(run.counts.rows_out);
+  rows_out_ = std::move(run.rows_out);
   sides_ = std::move(run.join_sides);
 }
 
@@ -62,7 +62,7 @@ void FixedWork::start_stages(RunState& run) {
 
 void FixedWork::replay(RunState& run) const {
   for (NodeId id = 0; id < rows_out_.size(); ++id) {
-    if (!run.plan.graph.nodes[id].varies) run.counts.rows_out[id] = rows_out_[id];
+    if (!run.plan.graph.nodes[id].varies) run.rows_out[id] = rows_out_[id];
   }
   for (const Delivery::Part& part : parts_) apply_part(run, part);
 }

@@ -51,7 +51,7 @@ class Lane::StageCall final : public Results {
     since_ = Trace::Clock::now();
   }
   void reject(BadRow row) override { lane_.delivery_.bad_rows.push_back({std::move(row)}); }
-  void count_rows(u32 step, u64 rows) override { lane_.counts_.rows_out.at(step) += rows; }
+  void count_rows(u32 step, u64 rows) override { lane_.rows_out_[step] += rows; }
   void count_transfer(u64 bytes_to_device, u64 bytes_from_device) override {
     lane_.counts_.bytes_to_device += bytes_to_device;
     lane_.counts_.bytes_from_device += bytes_from_device;
@@ -73,9 +73,7 @@ class Lane::StageCall final : public Results {
 
 Lane::Lane(RunState& run, const Phase& phase, std::span<const std::shared_ptr<RunningStage>> stages,
            Committer& committer, unsigned thread)
-    : run_(run), phase_(phase), stages_(stages), committer_(committer), thread_(thread), workers_(stages.size()) {
-  counts_.rows_out.resize(run.plan.graph.nodes.size());
-}
+    : run_(run), phase_(phase), stages_(stages), committer_(committer), thread_(thread), workers_(stages.size()) {}
 
 Lane::~Lane() = default;
 
@@ -107,7 +105,7 @@ void Lane::route(const Port& port, const Table& rows) {
           part.encoded = encode_rows(write, rows, positions_in(port, ids_of(write.columns)),
                                      positions_in(port, ids_of(write.partition_keys)));
         }
-        counts_.rows_out[target.index] += rows.rows;
+        rows_out_[target.index] += rows.rows;
         break;
       }
       case Port::Target::Kind::join_side:
@@ -130,7 +128,7 @@ void Lane::route(const Port& port, const Table& rows) {
 
 void Lane::keep_result(const Port& port, Table rows) {
   const std::shared_ptr<TableStore>& result = run_.stores.at(port.targets.at(0).index);
-  counts_.rows_out[port.node] += rows.rows;
+  rows_out_[port.node] += rows.rows;
   run_.bad_rows.remember_groups(port.node, result);
   result->add(std::move(rows));
 }
@@ -159,7 +157,7 @@ Delivery Lane::process(u64 sequence, csv::Piece& piece) {
 
 Delivery Lane::process(u64 sequence, const Table& rows) {
   sequence_ = sequence;
-  if (phase_.feed == Phase::Feed::gathered) counts_.rows_out[phase_.entry.node] += rows.rows;
+  if (phase_.feed == Phase::Feed::gathered) rows_out_[phase_.entry.node] += rows.rows;
   route(phase_.entry, rows);
   return std::exchange(delivery_, {});
 }
@@ -174,7 +172,7 @@ Delivery Lane::process(u64 sequence, DecodedBatch& batch) {
   locate_in_batch(bad_rows, batch);
   delivery_.rejects = run_.bad_rows.spell(bad_rows);
 
-  counts_.rows_out[phase_.entry.node] += batch.rows.rows;
+  rows_out_[phase_.entry.node] += batch.rows.rows;
   counts_.records += delivery_.records;
   counts_.lines_skipped += batch.lines_skipped;
   counts_.bytes_read += batch.bytes;

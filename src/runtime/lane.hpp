@@ -1,5 +1,7 @@
 #pragma once
 
+#include <unordered_map>
+
 #include "runtime/committer.hpp"
 
 namespace graphynx {
@@ -24,6 +26,7 @@ class Lane {
   void finish_stages();
 
   const Counts& counts() const { return counts_; }
+  const std::unordered_map<NodeId, u64>& rows_out() const { return rows_out_; }
 
  private:
   class StageCall;
@@ -42,6 +45,8 @@ class Lane {
   u64 sequence_ = 0;
   Delivery delivery_;
   Counts counts_;
+  // Of this phase's nodes only, since a graph may have as many phases as nodes.
+  std::unordered_map<NodeId, u64> rows_out_;
 };
 
 }  // namespace graphynx

@@ -150,6 +150,7 @@ void run_phase(RunState& run, std::size_t index) {
   lanes[0]->finish_stages();
   for (const std::unique_ptr<Lane>& lane : lanes) {
     run.counts.add(lane->counts());
+    for (const auto& [node, rows] : lane->rows_out()) run.rows_out.at(node) += rows;
     if (phase.feed == Phase::Feed::read || phase.feed == Phase::Feed::decoded)
       run.records_read[phase.entry.node] += lane->counts().records;
   }

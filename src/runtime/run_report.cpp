@@ -22,11 +22,11 @@ std::vector<StepReport> report_steps(const RunState& run) {
       StepReport& step = entry->second;
       if (is_first)
         step = {label.name, std::string(label.kind), "",
-                node.inputs.empty() ? run.records_read.at(id) : run.counts.rows_out[node.inputs[0]]};
+                node.inputs.empty() ? run.records_read.at(id) : run.rows_out[node.inputs[0]]};
       for (const NodeId other : node.inputs | std::views::drop(1))
-        step.rows_in += label.kind == "concat" ? run.counts.rows_out[other] : 0;
+        step.rows_in += label.kind == "concat" ? run.rows_out[other] : 0;
       if (!node.is_helper) step.device = node.device;
-      step.rows_out = run.counts.rows_out[id];
+      step.rows_out = run.rows_out[id];
       step.rows_rejected += run.bad_rows.rejected_by(id);
     }
   }
@@ -96,7 +96,7 @@ Report report_of(const RunState& run) {
   }
   for (const auto& [node, output] : run.outputs) {
     for (OutputReport& file : output.reports()) report.outputs.push_back(std::move(file));
-    report.rows_written += run.counts.rows_out[node];
+    report.rows_written += run.rows_out[node];
   }
   return report;
 }

@@ -5,7 +5,6 @@
 namespace graphynx {
 
 void Counts::add(const Counts& other) {
-  for (std::size_t node = 0; node < other.rows_out.size(); ++node) rows_out[node] += other.rows_out[node];
   for (const auto& [stage, time] : other.stage_times) stage_times[stage] += time;
   records += other.records;
   slow_rows += other.slow_rows;
@@ -26,8 +25,7 @@ RunState::RunState(const PhysicalPlan& physical, const RunOptions& run_options, 
       threads(thread_count(run_options)),
       buffer_budget(run_options.memory_limit != 0 ? run_options.memory_limit / 8 : std::size_t{32} << 20),
       trace(!run_options.trace.empty()),
-      bad_rows(physical.graph, links) {
-  counts.rows_out.resize(plan.graph.nodes.size());
-}
+      bad_rows(physical.graph, links),
+      rows_out(physical.graph.nodes.size()) {}
 
 }  // namespace graphynx

@@ -11,8 +11,6 @@
 namespace graphynx {
 
 struct Counts {
-  // By node.
-  std::vector<u64> rows_out;
   std::map<const Stage*, Trace::Clock::duration> stage_times;
   u64 records = 0;
   u64 slow_rows = 0;
@@ -50,6 +48,8 @@ struct RunState {
   std::map<std::size_t, std::atomic<u64>> spilled_bytes;
 
   Counts counts;
+  // By node.
+  std::vector<u64> rows_out;
   std::map<NodeId, u64> records_read;
   Progress progress;
 };
