@@ -62,7 +62,7 @@ std::vector<std::string> library_candidates(const std::string& file_name, const 
                                             std::vector<fs::path> first_prefixes) {
   std::vector<std::string> found;
   const std::string bare_name = file_name.substr(0, file_name.find('*'));
-  if (const auto chosen = environment_variable(variable)) {
+  if (const auto chosen = variable != nullptr ? environment_variable(variable) : std::nullopt) {
     if (std::error_code ignored; !fs::is_directory(*chosen, ignored)) return {*chosen};
     add_files(*chosen, file_name, found);
     return found.empty() ? std::vector{*chosen + "/" + bare_name} : found;

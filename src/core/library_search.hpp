@@ -20,8 +20,8 @@ std::vector<std::string> environment_list(const char* name);
 std::vector<std::filesystem::path> folder_entries(const std::filesystem::path& folder);
 
 // What to give the loader, in order, for a library that the user may have in a toolkit, in a conda environment, or in
-// one of those folders of a Python's packages. If the variable names the file or its folder, nothing else is tried. A
-// name that ends in `*` takes any version.
+// one of those folders of a Python's packages. If there is a variable, and it names the file or its folder, nothing
+// else is tried. A name that ends in `*` takes any version.
 std::vector<std::string> library_candidates(const std::string& file_name, const char* variable,
                                             const std::vector<std::string>& package_folders,
                                             std::vector<std::filesystem::path> first_prefixes = {});

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <graphynx/error.hpp>
 
+#include "nn/index_flag.hpp"
+
 namespace graphynx {
 
 DType storage_for(const DType& type) {
@@ -61,9 +63,7 @@ std::vector<NamedTensor> TensorPlan::collect(const std::function<void(u32, const
     if (stored.size() != 0) fetch(buffer, stored);
     return stored;
   };
-  if (index_flag && word_at(fetched(*index_flag, {}), 0) != 0)
-    throw DataError("an index is out of range for the table that the model looks it up in",
-                    "check the ids against the model's vocabulary");
+  if (index_flag && word_at(fetched(*index_flag, {}), 0) != 0) fail_for_an_index();
   std::vector<NamedTensor> all;
   all.reserve(outputs.size());
   for (const Output& output : outputs)

@@ -5,6 +5,7 @@
 #include "device/tensor_products.hpp"
 #include "device/tensor_windows.hpp"
 #include "nn/elementwise.hpp"
+#include "nn/index_flag.hpp"
 #include "nn/ops.hpp"
 
 namespace graphynx {
@@ -15,20 +16,6 @@ constexpr std::size_t most_operands = 6;
 constexpr std::size_t largest_term = 48;
 // Less is done before a library has been called.
 constexpr i64 least_work_for_library = 1 << 17;
-
-// Null unless an index may be out of range.
-TensorPtr index_flag_of(const TensorGraph& graph) {
-  std::optional<nn::Value> flag;
-  for (const TensorPtr& node : graph.nodes()) {
-    if (node->op != TensorOp::gather || node->numbers[1] == 0 || node->input(1).op == TensorOp::constant) continue;
-    const i64 size = node->input(0).shape[node->numbers[0]].size();
-    const nn::Value index = nn::cast(nn::Value(node->inputs[1]), DType::i64);
-    const nn::Value own =
-        nn::max(nn::cast((index < -size) | (index >= size), DType::i32), nn::axes_from(0, index.shape().rank()));
-    flag = nn::maximum(flag.value_or(0), own);
-  }
-  return flag ? flag->node() : nullptr;
-}
 
 class TensorPlanner {
  public:

@@ -42,6 +42,12 @@ LAYERS = [
 ]
 
 
+def require_provider(device, runtime):
+    has_cuda = "CUDAExecutionProvider" in onnxruntime.get_available_providers()
+    if runtime == "onnxruntime" and device != "cpu" and not (device == "cuda:0" and has_cuda):
+        pytest.skip("ONNX Runtime has no provider for this device")
+
+
 def write_layer(path, kind, shape, weights, attributes, random):
     stored = [
         numpy_helper.from_array(random.standard_normal(dims, "f4") / 8, f"w{i}") for i, dims in enumerate(weights)
@@ -96,11 +102,9 @@ def trained(tmp_path_factory):
      ("resnet.onnx", "native"), ("resnet.onnx", "onnxruntime"), ("resnet.pt", "torch")],
 )  # fmt: skip
 def test_resnet_agrees_with_pytorch(program, trained, device, model, runtime, tmp_path):
-    if (device not in ("cpu", "cuda:0") and (model, runtime) != ("resnet.onnx", "native")) or (device, runtime) == (
-        "cuda:0",
-        "onnxruntime",
-    ):
+    if device not in ("cpu", "cuda:0") and (model, runtime) != ("resnet.onnx", "native"):
         pytest.skip("it is tested on another device")
+    require_provider(device, runtime)
     folder, images, logits = trained
     outputs = score(program, tmp_path, folder / model, images, device=device, runtime=runtime)
     np.testing.assert_allclose(outputs["output" if model == "resnet.pt" else "logits"], logits, rtol=0, atol=1e-4)
@@ -134,9 +138,8 @@ def test_images_pass_through_a_table(flow, trained, tmp_path):
 
 @pytest.mark.parametrize("runtime", ["native", "onnxruntime"])
 def test_minilm_embeds_a_column_of_token_ids(flow, device, runtime, tmp_path):
-    if runtime == "onnxruntime" and device != "cpu":
-        pytest.skip("it is tested on the CPU")
-    path = download("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx")
+    require_provider(device, runtime)
+    path = os.environ.get("GRAPHYNX_MINILM") or download("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx")
     sentences = [[101, 7592, 2088, 102], [101, 1996, 3462, 2003, 2397, 102], [101, 99999, 102], [101, 102]]
     (tmp_path / "in.jsonl").write_text(
         "".join(json.dumps({"ids": ids, "mask": [1] * len(ids)}) + "\n" for ids in sentences)
@@ -161,6 +164,25 @@ def test_minilm_embeds_a_column_of_token_ids(flow, device, runtime, tmp_path):
     np.testing.assert_allclose(np.load(tmp_path / "out.npy"), expected.reshape(3, -1), rtol=0, atol=1e-4)
     _, bad = (tmp_path / "rejects.csv").read_text().splitlines()
     assert "99999" in bad
+
+
+@pytest.mark.parametrize("runtime", ["native", "onnxruntime", "torch"])
+def test_an_index_that_the_model_works_out_is_checked_too(rows_of, device, runtime, tmp_path):
+    require_provider(device, runtime)
+    if runtime == "torch" and device not in ("cpu", "cuda:0"):
+        pytest.skip("libtorch runs on the CPU and on CUDA")
+    nodes = [helper.make_node("Add", ["id", "id"], ["at"]), helper.make_node("Gather", ["table", "at"], ["y"])]
+    ports = ([helper.make_tensor_value_info(name, kind, ["N"])] for name, kind in [("id", 7), ("y", 1)])
+    graph = helper.make_graph(nodes, "g", *ports, [numpy_helper.from_array(np.arange(6, dtype="f4") * 10, "table")])
+    onnx.save(helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=9), tmp_path / "m.onnx")
+    (tmp_path / "in.csv").write_text("id\n2\n3\n-3\n-4\n1\n")
+    rows = rows_of(
+        {"read": {"path": "in.csv", "rejects": "rejects.csv"}},
+        {"model": {"path": "m.onnx", "runtime": runtime}, "device": device},
+        options=["--strict", "--device=cpu"],
+    )
+    assert [(row["id"], row["y"]) for row in rows] == [(2, 40), (-3, 0), (1, 20)]
+    assert len((tmp_path / "rejects.csv").read_text().splitlines()) == 1 + 2
 
 
 PACKAGE = """

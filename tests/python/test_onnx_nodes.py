@@ -117,3 +117,6 @@ def test_other_runtimes_are_right_about_what_they_take(program, runtime, cases, 
     # Dropout is random in training.
     assert not {name: problem for name, problem in ran.items() if problem and "training_dropout" not in name}
     assert len(ran) > 0.85 * len(cases)
+    lacking = r"libtorch has no|could not find an implementation|^test_range_|_uint(16|32|64):|_empty_set:"
+    refusals = [f"{case[0]}: {scored.words}" for case, scored in zip(cases, results, strict=True) if not scored.outputs]
+    assert not [each for each in refusals if not re.search(f"{DECLINED}|{lacking}", each, re.IGNORECASE)]

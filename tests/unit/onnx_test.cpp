@@ -4,6 +4,7 @@
 #include <bit>
 #include <graphynx/graphynx.hpp>
 
+#include "formats/onnx/rewrites.hpp"
 #include "refusal.hpp"
 #include "scratch_folder.hpp"
 
@@ -118,6 +119,23 @@ class Onnx : public ::testing::Test {
 
 TEST_F(Onnx, AnInitializerListedAsAnInputIsNotOne) {
   EXPECT_EQ(load(model(linear_layer() + input("w", {2, 3}))).input_names().size(), 1);
+}
+
+TEST_F(Onnx, LookupsThatDependOnTheDataAreShown) {
+  const std::string sizes = integers_attribute("one", {1}) + node("Shape", {"x"}, "shape") +
+                            node("Gather", {"shape", "one"}, "width") + node("Add", {"x", "width"}, "at");
+  const std::string graph = input("x", {batch, 1}, int64) + weights("w", {1, 3}, {1, 2, 3}) + sizes;
+  std::vector<onnx::Lookup> lookups;
+  EXPECT_FALSE(onnx::with_lookups_shown(model(graph + output("at")), lookups));
+  const std::optional<std::string> shown = onnx::with_lookups_shown(
+      model(graph + node("Gather", {"w", "at"}, "y", attribute("axis", -1)) + output("y")), lookups);
+  ASSERT_EQ(lookups.size(), 1);
+  const Tensors outputs = nn::Runner(load(shown.value_or("")), {.runtime = ModelRuntime::onnxruntime})
+                              .run({{"x", Tensor::of({2, 1}, Integers{1, -4})}});
+  const Tensor& shape = outputs.at(lookups[0].table_shape);
+  EXPECT_TRUE(std::ranges::equal(outputs.at(lookups[0].indices).values<std::int64_t>(), Integers{2, -3}));
+  EXPECT_TRUE(lookups[0].is_in_range(outputs.at(lookups[0].indices), shape));
+  for (const std::int32_t bad : {3, -4}) EXPECT_FALSE(lookups[0].is_in_range(Tensor::of({2}, {0, bad}), shape));
 }
 
 TEST_F(Onnx, NodesThatNoOutputNeedsAreLeftOut) {

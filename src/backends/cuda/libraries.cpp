@@ -101,6 +101,21 @@ const Library& cudnn() {
   return *library;
 }
 
+void preload_toolkit() {
+  for (int major = newest_toolkit(); major >= 12; --major) {
+    const auto preload = [&](const std::string& name, int version, const std::string& wheel, const char* variable) {
+      Library("", toolkit_candidates(fmt::format("lib{}.so.{}", name, version), variable, wheel, major));
+    };
+    preload("cudart", major, "cuda_runtime", nullptr);
+    preload("cublasLt", major, "cublas", "GRAPHYNX_CUBLAS");
+    preload("cublas", major, "cublas", "GRAPHYNX_CUBLAS");
+    preload("nvrtc", major, "cuda_nvrtc", "GRAPHYNX_NVRTC");
+    preload("curand", 10, "curand", nullptr);
+    preload("cufft", major - 1, "cufft", nullptr);
+  }
+  cudnn();
+}
+
 const gpu::Libraries& libraries() {
   static constexpr gpu::Libraries all{takes,
                                       [](gpu::Driver& driver, gpu::Queue& queue) -> std::unique_ptr<gpu::LibraryQueue> {

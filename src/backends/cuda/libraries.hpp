@@ -8,6 +8,9 @@ namespace graphynx::cuda {
 
 const gpu::Libraries& libraries();
 
+// For a library that needs CUDA's by name. pip puts them where the loader does not look, but it reuses what is loaded.
+void preload_toolkit();
+
 class Library {
  public:
   Library(const char* name, const std::vector<std::string>& candidates);

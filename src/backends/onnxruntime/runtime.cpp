@@ -10,12 +10,15 @@
 #include <algorithm>
 #include <mutex>
 
+#include "backends/cuda/libraries.hpp"
 #include "core/file.hpp"
 #include "core/library_search.hpp"
 #include "core/strings.hpp"
 #include "core/utf8.hpp"
 #include "formats/onnx/export.hpp"
 #include "formats/onnx/model.hpp"
+#include "formats/onnx/rewrites.hpp"
+#include "nn/index_flag.hpp"
 
 namespace graphynx::onnxruntime {
 namespace {
@@ -114,6 +117,7 @@ void add_provider(OrtSessionOptions* options, const std::string& name, const Nam
     check(append(options, own.get()));
   };
   const OrtApi& ort = api();
+  if (name == "CUDA" || name == "Tensorrt") cuda::preload_toolkit();
   if (name == "CUDA")
     return add_own(ort.ReleaseCUDAProviderOptions, ort.CreateCUDAProviderOptions, ort.UpdateCUDAProviderOptions,
                    ort.SessionOptionsAppendExecutionProvider_CUDA_V2);
@@ -183,23 +187,36 @@ Tensor tensor_of(OrtValue* value, const std::string& name) {
   return tensor;
 }
 
+struct Session {
+  std::shared_ptr<OrtSession> handle;
+  std::vector<onnx::Lookup> lookups;
+};
+
 class Call final : public Execution {
  public:
-  Call(std::shared_ptr<OrtSession> loaded, std::vector<std::string> inputs, std::vector<std::string> outputs,
+  Call(Session loaded, std::vector<std::string> inputs, std::vector<std::string> outputs,
        std::vector<std::string> shown_as)
       : loaded_(std::move(loaded)),
         inputs_(std::move(inputs)),
         outputs_(std::move(outputs)),
-        shown_as_(std::move(shown_as)) {}
+        shown_as_(std::move(shown_as)) {
+    for (const onnx::Lookup& lookup : loaded_.lookups)
+      outputs_.insert(outputs_.end(), {lookup.indices, lookup.table_shape});
+  }
 
   std::vector<NamedTensor> run(std::span<const Tensor> inputs, Traffic& /*traffic*/) const override {
     std::vector<std::shared_ptr<OrtValue>> owners;
     std::vector<const OrtValue*> given;
     for (const Tensor& input : inputs) given.push_back(owners.emplace_back(value_of(input)).get());
     std::vector<OrtValue*> made(outputs_.size());
-    check<DeviceError>(api().Run(loaded_.get(), nullptr, pointers_to(inputs_).data(), given.data(), given.size(),
+    check<DeviceError>(api().Run(loaded_.handle.get(), nullptr, pointers_to(inputs_).data(), given.data(), given.size(),
                                  pointers_to(outputs_).data(), made.size(), made.data()));
     for (OrtValue* value : made) owners.emplace_back(value, api().ReleaseValue);
+    for (std::size_t next = shown_as_.size(); const onnx::Lookup& lookup : loaded_.lookups) {
+      if (!lookup.is_in_range(tensor_of(made[next], lookup.indices), tensor_of(made[next + 1], lookup.table_shape)))
+        fail_for_an_index();
+      next += 2;
+    }
     std::vector<NamedTensor> outputs;
     outputs.reserve(made.size());
     for (const std::string& name : shown_as_) outputs.push_back({name, tensor_of(made[outputs.size()], name)});
@@ -207,7 +224,7 @@ class Call final : public Execution {
   }
 
  private:
-  std::shared_ptr<OrtSession> loaded_;
+  Session loaded_;
   std::vector<std::string> inputs_;
   std::vector<std::string> outputs_;
   std::vector<std::string> shown_as_;
@@ -257,14 +274,30 @@ class Runtime final : public ForeignModel {
         throw PipelineError(quote(name) + " is an output only where the model runs natively");
     }
     const std::scoped_lock lock(mutex_);
-    std::shared_ptr<OrtSession>& loaded = loaded_[{target.device, target.threads}];
-    if (!loaded) loaded = load(target, onnx::without_zip_maps(read_whole_file(model_.files[0])));
+    Session& loaded = loaded_[{target.device, target.threads}];
+    if (!loaded.handle) loaded = load(target, onnx::without_zip_maps(read_whole_file(model_.files[0])));
     return std::make_shared<Call>(loaded, inputs, wanted, wanted);
   }
 
  private:
+  std::string provider_for(const ExecutionTarget& target) const {
+    return provider_.empty() ? (target.device == home() ? "CPU" : "CUDA") : provider_;
+  }
+
+  // With no bytes, it is the model's file as it is.
+  Session load(const ExecutionTarget& target, const std::optional<std::string>& bytes) const {
+    Session session;
+    // Only the CPU's provider is sure to refuse an index that is out of range. CUDA's looks up zeros.
+    const std::optional<std::string> shown =
+        provider_for(target) == "CPU"
+            ? std::nullopt
+            : onnx::with_lookups_shown(bytes ? *bytes : read_whole_file(model_.files[0]), session.lookups);
+    session.handle = open(target, shown ? shown : bytes);
+    return session;
+  }
+
   // With one thread it computes on the caller's. Others sleep when they are idle.
-  std::shared_ptr<OrtSession> load(const ExecutionTarget& target, const std::optional<std::string>& bytes) const {
+  std::shared_ptr<OrtSession> open(const ExecutionTarget& target, const std::optional<std::string>& bytes) const {
     const auto options = make(api().ReleaseSessionOptions, api().CreateSessionOptions);
     check(api().SetIntraOpNumThreads(options.get(), static_cast<int>(target.threads)));
     check(api().AddSessionConfigEntry(options.get(), "session.intra_op.allow_spinning", "0"));
@@ -272,7 +305,7 @@ class Runtime final : public ForeignModel {
     const auto set_unless_given = [&](const std::string& key, const std::string& value) {
       if (std::ranges::count(settings, key, &NamedList::value_type::first) == 0) settings.emplace_back(key, value);
     };
-    const std::string provider = provider_.empty() ? (target.device == home() ? "CPU" : "CUDA") : provider_;
+    const std::string provider = provider_for(target);
     if (target.device != home()) set_unless_given("device_id", target.device.substr(target.device.find(':') + 1));
     if (provider == "CUDA") set_unless_given("use_tf32", "0");
     add_provider(options.get(), provider, settings);
@@ -292,7 +325,7 @@ class Runtime final : public ForeignModel {
   bool is_file_;
   std::vector<std::string> installed_;
   mutable std::mutex mutex_;
-  mutable std::map<std::pair<std::string, unsigned>, std::shared_ptr<OrtSession>> loaded_;
+  mutable std::map<std::pair<std::string, unsigned>, Session> loaded_;
 };
 
 }  // namespace

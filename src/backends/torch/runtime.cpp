@@ -9,6 +9,7 @@
 #include "core/library_search.hpp"
 #include "core/utf8.hpp"
 #include "device/tensor_device.hpp"
+#include "nn/index_flag.hpp"
 
 namespace graphynx::torch {
 namespace {
@@ -73,8 +74,12 @@ Support cpu_or_cuda(const std::string& device) {
 
 class Call final : public Execution {
  public:
-  Call(std::shared_ptr<void> model, ExecutionTarget target, std::vector<std::string> names)
-      : model_(std::move(model)), target_(std::move(target)), names_(std::move(names)) {}
+  Call(std::shared_ptr<void> model, ExecutionTarget target, std::vector<std::string> names = {},
+       bool ends_in_index_flag = false)
+      : model_(std::move(model)),
+        target_(std::move(target)),
+        names_(std::move(names)),
+        ends_in_index_flag_(ends_in_index_flag) {}
 
   std::vector<NamedTensor> run(std::span<const Tensor> inputs, Traffic& traffic) const override {
     Reply reply;
@@ -90,6 +95,10 @@ class Call final : public Execution {
     for (std::size_t i = 0; i < names_.size(); ++i) reply.tensors.at(i).name = names_[i];
     for (const Tensor& input : inputs) traffic.to_device += is_on_device ? input.byte_size() : 0;
     for (const NamedTensor& output : reply.tensors) traffic.from_device += is_on_device ? output.value.byte_size() : 0;
+    if (ends_in_index_flag_) {
+      if (reply.tensors.back().value.values<i32>()[0] != 0) fail_for_an_index();
+      reply.tensors.pop_back();
+    }
     return std::move(reply.tensors);
   }
 
@@ -97,6 +106,7 @@ class Call final : public Execution {
   std::shared_ptr<void> model_;
   ExecutionTarget target_;
   std::vector<std::string> names_;
+  bool ends_in_index_flag_;
 };
 
 class Archive final : public ForeignModel {
@@ -122,7 +132,7 @@ class Archive final : public ForeignModel {
     const std::scoped_lock lock(mutex_);
     std::shared_ptr<void>& loaded = loaded_[target.device];
     if (Reply reply; !loaded) loaded = load(cuda_index_of(target.device), reply);
-    return std::make_shared<Call>(loaded, target, std::vector<std::string>());
+    return std::make_shared<Call>(loaded, target);
   }
 
   // Of its inputs, where it has any.
@@ -150,14 +160,16 @@ class Operations final : public ForeignModel {
 
   std::shared_ptr<const Execution> prepare(const ExecutionTarget& target, std::span<const Shape> inputs,
                                            const std::vector<std::string>& wanted) const override {
-    const TensorGraph graph = model_.trace(inputs, wanted);
+    TensorGraph graph = model_.trace(inputs, wanted);
     if (std::ranges::any_of(graph.outputs, [](const TensorGraph::Output& output) { return !output.labels.empty(); }))
       throw PipelineError("libtorch gives no text", "use `runtime: native`");
+    const TensorPtr index_flag = index_flag_of(graph);
+    if (index_flag) graph.outputs.push_back({"", index_flag});
     const Script script = script_of(graph);
     Reply reply;
     void* compiled = module().compile(script.source.c_str(), as_plain(script.constants).data(), script.constants.size(),
                                       cuda_index_of(target.device), reply.listener());
-    return std::make_shared<Call>(reply.own(compiled), target, wanted);
+    return std::make_shared<Call>(reply.own(compiled), target, wanted, index_flag != nullptr);
   }
 
  private:

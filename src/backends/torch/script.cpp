@@ -23,9 +23,7 @@ constexpr std::pair<TensorOp, std::string_view> renamed[] = {
 // As c10::ScalarType numbers them, by `DType::Id`.
 constexpr int type_numbers[] = {11, 0, 27, 28, 29, 1, 2, 3, 4, 5, 15, 6, 7};
 
-std::string list_of(const std::vector<i64>& numbers) {
-  return numbers.empty() ? "annotate(List[int], [])" : fmt::format("[{}]", fmt::join(numbers, ", "));
-}
+std::string list_of(const std::vector<i64>& numbers) { return fmt::format("[{}]", fmt::join(numbers, ", ")); }
 
 // libtorch pads both ends alike, and a pool by at most half of its window.
 std::string sliding(const TensorNode& node, std::string x, const std::string& weights) {
@@ -92,9 +90,9 @@ std::string expression(const TensorNode& node, const std::vector<std::string>& i
     case TensorOp::slice: return sliced(node, x);
     case TensorOp::concat: return fmt::format("torch.cat([{}], {})", join(inputs, ", "), node.numbers[0]);
     case TensorOp::gather:
-      return fmt::format(
-          "torch.index_select({0}, {1}, torch.where({2} < 0, {2}.to(4) + {3}, {2}.to(4)).reshape([-1])).reshape({4})",
-          x, node.numbers[0], inputs[1], node.input(0).dims()[node.numbers[0]], dims);
+      // On CUDA an index that is out of range would spoil the context, so it wraps around and the index flag tells.
+      return fmt::format("torch.index_select({}, {}, torch.remainder({}.to(4), {}).reshape([-1])).reshape({})", x,
+                         node.numbers[0], inputs[1], std::max<i64>(node.input(0).dims()[node.numbers[0]], 1), dims);
     case TensorOp::convolution:
     case TensorOp::max_pool:
     case TensorOp::average_pool: return sliding(node, x, inputs.back());

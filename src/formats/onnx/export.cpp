@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <set>
 
 #include "core/errors.hpp"
+#include "formats/onnx/graph_fields.hpp"
 #include "formats/onnx/model.hpp"
 #include "formats/onnx/wire.hpp"
 #include "nn/inference.hpp"
@@ -75,19 +75,6 @@ std::string attribute(std::string_view name, const std::vector<i64>& values) {
   return bytes_field(5, fields);
 }
 
-std::string port(u64 field, std::string_view name, const DType& type, const std::optional<Dims>& dims) {
-  std::string shape;
-  for (const i64 size : dims.value_or(Dims())) shape += bytes_field(1, integer_field(1, size));
-  const std::string tensor = integer_field(1, number_of(type)) + (dims ? bytes_field(2, shape) : "");
-  return bytes_field(field, bytes_field(1, name) + bytes_field(2, bytes_field(1, tensor)));
-}
-
-std::string node_field(std::string_view op, const std::vector<std::string>& inputs, std::string_view output,
-                       std::string fields = {}) {
-  for (const std::string& input : inputs) fields += bytes_field(1, input);
-  return bytes_field(1, fields + bytes_field(2, output) + bytes_field(4, op));
-}
-
 std::string window_attributes(const TensorNode& node) {
   const auto each = [&](i64 Sliding::Axis::* member) {
     std::vector<i64> values;
@@ -110,7 +97,7 @@ class Exporter {
   std::string run(const TensorGraph& graph) && {
     for (const TensorPtr& input : graph.inputs) {
       const std::string name = fmt::format("in{}", names_.size());
-      fields_ += port(11, names_[input.get()] = name, input->dtype, input->dims());
+      fields_ += port_field(11, names_[input.get()] = name, input->dtype, input->dims());
     }
     for (const TensorPtr& node : graph.nodes()) {
       if (!names_.contains(node.get()))
@@ -119,7 +106,7 @@ class Exporter {
     for (std::size_t index = 0; const TensorGraph::Output& output : graph.outputs) {
       const std::string name = fmt::format("out{}", index++);
       fields_ += node_field("Identity", {names_.at(output.value.get())}, name) +
-                 port(12, name, output.value->dtype, output.value->dims());
+                 port_field(12, name, output.value->dtype, output.value->dims());
     }
     return integer_field(1, format_version) + bytes_field(7, fields_ + bytes_field(2, "graphynx")) +
            bytes_field(8, integer_field(2, opset));
@@ -180,34 +167,5 @@ class Exporter {
 }  // namespace
 
 std::string export_graph(const TensorGraph& graph) { return Exporter().run(graph); }
-
-std::optional<std::string> without_zip_maps(std::string_view model) {
-  std::set<std::string_view> maps;
-  std::string graph;
-  for_each_field(child(model, 7), [&](const WireField& field) {
-    if (field.number() != 1 || child(field.bytes(), 4) != "ZipMap") return;
-    maps.insert(child(field.bytes(), 2));
-  });
-  if (maps.empty()) return {};
-  for_each_field(child(model, 7), [&](const WireField& field) {
-    const bool is_node = field.number() == 1;
-    const std::string_view name =
-        is_node || field.number() == 12 || field.number() == 13 ? child(field.bytes(), is_node ? 2 : 1) : "";
-    if (is_node && child(field.bytes(), 4) == "Identity" && maps.contains(child(field.bytes(), 1))) maps.insert(name);
-    if (!maps.contains(name)) {
-      graph += field.whole();
-    } else {
-      graph += is_node ? node_field("Identity", {std::string(child(field.bytes(), 1))}, name)
-                       : port(field.number(), name, DType::f32, {});
-    }
-  });
-  std::string rewritten;
-  bool has_default_opset = false;
-  for_each_field(model, [&](const WireField& field) {
-    has_default_opset = has_default_opset || (field.number() == 8 && child(field.bytes(), 1).empty());
-    rewritten += field.number() == 7 ? bytes_field(7, graph) : std::string(field.whole());
-  });
-  return has_default_opset ? rewritten : rewritten + bytes_field(8, integer_field(2, 13));
-}
 
 }  // namespace graphynx::onnx
