@@ -1,5 +1,6 @@
 // What is found from a file with no options, and that each option overrides its guess.
 
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <algorithm>
@@ -43,6 +44,19 @@ void expect_read(const std::string& device, const std::vector<Case>& cases) {
 }
 
 const std::string table = "a,b,c\nx,1,2.5\ny,3,4\n";
+
+TEST_P(CsvDetection, TheLinesOfALongCellAreNotTheTable) {
+  for (const std::string line : {"x;1;2.5\n", "a, \"\"b\"\"\n"}) {
+    for (const int count : {2'000, 50'000}) {
+      const std::string cell = '"' + repeat(line, count) + '"';
+      const std::string csv = fmt::format("a,b,c\n x,{0},{0}\ny ,{0},4\n", cell);
+      Job job(GetParam());
+      job.builder.read(job.input("in.csv", csv)).write(job.output());
+      run(job.builder.build(), job.options);
+      EXPECT_TRUE(same(job.outputs().at("out.csv"), csv));
+    }
+  }
+}
 
 TEST_P(CsvDetection, Dialects) {
   expect_read(GetParam(),

@@ -36,7 +36,6 @@ class QuoteChecker {
 
   // Whether blocks with no quote may go by unseen.
   bool is_idle() const { return (carry_ | after_close_) == 0; }
-  bool is_in_quotes() const { return carry_ != 0; }
   void resume_after(char byte) { after_boundary_ = byte == delimiter_ || byte == newline_ ? 1 : 0; }
 
   // Returns the quoted bytes. A stray is a quote that opens inside a field, or the byte that goes on after one closes.
@@ -167,7 +166,6 @@ bool frame_regular(std::string_view bytes, const CsvDialect& dialect, csv::Frame
   frame.rows += rows;
   frame.lines += lines - count_byte(bytes.substr(record_start, at - record_start), newline);
   frame.may_have_non_ascii = frame.may_have_non_ascii || !hn::AllFalse(d, hn::Gt(seen, hn::Set(d, 0x7F)));
-  frame.rest_is_in_quotes = checker.is_in_quotes();
   return is_regular;
 }
 

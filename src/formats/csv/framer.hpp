@@ -35,7 +35,6 @@ struct Frame {
   std::vector<LineMark> marks;
   bool may_have_non_ascii = false;
   // About the bytes after `size`.
-  bool rest_is_in_quotes = false;
   bool rest_is_too_long = false;
 };
 

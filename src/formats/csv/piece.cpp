@@ -1,7 +1,6 @@
 #include "formats/csv/piece.hpp"
 
 #include <algorithm>
-#include <utility>
 
 #include "formats/csv/record.hpp"
 
@@ -26,20 +25,22 @@ std::string_view detail::CsvPiece::record_at(u32 offset) const {
 }
 
 csv::OddRecordsHidden::OddRecordsHidden(Piece& piece, std::span<const OddRecord> records) {
-  const CsvDialect& dialect = piece.dialect();
+  const char quote = piece.dialect().quote;
+  const char newline = piece.dialect().newline;
   for (const OddRecord& record : records) {
-    for (char& byte : piece.bytes.subspan(record.offset, record.size - 1)) {
-      if (byte != dialect.quote && byte != dialect.newline) continue;
-      changed_.emplace_back(&byte, byte);
-      byte = '\0';
-    }
-    char& last = piece.bytes[record.offset + record.size - 1];
-    if (last != dialect.newline) changed_.emplace_back(&last, std::exchange(last, dialect.newline));
+    const std::span<char> bytes = hidden_.emplace_back(piece.bytes.subspan(record.offset, record.size));
+    originals_.append(bytes.data(), bytes.size());
+    for (char& byte : bytes) byte = byte == quote || byte == newline ? '\0' : byte;
+    bytes.back() = newline;
   }
 }
 
 csv::OddRecordsHidden::~OddRecordsHidden() {
-  for (const auto& [place, byte] : changed_) *place = byte;
+  const char* original = originals_.data();
+  for (const std::span<char> bytes : hidden_) {
+    std::copy_n(original, bytes.size(), bytes.data());
+    original += bytes.size();
+  }
 }
 
 }  // namespace graphynx

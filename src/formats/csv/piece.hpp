@@ -57,7 +57,8 @@ class OddRecordsHidden {
   ~OddRecordsHidden();
 
  private:
-  std::vector<std::pair<char*, char>> changed_;
+  std::vector<std::span<char>> hidden_;
+  std::string originals_;
 };
 
 }  // namespace graphynx::csv

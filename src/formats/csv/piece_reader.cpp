@@ -28,7 +28,6 @@ Frame joined(Frame head, const Frame& body) {
   head.rows += body.rows;
   head.lines += body.lines;
   head.may_have_non_ascii = head.may_have_non_ascii || body.may_have_non_ascii;
-  head.rest_is_in_quotes = body.rest_is_in_quotes;
   head.rest_is_too_long = body.rest_is_too_long;
   return head;
 }
@@ -117,12 +116,10 @@ PieceReader::Guess PieceReader::read_and_frame(const Chunk& chunk) const {
   return guess;
 }
 
-// A chunk that cannot finish a long record only adds to it, so that the record is not framed over and over.
+// A long record is framed again only once it has doubled, so that its cost stays linear.
 bool PieceReader::defer(const Chunk& chunk) {
-  const CsvDialect& dialect = dialect_of(chunk);
-  if (chunk.is_last || unfinished_.size() + chunk.bytes.size() > dialect.max_record_bytes) return false;
-  if (view(chunk.bytes).find(unfinished_in_quotes_ ? dialect.quote : dialect.newline) != std::string_view::npos)
-    return false;
+  const std::size_t size = unfinished_.size() + chunk.bytes.size();
+  if (chunk.is_last || size >= 2 * unfinished_when_framed_ || size > dialect_of(chunk).max_record_bytes) return false;
   unfinished_ += view(chunk.bytes);
   return true;
 }
@@ -156,7 +153,7 @@ Frame PieceReader::link(Chunk& chunk, Guess guess, Piece& piece, const Staging& 
   piece.first_line = unfinished_line_;
   piece.first_origin = make_origin(first_origin_id_ + static_cast<u32>(chunk.file), unfinished_offset_);
   unfinished_ = view(bytes.subspan(frame.size));
-  unfinished_in_quotes_ = frame.rest_is_in_quotes;
+  unfinished_when_framed_ = unfinished_.size();
   unfinished_offset_ += frame.size;
   unfinished_line_ += frame.lines;
   return frame;

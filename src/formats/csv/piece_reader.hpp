@@ -61,7 +61,7 @@ class PieceReader {
 
   Turns turns_;
   std::string unfinished_;
-  bool unfinished_in_quotes_ = false;
+  std::size_t unfinished_when_framed_ = 0;
   u64 unfinished_offset_ = 0;
   u64 unfinished_line_ = 0;
 };

@@ -10,25 +10,13 @@
 #include "core/strings.hpp"
 #include "core/utf8.hpp"
 #include "formats/csv/dialect_guess.hpp"
+#include "formats/csv/first_lines.hpp"
 #include "formats/csv/framer.hpp"
 #include "formats/csv/header_guess.hpp"
 #include "formats/csv/values.hpp"
 
 namespace graphynx::csv {
 namespace {
-
-// Enough for long descriptions above a table, and for some rows of a wide one.
-std::string_view first_lines(FileHead& head, const ReadOptions& options) {
-  constexpr std::size_t least_bytes = std::size_t{32} << 10;
-  constexpr std::size_t least_lines = 24;
-  for (std::size_t size = least_bytes;; size *= 2) {
-    if (head.rest().size() < size) head.grow();
-    const std::string_view lines = head.rest().substr(0, size);
-    const bool has_enough = std::max(count_byte(lines, '\n'), count_byte(lines, '\r')) >= least_lines &&
-                            lines.find_first_not_of(" \t\r\n") < size / 2;
-    if (has_enough || (lines.size() < size && head.is_all()) || size > options.max_record_bytes) return lines;
-  }
-}
 
 bool starts_like_total(std::string_view line, char delimiter) {
   line.remove_prefix(std::min(line.find_first_not_of(std::string{delimiter, '"', ' '}), line.size()));

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "formats/csv/file_head.hpp"
+
+namespace graphynx::csv {
+
+// What a dialect is guessed from: enough for long descriptions above a table, and for some rows of a wide one.
+std::string_view first_lines(FileHead& head, const ReadOptions& options);
+
+}  // namespace graphynx::csv
