@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <unordered_map>
 
 #include "api/kernel_languages.hpp"
 #include "api/registry.hpp"
@@ -71,18 +72,19 @@ std::vector<std::string> changed_types(const TypedGraph& before, const TypedGrap
   std::vector<std::string> notes;
   for (const Node& node : after.nodes) {
     const auto* read = node.as<Read>();
-    for (std::size_t i = 0; read != nullptr && i < read->fields.size(); ++i) {
-      const SourceColumn& now = read->source->columns[read->fields[i].position];
-      const std::vector<SourceColumn>& earlier =
-          sampled.contains(node.step) ? sampled.at(node.step)->columns : read->source->columns;
-      const auto old = std::ranges::find(earlier, now.name, &SourceColumn::name);
+    if (read == nullptr || !sampled.contains(node.step)) continue;
+    std::unordered_map<std::string_view, DType> earlier;
+    for (const SourceColumn& column : sampled.at(node.step)->columns) earlier.try_emplace(column.name, column.type);
+    for (const Read::Field& field : read->fields) {
+      const SourceColumn& now = read->source->columns[field.position];
+      const auto old = earlier.find(now.name);
       if (old == earlier.end())
         notes.push_back(fmt::format("{} is in none of the first records of {}, so the run started over", now.name,
                                     read->source->files[0].name()));
-      if (old == earlier.end() || old->type == now.type) continue;
+      if (old == earlier.end() || old->second == now.type) continue;
       notes.push_back(fmt::format(
           "{0} in {1} looked like {2} at first but is {3}, so the run started over; `types: {{{0}: {3}}}` saves that",
-          now.name, read->source->files[0].name(), old->type.name(), now.type.name()));
+          now.name, read->source->files[0].name(), old->second.name(), now.type.name()));
     }
   }
   return notes;

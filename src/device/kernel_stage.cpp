@@ -7,6 +7,7 @@
 
 #include "core/column_checks.hpp"
 #include "core/tables.hpp"
+#include "core/places.hpp"
 
 namespace graphynx {
 namespace {
@@ -27,7 +28,7 @@ void make_flags(auto& bytes) {
 class KernelWorker final : public Worker {
  public:
   KernelWorker(const Stage& stage, KernelRun run)
-      : stage_(stage), node_(stage.node(stage.nodes[0])), defined_(defined_columns(node_)), run_(std::move(run)) {}
+      : stage_(stage), node_(stage.node(stage.nodes[0])), defined_(defined_columns(node_)), own_places_(defined_), input_places_(stage.inputs), run_(std::move(run)) {}
 
   void process(const Batch& batch, Results& results) override {
     const Table& table = *batch.table;
@@ -35,8 +36,8 @@ class KernelWorker final : public Worker {
     results.count_rows(stage_.nodes[0], table.rows);
     Table out{{}, table.rows};
     for (const ColumnId id : stage_.outputs.at(0).columns) {
-      const auto own = std::ranges::find(defined_, id);
-      out.columns.push_back(own != defined_.end() ? std::move(made[own - defined_.begin()])
+      const std::optional<std::size_t> own = own_places_.find(id);
+      out.columns.push_back(own ? std::move(made[*own])
                                                   : Column(input_of(table, id)));
     }
     results.emit(0, std::move(out));
@@ -44,7 +45,7 @@ class KernelWorker final : public Worker {
 
  private:
   const Column& input_of(const Table& table, ColumnId id) const {
-    return table.columns.at(std::ranges::find(stage_.inputs, id) - stage_.inputs.begin());
+    return table.columns.at(input_places_.at(id));
   }
 
   std::vector<Column> run_on(const Table& table, Results& results) const {
@@ -85,6 +86,8 @@ class KernelWorker final : public Worker {
   const Stage& stage_;
   const Node& node_;
   std::vector<ColumnId> defined_;
+  Places own_places_;
+  Places input_places_;
   KernelRun run_;
 };
 

@@ -7,6 +7,7 @@
 #include "device/model_runs.hpp"
 #include "device/tensor_columns.hpp"
 #include "device/wide_columns.hpp"
+#include "core/places.hpp"
 
 namespace graphynx {
 namespace {
@@ -17,7 +18,7 @@ constexpr std::size_t most_output_bytes = std::size_t{32} << 20;
 class ModelWorker final : public Worker {
  public:
   ModelWorker(const Stage& stage, ModelRuns& runs, unsigned threads)
-      : stage_(stage), id_(stage.nodes[0]), model_(*stage.node(id_).as<Model>()), runs_(runs), threads_(threads) {}
+      : stage_(stage), id_(stage.nodes[0]), model_(*stage.node(id_).as<Model>()), input_places_(stage.inputs), runs_(runs), threads_(threads) {}
 
   void process(const Batch& batch, Results& results) override {
     const Table& table = *batch.table;
@@ -39,7 +40,7 @@ class ModelWorker final : public Worker {
 
  private:
   const Column& held(const Table& table, ColumnId id) const {
-    return table.columns.at(std::ranges::find(stage_.inputs, id) - stage_.inputs.begin());
+    return table.columns.at(input_places_.at(id));
   }
 
   u64 origin_of(const Table& table, std::size_t row) const {
@@ -95,6 +96,7 @@ class ModelWorker final : public Worker {
   const Stage& stage_;
   NodeId id_;
   const Model& model_;
+  Places input_places_;
   ModelRuns& runs_;
   unsigned threads_;
 };

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <numeric>
+#include <unordered_set>
 
 #include "core/tables.hpp"
+#include "core/places.hpp"
 
 namespace graphynx {
 namespace {
@@ -12,9 +14,9 @@ constexpr std::size_t widest_carried = 256;
 
 class NarrowStage final : public RunningStage {
  public:
-  NarrowStage(const Stage& whole, std::vector<ColumnId> left_behind, Device& device, StageSetup setup)
-      : graph(*whole.graph), stage(whole), wide(std::move(left_behind)) {
-    for (const ColumnId column : wide) graph.columns[column].type = TensorType::column(DType::u32);
+  NarrowStage(const Stage& whole, const std::vector<ColumnId>& left_behind, Device& device, StageSetup setup)
+      : graph(*whole.graph), stage(whole), wide(left_behind), inputs(whole.inputs) {
+    for (const ColumnId column : left_behind) graph.columns[column].type = TensorType::column(DType::u32);
     stage.graph = &graph;
     setup.resident_columns.clear();
     inner = device.start(StageView(stage), setup);
@@ -23,11 +25,12 @@ class NarrowStage final : public RunningStage {
   std::unique_ptr<Worker> make_worker() override;
   void finish(Results& results) override { inner->finish(results); }
 
-  bool is_wide(ColumnId column) const { return std::ranges::count(wide, column) != 0; }
+  bool is_wide(ColumnId column) const { return wide.contains(column); }
 
   TypedGraph graph;
   Stage stage;
-  std::vector<ColumnId> wide;
+  Places wide;
+  Places inputs;
   std::unique_ptr<RunningStage> inner;
 };
 
@@ -37,10 +40,9 @@ class Widener final : public Results {
       : narrow_(narrow), input_(input), results_(results) {}
 
   void emit(std::size_t output, Table rows) override {
-    const std::vector<ColumnId>& inputs = narrow_.stage.inputs;
     for (auto column = rows.columns.begin(); const ColumnId id : narrow_.stage.outputs[output].columns) {
       if (narrow_.is_wide(id))
-        *column = take_rows(input_.columns[std::ranges::find(inputs, id) - inputs.begin()], column->data_as<u32>());
+        *column = take_rows(input_.columns[narrow_.inputs.at(id)], column->data_as<u32>());
       ++column;
     }
     results_.emit(output, std::move(rows));
@@ -85,13 +87,15 @@ std::unique_ptr<Worker> NarrowStage::make_worker() { return std::make_unique<Nar
 std::unique_ptr<RunningStage> start_without_wide_columns(const Stage& stage, Device& device, const StageSetup& setup) {
   std::vector<ColumnId> wide = stage.inputs;
   std::erase_if(wide, [&](ColumnId column) { return stage.graph->columns[column].type.row_width() <= widest_carried; });
+  std::unordered_set<ColumnId> used;
   for (const NodeId id : wide.empty() ? std::span<const NodeId>() : stage.nodes) {
     for_each_expression(stage.node(id), [&](const ExprPtr& expr) {
-      for_each_column(*expr, [&](const Expr& used) { std::erase(wide, used.column); });
+      for_each_column(*expr, [&](const Expr& column) { used.insert(column.column); });
     });
   }
+  std::erase_if(wide, [&](ColumnId column) { return used.contains(column); });
   if (wide.empty()) return device.start(StageView(stage), setup);
-  return std::make_unique<NarrowStage>(stage, std::move(wide), device, setup);
+  return std::make_unique<NarrowStage>(stage, wide, device, setup);
 }
 
 }  // namespace graphynx

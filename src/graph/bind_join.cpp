@@ -5,6 +5,7 @@
 #include "core/errors.hpp"
 #include "expr/typing.hpp"
 #include "graph/step_binder.hpp"
+#include "core/places.hpp"
 
 namespace graphynx {
 
@@ -87,9 +88,9 @@ void StepBinder::add_unmatched_right_rows(const JoinOptions& options, const Join
   graph_.nodes.back().inputs.push_back(keys.node);
 
   ColumnList renamed;
+  const Places payload(join.payload, &Join::Payload::column);
   for (const ColumnList::Entry& entry : flow_.columns.entries()) {
-    const auto payload = std::ranges::find(join.payload, entry.column, &Join::Payload::column);
-    if (payload != join.payload.end()) renamed.add(entry.name, payload->right);
+    if (const auto place = payload.find(entry.column)) renamed.add(entry.name, join.payload[*place].right);
   }
   for (std::size_t i = 0; i < options.key.size(); ++i) {
     const std::string& name = flow_.columns.find(options.key[i])->name;

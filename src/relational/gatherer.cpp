@@ -7,6 +7,7 @@
 #include "relational/slices.hpp"
 #include "relational/sorter.hpp"
 #include "relational/windows.hpp"
+#include "core/places.hpp"
 
 namespace graphynx {
 namespace {
@@ -16,11 +17,9 @@ class SortGatherer final : public Gatherer {
   SortGatherer(const GathererSetup& setup, const Sort& sort) {
     outputs = setup.passed;
     std::vector<SortKey> keys;
-    for (const Sort::Key& key : sort.keys) {
-      const auto place = static_cast<std::size_t>(std::ranges::find(outputs, key.column->column) - outputs.begin());
-      if (place == outputs.size()) outputs.push_back(key.column->column);
-      keys.push_back({place, key.descending, key.nulls_first});
-    }
+    keys.reserve(sort.keys.size());
+    for (Places places(outputs); const Sort::Key& key : sort.keys)
+      keys.push_back({places.find_or_add(key.column->column, outputs), key.descending, key.nulls_first});
     inputs = {outputs};
     sorter_.emplace(std::move(keys), setup.resources, sort.limit);
   }
@@ -64,7 +63,8 @@ class ConcatGatherer final : public Gatherer {
 
 std::unique_ptr<Gatherer> make_gatherer(const TypedGraph& graph, const Node& node, std::vector<ColumnId> needed,
                                         Resources resources) {
-  for (const ColumnId own : defined_columns(node)) std::erase(needed, own);
+  const Places own(defined_columns(node));
+  std::erase_if(needed, [&](ColumnId id) { return own.contains(id); });
   const GathererSetup setup{graph, node, std::move(needed), std::move(resources)};
   if (const auto* sort = node.as<Sort>()) return std::make_unique<SortGatherer>(setup, *sort);
   if (const auto* concat = node.as<Concat>()) return std::make_unique<ConcatGatherer>(setup, *concat);

@@ -7,6 +7,7 @@
 #include "core/tables.hpp"
 #include "relational/reunion.hpp"
 #include "relational/window_function.hpp"
+#include "core/places.hpp"
 
 namespace graphynx {
 namespace {
@@ -22,9 +23,8 @@ class WindowGatherer final : public Gatherer {
       keys_.push_back({taken.size(), key.descending, key.nulls_first});
       taken.push_back(key.column->column);
     }
-    for (const Window::Function& function : window_.functions) {
-      const auto value = static_cast<std::size_t>(std::ranges::find(taken, function.value->column) - taken.begin());
-      if (value == taken.size()) taken.push_back(function.value->column);
+    for (Places places(taken); const Window::Function& function : window_.functions) {
+      const std::size_t value = places.find_or_add(function.value->column, taken);
       functions_.emplace_back(window_, function, value, setup.graph.columns[function.column].type.dtype);
       outputs.push_back(function.column);
     }

@@ -6,6 +6,7 @@
 #include "core/origin.hpp"
 #include "core/tables.hpp"
 #include "formats/csv/piece_reader.hpp"
+#include "core/places.hpp"
 
 namespace graphynx {
 namespace {
@@ -39,10 +40,9 @@ class DecodedFeed final : public Feed {
     DecodeRequest request{*read.source, {},
                           entry.node,   run.bad_rows.origin_id_of(entry.node),
                           batch_bytes,  run.links.range_for(run.plan.graph, entry.node)};
-    for (const ColumnId id : entry.columns) {
-      const auto field = std::ranges::find(read.fields, id, &Read::Field::column);
-      request.positions.push_back(field != read.fields.end() ? field->position : DecodeRequest::origin);
-    }
+    const Places fields(read.fields, &Read::Field::column);
+    for (const ColumnId id : entry.columns)
+      request.positions.push_back(fields.contains(id) ? read.fields[fields.at(id)].position : DecodeRequest::origin);
     decoder_ = make_decoder(std::move(request));
   }
 
@@ -102,7 +102,7 @@ class StoreFeed final : public Feed {
 class GatheredFeed final : public Feed {
  public:
   GatheredFeed(std::unique_ptr<Gatherer> gatherer, const Port& entry)
-      : gatherer_(std::move(gatherer)), entry_(entry), ahead_(gatherer_->next()) {}
+      : gatherer_(std::move(gatherer)), entry_(entry), outputs_(gatherer_->outputs), ahead_(gatherer_->next()) {}
 
   bool next(Lane& /*lane*/, Fed& batch) override {
     std::unique_lock lock(mutex_);
@@ -116,7 +116,7 @@ class GatheredFeed final : public Feed {
     const auto rows = std::make_shared<Table>(Table{{}, given.rows});
     for (const ColumnId id : entry_.columns)
       rows->columns.push_back(
-          std::move(given.columns.at(std::ranges::find(gatherer_->outputs, id) - gatherer_->outputs.begin())));
+          std::move(given.columns.at(outputs_.at(id))));
     batch.rows = rows;
     return true;
   }
@@ -126,6 +126,7 @@ class GatheredFeed final : public Feed {
  private:
   std::unique_ptr<Gatherer> gatherer_;
   const Port& entry_;
+  Places outputs_;
   std::mutex mutex_;
   // The first call does most of the work, and so is made before other threads wait for it.
   PendingRows ahead_;
@@ -140,10 +141,9 @@ class InputFeed final : public Feed {
     rows_ = table.rows;
     batch_rows_ = rows_ / (size_in_bytes(table) / batch_bytes + 1) + 1;
     first_origin_ = make_origin(run.bad_rows.origin_id_of(entry.node), 0);
-    for (const ColumnId id : entry.columns) {
-      const auto field = std::ranges::find(input.fields, id, &Read::Field::column);
-      columns_.push_back(field != input.fields.end() ? &table.columns[field->position] : nullptr);
-    }
+    const Places fields(input.fields, &Read::Field::column);
+    for (const ColumnId id : entry.columns)
+      columns_.push_back(fields.contains(id) ? &table.columns[input.fields[fields.at(id)].position] : nullptr);
   }
 
   bool next(Lane& /*lane*/, Fed& batch) override {

@@ -1,10 +1,12 @@
 #include "serving/session.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <graphynx/resident.hpp>
 #include <numeric>
 
 #include "core/tables.hpp"
+#include "core/places.hpp"
 
 namespace graphynx::serving {
 
@@ -16,13 +18,9 @@ class Session::Router final : public Results {
     if (rows.rows == 0) return;
     if (stage_ + 1 < session_.workers_.size()) return session_.run_stage(stage_ + 1, rows, answer_);
     Table& picked = answer_.parts.emplace_back(Table{{}, rows.rows});
-    const std::vector<std::size_t>& picks = session_.picks_;
-    picked.columns.reserve(picks.size());
-    for (auto pick = picks.begin(); pick != picks.end(); ++pick) {
-      Column& column = rows.columns[*pick];
-      picked.columns.push_back(std::find(pick + 1, picks.end(), *pick) == picks.end() ? std::move(column)
-                                                                                      : Column(column));
-    }
+    picked.columns.reserve(session_.picks_.size());
+    for (const auto& [place, is_last_use] : session_.picks_)
+      picked.columns.push_back(is_last_use ? std::move(rows.columns[place]) : Column(rows.columns[place]));
   }
   void reject(BadRow row) override { answer_.bad_rows.push_back(std::move(row)); }
   void count_rows(u32 /*step*/, u64 /*rows*/) override {}
@@ -57,13 +55,17 @@ Session::Session(const PhysicalPlan& plan, const Phase& phase, const FixedWork& 
   batch_rows_ = std::max<std::size_t>(batch_bytes / bytes_in_row, 64);
 
   const std::vector<Read::Field>& fields = plan.graph.nodes[phase.entry.node].as<Input>()->fields;
-  for (const ColumnId id : phase.entry.columns) {
-    const auto field = std::ranges::find(fields, id, &Read::Field::column);
-    sources_.push_back(field != fields.end() ? std::optional(field->position) : std::nullopt);
-  }
+  for (const Places places(fields, &Read::Field::column); const ColumnId id : phase.entry.columns)
+    sources_.push_back(places.contains(id) ? std::optional(fields[places.at(id)].position) : std::nullopt);
   const Port& last = phase.ports.back()[0];
+  const Places places(last.columns);
   for (const ColumnId id : ids_of(plan.graph.nodes[last.targets[0].index].as<Write>()->columns))
-    picks_.push_back(std::ranges::find(last.columns, id) - last.columns.begin());
+    picks_.push_back({places.at(id)});
+  std::vector<bool> is_used_later(last.columns.size());
+  for (Pick& pick : picks_ | std::views::reverse) {
+    pick.is_last_use = !is_used_later[pick.place];
+    is_used_later[pick.place] = true;
+  }
 }
 
 void Session::load(const Table& request, std::size_t first, std::size_t rows) {

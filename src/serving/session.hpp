@@ -23,6 +23,11 @@ class Session {
 
  private:
   class Router;
+  // A column of the answer, among those of the last stage.
+  struct Pick {
+    std::size_t place;
+    bool is_last_use = false;
+  };
 
   void load(const Table& request, std::size_t first, std::size_t rows);
   void run_stage(std::size_t stage, const Table& rows, Answer& answer);
@@ -32,7 +37,7 @@ class Session {
   // For each column of the phase's entry, its place in a request, or none for the origin.
   std::vector<std::optional<u32>> sources_;
   // For each column of the write, its place in the last port.
-  std::vector<std::size_t> picks_;
+  std::vector<Pick> picks_;
   std::size_t batch_rows_;
   // It keeps its room from call to call.
   Table batch_;

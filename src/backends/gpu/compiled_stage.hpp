@@ -2,6 +2,7 @@
 
 #include "backends/gpu/generator.hpp"
 #include "backends/gpu/gpu.hpp"
+#include "core/places.hpp"
 
 namespace graphynx::gpu {
 
@@ -10,7 +11,7 @@ struct CompiledStage {
   CompiledStage(Gpu& device, const Stage& stage, const StageSetup& setup);
 
   Gpu& gpu;
-  std::vector<ColumnId> resident_columns;
+  Places resident_columns;
   Program program;
   StageData data;
   std::vector<Part> parts;

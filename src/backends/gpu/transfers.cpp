@@ -157,7 +157,7 @@ Table download_table(Channel& channel, const CompiledStage& stage, const Exit& e
     const u64 size = exit.sizes[value + 1];
     const u64 arrays_at = at + array_bytes(exit.sizes[value], table.rows);
     at = arrays_at + column.width * array_bytes(size, table.rows);
-    if (!can_be_resident(column.dtype) || std::ranges::count(stage.resident_columns, ids[i]) == 0) continue;
+    if (!can_be_resident(column.dtype) || !stage.resident_columns.contains(ids[i])) continue;
     fetch_up_to(arrays_at);
     fetched = at;
     column.valid.resize(table.rows);

@@ -96,7 +96,7 @@ class IpcScan final : public FileScan {
     if (!batch) return false;
     check(batch->Validate());
     for (const FlatField& field : fields_) {
-      const auto top = static_cast<int>(std::ranges::find(tops_, field.path[0]) - tops_.begin());
+      const auto top = static_cast<int>(std::ranges::lower_bound(tops_, field.path[0]) - tops_.begin());
       validate(*arrays_.emplace_back(descend(batch->column(top), std::span(field.path).subspan(1))));
     }
     rows_ = batch->num_rows();
