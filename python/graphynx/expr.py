@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import math
-import re
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, Any, Literal, NoReturn
 
 from graphynx.document import literal_text
 from graphynx.errors import PipelineError
+from graphynx.sqltext import with_window
 
 if TYPE_CHECKING:
     from graphynx.namespaces import DateFunctions, ListFunctions, TextFunctions
@@ -55,13 +55,16 @@ def _spelt(value: Any) -> str:
 
 def lit(value: Any) -> Expr:
     """A constant: None, a bool, a number, text, a date, a datetime or a timedelta."""
-    return value if isinstance(value, Expr) else Expr(_spelt(value), "literal")
+    return value if isinstance(value, Expr) else Constant(value)
 
 
-def col(name: str | Iterable[str]) -> Expr:
-    """A column. "*" stands for all, "^...$" for those whose names match, and a list for those, in the flow's order."""
-    if not isinstance(name, str):
-        return col(f"^({'|'.join(map(re.escape, name))})$")
+def col(name: str | Iterable[str], *more_names: str) -> Expr:
+    """A column. "*" stands for all, "^...$" for those whose names match, and several names for those, in that order."""
+    if more_names or not isinstance(name, str):
+        if not (names := flat([name, *more_names])):
+            raise PipelineError("`col` needs at least one name")
+        selector = f"columns({', '.join(map(quoted, names))})"
+        return Expr(selector, "{}", selector)
     if name == "*":
         return Expr("columns(*)", "{}", selector="*")
     if name.startswith("^") and name.endswith("$"):
@@ -96,6 +99,12 @@ def call(function: str, *arguments: Any) -> Expr:
     return combined(f"{function}({', '.join(['{}'] * len(arguments))})", *arguments)
 
 
+def chosen(option: str, value: Any, choices: dict[Any, str]) -> str:
+    if value not in choices:
+        raise PipelineError(f"`{option}` cannot be {value!r}", f"give {' or '.join(map(repr, choices))}")
+    return choices[value]
+
+
 def _operator(symbol: str, is_reflected: bool = False) -> Callable[[Expr, Any], Expr]:
     def apply(self: Expr, other: Any) -> Expr:
         return combined(f"({{}} {symbol} {{}})", *((other, self) if is_reflected else (self, other)))
@@ -104,22 +113,22 @@ def _operator(symbol: str, is_reflected: bool = False) -> Callable[[Expr, Any], 
 
 
 class Method:
-    """A method that calls the function of that name on the expression."""
+    """A method that calls the function of that name on the expression alone."""
 
     def __init__(self, function: str) -> None:
         self.function = function
 
-    def __get__(self, owner: Any, kind: type) -> Callable[..., Expr]:
-        def method(*more: Any) -> Expr:
-            return call(self.function, getattr(owner, "_expr", owner), *more)
+    def __get__(self, owner: Any, kind: type) -> Callable[[], Expr]:
+        def method() -> Expr:
+            return call(self.function, getattr(owner, "_expr", owner))
 
         method.__doc__ = f"`{self.function}`, of the function reference."
         return method
 
 
 class Expr:
-    """Made by `col`, `lit`, `sql`, `when` and `fn`. Methods have the names that Polars gives them, and SQL's meaning:
-    `//` and `%` truncate, and NaN is not null."""
+    """Made by `col`, `lit`, `sql`, `when` and `fn`. Methods have Polars' names and results, but for the differences
+    that the manual lists: `//` and `%` truncate, for example."""
 
     def __init__(self, text: str, name: str | None = None, selector: str | None = None) -> None:
         self.text, self.name = text, name
@@ -144,10 +153,16 @@ class Expr:
     def __radd__(self, other: Any) -> Expr:
         return combined("({} || {})" if isinstance(other, str) else "({} + {})", other, self)
 
+    # On floats, SQL's `//` keeps the fraction.
+    def __floordiv__(self, other: Any) -> Expr:
+        return combined("trunc({} // {})", self, other)
+
+    def __rfloordiv__(self, other: Any) -> Expr:
+        return combined("trunc({} // {})", other, self)
+
     __sub__, __rsub__ = _operator("-"), _operator("-", True)
     __mul__, __rmul__ = _operator("*"), _operator("*", True)
     __truediv__, __rtruediv__ = _operator("/"), _operator("/", True)
-    __floordiv__, __rfloordiv__ = _operator("//"), _operator("//", True)
     __mod__, __rmod__ = _operator("%"), _operator("%", True)
     __pow__, __rpow__ = _operator("^"), _operator("^", True)
     __and__, __rand__ = _operator("and"), _operator("and", True)
@@ -180,36 +195,75 @@ class Expr:
         """Never null itself."""
         return combined("({} is not null)", self)
 
-    def is_in(self, values: Iterable[Any]) -> Expr:
-        """Whether it equals any of these. None equals nothing."""
-        listed = [value for value in flat([values]) if value is not None]
-        return combined(
-            f"({{}} in ({', '.join(['{}'] * len(listed))}))" if listed else "({} is null and false)", self, *listed
-        )
+    def is_in(self, other: Iterable[Any] | Expr) -> Expr:
+        """Whether it equals any of these, or of the elements in a column of lists. None equals nothing."""
+        if isinstance(other, str | Expr):
+            return combined("list_contains({1}, {0})", self, as_column(other))
+        listed = [value for value in other if value is not None]
+        if not listed:
+            return combined("({} is null and null)", self)
+        return combined(f"({{}} in ({', '.join(['{}'] * len(listed))}))", self, *listed)
 
-    def is_between(self, lower: Any, upper: Any) -> Expr:
-        """Both ends are included."""
-        return combined("({} between {} and {})", self, lower, upper)
+    def is_between(
+        self, lower_bound: Any, upper_bound: Any, closed: Literal["both", "left", "right", "none"] = "both"
+    ) -> Expr:
+        """`closed` says which ends are included. A string is a column: use `lit` for text."""
+        templates = {
+            "both": "({0} between {1} and {2})",
+            "left": "({0} >= {1} and {0} < {2})",
+            "right": "({0} > {1} and {0} <= {2})",
+            "none": "({0} > {1} and {0} < {2})",
+        }
+        return combined(chosen("closed", closed, templates), self, as_column(lower_bound), as_column(upper_bound))
+
+    def fill_null(self, value: Any) -> Expr:
+        """NaN stays."""
+        return call("coalesce", self, value)
 
     def fill_nan(self, value: Any) -> Expr:
         """Nulls stay."""
         return combined("(case when isnan({0}) then {1} else {0} end)", self, value)
 
     def clip(self, lower_bound: Any = None, upper_bound: Any = None) -> Expr:
-        """A bound that is not given does not apply."""
-        return call("clip", self, *(self if bound is None else bound for bound in (lower_bound, upper_bound)))
+        """A bound that is not given, or is null, does not apply. A string is a column."""
+        return call("clip", self, as_column(lower_bound), as_column(upper_bound))
 
-    def log(self, base: float | None = None) -> Expr:
-        """The natural logarithm, unless a base is given."""
-        return call("ln", self) if base is None else combined("log({1}, {0})", self, base)
+    def round(self, decimals: int = 0) -> Expr:
+        """Halves go away from zero."""
+        return call("round", self, decimals)
+
+    def pow(self, exponent: Any) -> Expr:
+        """As f64. A string is a column."""
+        return call("pow", self, as_column(exponent))
+
+    def log(self, base: Any = None) -> Expr:
+        """The natural logarithm, unless a base is given. A string is a column."""
+        return call("ln", self) if base is None else combined("log({1}, {0})", self, as_column(base))
+
+    def hash(self, seed: int = 0) -> Expr:
+        """A u64 that is the same on every device and in every version, and is not Polars'."""
+        return call("hash", self, *([seed] if seed else []))
 
     def std(self, ddof: int = 1) -> Expr:
         """Of a sample, or with `ddof=0` of the population."""
-        return call({0: "stddev_pop", 1: "stddev"}[ddof], self)
+        return call(chosen("ddof", ddof, {0: "stddev_pop", 1: "stddev"}), self)
 
     def var(self, ddof: int = 1) -> Expr:
         """Of a sample, or with `ddof=0` of the population."""
-        return call({0: "var_pop", 1: "variance"}[ddof], self)
+        return call(chosen("ddof", ddof, {0: "var_pop", 1: "variance"}), self)
+
+    def quantile(self, quantile: float, interpolation: str = "nearest") -> Expr:
+        """Give `interpolation` as "linear", which is pandas' rule, or "equiprobable". Polars' default is refused."""
+        functions = {"linear": "quantile_cont", "equiprobable": "quantile_disc"}
+        return call(chosen("interpolation", interpolation, functions), self, quantile)
+
+    def first(self, *, ignore_nulls: bool = False) -> Expr:
+        """That of the first row, or of the first that has a value."""
+        return combined("first({} ignore nulls)" if ignore_nulls else "first({})", self)
+
+    def last(self, *, ignore_nulls: bool = False) -> Expr:
+        """That of the last row, or of the last that has a value."""
+        return combined("last({} ignore nulls)" if ignore_nulls else "last({})", self)
 
     def n_unique(self) -> Expr:
         """Null is not counted."""
@@ -217,30 +271,40 @@ class Expr:
 
     def len(self) -> Expr:
         """The rows of the group, null or not."""
-        return Expr("count(*)", self.name)
+        # A selector must stay in the text, to give a result for each of its columns.
+        return combined("count({} is null)", self) if "columns(" in self.text else Expr("count(*)", self.name)
 
-    def shift(self, n: int = 1) -> Expr:
-        """The value so many rows before. It needs `over`, or a `window` step."""
-        return call("lag" if n >= 0 else "lead", self, max(n, -n))
+    def shift(self, n: int = 1, *, fill_value: Any = None) -> Expr:
+        """The value so many rows before, or `fill_value` where there is no row. It needs `over`, or a `window` step."""
+        return call("lag" if n >= 0 else "lead", self, max(n, -n), *([] if fill_value is None else [fill_value]))
 
-    def over(self, *by: Any, order_by: Any = ()) -> Expr:
-        """For an aggregate or `shift`: over the rows with the same keys. With an order, over those so far."""
-        if not re.match(r"\w+\(", self.text):
-            raise PipelineError(
-                f"`over` needs one aggregate, and not {self}", "give each aggregate in it its own `over`"
-            )
-        lists = {"partition by": flat(by), "order by": flat([order_by])}
-        clauses = [f"{words} {', '.join(str(as_column(key)) for key in keys)}" for words, keys in lists.items() if keys]
-        return Expr(f"{self} over ({' '.join(clauses)})", self.name)
+    def over(
+        self,
+        partition_by: Any = None,
+        *more_exprs: Any,
+        order_by: Any = None,
+        descending: bool = False,
+        nulls_last: bool = True,
+    ) -> Expr:
+        """Each aggregate and `shift` in it sees all the rows with the same keys, or with no keys the whole flow.
 
-    abs, sign, floor, ceil, round = map(Method, ("abs", "sign", "floor", "ceil", "round"))
-    sqrt, cbrt, exp, log1p, log10, pow = map(Method, ("sqrt", "cbrt", "exp", "log1p", "log10", "pow"))
+        The order matters to `shift`, `first` and `last`. For a running aggregate, use a `window` step.
+        """
+        direction = " desc" * descending + " nulls first" * (not nulls_last)
+        by = [str(as_column(key)) for key in flat([partition_by, *more_exprs]) if key is not None]
+        order = [f"{as_column(key)}{direction}" for key in flat([order_by]) if key is not None]
+        lists = {"partition by": by, "order by": order}
+        keys = " ".join(f"{words} {', '.join(listed)}" for words, listed in lists.items() if listed)
+        # With an order, SQL's own frame would end at the row.
+        frame = " rows between unbounded preceding and unbounded following" if order else ""
+        return Expr(with_window(self.text, keys, frame), self.name)
+
+    abs, sign, floor, ceil = map(Method, ("abs", "sign", "floor", "ceil"))
+    sqrt, cbrt, exp, log1p, log10 = map(Method, ("sqrt", "cbrt", "exp", "log1p", "log10"))
     sin, cos, tan, sinh, cosh, tanh = map(Method, ("sin", "cos", "tan", "sinh", "cosh", "tanh"))
     arcsin, arccos, arctan, degrees, radians = map(Method, ("asin", "acos", "atan", "degrees", "radians"))
     is_nan, is_infinite, is_finite = map(Method, ("isnan", "isinf", "isfinite"))
-    fill_null, hash = map(Method, ("coalesce", "hash"))
-    sum, mean, min, max, count = map(Method, ("sum", "avg", "min", "max", "count"))
-    first, last, median, quantile = map(Method, ("first", "last", "median", "quantile_cont"))
+    sum, mean, median, min, max, count = map(Method, ("sum", "avg", "median", "min", "max", "count"))
 
     @property
     def str(self) -> TextFunctions:
@@ -262,3 +326,11 @@ class Expr:
         from graphynx.namespaces import ListFunctions
 
         return ListFunctions(self)
+
+
+class Constant(Expr):
+    """Made by `lit`. It keeps its value, for a method that must rewrite it."""
+
+    def __init__(self, value: Any) -> None:
+        super().__init__(_spelt(value), "literal")
+        self.value = value

@@ -11,10 +11,11 @@ from typing import TYPE_CHECKING, Any, Generic, Literal, Self, TypeVar
 from graphynx.calls import Call
 from graphynx.document import LOCATION, Document, literal_text, map_leaves
 from graphynx.errors import PipelineError
-from graphynx.expr import Expr, as_column, flat, lit, quoted, type_name
+from graphynx.expr import Expr, as_column, flat, lit, quoted, sql, type_name
 from graphynx.links import Link
 from graphynx.options import PathLike
 from graphynx.recipe import plain
+from graphynx.sqltext import names_in
 
 if TYPE_CHECKING:
     from datetime import timedelta
@@ -24,6 +25,7 @@ Columns = IntoExpr | Iterable[IntoExpr]
 ColumnPolicy = Literal["same", "all", "common"]
 
 _PACKAGE = os.path.dirname(__file__) + os.sep
+_LONGEST_CHAIN = 100
 _ALIAS = re.compile(r'(.*)\s+as\s+(?:(\w+)|"((?:[^"]|"")+)")\s*', re.DOTALL | re.IGNORECASE)
 
 
@@ -86,6 +88,28 @@ def _named(values: Iterable[Any], by_name: Mapping[str, Any]) -> Document:
     return dict(plain(named))
 
 
+def _may_see_another(values: Mapping[str, str]) -> bool:
+    """Whether any might use a column that one before it makes."""
+    if len(values) > 1 and any("{}" in name for name in values):
+        return True
+    made: set[str] = set()
+    for name, text in values.items():
+        if made and ("columns(" in text or not made.isdisjoint(names_in(text))):
+            return True
+        made.add(literal_text(name).lower())
+    return False
+
+
+def _all_of(conditions: list[str]) -> str:
+    """Many are nested in groups, since a chain of thousands would be too deep to parse."""
+    if len(conditions) > _LONGEST_CHAIN:
+        starts = range(0, len(conditions), _LONGEST_CHAIN)
+        return _all_of([_all_of(conditions[start : start + _LONGEST_CHAIN]) for start in starts])
+    if len(conditions) == 1:
+        return conditions[0]
+    return " and ".join(str(sql(each)) for each in conditions)
+
+
 def _literals(values: Iterable[Any]) -> Any:
     return map_leaves(plain(list(values)), literal_text)
 
@@ -133,15 +157,7 @@ class Steps:
         """Adds or replaces columns at once, so that each sees only those that the flow has now."""
         values = _named(columns, named)
         names = list(values)
-
-        def may_see(text: str, name: str) -> bool:
-            is_many = "columns(" in text or "{}" in name
-            return (
-                is_many
-                or re.search(rf"(?<!\w){re.escape(name)}(?!\w)", text.replace('""', '"'), re.IGNORECASE) is not None
-            )
-
-        if not any(may_see(values[name], earlier) for at, name in enumerate(names) for earlier in names[:at]):
+        if not _may_see_another(values):
             return self._then("derive", values)
         if any("{}" in name for name in names):
             raise PipelineError("an expression over several columns needs a `with_columns` of its own")
@@ -158,12 +174,7 @@ class Steps:
         every = [*map(str, flat(conditions)), *(str(Expr(quoted(name)) == value) for name, value in equal.items())]
         if not every:
             raise PipelineError("`filter` needs a condition")
-        return self._then(
-            "filter",
-            every[0]
-            if len(every) == 1
-            else " and ".join(f"({each}\n)" if "--" in each else f"({each})" for each in every),
-        )
+        return self._then("filter", _all_of(every))
 
     def drop_nulls(self, subset: Columns) -> Self:
         """Drops the rows that have a null in any of these columns."""

@@ -1,0 +1,48 @@
+"""The little that the package must see in a text of SQL. The engine does the parsing."""
+
+import re
+from collections.abc import Iterator
+
+from graphynx.errors import PipelineError
+
+AGGREGATES = frozenset({
+    "any_value", "avg", "count", "first", "first_value", "last", "last_value", "max", "mean", "median", "min",
+    "quantile", "quantile_avg", "quantile_cont", "quantile_disc", "stddev", "stddev_pop", "stddev_samp", "sum",
+    "var_pop", "var_samp", "variance",
+})  # fmt: skip
+_WITH_NO_FRAME = frozenset({"bfill", "dense_rank", "ffill", "lag", "lead", "rank", "row_number"})
+_TOKEN = re.compile(r"""--.*|'(?:[^']|'')*'|"(?:[^"]|"")*"|(?:[\w.]|[^\x00-\x7f])+|\S""")
+
+
+def _tokens(text: str) -> list[re.Match[str]]:
+    return [token for token in _TOKEN.finditer(text) if not token[0].startswith("--")]
+
+
+def names_in(text: str) -> Iterator[str]:
+    """All that may be the name of a column, in lower case."""
+    for token in _tokens(text):
+        word = token[0].lower()
+        if word[0] != "'":
+            yield word[1:-1].replace('""', '"') if word[0] == '"' else word
+
+
+def with_window(text: str, keys: str, frame: str) -> str:
+    """With an `over` after each of its aggregates and window functions, since SQL has none for a whole expression."""
+    tokens = _tokens(text)
+    words = [*(token[0].lower() for token in tokens), "", ""]
+    pieces: list[str] = []
+    function, depth, copied = "", 0, 0
+    for at, token in enumerate(tokens):
+        word, following = words[at : at + 2]
+        if word == "over" and following == "(":
+            raise PipelineError(f"windows do not nest, and {text} has one", "name that with `with_columns` first")
+        if not function:
+            function = word if following == "(" and (word in AGGREGATES or word in _WITH_NO_FRAME) else ""
+            continue
+        depth += (word == "(") - (word == ")")
+        if word == ")" and depth == 0 and following != "filter":
+            pieces += [text[copied : token.end()], f" over ({keys}{frame if function in AGGREGATES else ''})"]
+            function, copied = "", token.end()
+    if not pieces:
+        raise PipelineError(f"`over` needs an aggregate or `shift`, and {text} has none", "leave out the `over`")
+    return "".join([*pieces, text[copied:]])
