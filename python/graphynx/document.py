@@ -9,6 +9,7 @@ Document = dict[str, Any]
 
 LOCATION = ""
 _PARAM = re.compile(r"(?<!\$)\$\{([^}]*)\}")
+_URL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*://")
 _PATH_KEYS = {
     "read": ("path", "rejects", "schema"),
     "input": ("rejects",),
@@ -22,6 +23,10 @@ _FLOW_KEYS = {"from": "", "join": "with", "concat": "with"}
 def literal_text(text: str) -> str:
     """Nothing in it is taken for a param."""
     return text.replace("${", "$${")
+
+
+def is_url(path: str) -> bool:
+    return _URL.match(path) is not None
 
 
 def entries(mapping: Document | None) -> Iterator[tuple[str, Any]]:
@@ -82,7 +87,7 @@ def _change_paths(step: Document, change: Callable[[str], str]) -> None:
 
 def move_paths(document: Document, move: Callable[[str], str], given: set[str]) -> None:
     """Moves each relative path. One that starts with a param is moved by moving that param's default, unless it is
-    among the `given` or has other uses."""
+    among the `given` or has other uses. A leading `~` is expanded, and a URL is left for the engine to refuse."""
     defaults = document.setdefault("params", None) or {}
     leads: list[str] = []
 
@@ -109,7 +114,9 @@ def move_paths(document: Document, move: Callable[[str], str], given: set[str]) 
             if name in given or not defaults.get(name) or uses.count(name) == leads.count(name):
                 return path
             start = defaults[name]
-        return path if start == "-" or os.path.isabs(start) else move(path)
+        if start == "-" or is_url(start) or os.path.isabs(os.path.expanduser(start)):
+            return os.path.expanduser(path)
+        return move(path)
 
     for step in all_steps(document):
         _change_paths(step, moved)

@@ -1,10 +1,28 @@
-"""What graphynx raises. The messages are those of the command line."""
+"""What graphynx raises. The messages are those of the command line, and the hints are put in Python's terms."""
+
+import re
+
+# From a part of one of the engine's hints to what does the same here.
+_IN_PYTHON = {
+    r"^run `graphynx fit .*": "call `.fit()` on the flow with its training data, and use the flow that it returns",
+    r"^aggregates go in .* step": "add `.over()` to have it beside each row, or `.over(keys)` for its group's; "
+    "otherwise aggregates go in `agg`, in `aggregate` or in `window`",
+    r"add `over \(partition by \.\.\. order by \.\.\.\)`": "add `.over(keys, order_by=...)`",
+    r"show one with `--flow NAME`": "call `.collect()` on one",
+    r"^pass --set (.*)=VALUE": r'pass `params={"\1": ...}`',
+    r"run with --device cpu": 'run with `device="cpu"`',
+    r"another --device": "another `device`",
+    r"without --strict": "without `strict`",
+    r"`graphynx devices`": "`graphynx.devices()`",
+}
 
 
 class Error(Exception):
     """`message` says where it went wrong and what, and `hint`, which may be empty, what to do."""
 
     def __init__(self, message: str, hint: str = "") -> None:
+        for pattern, replacement in _IN_PYTHON.items():
+            hint = re.sub(pattern, replacement, hint)
         super().__init__(message, hint)
         self.message, self.hint = message, hint
 

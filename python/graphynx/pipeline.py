@@ -9,7 +9,17 @@ from typing import Any, Literal, Unpack
 
 from graphynx import _native
 from graphynx.calls import Call
-from graphynx.document import LOCATION, all_steps, entries, kind_of, literal_text, map_leaves, move_paths, with_options
+from graphynx.document import (
+    LOCATION,
+    all_steps,
+    entries,
+    is_url,
+    kind_of,
+    literal_text,
+    map_leaves,
+    move_paths,
+    with_options,
+)
 from graphynx.errors import IoError, PipelineError
 from graphynx.flow import Flow
 from graphynx.links import document_of, links_of
@@ -102,7 +112,7 @@ class Pipeline(Mapping[str, Flow]):
             learn_once()
         else:
             saved = training.for_a_file()
-            notes = saved.steps().save_fitted(os.fspath(output), learn_once)
+            notes = saved.steps().save_fitted(os.path.expanduser(output), learn_once)
             if len(tables := [name for name, value in saved.defaults.items() if isinstance(value, Held)]) > 1:
                 notes.append(f"tables in memory are not saved, so a run of the folder needs {', '.join(tables)}")
             for note in notes:
@@ -120,27 +130,32 @@ class Pipeline(Mapping[str, Flow]):
     def to_yaml(self, folder: PathLike = ".") -> str:
         """The text of a pipeline file in that folder. A table in memory becomes a param with no default."""
         document = map_leaves(self._recipe().for_a_file().document(), lambda leaf: leaf)
-        start = literal_text(os.path.realpath(folder))
+        start = literal_text(os.path.realpath(os.path.expanduser(folder)))
 
         def from_folder(path: str) -> str:
-            return os.path.relpath(os.path.join(literal_text(os.getcwd()), path), start) + os.sep * path.endswith(
+            moved = os.path.relpath(os.path.join(literal_text(os.getcwd()), path), start) + os.sep * path.endswith(
                 os.sep
             )
+            # A folder that is named `~` must not turn into the home.
+            return os.path.join(os.curdir, moved) if moved.startswith("~") else moved
 
         move_paths(document, from_folder, set())
         return _native.pipeline_text({key: value for key, value in document.items() if value})
 
     def save(self, path: PathLike) -> None:
         """As a pipeline file that the command line runs too. Relative paths are made relative to it."""
+        path = os.path.expanduser(path)
+        if is_url(path):
+            raise PipelineError(f"{path} is a URL, and not a file", "save to a local path, and copy the file there")
         folder = os.path.dirname(path) or "."
         text = self.to_yaml(folder)
         try:
             os.makedirs(folder, exist_ok=True)
-            with open(partial := f"{os.fspath(path)}.partial", "w", encoding="utf-8") as file:
+            with open(partial := f"{path}.partial", "w", encoding="utf-8") as file:
                 file.write(text)
             os.replace(partial, path)
         except OSError as error:
-            raise IoError(f"cannot write {os.fspath(path)}: {error.strerror}") from None
+            raise IoError(f"cannot write {path}: {error.strerror}") from None
 
 
 def _add_learned(steps: list[dict[str, Any]], place: int, learned: dict[str, Any]) -> None:
@@ -166,8 +181,9 @@ def load(
     `params` replace its defaults, as `--set` does, and may be tables. `functions` are for its `call` steps, which give
     them what `Flow.map_batches` does.
     """
-    document = _native.read_pipeline(os.fspath(path), list(functions or {}))
-    folder = literal_text(os.fspath(path) if os.path.isdir(path) else os.path.dirname(path))
+    path = os.path.expanduser(path)
+    document = _native.read_pipeline(path, list(functions or {}))
+    folder = literal_text(path if os.path.isdir(path) else os.path.dirname(path))
     move_paths(document, lambda inner: os.path.join(folder, inner), set(params or {}))
     calls = {}
     for step in (step["call"] for step in all_steps(document) if kind_of(step) == "call"):
@@ -178,7 +194,7 @@ def load(
     recipe = Recipe(dict(entries(document["flows"])), dict(entries(document["params"])), calls)
     if unknown := set(params or {}) - set(recipe.defaults) - recipe.input_names():
         known = ", ".join(recipe.defaults) or "none"
-        raise PipelineError(f'{os.fspath(path)}: there is no param "{min(unknown)}" to set', f"the params are: {known}")
+        raise PipelineError(f'{path}: there is no param "{min(unknown)}" to set', f"the params are: {known}")
     recipe.defaults |= _defaults(params)
     return _of_recipe(recipe)
 

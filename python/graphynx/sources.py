@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from graphynx.errors import PipelineError
 from graphynx.flow import Flow
 from graphynx.links import Link
 from graphynx.options import PathLike
@@ -21,6 +22,15 @@ def source_of(source: Any) -> tuple[Any, dict[str, Held]]:
     return f"${{{name}}}", {name: source if isinstance(source, Held) else Held(f"<{type(source).__name__}>", source)}
 
 
+def _check_header(header: Any) -> None:
+    """pandas gives these two the opposite meaning, so either would lose or add a row unseen."""
+    if header is None or plain(header) == "0":
+        raise PipelineError(
+            f"`header={header}` is ambiguous",
+            "give `header=True` if the first line has the names, or `header=False` if no line has",
+        )
+
+
 def read(
     source: PathLike | Sequence[PathLike] | Any,
     *,
@@ -33,6 +43,8 @@ def read(
     A cell that is not of its declared type makes a bad row, which stops the run unless there is a `rejects` file. The
     options are those of a `read` step, such as `delimiter`, `encoding`, `skip` and `nulls`.
     """
+    if "header" in options:
+        _check_header(options["header"])
     path, tables = source_of(source)
     rest = given(types=types_of(types), rejects=rejects, **options)
     return Flow(Link(None, step_of("read", {"path": path, **rest} if rest else path), params=tables))
@@ -60,7 +72,8 @@ def from_arrow(data: Any, **options: Any) -> Flow:
 
 
 def from_dict(columns: Mapping[str, Any], **options: Any) -> Flow:
-    """Reads NumPy arrays, tensors or lists. An array of several dimensions is a tensor column."""
+    """Reads NumPy arrays, tensors or lists. An array of several dimensions is a tensor column, whose rows are
+    flattened. The `shapes` of a `model` step give the dims back."""
     return read(columns, **options)
 
 

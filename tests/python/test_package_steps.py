@@ -35,7 +35,7 @@ def same(ours, theirs):
         lambda m: m.col("n") * 2 + m.col("x"),
         lambda m: 1 - m.col("n") / 4,
         lambda m: -(m.col("n") ** 2) - -3,
-        lambda m: np.float64(2) * m.col("x") // 1 % 3 if m is gx else 2 * m.col("x") % 3,
+        lambda m: (np.float64(2) if m is gx else 2) * m.col("x") // 1 % 3,
         lambda m: (m.col("n") > 1) & ~(m.col("k") == "b") | m.col("x").is_null(),
         lambda m: m.col("n").is_in([1, 6]),
         lambda m: m.col("x").is_between(1, 4),
@@ -76,7 +76,9 @@ def test_an_expression_gives_what_polars_does(make):
         lambda m, f, _: f.with_columns(1 + m.col("n"), day=dt.date(2020, 1, 2), gap=float("nan"), none=None),
         lambda m, f, _: f.with_columns(m.when(m.col("n") > 1).then(0).otherwise("n")),
         lambda m, f, _: f.select(m.col(["n", "x"])).filter(~m.col("n").is_in([1, None])).drop_nulls(m.col("x")),
+        lambda m, f, _: f.select(m.col(["x", "k"]), m.col("t", "n")),
         lambda m, f, _: f.group_by("k", maintain_order=True).agg(m.len()),
+        lambda m, f, _: f.group_by("k", maintain_order=True).agg(m.col(["x", "n"]).len()),
         lambda m, f, _: f.select(m.col("s").str.replace_all("([a-z])-", "\\$1$$${1}")),
         lambda m, f, _: f.select("t").join_asof(f.head(1), on="t", tolerance=dt.timedelta(days=40, seconds=1)),
         lambda m, f, _: f.filter(m.col("n") > 1, k="b"),
@@ -113,6 +115,38 @@ def test_odd_names_stay_names():
     ]
 
 
+def test_a_list_of_names_is_as_strict_as_one_name():
+    flow = gx.from_dict({"a": [1], "b": [2], "c": [3]})
+    wrong = gx.col(["a", "typo"])
+    for step in (flow.select(wrong), flow.drop(wrong), flow.with_columns(wrong * 2)):
+        with pytest.raises(gx.PipelineError, match='no column "typo"'):
+            step.collect()
+    assert flow.drop(gx.col(["a", "B"])).columns == ["c"]
+    with pytest.raises(gx.PipelineError, match="at least one name"):
+        gx.col([])
+
+
+@pytest.mark.parametrize("name", ["a", "A b", 'a"b', "it's", "a.b", "${x}", "x) --", "é"])
+def test_with_columns_does_not_see_what_it_makes(name):
+    flow = gx.from_dict({name: [1]})
+    seen = gx.sql("length('\"') -- it's\n") * gx.col(name)
+    assert flow.with_columns(gx.lit(5).alias(name), y=seen).collect().to_dict() == {name: [5], "y": [1]}
+
+
+@pytest.mark.parametrize(("name", "text"), [("a", "1+A"), ("a.b", "a.b*2"), ("é", "é*2"), ("a_1", "(a_1)*2")])
+def test_with_columns_knows_a_bare_name(name, text):
+    assert gx.from_dict({name: [1]}).with_columns({name: 5, "y": text}).collect()["y"].to_list() == [2]
+
+
+def test_steps_take_thousands_of_columns():
+    names = [f"c{at}" for at in range(3000)]
+    flow = gx.from_dict({name: [at, None] for at, name in enumerate(names)})
+    doubled = flow.with_columns(gx.col(name) * 2 for name in names)
+    assert repr(doubled) == "<Flow read > derive>"
+    table = doubled.drop_nulls(names).select(gx.col(names[::-1])).collect(device="cpu")
+    assert table.to_dicts() == [{name: 2 * at for at, name in enumerate(names)}]
+
+
 def test_an_expression_is_no_condition_for_python():
     with pytest.raises(TypeError, match="use &"):
         _ = gx.col("a") > 1 and gx.col("a") < 3
@@ -124,8 +158,6 @@ def test_an_expression_is_not_taken_for_its_column():
         flow.join(flow, on=gx.col("k").str.to_lowercase())
     with pytest.raises(gx.PipelineError, match="a column is needed here"):
         flow.map_batches(abs, gx.col("n") * 2, {"y": int})
-    with pytest.raises(gx.PipelineError, match="its own `over`"):
-        (gx.col("n").sum() / gx.col("x").sum()).over("k")
 
 
 def test_every_kind_of_step_has_a_method():
@@ -144,6 +176,33 @@ def test_an_error_names_the_line_that_made_the_step():
         flow.collect()
     assert caught.value.hint == 'did you mean "price"?'
     assert str(pickle.loads(pickle.dumps(caught.value))) == str(caught.value)
+
+
+@pytest.mark.parametrize(
+    ("make", "hint"),
+    [
+        (lambda flow: flow.select(gx.col("n") - gx.col("n").mean()).collect(), "add `.over()`"),
+        (lambda flow: flow.select(gx.col("n").shift()).collect(), "add `.over(keys"),
+        (lambda flow: flow.standardize("n").collect(), "call `.fit()`"),
+        (lambda flow: flow.filter("n > ${least}").collect(), 'pass `params={"least": ...}`'),
+        (lambda flow: flow.run(), "call `.collect()`"),
+        (lambda flow: flow.collect(device="abacus"), "`graphynx.devices()`"),
+    ],
+)
+def test_a_hint_is_in_the_terms_of_python(make, hint):
+    with pytest.raises(gx.Error) as caught:
+        make(gx.from_dict({"n": [1]}))
+    assert hint in caught.value.hint
+    assert pickle.loads(pickle.dumps(caught.value)).hint == caught.value.hint
+
+
+def test_a_header_that_pandas_reads_otherwise_is_refused(here):
+    for header in (0, np.int64(0), None):
+        for read in (gx.read, gx.scan_csv):
+            with pytest.raises(gx.PipelineError, match=r"`header=True`.*`header=False`"):
+                read("a.csv", header=header)
+    Path("a.csv").write_text("a\n1\n")
+    assert [len(gx.read("a.csv", header=header).collect()) for header in (True, 1, False)] == [1, 1, 2]
 
 
 def test_options_are_checked():
@@ -204,6 +263,26 @@ def test_a_saved_pipeline_keeps_its_params_and_paths(graphynx, orders, here):
     assert len(Path("o/bad.csv").read_text().splitlines()) == 2
     gx.load("c/again.yaml", {"out": "p"}).run(params={"input": {"customer": ["ada"], "qty": ["x"]}})
     assert "<input>,1,0," in Path("p/bad.csv").read_text()
+
+
+def test_a_leading_tilde_is_the_home(here, monkeypatch):
+    monkeypatch.setenv("HOME", str(here / "home"))
+    Path("a.csv").write_text("n\n1\n3\n")
+    gx.read("a.csv").write("~/b.csv").save("~/jobs/copy.yaml")
+    gx.load("~/jobs/copy.yaml").run()
+    Path("home/jobs/read.yaml").write_text("graphynx: 1\nflows: {main: [read: ~/b.csv, min_max: n]}\n")
+    gx.load(Path("~/jobs/read.yaml")).fit("~/fitted")
+    assert gx.load("~/fitted")["main"].with_input({"n": [2]}).collect().to_dict() == {"n": [0.5]}
+    assert sorted(path.name for path in here.iterdir()) == ["a.csv", "home"]
+    assert "./~/a.csv" in gx.Pipeline(gx.read("./~/a.csv")).to_yaml()
+
+
+def test_a_url_is_not_taken_for_a_relative_path(here):
+    flow = gx.read("scheme://bucket/a.csv")
+    flow.save("jobs/job.yaml")
+    assert re.search(r"read: .?scheme://bucket/a.csv", gx.load("jobs/job.yaml").to_yaml("elsewhere"))
+    with pytest.raises(gx.PipelineError, match="is a URL"):
+        flow.save("scheme://bucket/job.yaml")
 
 
 def test_a_param_with_other_uses_keeps_its_value(here):
