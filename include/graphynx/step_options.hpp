@@ -149,6 +149,9 @@ struct ModelOptions {
   /// In place of `inputs`: the columns that make the model's one input, with nulls as missing values. An empty list
   /// stands for the names that the model has stored, which is what trees from XGBoost and LightGBM take unless told.
   std::optional<std::vector<std::string>> features = {};
+  /// The features that were category columns of the data frame in training, where the model's file leaves doubt. With
+  /// an empty list no categories are looked up, and you give the codes.
+  std::optional<std::vector<std::string>> categorical = {};
   /// By input, the dims of one row, where the model leaves several open.
   std::vector<std::pair<std::string, std::vector<std::int64_t>>> shapes = {};
   ModelRuntime runtime = ModelRuntime::automatic;

@@ -351,7 +351,7 @@ class Steps:
         **options: Any,
     ) -> Self:
         """Scores each row. Both maps go from the model's names to columns. The options are `runtime`, `precision`,
-        `shapes`, `provider`, `provider_options` and `batch`."""
+        `categorical`, `shapes`, `provider`, `provider_options` and `batch`."""
         listed = features if isinstance(features, str) else _items(features) or None
         return self._then("model", given(path=path, inputs=inputs, outputs=outputs, features=listed, **options))
 

@@ -52,6 +52,8 @@ LoadedModel import_file(const std::filesystem::path& path) {
   if (bytes.starts_with('\x80') || bytes.starts_with("binf"))
     throw PipelineError("this is a pickle or XGBoost's old binary format, which only Python can open",
                         "save XGBoost's and LightGBM's models with `save_model`, and export others as ONNX");
+  if (bytes.starts_with("CBM1"))
+    throw PipelineError("this is CatBoost's own format", "save the model with `save_model(path, format=\"onnx\")`");
   return import_onnx(bytes, path);
 }
 

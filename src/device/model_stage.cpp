@@ -3,11 +3,11 @@
 #include <algorithm>
 
 #include "core/errors.hpp"
+#include "core/places.hpp"
 #include "core/tables.hpp"
 #include "device/model_runs.hpp"
 #include "device/tensor_columns.hpp"
 #include "device/wide_columns.hpp"
-#include "core/places.hpp"
 
 namespace graphynx {
 namespace {
@@ -18,7 +18,12 @@ constexpr std::size_t most_output_bytes = std::size_t{32} << 20;
 class ModelWorker final : public Worker {
  public:
   ModelWorker(const Stage& stage, ModelRuns& runs, unsigned threads)
-      : stage_(stage), id_(stage.nodes[0]), model_(*stage.node(id_).as<Model>()), input_places_(stage.inputs), runs_(runs), threads_(threads) {}
+      : stage_(stage),
+        id_(stage.nodes[0]),
+        model_(*stage.node(id_).as<Model>()),
+        input_places_(stage.inputs),
+        runs_(runs),
+        threads_(threads) {}
 
   void process(const Batch& batch, Results& results) override {
     const Table& table = *batch.table;
@@ -31,7 +36,8 @@ class ModelWorker final : public Worker {
       } else {
         results.reject({id_, origin_of(table, row), (*null)->name,
                         "in `" + to_string(**null) + "`: a model cannot take null",
-                        "fill nulls with `coalesce`, or filter them out"});
+                        "if it was trained with missing values, give it `features`; if not, fill nulls with `coalesce` "
+                        "or filter them out"});
       }
     }
     if (kept.size() == table.rows) return score(table, results);
@@ -39,9 +45,7 @@ class ModelWorker final : public Worker {
   }
 
  private:
-  const Column& held(const Table& table, ColumnId id) const {
-    return table.columns.at(input_places_.at(id));
-  }
+  const Column& held(const Table& table, ColumnId id) const { return table.columns.at(input_places_.at(id)); }
 
   u64 origin_of(const Table& table, std::size_t row) const {
     return load_word(held(table, StageView(stage_).origin_column()), row);

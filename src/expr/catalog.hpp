@@ -81,6 +81,8 @@ std::span<const Function> date_text_functions();
 const Function& cast_function();
 const Function& implicit_cast_function();
 const Function& try_cast_function();
+// To an integer, where a fraction is a fault and is not rounded.
+const Function& whole_cast_function();
 bool can_cast(const DType& from, const DType& to);
 
 }  // namespace graphynx

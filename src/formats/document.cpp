@@ -1,6 +1,9 @@
 #include "formats/document.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "core/errors.hpp"
@@ -16,8 +19,8 @@ class Builder final : public nlohmann::json::json_sax_t {
 
   bool null() override { return number(std::numeric_limits<f64>::quiet_NaN()); }
   bool boolean(bool value) override { return number(value ? 1 : 0); }
-  bool number_integer(number_integer_t value) override { return number(static_cast<f64>(value)); }
-  bool number_unsigned(number_unsigned_t value) override { return number(static_cast<f64>(value)); }
+  bool number_integer(number_integer_t value) override { return integer(value); }
+  bool number_unsigned(number_unsigned_t value) override { return integer(value); }
   bool number_float(number_float_t value, const string_t& /*text*/) override { return number(value); }
   bool string(string_t& value) override {
     next().text = std::move(value);
@@ -51,6 +54,11 @@ class Builder final : public nlohmann::json::json_sax_t {
   bool number(f64 value) {
     (open_.empty() || open_.back().second ? next() : *open_.back().first).numbers.push_back(value);
     return room_-- != 0;
+  }
+  bool integer(auto value) {
+    if (std::abs(static_cast<f64>(value)) >= 0x1p53 && !open_.empty() && !open_.back().second)
+      open_.back().first->long_integers[open_.back().first->numbers.size()] = std::to_string(value);
+    return number(static_cast<f64>(value));
   }
   bool open(bool is_object) {
     open_.emplace_back(&next(), is_object);
@@ -90,6 +98,11 @@ Document Document::parse(std::string_view bytes, bool is_binary) {
     throw PipelineError(std::string("it is not whole ") + (is_binary ? "UBJSON" : "JSON"),
                         "check that the file is whole");
   return std::move(builder.root);
+}
+
+std::string Document::spelling_of(std::size_t place) const {
+  const auto found = long_integers.find(place);
+  return found != long_integers.end() ? found->second : fmt::format("{}", numbers.at(place));
 }
 
 const Document* Document::find(std::string_view name) const {

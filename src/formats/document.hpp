@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -14,6 +15,8 @@ struct Document {
 
   const Document* find(std::string_view name) const;
   const Document& at(std::string_view name) const;
+  // One of `numbers`, with all its digits.
+  std::string spelling_of(std::size_t place) const;
 
   // Of a member.
   std::string key;
@@ -22,6 +25,8 @@ struct Document {
   std::vector<Document> items;
   // Those of a list, or its one value. A null is NaN.
   std::vector<f64> numbers;
+  // By their places, the integers among those that an f64 cannot hold.
+  std::map<std::size_t, std::string> long_integers;
   std::string text;
 };
 

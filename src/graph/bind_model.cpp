@@ -4,6 +4,7 @@
 
 #include "core/errors.hpp"
 #include "core/lists.hpp"
+#include "core/spelling.hpp"
 #include "expr/typing.hpp"
 #include "graph/bound_model.hpp"
 #include "graph/model_ports.hpp"
@@ -72,14 +73,40 @@ class StepBinder::ModelColumns {
     return found - names.begin();
   }
 
+  // Its own name, unless that is no column's and is what an exporter made of just one.
+  std::string column_named_as(const std::string& port) {
+    if (binder_.flow_.columns.find(port) != nullptr) return port;
+    if (by_identifier_.empty()) {
+      for (const std::string& name : binder_.flow_.columns.names()) by_identifier_[as_identifier(name)].push_back(name);
+    }
+    const std::vector<std::string>& names = by_identifier_[port];
+    return names.size() == 1 ? names[0] : port;
+  }
+
+  // ONNX has no null text, so its imputers look for the empty one.
+  ExprPtr with_nulls_empty(const ExprPtr& column) {
+    binder_.require(column, [](const DType& type) { return type == DType::text; }, "text");
+    Project project;
+    ExprPtr filled =
+        binder_.as_column(binder_.call("coalesce", {column, make_literal(DType::text, Scalar{})}), project);
+    binder_.add_helper(binder_.flow_, std::move(project));
+    return filled;
+  }
+
   std::vector<ExprPtr> given_columns() {
     const bool by_stored_names = options_.features && options_.features->empty();
     // Such a model has an input for each column.
-    const bool has_named_inputs = by_stored_names && model_->feature_names.empty() && !model_->prefers_features &&
-                                  (ports_.size() > 1 || binder_.flow_.columns.find(ports_[0].name) != nullptr);
-    if (options_.features && !has_named_inputs) return {packed_features()};
+    const bool has_named_inputs =
+        by_stored_names && model_->feature_names.empty() && !model_->prefers_features &&
+        (ports_.size() > 1 || binder_.flow_.columns.find(column_named_as(ports_[0].name)) != nullptr);
+    is_packed_ = options_.features && !has_named_inputs;
+    if (is_packed_) return {packed_features()};
+    if (options_.categorical ? !options_.categorical->empty() : !model_->category_lists.empty())
+      throw PipelineError("stored categories are looked up only for `features`",
+                          "use that, or say that you give their codes: `categorical: []`");
     std::vector<std::string> names(ports_.size());
-    std::ranges::transform(ports_, names.begin(), &LoadedModel::Input::name);
+    std::ranges::transform(ports_, names.begin(),
+                           [&](const LoadedModel::Input& port) { return column_named_as(port.name); });
     for (const auto& [port, name] : options_.inputs) names[port_named(port)] = name;
     std::vector<ExprPtr> columns;
     for (const std::string& name : names) {
@@ -90,13 +117,15 @@ class StepBinder::ModelColumns {
       ExprPtr& column = columns.emplace_back(binder_.column(name));
       if (has_named_inputs && type && type->is_float() && column->width == 1)
         column = pack({{number_of(column, *type)}}, *type);
+      if (has_named_inputs && type == DType::text) column = with_nulls_empty(column);
     }
     return columns;
   }
 
   ExprPtr number_of(const ExprPtr& column, const DType& type) {
     binder_.require(column, is_countable, "a number or a bool");
-    return convert(column, type);
+    const bool would_round = type.is_integer() && (column->type.is_float() || column->type == DType::decimal);
+    return convert(column, type, would_round ? whole_cast_function() : implicit_cast_function());
   }
 
   ExprPtr add_pack(Pack pack, const TensorType& type) {
@@ -108,14 +137,27 @@ class StepBinder::ModelColumns {
   ExprPtr pack(std::vector<Pack::Part> parts, const DType& dtype) {
     const TensorType type =
         parts.size() == 1 ? TensorType::column(dtype) : TensorType::column(dtype, std::ssize(parts));
-    return add_pack({0, std::move(parts), dtype.is_float()}, type);
+    return add_pack({0, std::move(parts), dtype.is_float() && model_->takes_missing_values}, type);
   }
 
   // Its place among those of training, and null for any other value.
-  ExprPtr code_of(const std::string& column, const std::vector<std::string>& categories) {
+  ExprPtr code_of(const std::string& name, const std::vector<std::string>& categories) {
+    const ExprPtr column = binder_.column(name);
+    // A file that happens to lack `3+` has a column of integers, which then cannot match it.
+    std::vector<std::string> possible;
+    ListBuilder codes;
+    for (std::size_t code = 0; code < categories.size(); ++code) {
+      if (!parse_scalar(column->type, categories[code])) continue;
+      possible.push_back(categories[code]);
+      codes.add_word(code);
+    }
+    const bool is_whole = possible.empty() || possible.size() == categories.size();
     const ExprPtr number =
-        add_pack({0, {binder_.bind_one_hot(one_hot(column, categories))}, true, true}, TensorType::column(DType::i64));
-    return binder_.call("-", {binder_.call("nullif", {number, integer(0)}), integer(1)});
+        add_pack({0, {binder_.bind_one_hot(one_hot(name, is_whole ? categories : possible))}, true, true},
+                 TensorType::column(DType::i64));
+    if (is_whole) return binder_.call("-", {binder_.call("nullif", {number, integer(0)}), integer(1)});
+    return binder_.call("list_extract",
+                        {make_literal(DType::make_list(DType::i64), Scalar{0, std::string(codes.finish())}), number});
   }
 
   std::vector<std::string> feature_columns() const {
@@ -132,18 +174,19 @@ class StepBinder::ModelColumns {
                           "use `inputs`");
     const DType dtype = ports_[0].dtype.value_or(DType::f32);
     std::vector<Pack::Part> parts;
-    for (const std::string& name : feature_columns()) {
-      const auto categories = model_->categories.find(parts.size());
-      const ExprPtr column = binder_.column(name);
-      parts.push_back(
-          {number_of(categories != model_->categories.end() ? code_of(name, categories->second) : column, dtype)});
+    const std::vector<std::string> names = feature_columns();
+    std::vector<bool> is_text(names.size());
+    for (std::size_t i = 0; i < names.size(); ++i) is_text[i] = binder_.column(names[i])->type == DType::text;
+    for (const std::vector<std::string>* categories : categories_by_feature(*model_, options_, names, is_text)) {
+      const std::string& name = names[parts.size()];
+      parts.push_back({number_of(categories != nullptr ? code_of(name, *categories) : binder_.column(name), dtype)});
     }
     return pack(std::move(parts), dtype);
   }
 
   ExprPtr fitted_to(const LoadedModel::Input& port, const ExprPtr& given, std::vector<TensorType>& types) {
     const TensorType& held = binder_.graph_.columns[given->column].type;
-    types.push_back(type_at(port, given->name, held, options_.features.has_value()));
+    types.push_back(type_at(port, given->name, held, is_packed_));
     if (types.back().dtype == DType::text) {
       binder_.require(given, [](const DType& type) { return type == DType::text; }, "text");
       return given;
@@ -182,6 +225,8 @@ class StepBinder::ModelColumns {
   std::shared_ptr<const LoadedModel> model_;
   ModelOptions options_;
   std::vector<LoadedModel::Input> ports_;
+  std::unordered_map<std::string, std::vector<std::string>> by_identifier_;
+  bool is_packed_ = false;
 };
 
 void StepBinder::bind(const ModelStep& step) { ModelColumns(*this, step).bind(); }

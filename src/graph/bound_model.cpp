@@ -94,7 +94,7 @@ TensorType column_type_of(const DType& dtype, const Dims& dims, i64 rows, const 
   if (dims.empty() || dims[0] != rows)
     throw PipelineError(fmt::format("the model's output {} is {} for {} rows, so it is no column", quote(name),
                                     shape_of(dims).to_string(), rows),
-                        "leave it out of `outputs`");
+                        "leave it out of `outputs`, or if the model was made for one row at a time, give `batch: 1`");
   std::vector<Dim> rest(dims.begin(), dims.end());
   rest[0] = Dim::rows();
   return {dtype, Shape(std::move(rest))};

@@ -3,9 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cctype>
+#include <set>
 
 #include "core/errors.hpp"
 #include "core/names.hpp"
+#include "core/spelling.hpp"
 #include "core/strings.hpp"
 #include "expr/typing.hpp"
 
@@ -29,6 +32,40 @@ std::optional<Shape> row_shape_of(const Shape& declared, i64 width) {
   }
   dims[0] = Dim::rows();
   return Shape(std::move(dims));
+}
+
+std::vector<std::size_t> places_of_categorical(const LoadedModel& model, const std::vector<std::string>& named,
+                                               const std::vector<std::string>& columns) {
+  const NameIndex index(columns);
+  std::set<std::size_t> places;
+  for (const std::string& name : named) {
+    const std::optional<std::size_t> place = index.find(name);
+    if (!place)
+      throw PipelineError(quote(name) + " is in `categorical`, but is no feature", suggest(name, columns, "features"));
+    places.insert(*place);
+  }
+  if (!places.empty() && places.size() != model.category_lists.size())
+    throw PipelineError(fmt::format("the model has stored the categories of {} columns, but `categorical` lists {}",
+                                    model.category_lists.size(), places.size()),
+                        "list those whose type was `category` in the data frame, ordered or not, and no other");
+  return {places.begin(), places.end()};
+}
+
+// Only a column of text can hold words, so those leave no doubt.
+std::vector<std::size_t> guess_categorical(const LoadedModel& model, const std::vector<bool>& is_text) {
+  if (!model.categorical_features.empty() || model.category_lists.empty()) return model.categorical_features;
+  std::vector<std::size_t> places;
+  for (std::size_t place = 0; place < is_text.size(); ++place) {
+    if (is_text[place]) places.push_back(place);
+  }
+  const auto are_words = [](const std::vector<std::string>& list) {
+    return std::ranges::none_of(list,
+                                [](const std::string& each) { return parse_scalar(DType::f64, each).has_value(); });
+  };
+  if (places.size() != model.category_lists.size() || !std::ranges::all_of(model.category_lists, are_words))
+    throw PipelineError("the model does not say which features its lists of categories are for",
+                        "list the columns whose type was `category` in training: `categorical: [a, b]`");
+  return places;
 }
 
 }  // namespace
@@ -66,11 +103,31 @@ void check_features(const LoadedModel& model, const std::vector<std::string>& co
   }
 }
 
+std::string as_identifier(std::string column) {
+  std::ranges::replace_if(column, [](unsigned char byte) { return byte < 0x80 && std::isalnum(byte) == 0; }, '_');
+  return !column.empty() && std::isdigit(static_cast<unsigned char>(column[0])) != 0 ? "_" + column : column;
+}
+
+std::vector<const std::vector<std::string>*> categories_by_feature(const LoadedModel& model,
+                                                                   const ModelOptions& options,
+                                                                   const std::vector<std::string>& columns,
+                                                                   const std::vector<bool>& is_text) {
+  const std::vector<std::size_t> places = options.categorical
+                                              ? places_of_categorical(model, *options.categorical, columns)
+                                              : guess_categorical(model, is_text);
+  std::vector<const std::vector<std::string>*> lists(columns.size());
+  // Too few columns are refused later, with their count.
+  for (std::size_t i = 0; i < places.size() && places[i] < lists.size(); ++i)
+    lists[places[i]] = &model.category_lists[i];
+  return lists;
+}
+
 TensorType type_at(const LoadedModel::Input& port, const std::string& column, const TensorType& held,
                    bool is_of_features) {
   const auto width = static_cast<i64>(held.row_width());
-  const DType dtype = port.dtype.value_or(width == 1 && held.dtype == DType::f64 ? DType::f32 : held.dtype);
-  const Shape declared = port.shape.value_or(Shape{Dim::rows(), width});
+  const bool is_plain = held.shape.rank() == 1 && !is_of_features;
+  const DType dtype = port.dtype.value_or(is_plain && held.dtype == DType::f64 ? DType::f32 : held.dtype);
+  const Shape declared = port.shape.value_or(is_plain ? Shape{Dim::rows()} : Shape{Dim::rows(), width});
   if (declared.rank() == 0)
     throw PipelineError(fmt::format("the model's input {} has no dims", quote(port.name)), "it needs one for the rows");
   std::vector<Dim> shown = declared.dims();

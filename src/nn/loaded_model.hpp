@@ -79,8 +79,12 @@ struct LoadedModel {
   std::vector<std::string> feature_names = {};
   // The library wrote spaces in those names as underscores.
   bool has_underscores_for_spaces = false;
-  // By feature. Where there are any, the model takes the place of a value among these.
-  std::map<std::size_t, std::vector<std::string>> categories = {};
+  // For some features, in their order, the model takes the place of a value in one of these lists.
+  std::vector<std::vector<std::string>> category_lists = {};
+  // Those features. Empty if the file does not say.
+  std::vector<std::size_t> categorical_features = {};
+  // It has some way to deal with NaN, or may have.
+  bool takes_missing_values = true;
   // It has no input names of its own, so it takes features unless told otherwise.
   bool prefers_features = false;
 

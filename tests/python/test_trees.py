@@ -17,6 +17,8 @@ from sklearn import compose, ensemble, impute, linear_model, pipeline, preproces
 
 NUMBERS = ["dep_delay", "dep_time", "air_time", "distance", "month", "hour"]
 CATEGORIES = ["carrier", "dest", "day"]
+# So close that their margins cross.
+LEVELS = np.array([0.45, 0.5, 0.55])
 TREES = {"n_estimators": 30, "random_state": 1}
 
 
@@ -96,6 +98,8 @@ def test_xgboost_files(rows_of, flights, device, tmp_path):
             ".json",
             {},
         ),
+        (xgboost.XGBRegressor(objective="reg:quantileerror", quantile_alpha=LEVELS, **TREES), "minute", ".json", {}),
+        (xgboost.XGBRegressor(objective="reg:expectileerror", expectile_alpha=LEVELS, **TREES), "minute", ".ubj", {}),
         (xgboost.XGBClassifier(early_stopping_rounds=3, learning_rate=1, **TREES), "late", ".json", watched),
     ]:
         x = features_for(flights, model.enable_categorical and len(job.steps) in (1, 2))

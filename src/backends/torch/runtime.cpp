@@ -31,12 +31,20 @@ const Module& module() {
   return loaded;
 }
 
+// The interpreter puts the cause after a traceback of its own.
+std::string_view without_traceback(std::string_view message) {
+  const std::size_t cause = message.rfind("\nRuntimeError: ");
+  message.remove_prefix(cause == std::string_view::npos ? 0 : cause + sizeof "RuntimeError: ");
+  return message.substr(0, message.find_last_not_of(" \n") + 1);
+}
+
 // What one call of the module tells.
 struct Reply {
   Listener listener() {
     return {this,
             [](void* self, const char* message, bool is_fault_of_data) {
-              static_cast<Reply*>(self)->failure = {"libtorch: " + repair_utf8(message), is_fault_of_data};
+              static_cast<Reply*>(self)->failure = {"libtorch: " + repair_utf8(without_traceback(message)),
+                                                    is_fault_of_data};
             },
             [](void* self, const PlainTensor& given) {
               const DType type = static_cast<DType::Id>(given.dtype);

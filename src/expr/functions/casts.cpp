@@ -117,8 +117,17 @@ Value lower_try_cast(Call& call) {
   return conversion.value;
 }
 
+Value lower_whole_cast(Call& call) {
+  Assembler& code = call.code();
+  const Value wide = widen_to_f64(code, call[0], call.argument_type(0));
+  call.fault_if(code.invert(code.apply(Op::equal, {code.apply(Op::trunc, {wide}), wide})), 1,
+                "{} is not a whole number", "if it may be rounded, do so with `round`");
+  return lower_cast(call);
+}
+
 constexpr Function cast{"cast", {}, lower_cast, {}, Nulls::propagate, Notation::cast};
 constexpr Function implicit_cast = cast;
+constexpr Function whole_cast{"exact_cast", {}, lower_whole_cast, {}, Nulls::propagate, Notation::cast};
 constexpr Function try_cast{"try_cast", {}, lower_try_cast, {}, Nulls::propagate, Notation::cast};
 
 }  // namespace
@@ -126,6 +135,7 @@ constexpr Function try_cast{"try_cast", {}, lower_try_cast, {}, Nulls::propagate
 const Function& cast_function() { return cast; }
 const Function& implicit_cast_function() { return implicit_cast; }
 const Function& try_cast_function() { return try_cast; }
+const Function& whole_cast_function() { return whole_cast; }
 
 bool can_cast(const DType& from, const DType& to) {
   if (from == DType::custom || to == DType::custom || to == DType::list) return from == to;

@@ -114,7 +114,8 @@ void add_aliases(const Model& model, LoadedModel& loaded) {
   const LoadedModel::Alias usual[] = {{"probability", "probabilities", true},
                                       {"probability", "output_probability", true},
                                       {"label", "output_label"},
-                                      {"prediction", "variable"}};
+                                      {"prediction", "variable"},
+                                      {"prediction", "predictions"}};
   for (const LoadedModel::Alias& alias : usual) {
     if (has(alias.output) && !has(alias.name)) loaded.aliases.push_back(alias);
   }
@@ -137,6 +138,14 @@ void add_declared_types(const Model& model, LoadedModel& loaded) {
     loaded.declared_types[node.outputs[0]] = TensorType::column(
         DType::f32, numbers != nullptr ? std::ssize(*numbers) : (texts != nullptr ? std::ssize(*texts) : 0));
   }
+}
+
+// Any other gives NaN for scores, and its first class for a label. What is in a subgraph or a function is not known.
+bool may_deal_with_nan(const Node& node) {
+  constexpr std::string_view known[] = {
+      "IsNaN", "Equal", "Where", "If", "Loop", "Scan", "ai.onnx.ml.Imputer", "ai.onnx.ml.LabelEncoder"};
+  const bool is_standard = node.op.find('.') == std::string::npos || node.op.starts_with("ai.onnx.ml.");
+  return !is_standard || node.op.starts_with("ai.onnx.ml.TreeEnsemble") || std::ranges::count(known, node.op) != 0;
 }
 
 // ONNX has no place for them, so they are a JSON list in the metadata.
@@ -163,6 +172,7 @@ LoadedModel import_onnx(std::string_view bytes, const std::filesystem::path& pat
   for (const onnx::Port& input : model->inputs)
     loaded.inputs.push_back({input.name, onnx::dtype_numbered(input.type), input.shape});
   for (const onnx::Port& output : model->outputs) loaded.outputs.push_back(output.name);
+  loaded.takes_missing_values = std::ranges::any_of(model->nodes, onnx::may_deal_with_nan);
   onnx::add_aliases(*model, loaded);
   onnx::add_declared_types(*model, loaded);
   loaded.trace = [model](std::span<const Shape> shapes, const std::vector<std::string>& wanted) {

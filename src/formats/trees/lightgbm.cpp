@@ -121,27 +121,42 @@ std::string_view rest_of_line(std::string_view text, std::string_view start) {
                                       : text.substr(at + start.size(), text.find('\n', at + 1) - at - start.size());
 }
 
-// A data frame's categories are listed by column, with no names, so they go to the categorical features in order.
+std::vector<std::size_t> categorical_features_in(std::string_view tail, const std::vector<std::string>& infos) {
+  std::vector<std::size_t> features;
+  const std::string_view setting = rest_of_line(tail, "\n[categorical_feature:");
+  if (setting.find_first_not_of("0123456789, ]\r") == std::string_view::npos) {
+    for (const f64 feature : numbers_in(setting)) features.push_back(index_below(feature, infos.size()));
+  }
+  for (std::size_t i = 0; setting.find_first_of("0123456789") == std::string_view::npos && i < infos.size(); ++i) {
+    if (!infos[i].starts_with('[') && infos[i] != "none") features.push_back(i);
+  }
+  std::ranges::sort(features);
+  return features;
+}
+
+// A feature's info lists the codes that training saw, or their range.
+bool could_be_codes(std::string info, std::size_t categories) {
+  std::ranges::replace(info, ':', ' ');
+  return info == "none" ||
+         std::ranges::all_of(numbers_in(info), [&](f64 code) { return code < static_cast<f64>(categories); });
+}
+
+// A data frame's categories are listed by column, with no names. Those columns are usually the categorical features,
+// but an ordered one is not, and a column of integers may be.
 void add_categories(std::string_view tail, Section& head, LoadedModel& loaded) {
   const std::string_view listed = rest_of_line(tail, "\npandas_categorical:");
-  const std::vector<Document> lists = listed.empty() ? std::vector<Document>() : Document::parse(listed, false).items;
-  if (lists.empty()) return;
-  std::vector<f64> features;
-  const std::string_view setting = rest_of_line(tail, "\n[categorical_feature:");
-  if (setting.find_first_not_of("0123456789, ]\r") == std::string_view::npos) features = numbers_in(setting);
+  for (const Document& list : listed.empty() ? std::vector<Document>() : Document::parse(listed, false).items) {
+    std::vector<std::string>& own = loaded.category_lists.emplace_back();
+    for (const Document& item : list.items) own.push_back(repair_utf8(item.text));
+    for (std::size_t i = 0; i < list.numbers.size(); ++i) own.push_back(list.spelling_of(i));
+  }
+  if (loaded.category_lists.empty()) return;
   const std::vector<std::string> infos = words_of(head["feature_infos"]);
-  for (std::size_t i = 0; setting.find_first_of("0123456789") == std::string_view::npos && i < infos.size(); ++i) {
-    if (!infos[i].starts_with('[') && infos[i] != "none") features.push_back(static_cast<f64>(i));
-  }
-  if (features.size() != lists.size())
-    throw PipelineError("it does not say which features its lists of categories are for",
-                        "train it with each category column of the data frame, and no other, as a categorical feature");
-  std::ranges::sort(features);
-  for (std::size_t i = 0; i < lists.size(); ++i) {
-    std::vector<std::string>& own = loaded.categories[index_below(features[i], infos.size())];
-    for (const Document& item : lists[i].items) own.push_back(repair_utf8(item.text));
-    for (const f64 number : lists[i].numbers) own.push_back(fmt::format("{}", number));
-  }
+  const std::vector<std::size_t> features = categorical_features_in(tail, infos);
+  const auto fits = [&](std::size_t feature, const std::vector<std::string>& list) {
+    return could_be_codes(infos[feature], list.size());
+  };
+  if (std::ranges::equal(features, loaded.category_lists, fits)) loaded.categorical_features = features;
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include "core/utf8.hpp"
 #include "formats/document.hpp"
 #include "formats/trees/boosted.hpp"
+#include "nn/ops.hpp"
 
 namespace graphynx {
 namespace {
@@ -73,8 +74,33 @@ Tree tree_of(const Document& given, u32 first_output, f32 weight, std::size_t fe
   return tree;
 }
 
+// Each row of [rows, n] in rising order. A value's rank is the count of those that come before it.
+nn::Value sorted_in_rows(const nn::Value& values) {
+  const nn::Value own = nn::unsqueeze(values, {2});
+  const nn::Value other = nn::unsqueeze(values, {1});
+  const nn::Value is_before =
+      (other < own) | (nn::equal(other, own) & (nn::positions(other, 2) < nn::positions(own, 1)));
+  const nn::Value rank = nn::sum(nn::cast(is_before, DType::i64), {2}, true);
+  return nn::sum(own * nn::cast(nn::equal(rank, nn::positions(other, 2)), DType::f32), {1});
+}
+
+// The first margin is an expectile, and each other one gives the gap to the next.
+void set_expectiles(BoostedTrees& model) {
+  constexpr f64 least_gap = 1e-6;
+  for (std::size_t i = model.base.size() - 1; i > 0; --i) {
+    const f64 gap = std::max(model.base[i] - model.base[i - 1] - least_gap, least_gap);
+    model.base[i] = gap + std::log(-std::expm1(-gap));
+  }
+  model.link = [](const nn::Value& margin) {
+    const nn::Value parts = nn::unsqueeze(
+        nn::concat({nn::slice(margin, 1, 0, 1), nn::softplus(nn::slice(margin, 1, 1, INT64_MAX)) + least_gap}, 1), {2});
+    return nn::sum(
+        parts * nn::cast(nn::positions(parts, 1) <= nn::positions(nn::unsqueeze(margin, {1}), 2), DType::f32), {1});
+  };
+}
+
 // The base is stored as a prediction, and becomes a margin here.
-void set_objective(const std::string& name, BoostedTrees& model) {
+void set_objective(const std::string& name, const std::vector<f64>& version, BoostedTrees& model) {
   const auto is_among = [&](std::initializer_list<std::string_view> names) {
     return std::ranges::count(names, name) != 0;
   };
@@ -91,9 +117,13 @@ void set_objective(const std::string& name, BoostedTrees& model) {
   } else if (name == "binary:hinge") {
     model.link = [](const nn::Value& margin) { return nn::cast(margin > 0, DType::f32); };
     model.task = BoostedTrees::Task::binary;
+  } else if (name == "reg:quantileerror" && model.base.size() > 1 && version >= std::vector<f64>{3, 4}) {
+    model.link = sorted_in_rows;
+  } else if (name == "reg:expectileerror" && model.base.size() > 1) {
+    set_expectiles(model);
   } else if (!name.starts_with("rank:") &&
              !is_among({"reg:squarederror", "reg:linear", "reg:squaredlogerror", "reg:pseudohubererror",
-                        "reg:absoluteerror", "reg:quantileerror", "binary:logitraw"})) {
+                        "reg:absoluteerror", "reg:quantileerror", "reg:expectileerror", "binary:logitraw"})) {
     throw PipelineError(fmt::format("its objective {} is not supported", quote(name)));
   }
 }
@@ -103,7 +133,7 @@ std::vector<std::string> categories_of(const Document& stored) {
   const std::vector<f64>& values = stored.at("values").numbers;
   std::vector<std::string> categories;
   if (stored.find("offsets") == nullptr) {
-    for (const f64 value : values) categories.push_back(fmt::format("{:.0f}", value));
+    while (categories.size() < values.size()) categories.push_back(stored.at("values").spelling_of(categories.size()));
     return categories;
   }
   const std::vector<f64>& offsets = stored.at("offsets").numbers;
@@ -151,7 +181,8 @@ LoadedModel import_xgboost(std::string_view bytes) {
   model.base = numbers_in(settings.at("base_score").text);
   if (model.base.size() == 1) model.base.resize(outputs, f64{model.base[0]});
   require_sound_trees(model.base.size() == outputs);
-  set_objective(learner.at("objective").at("name").text, model);
+  set_objective(learner.at("objective").at("name").text,
+                root.find("version") != nullptr ? root.at("version").numbers : std::vector<f64>(), model);
   const std::size_t count = trees_in_use(learner, booster);
   const Document& weights = outer.find("weight_drop") != nullptr ? outer : booster;
   for (std::size_t i = 0; i < count; ++i) {
@@ -167,8 +198,10 @@ LoadedModel import_xgboost(std::string_view bytes) {
     loaded.feature_names.push_back(repair_utf8(name.text));
   const Document* encodings = booster.find("cats") != nullptr ? booster.at("cats").find("enc") : nullptr;
   for (std::size_t feature = 0; encodings != nullptr && feature < encodings->items.size(); ++feature) {
-    if (std::vector<std::string> own = categories_of(encodings->items[feature]); !own.empty())
-      loaded.categories[feature] = std::move(own);
+    std::vector<std::string> own = categories_of(encodings->items[feature]);
+    if (own.empty()) continue;
+    loaded.category_lists.push_back(std::move(own));
+    loaded.categorical_features.push_back(feature);
   }
   return loaded;
 }
