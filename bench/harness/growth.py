@@ -58,6 +58,14 @@ def timer(bench: Bench, folder: Path, suffix: str, text: str, count: int, is_bad
     return lambda: run().seconds
 
 
+def fit_timer(bench: Bench, folder: Path, count: int) -> Callable[[], float]:
+    folder.mkdir()
+    (folder / "in.csv").write_text(columns(count)[0])
+    steps = [{"read": "in.csv"}, {"standardize": "*"}, {"write": "rows.csv"}]
+    (pipeline := folder / "job.yaml").write_text(json.dumps({"graphynx": 1, "flows": {"a": steps}}))
+    return partial(bench.program.seconds_of, "fit", pipeline, "--output", folder / "fitted", "--device=cpu", "--quiet")
+
+
 def growth(bench: Bench) -> Iterator[Figure]:
     for unit, suffix, text_of, usual in CASES:
         with tempfile.TemporaryDirectory() as folder:
@@ -69,3 +77,10 @@ def growth(bench: Bench) -> Iterator[Figure]:
                 }
             )
         yield Figure(f"{10 * usual:,} {unit}", times["large"], f"{usual:,}", times["usual"])
+    # The larger pair tells a cost that grows from one that has only left the cache.
+    for usual in (2_000, 10_000):
+        with tempfile.TemporaryDirectory() as folder:
+            times = take_turns(
+                {str(size): fit_timer(bench, Path(folder, str(size)), size) for size in (usual, 10 * usual)}
+            )
+        yield Figure(f"a fit of {10 * usual:,} columns", times[str(10 * usual)], f"{usual:,}", times[str(usual)])

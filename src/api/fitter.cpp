@@ -96,6 +96,9 @@ void Fitter::fix_types(const Graph& rehearsal) {
     Source source = *node.as<Read>()->source;
     if (read.options.fixed.empty()) {
       for (SourceColumn& column : source.columns) {
+        // It had no values and no step needs numbers of it, so the type must be one that takes whatever comes later.
+        if (column.latitude == Latitude::guessed && column.filled_share == 0 && !column.alternatives.empty())
+          column.type = DType::text;
         read.options.fixed.push_back({column.name, column.column_type()});
         if (!column.given_marks && column.given_order == 0) add_spelling(column, read.options);
         column.is_fixed = column.latitude != Latitude::declared;

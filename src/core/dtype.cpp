@@ -42,7 +42,7 @@ struct Alias {
   DType::Id id;
 };
 
-// DuckDB's names. It counts bytes in `int8` and bits in `int16`, and so do we.
+// DuckDB's names, and NumPy's for floats. DuckDB counts bytes in `int8` and bits in `int16`, and so do we.
 constexpr auto sql_names = std::to_array<Alias>({
     {"boolean", DType::boolean},
     {"logical", DType::boolean},
@@ -72,6 +72,9 @@ constexpr auto sql_names = std::to_array<Alias>({
     {"float", DType::f32},
     {"real", DType::f32},
     {"float4", DType::f32},
+    {"float16", DType::f16},
+    {"float32", DType::f32},
+    {"float64", DType::f64},
     {"double", DType::f64},
     {"double precision", DType::f64},
     {"float8", DType::f64},

@@ -50,16 +50,14 @@ std::string suggest(std::string_view name, const std::vector<std::string>& known
   }
   if (nearest != nullptr) return fmt::format("did you mean {}?", quote(*nearest));
   constexpr std::size_t most = 30;
-  if (known.size() <= most) return fmt::format("the {} are {}", plural, join(known, ", "));
-  return fmt::format("the {} are {} and {} more", plural, join({known.begin(), known.begin() + most}, ", "),
+  if (known.size() <= most) return fmt::format("the {} are {}", plural, printable(join(known, ", ")));
+  return fmt::format("the {} are {} and {} more", plural, printable(join({known.begin(), known.begin() + most}, ", ")),
                      known.size() - most);
 }
 
-std::string quote(std::string_view text) {
-  std::size_t shown = std::min<std::size_t>(text.size(), 120);
-  while (shown > 0 && shown < text.size() && (text[shown] & 0xC0) == 0x80) --shown;
-  std::string out = "\"";
-  for (const char c : repair_utf8(text.substr(0, shown))) {
+std::string printable(std::string_view text) {
+  std::string out;
+  for (const char c : repair_utf8(text)) {
     if (c == '\n') {
       out += "\\n";
     } else if (static_cast<unsigned char>(c) < 0x20 || c == 0x7F) {
@@ -68,7 +66,13 @@ std::string quote(std::string_view text) {
       out += c;
     }
   }
-  return out + (shown < text.size() ? "...\"" : "\"");
+  return out;
+}
+
+std::string quote(std::string_view text) {
+  std::size_t shown = std::min<std::size_t>(text.size(), 120);
+  while (shown > 0 && shown < text.size() && (text[shown] & 0xC0) == 0x80) --shown;
+  return '"' + printable(text.substr(0, shown)) + (shown < text.size() ? "...\"" : "\"");
 }
 
 }  // namespace graphynx

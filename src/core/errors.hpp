@@ -17,7 +17,9 @@ inline void ensure(bool holds, const char* what, std::source_location where = st
 // The hint for a name that is not among `known`: the nearest one, or else a list of the `plural`.
 std::string suggest(std::string_view name, const std::vector<std::string>& known, std::string_view plural);
 
-// `text` in double quotes, cut short and with control characters spelt out, for a message.
+// With control characters spelt out, so that it stays on its line and cannot steer a terminal.
+std::string printable(std::string_view text);
+// The same in double quotes and cut short, for a message.
 std::string quote(std::string_view text);
 
 }  // namespace graphynx

@@ -6,8 +6,8 @@
 #include <deque>
 
 #include "core/column_checks.hpp"
-#include "core/tables.hpp"
 #include "core/places.hpp"
+#include "core/tables.hpp"
 
 namespace graphynx {
 namespace {
@@ -28,7 +28,12 @@ void make_flags(auto& bytes) {
 class KernelWorker final : public Worker {
  public:
   KernelWorker(const Stage& stage, KernelRun run)
-      : stage_(stage), node_(stage.node(stage.nodes[0])), defined_(defined_columns(node_)), own_places_(defined_), input_places_(stage.inputs), run_(std::move(run)) {}
+      : stage_(stage),
+        node_(stage.node(stage.nodes[0])),
+        defined_(defined_columns(node_)),
+        own_places_(defined_),
+        input_places_(stage.inputs),
+        run_(std::move(run)) {}
 
   void process(const Batch& batch, Results& results) override {
     const Table& table = *batch.table;
@@ -37,16 +42,13 @@ class KernelWorker final : public Worker {
     Table out{{}, table.rows};
     for (const ColumnId id : stage_.outputs.at(0).columns) {
       const std::optional<std::size_t> own = own_places_.find(id);
-      out.columns.push_back(own ? std::move(made[*own])
-                                                  : Column(input_of(table, id)));
+      out.columns.push_back(own ? std::move(made[*own]) : Column(input_of(table, id)));
     }
     results.emit(0, std::move(out));
   }
 
  private:
-  const Column& input_of(const Table& table, ColumnId id) const {
-    return table.columns.at(input_places_.at(id));
-  }
+  const Column& input_of(const Table& table, ColumnId id) const { return table.columns.at(input_places_.at(id)); }
 
   std::vector<Column> run_on(const Table& table, Results& results) const {
     std::vector<Column> made = stage_.empty_table(defined_).columns;

@@ -56,6 +56,12 @@ class StageLowering final : public Lowering {
     code().perform({Code::check, Kind::none, std::move(shown), program_.faults.size() - 1});
   }
 
+  std::optional<Value> is_among(const ExprPtr& expr, const Lowered& value,
+                                const std::vector<Scalar>& constants) override {
+    program_.tables.emplace_back(table_of(expr->type, constants), 1);
+    return is_nonzero(probe({expr}, {value}));
+  }
+
  private:
   struct Held {
     Spans spans;
@@ -237,8 +243,11 @@ class StageLowering final : public Lowering {
         held.valid = code().both(held.valid, value.valid);
       } else if (!pack.nulls_as_nan) {
         fault(code().invert(value.valid), *part.value,
-              {"a tensor cannot hold null",
-               "fill nulls with `coalesce`, filter them out, or give the tensor step `nulls: nan`"},
+              stage_.node(current_).label.kind == "model"
+                  ? Fault{"this model has no way to deal with a missing value",
+                          "fill nulls with `coalesce`, or filter them out"}
+                  : Fault{"a tensor cannot hold null",
+                          "fill nulls with `coalesce`, filter them out, or give the tensor step `nulls: nan`"},
               {});
       }
       if (!part.categories.empty()) {
@@ -264,7 +273,10 @@ class StageLowering final : public Lowering {
     for (const ExprPtr& input : model.inputs) {
       const Lowered scalar = lower(*input);
       fault(code().invert(scalar.valid), *input,
-            {"a model cannot take null", "fill nulls with `coalesce`, or filter them out"}, {});
+            {"a model cannot take null",
+             "if it was trained with missing values, give it `features`; if not, fill nulls with `coalesce` or filter "
+             "them out"},
+            {});
       inputs.push_back(input->is_whole_column() ? columns_.at(input->column).spans : Spans{{scalar.value}});
     }
     std::vector<Spans> outputs = lower_model(model, std::move(inputs), setup_.optimize, code(), program_);

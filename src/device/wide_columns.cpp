@@ -4,8 +4,8 @@
 #include <numeric>
 #include <unordered_set>
 
-#include "core/tables.hpp"
 #include "core/places.hpp"
+#include "core/tables.hpp"
 
 namespace graphynx {
 namespace {
@@ -41,8 +41,7 @@ class Widener final : public Results {
 
   void emit(std::size_t output, Table rows) override {
     for (auto column = rows.columns.begin(); const ColumnId id : narrow_.stage.outputs[output].columns) {
-      if (narrow_.is_wide(id))
-        *column = take_rows(input_.columns[narrow_.inputs.at(id)], column->data_as<u32>());
+      if (narrow_.is_wide(id)) *column = take_rows(input_.columns[narrow_.inputs.at(id)], column->data_as<u32>());
       ++column;
     }
     results_.emit(output, std::move(rows));

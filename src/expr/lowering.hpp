@@ -32,6 +32,11 @@ class Lowering {
 
   virtual Lowered column(const Expr& column) = 0;
   virtual void fault(Value is_bad, const Expr& in, Fault fault, std::vector<Value> shown) = 0;
+  // By a hash table, if it has those. No constant repeats.
+  virtual std::optional<Value> is_among(const ExprPtr& /*expr*/, const Lowered& /*value*/,
+                                        const std::vector<Scalar>& /*constants*/) {
+    return {};
+  }
 
  private:
   Assembler code_;
@@ -53,6 +58,8 @@ class Call {
   const std::vector<Value>& arguments() const { return arguments_; }
   // One that its typing has made sure is a literal.
   const Scalar& constant(std::size_t index) const { return *expr_.arguments[index]->value; }
+  const ExprPtr& argument(std::size_t index) const { return expr_.arguments[index]; }
+  Lowering& lowering() { return lowering_; }
   // The rows in which it can fault.
   Value is_needed() { return code().both(valid_, guard_); }
   // An argument of any other function, evaluated for the rows where `wanted` holds.

@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "core/errors.hpp"
+#include "core/places.hpp"
 #include "expr/typing.hpp"
 #include "graph/step_binder.hpp"
-#include "core/places.hpp"
 
 namespace graphynx {
 

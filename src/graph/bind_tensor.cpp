@@ -29,7 +29,9 @@ Pack::Part StepBinder::bind_one_hot(const TensorValue& value) {
           "correct it, or declare the column as text");
     }
     if (!seen.emplace(scalar->word, scalar->text).second) {
-      throw PipelineError(fmt::format("the one-hot of `{}` lists {} twice", value.expression, quote(category)));
+      throw PipelineError(
+          fmt::format("the categories of {} have {} twice", describe_typed(*part.value), quote(category)),
+          "if two differ only in their spelling, declare the column as text");
     }
     part.categories.push_back(*scalar);
   }

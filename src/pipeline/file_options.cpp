@@ -142,6 +142,7 @@ WriteOptions write_options_of(const Item& step) {
 
 DType type_named_by(const Item& item) {
   const std::string& name = item.text();
+  if (name == "int8") throw item.error("`int8` is 8 bits to NumPy, but 8 bytes to SQL", "write `i8` or `i64`");
   try {
     return DType::parse(name);
   } catch (const PipelineError& error) {

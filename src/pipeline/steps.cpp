@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/errors.hpp"
+#include "core/path_text.hpp"
 #include "pipeline/step_kinds.hpp"
 
 namespace graphynx::pipeline {
@@ -69,7 +70,12 @@ Flow add_step(const std::optional<Flow>& before, const Item& entry, const StepCo
 
 std::filesystem::path resolve_path(const std::filesystem::path& path, const Item& item,
                                    const std::filesystem::path& folder) {
-  return path == "-" || item.from_caller ? path : folder / path;
+  try {
+    refuse_url(path.string());
+    return (path == "-" || item.from_caller ? "" : folder) / with_home_expanded(path);
+  } catch (const PipelineError& error) {
+    throw item.error(error.message(), error.hint());
+  }
 }
 
 Flow add_steps(const Item& flow, const StepContext& context) {

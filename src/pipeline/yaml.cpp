@@ -1,6 +1,7 @@
 #include "pipeline/yaml.hpp"
 
 #include <fmt/format.h>
+#include <yaml-cpp/depthguard.h>
 #include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/yaml.h>
 
@@ -189,6 +190,9 @@ Item parse_yaml(const std::string& source, const std::string& name) {
     require_one_document(source);
     const YAML::Node root = YAML::Load(source);
     return Converter(name, source).convert(root, "", root.Mark(), 0);
+  } catch (const YAML::DeepRecursion& error) {
+    throw PipelineError(fmt::format("{}:{}: the file nests too deeply", name, error.mark.line + 1),
+                        limit_hint(Limit::yaml_depth));
   } catch (const YAML::Exception& error) {
     const int line = std::max(error.mark.line, 0);
     throw PipelineError(fmt::format("{}:{}: bad YAML: {}", name, line + 1, error.msg),

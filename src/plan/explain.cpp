@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "core/errors.hpp"
 #include "core/strings.hpp"
 #include "plan/plan.hpp"
 
@@ -81,8 +82,8 @@ class Outline {
 };
 
 void draw_text(const Box& box, const std::string& indent, std::string& out) {
-  out += indent + box.title + "\n";
-  for (const std::string& line : box.lines) out.append(indent).append("    ").append(line).append("\n");
+  out += indent + printable(box.title) + "\n";
+  for (const std::string& line : box.lines) out.append(indent).append("    ").append(printable(line)).append("\n");
   for (const Box& inner : box.boxes) draw_text(inner, indent + "  ", out);
 }
 

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
+#include "core/places.hpp"
 #include "relational/merge_join.hpp"
 #include "relational/quantiles.hpp"
 #include "relational/slices.hpp"
 #include "relational/sorter.hpp"
 #include "relational/windows.hpp"
-#include "core/places.hpp"
 
 namespace graphynx {
 namespace {

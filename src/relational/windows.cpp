@@ -4,10 +4,10 @@
 #include <deque>
 #include <graphynx/error.hpp>
 
+#include "core/places.hpp"
 #include "core/tables.hpp"
 #include "relational/reunion.hpp"
 #include "relational/window_function.hpp"
-#include "core/places.hpp"
 
 namespace graphynx {
 namespace {

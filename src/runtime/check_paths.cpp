@@ -1,8 +1,13 @@
 #include "runtime/check_paths.hpp"
 
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <climits>
 #include <set>
 
 #include "core/errors.hpp"
+#include "core/path_text.hpp"
 #include "formats/partitions.hpp"
 #include "graph/bound_model.hpp"
 
@@ -24,13 +29,40 @@ bool may_be_partition_of(const Write& write, const std::filesystem::path& path) 
   return folder / path.filename() == real_path(write.path);
 }
 
+enum class Use : u8 { input, rejects, output, reserved };
+using Uses = std::map<std::filesystem::path, std::pair<Use, std::string>>;
+
+// These would fail only as their drafts are renamed, when other outputs have been replaced already.
+void check_that_all_can_be_made(const Uses& uses) {
+  for (auto each = uses.begin(); each != uses.end(); ++each) {
+    const auto& [path, use] = *each;
+    if (std::error_code ignored; use.first == Use::input || std::filesystem::is_directory(path, ignored)) continue;
+    if (path.filename().native().size() > NAME_MAX)
+      throw PipelineError(fmt::format("{}: the name {} is longer than {} bytes", use.second,
+                                      quote(path.filename().string()), NAME_MAX));
+    // What is inside a folder comes right after it.
+    const auto next = std::next(each);
+    if (next == uses.end() || next->second.first == Use::input ||
+        std::ranges::mismatch(path, next->first).in1 != path.end())
+      continue;
+    throw PipelineError(
+        fmt::format("{}: {} is also the folder of a file of {}", use.second, path.string(), next->second.second),
+        "give each output a path of its own");
+  }
+}
+
+// A step from another pipeline file is named `other.yaml#flow.1`, and located at `other.yaml:3`.
+std::filesystem::path other_pipeline_file_of(const StepLabel& label) {
+  return label.name.find('#') != std::string::npos ? label.location.substr(0, label.location.rfind(':')) : "";
+}
+
 }  // namespace
 
 void check_paths(const TypedGraph& graph, const RunOptions& options) {
-  enum class Use : u8 { input, rejects, output, reserved };
-  std::map<std::filesystem::path, std::pair<Use, std::string>> uses;
+  Uses uses;
   const auto claim = [&](const std::filesystem::path& path, Use use, const std::string& user) {
     if (path.empty() || path == "/dev/null" || (path == "-" && use == Use::input)) return;
+    refuse_url(path.string());
     const auto [entry, is_new] = uses.try_emplace(real_path(path), use, user);
     const auto& [earlier_use, earlier_user] = entry->second;
     if (is_new || (use == earlier_use && (use == Use::input || use == Use::rejects))) return;
@@ -43,6 +75,7 @@ void check_paths(const TypedGraph& graph, const RunOptions& options) {
   for (const auto& [path, name] : options.reserved_files) claim(path, Use::reserved, name);
   std::set<std::string> tables;
   for (const Node& node : graph.nodes) {
+    claim(other_pipeline_file_of(node.label), Use::input, node.label.describe());
     if (const auto* write = node.as<Write>()) {
       claim(write->path, Use::output, node.label.describe());
       if (write->table && !tables.insert(*write->table).second)
@@ -74,6 +107,7 @@ void check_paths(const TypedGraph& graph, const RunOptions& options) {
       if (may_be_partition_of(*write, path)) claim(path, Use::output, node.label.describe());
     }
   }
+  check_that_all_can_be_made(uses);
 }
 
 }  // namespace graphynx

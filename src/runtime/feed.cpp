@@ -4,9 +4,9 @@
 #include <utility>
 
 #include "core/origin.hpp"
+#include "core/places.hpp"
 #include "core/tables.hpp"
 #include "formats/csv/piece_reader.hpp"
-#include "core/places.hpp"
 
 namespace graphynx {
 namespace {
@@ -114,9 +114,7 @@ class GatheredFeed final : public Feed {
     lock.unlock();
     Table given = pending();
     const auto rows = std::make_shared<Table>(Table{{}, given.rows});
-    for (const ColumnId id : entry_.columns)
-      rows->columns.push_back(
-          std::move(given.columns.at(outputs_.at(id))));
+    for (const ColumnId id : entry_.columns) rows->columns.push_back(std::move(given.columns.at(outputs_.at(id))));
     batch.rows = rows;
     return true;
   }

@@ -1,12 +1,12 @@
 #include "serving/session.hpp"
 
 #include <algorithm>
-#include <ranges>
 #include <graphynx/resident.hpp>
 #include <numeric>
+#include <ranges>
 
-#include "core/tables.hpp"
 #include "core/places.hpp"
+#include "core/tables.hpp"
 
 namespace graphynx::serving {
 

@@ -28,6 +28,13 @@ std::string lines(const Names& cells) {
   return text;
 }
 
+TEST_P(CsvStyles, NumbersThatMayBeListsGetANote) {
+  Job job(GetParam());
+  job.read("a,b,c\n\"1,2\",\"101,102,103\",\"1,204.5\"\n5,106,7\n").write(job.output());
+  EXPECT_THAT(job.run().report.notes,
+              testing::ElementsAre(testing::HasSubstr("{a: text}"), testing::HasSubstr("{b: text}")));
+}
+
 TEST_P(CsvStyles, AColumnTellsHowItIsSpelt) {
   const std::vector<std::pair<Names, Names>> cases = {
       {{"1,5", "-1.204,25", "2.000", "1 000", "1,5E3", "\u00A07"},

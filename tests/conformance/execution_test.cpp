@@ -55,6 +55,26 @@ TEST_P(Execution, ProgressOnlyGrowsAndReachesTheEnd) {
   EXPECT_EQ(last.bytes_done, last.bytes_total);
 }
 
+TEST_P(Execution, AJoinThatWouldNeverEndCanBeCancelled) {
+  Job job(GetParam());
+  // They make 10^14 rows, all of one batch.
+  const std::string keys = "k\n" + repeat("1\n", 50'000);
+  job.read(keys)
+      .join(job.read(keys), {.key = {"k"}})
+      .join(job.read(keys), {.key = {"k"}})
+      .aggregate({}, {{"n", "count(*)"}})
+      .write(job.output());
+  std::stop_source source;
+  job.options.stop = source.get_token();
+  job.options.batch_bytes = keys.size();
+  const Plan plan(job.builder.build(), job.options);
+  const std::jthread timer([&] {
+    std::this_thread::sleep_for(std::chrono::milliseconds(200));
+    source.request_stop();
+  });
+  EXPECT_THROW(plan.run(), Cancelled);
+}
+
 TEST_P(Execution, ACancelledRunStopsEarlyLeavesNothingAndSpoilsNoLaterRun) {
   for (const unsigned threads : {1, 3}) {
     SCOPED_TRACE(threads);

@@ -138,6 +138,11 @@ def logic():
     yield from each("i8 i8 i8", "a between b and c", "a not in (b, c)", "coalesce(a, b, c)", "greatest(a, b, c)")
     yield from each("i32 i32", "case when a < 0 then b when a < b then a end", "case a when b then 1 else 0 end")
     yield from each("i32", "a in (1, 2, null)", "a not between -1 and 2", "case when a > 0 then ln(a) < 1 end")
+    # So many are looked up in a table.
+    numbers, words = ", ".join(map(str, [*range(-9, 30), 1, 127])), ", ".join(f"'{n**5}'" for n in range(30))
+    for dtype in ["i8", "u8", "i64", "f64"]:
+        yield from each(f"{dtype} {dtype}", f"a in ({numbers})", f"a not in ({numbers}, b)", f"a in (null, {numbers})")
+    yield from each("text", f"a in ('', 'a', '12345678', {words})")
     yield from each("text", "a in ('a', '12345678')", "a between 'A' and 'ab'", "a is not null")
     for dtype in ["bool", "u64", "i64", "f64", "text", "date"]:
         yield from each(f"{dtype} {dtype}", "a is distinct from b", "least(a, b)", "greatest(a, b)", "coalesce(a, b)")

@@ -1,6 +1,7 @@
 """Whatever goes wrong, a run ends in a right result or a clear error, and earlier outputs stay as they were."""
 
 import gzip
+import json
 import os
 import random
 import resource
@@ -163,3 +164,27 @@ def test_an_output_that_is_also_an_input(graphynx, earlier, name):
     before = Path(name).read_bytes()
     assert "is also read by" in graphynx("convert", "in.csv", name, "--read", "schema: schema.yaml", status=2).stderr
     assert Path(name).read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    ("paths", "words"),
+    [
+        (["n" * 300], "longer than 255 bytes"),
+        (["made", "made/more.csv"], "is also the folder of"),
+        (["s3://bucket/rows.csv"], "is a URL"),
+        (["job.yaml"], "is also read by"),
+    ],
+)
+def test_an_output_that_cannot_be_made_is_refused_before_the_run(graphynx, earlier, paths, words):
+    steps = [{"from": "job.yaml#rows"}, *({"write": path} for path in ["out/totals.csv", *paths])]
+    Path("other.yaml").write_text(json.dumps({"graphynx": 1, "flows": {"main": steps}}))
+    assert words in graphynx("run", "other.yaml", status=2).stderr
+    assert outputs() == earlier and Path("job.yaml").read_text() == PIPELINE
+
+
+def test_a_tilde_is_the_home_folder(flow, here, monkeypatch):
+    monkeypatch.setenv("HOME", str(here / "home"))
+    Path("home").mkdir()
+    Path("home/in.csv").write_text("n\n1\n")
+    flow({"read": "~/in.csv"}, {"write": "~/out.csv"})
+    assert Path("home/out.csv").read_text() == "n\n1\n"

@@ -266,3 +266,10 @@ def test_a_tie_at_the_top_keeps_its_own_bucket(fit, serve):
     """The sevenths are 0, 0, 0, 1, 2 and 7. scikit-learn before 1.10 drops the last, and joins 2 and 7."""
     fit({"buckets": {"columns": ["ties"], "count": 7}})
     assert serve()["ties"].tolist() == SERVE["ties"].map({0: 0, 1: 1, 2: 2, 7: 3}).tolist()
+
+
+def test_a_column_that_was_empty_in_training_takes_any_value_later(fit, serve, tmp_path):
+    (tmp_path / "few.csv").write_text("age,notes\n30,\n40,\n")
+    (tmp_path / "new.csv").write_text("age,notes\n40,hello\n")
+    fit({"standardize": "age"}, read="few.csv")
+    assert serve(path="new.csv").to_dict("records") == [{"age": 1.0, "notes": "hello"}]

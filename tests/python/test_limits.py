@@ -93,7 +93,7 @@ def test_json_nesting(capped, marks):
 def test_yaml_nesting_and_aliases(capped):
     assert "GRAPHYNX_MAX_YAML_DEPTH" in capped("flows: " + "[" * 100 + "]" * 100, 2)
     assert "GRAPHYNX_MAX_YAML_DEPTH" in capped("flows: &a [*a]", 2)
-    assert "job.yaml:1" in capped("flows: " + "[" * 1_000_000, 2)
+    assert "job.yaml:1: the file nests too deeply" in capped("flows: " + "[" * 1_000_000, 2)
     for seed in ("x", "x" * 100_000):
         laughs = f"a0: &a0 {seed}\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}*a{n}]\n" for n in range(12))
         assert "GRAPHYNX_MAX_YAML_ITEMS" in capped(laughs, 2)

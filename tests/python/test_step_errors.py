@@ -15,6 +15,7 @@ CASES = [
     ({"derive": {"y": "regexp_matches(word, '(')"}}, ["is not a regular expression"]),
     ({"derive": {"y": "timezone('Europe/Pariss', day)"}}, ["Europe/Paris"]),
     ({"rename": {"x": "word"}}, ['two columns would be named "word"']),
+    ({"tensor": {"name": "t", "values": ["x"], "dtype": "int8"}}, ["8 bits to NumPy", "`i8` or `i64`"]),
     ({"drop": "*"}, ["every column"]),
     ({"limit": -1}, ["a whole number"]),
     ({"sample": {"fraction": 2}}, ["from 0 to 1"]),

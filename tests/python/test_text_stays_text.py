@@ -50,6 +50,10 @@ def test_no_text_reaches_a_kernel_and_the_report_is_json(graphynx, job, device, 
     assert (device == "cpu") == (not kernels) and not [kernel for kernel in kernels if "MARK" in kernel]
 
 
+def test_a_name_stays_on_its_line_of_a_plan(graphynx, job):
+    assert "{MARK}\\n#define" in (plan := graphynx("explain", job).stdout) and "\n#define" not in plan
+
+
 def test_a_plan_keeps_its_shape(graphynx, job):
     class Page(HTMLParser):
         def __init__(self):

@@ -25,6 +25,7 @@ TEST(DType, SqlNamesMeanWhatTheyDoInDuckDb) {
   EXPECT_EQ(DType::parse("int8"), DType::i64);
   EXPECT_EQ(DType::parse("UBigInt"), DType::u64);
   EXPECT_EQ(DType::parse("float"), DType::f32);
+  EXPECT_EQ(DType::parse("float64"), DType::f64);
   EXPECT_EQ(DType::parse(" double "), DType::f64);
   EXPECT_EQ(DType::parse("timestamptz"), DType::timestamp);
 }

@@ -6,6 +6,7 @@
 #include "backends/cpu/columns.hpp"
 #include "backends/cpu/forest.hpp"
 #include "core/errors.hpp"
+#include "core/stopping.hpp"
 #include "core/tables.hpp"
 
 namespace graphynx::cpu {
@@ -281,8 +282,11 @@ void Interpreter::expand(Value at) {
   for (std::size_t row = 0; row < rows_; ++row)
     repeats[row] = alive_[row] != 0 ? array<u64>(code_[at].arguments[0])[row] : 0;
 
+  // One batch may become billions of rows.
+  const std::stop_token stop = StopScope::current();
   u64 repeat = 0;
   for (std::size_t row = 0; row < repeats.size();) {
+    throw_if_stopped(stop);
     std::size_t count = 0;
     while (row < repeats.size() && count < block_rows) {
       if (repeat == repeats[row]) {

@@ -4,6 +4,7 @@
 
 #include "backends/gpu/early_rows.hpp"
 #include "backends/gpu/record_parser.hpp"
+#include "core/stopping.hpp"
 
 namespace graphynx::gpu {
 namespace {
@@ -177,6 +178,7 @@ class GpuWorker final : public Worker {
     const u64 step = std::max<u64>(group_size, window_bytes / row_bytes);
     const u64 mark = channel_->mark();
     for (u64 first = 0; first < rows.live_rows; first += step) {
+      throw_if_stopped(StopScope::current());
       deliver(part, run(part, {rows.slab, first, std::min(step, rows.live_rows - first)}), results);
       channel_->release(mark);
     }

@@ -97,19 +97,20 @@ GX_OUTLINE_FN struct GxText gx_filling(GxContext* cx, struct GxText pattern, i64
 
 // `sides` has 1 for the left and 2 for the right.
 GX_OUTLINE_FN struct GxText gx_trim_these(struct GxText text, struct GxText codes, i64 sides) {
-  u32 start = text.n;
-  u32 end = 0;
-  for (u32 at = 0; at < text.n;) {
-    const u32 next = gx_skip_codes(text, at, 1);
-    if (gx_find(codes, gx_text(text.p + at, next - at), 0) == GX_NOWHERE) {
-      start = start < at ? start : at;
-      end = next;
-    }
-    at = next;
+  u32 start = 0;
+  u32 end = text.n;
+  while ((sides & 1) != 0 && start < end) {
+    const u32 next = gx_skip_codes(text, start, 1);
+    if (gx_find(codes, gx_text(text.p + start, next - start), 0) == GX_NOWHERE) break;
+    start = next;
   }
-  if (end == 0) return gx_text(text.p, 0);
-  start = (sides & 1) != 0 ? start : 0;
-  return gx_text(text.p + start, ((sides & 2) != 0 ? end : text.n) - start);
+  while ((sides & 2) != 0 && start < end) {
+    u32 last = end - 1;
+    while (last > start && (text.p[last] & 0xC0) == 0x80) --last;
+    if (gx_find(codes, gx_text(text.p + last, end - last), 0) == GX_NOWHERE) break;
+    end = last;
+  }
+  return gx_text(text.p + start, end - start);
 }
 
 // After a mismatch, only the last `%` need take one code point more. `escape` is a byte, or negative for none.

@@ -1,4 +1,5 @@
 #include <limits>
+#include <set>
 
 #include "expr/lowering.hpp"
 #include "expr/typing.hpp"
@@ -95,11 +96,31 @@ Value lower_between(Call& call) {
   return result_of(call, connect(call.code(), above, below, false));
 }
 
+bool is_plain_constant(const Expr& item, const DType& type) {
+  return item.form == Expr::Form::literal && item.value && item.type == type;
+}
+
+// Nothing if they are so few that comparing each is faster.
+std::optional<Value> look_among_constants(Call& call, const Lowered& value) {
+  constexpr std::size_t most_compared = 16;
+  const DType& type = call.argument_type(0);
+  if (call.size() <= most_compared || type.is_float() || type == DType::list) return {};
+  std::set<std::pair<u64, std::string_view>> seen;
+  std::vector<Scalar> constants;
+  for (std::size_t i = 1; i < call.size(); ++i) {
+    if (is_plain_constant(*call.argument(i), type) && seen.emplace(call.constant(i).word, call.constant(i).text).second)
+      constants.push_back(call.constant(i));
+  }
+  return constants.size() < most_compared ? std::nullopt : call.lowering().is_among(call.argument(0), value, constants);
+}
+
 Value lower_in(Call& call) {
   Assembler& code = call.code();
   const Lowered value = call.evaluate(0);
-  Lowered found{code.flag(false), code.flag(true)};
+  const std::optional<Value> is_a_constant = look_among_constants(call, value);
+  Lowered found{is_a_constant.value_or(code.flag(false)), code.flag(true)};
   for (std::size_t i = 1; i < call.size(); ++i) {
+    if (is_a_constant && is_plain_constant(*call.argument(i), call.argument_type(0))) continue;
     const Lowered candidate = call.evaluate(i);
     found = connect(code, found, {compare(call, Op::equal, value.value, candidate.value), candidate.valid}, true);
   }

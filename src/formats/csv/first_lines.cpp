@@ -35,7 +35,8 @@ std::optional<std::size_t> open_quote_of_long_record(std::string_view bytes, cha
 // Nothing if the quote is a stray.
 std::optional<std::size_t> end_of_cell(FileHead& head, std::size_t open, std::size_t most_bytes) {
   std::size_t end = closing_quote(head.rest(), open) + 1;
-  while (end >= head.rest().size() && end - open <= most_bytes && head.grow()) end = closing_quote(head.rest(), open) + 1;
+  while (end >= head.rest().size() && end - open <= most_bytes && head.grow())
+    end = closing_quote(head.rest(), open) + 1;
   const std::string_view bytes = head.rest();
   const bool closes = end < bytes.size() ? may_part_cells(bytes[end]) : end == bytes.size();
   return closes && end - open <= most_bytes ? std::optional(end) : std::nullopt;

@@ -76,6 +76,7 @@ class Inference {
     }
     if (is_declared) return column;
     choose_type(tally, column);
+    if (!has_dates) qualify_note_on_marks(column);
     column.filled_share = static_cast<double>(tally.values()) / static_cast<double>(std::max<u64>(census_.records, 1));
     return column;
   }
@@ -108,6 +109,19 @@ class Inference {
           "the commas in {} may be decimal commas or mark thousands; to read it as numbers, give {} or \".\"",
           quote(column.name), remedy);
     }
+  }
+
+  void qualify_note_on_marks(SourceColumn& column) const {
+    if (column.type == DType::text && !column.is_ambiguous && !column.note.empty())
+      column.note =
+          "some cells are no numbers, so the column is text unless it is used as numbers; then " + column.note;
+    if (!column.type.is_number() || delimiter_ != ',' || column.given_marks || !column.note.empty()) return;
+    // Lists such as `1,2` and `101,102,103` look the same, and so do telephone numbers with points.
+    const bool has_decimal_commas = column.style.marks == Marks::comma;
+    if (column.style.is_sure && (has_decimal_commas || (column.has_thousands && column.type.is_integer())))
+      column.note =
+          fmt::format("{} was read as numbers such as {}; if it holds lists or codes, give `types: {{{}: text}}`",
+                      quote(column.name), has_decimal_commas ? "1.204,5" : "1,204,500", column.name);
   }
 
   // A few cells of the other order are dirt. With more, no cell that fits both can be trusted.
