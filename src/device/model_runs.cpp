@@ -146,7 +146,8 @@ std::vector<Tensor> ModelRuns::run_in_tiles(const BoundModel& model, std::span<c
       part.push_back(padded_to(input.rows(tile.first, tile.rows), tile.size).to(model.inputs[part.size()].dtype));
     const std::vector<Tensor> results = run_whole(part, 1, moved[index]);
     for (std::size_t i = 0; i < outputs.size(); ++i) {
-      if (results[i].dims() != dims_for(model.outputs[i].type, tile.size) || results[i].dtype() != outputs[i].dtype())
+      if (with_row_dim(results[i].dims(), tile.size) != dims_for(model.outputs[i].type, tile.size) ||
+          results[i].dtype() != outputs[i].dtype())
         throw PipelineError(
             fmt::format("the model's output {} was {}, but for {} rows it is {}", quote(engine_->wanted[i]),
                         model.outputs[i].type.to_string(), tile.size, results[i].shape().to_string()),

@@ -90,7 +90,8 @@ f64 multiply_adds_in(const TensorGraph& graph) {
   return total;
 }
 
-TensorType column_type_of(const DType& dtype, const Dims& dims, i64 rows, const std::string& name) {
+TensorType column_type_of(const DType& dtype, const Dims& given, i64 rows, const std::string& name) {
+  const Dims dims = with_row_dim(given, rows);
   if (dims.empty() || dims[0] != rows)
     throw PipelineError(fmt::format("the model's output {} is {} for {} rows, so it is no column", quote(name),
                                     shape_of(dims).to_string(), rows),
@@ -141,6 +142,11 @@ Dims dims_for(const TensorType& column, i64 rows) {
   std::vector<Dim> dims = column.shape.dims();
   dims.at(0) = rows;
   return dims_of(Shape(std::move(dims)));
+}
+
+Dims with_row_dim(Dims output, i64 rows) {
+  if (rows == 1 && (output.empty() || output[0] != 1)) output.insert(output.begin(), 1);
+  return output;
 }
 
 std::vector<Tensor> wanted_among(std::vector<NamedTensor> given, const std::vector<std::string>& wanted) {

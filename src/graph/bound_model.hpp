@@ -39,6 +39,8 @@ struct BoundModel {
 };
 
 Dims dims_for(const TensorType& column, i64 rows);
+// A model that is given one row may have squeezed that dim away.
+Dims with_row_dim(Dims output, i64 rows);
 // In the order of `wanted`, or all if that is empty.
 std::vector<Tensor> wanted_among(std::vector<NamedTensor> given, const std::vector<std::string>& wanted);
 bool has_trees(const TensorGraph& graph);

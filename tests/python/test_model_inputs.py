@@ -6,6 +6,7 @@ import sys
 
 import lightgbm
 import numpy as np
+import onnx.parser
 import pandas as pd
 import pytest
 import skl2onnx
@@ -104,6 +105,24 @@ def test_what_a_model_cannot_take_is_a_bad_row(predict):
     np.testing.assert_allclose(predict(given, features="auto", output="variable"), model.predict(given[:1]), atol=1e-4)
     fraction, null = pd.read_csv("bad.csv")["reason"]
     assert "1.5 is not a whole number" in fraction and "missing value" in null
+
+
+SQUEEZED = """
+<ir_version: 9, opset_import: ["" : 17]>
+net (float[1, 2] x) => (float y, float[2] pair) <float[2, 1] w = {10, 1}> {
+    z = MatMul(x, w)
+    y = Squeeze(z)
+    pair = Squeeze(x)
+}
+"""
+
+
+@pytest.mark.parametrize("runtime", ["native", "onnxruntime"])
+def test_a_model_for_one_row_may_squeeze_that_dim_away(predict, runtime):
+    onnx.save(onnx.parser.parse_model(SQUEEZED), "model")
+    frame, options = pd.DataFrame({"a": [1, 2, 3], "b": [4, 5, 6]}), {"features": ["a", "b"], "runtime": runtime}
+    assert predict(frame, output="y", **options) == [14, 25, 36]
+    assert predict(frame, output="pair", **options) == [[1, 4], [2, 5], [3, 6]]
 
 
 RECOMMENDER = """
