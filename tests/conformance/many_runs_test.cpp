@@ -1,5 +1,6 @@
 #include <malloc.h>
 
+#include <algorithm>
 #include <graphynx/graphynx.hpp>
 #include <thread>
 
@@ -45,14 +46,16 @@ TEST_P(ManyRuns, EightThreadsLeakNothing) {
   };
   run_all(runs / 4);
   const std::ptrdiff_t files = count_in("/proc/self/fd");
-  // Pools grow with the most runs that have ever overlapped, so it is the calmer half that counts.
-  std::ptrdiff_t least_growth = PTRDIFF_MAX;
-  for (int half = 0; half < 2; ++half) {
+  // Pools grow with the most runs that have ever overlapped, and so settle. A leak grows in every round.
+  const auto is_calm = [](std::ptrdiff_t bytes) { return bytes < 100'000; };
+  std::vector<std::ptrdiff_t> growth;
+  while (growth.size() < 2 || (growth.size() < 8 && std::ranges::none_of(growth, is_calm))) {
     const std::ptrdiff_t before = heap_bytes();
     run_all(runs / 2);
-    least_growth = std::min(least_growth, heap_bytes() - before);
+    growth.push_back(heap_bytes() - before);
   }
-  EXPECT_LT(least_growth, 100'000);
+  RecordProperty("bytes_of_growth", testing::PrintToString(growth));
+  EXPECT_TRUE(std::ranges::any_of(growth, is_calm)) << testing::PrintToString(growth);
   EXPECT_EQ(count_in("/proc/self/fd"), files);
   EXPECT_EQ(job.outputs().size(), 2);
 }

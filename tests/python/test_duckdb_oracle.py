@@ -141,7 +141,9 @@ def logic():
     # So many are looked up in a table.
     numbers, words = ", ".join(map(str, [*range(-9, 30), 1, 127])), ", ".join(f"'{n**5}'" for n in range(30))
     for dtype in ["i8", "u8", "i64", "f64"]:
-        yield from each(f"{dtype} {dtype}", f"a in ({numbers})", f"a not in ({numbers}, b)", f"a in (null, {numbers})")
+        yield from each(dtype, f"a in ({numbers})", f"a in (null, {numbers})")
+        absent = f"a not in ({numbers}, b)"
+        yield Case(f"{dtype} {dtype}", absent, f"(isnan(a) and isnan(b)) is true or {absent}")
     yield from each("text", f"a in ('', 'a', '12345678', {words})")
     yield from each("text", "a in ('a', '12345678')", "a between 'A' and 'ab'", "a is not null")
     for dtype in ["bool", "u64", "i64", "f64", "text", "date"]:

@@ -280,9 +280,10 @@ def test_a_leading_tilde_is_the_home(here, monkeypatch):
 def test_a_url_is_not_taken_for_a_relative_path(here):
     flow = gx.read("scheme://bucket/a.csv")
     flow.save("jobs/job.yaml")
-    assert re.search(r"read: .?scheme://bucket/a.csv", gx.load("jobs/job.yaml").to_yaml("elsewhere"))
-    with pytest.raises(gx.PipelineError, match="is a URL"):
-        flow.save("scheme://bucket/job.yaml")
+    assert re.search(r"read: .?scheme://bucket/a.csv", Path("jobs/job.yaml").read_text())
+    for attempt in (flow.collect, lambda: gx.load("jobs/job.yaml"), lambda: flow.save("scheme://bucket/job.yaml")):
+        with pytest.raises(gx.PipelineError, match="is a URL"):
+            attempt()
 
 
 def test_a_param_with_other_uses_keeps_its_value(here):
