@@ -5,12 +5,14 @@ from pathlib import Path
 
 import lightgbm
 import numpy as np
+import onnx
 import onnxmltools
 import onnxruntime
 import pandas as pd
 import pyarrow.csv
 import pytest
 import skl2onnx
+import threadpoolctl
 import xgboost
 from onnxmltools.convert.common.data_types import FloatTensorType
 from sklearn import compose, ensemble, impute, linear_model, pipeline, preprocessing
@@ -20,6 +22,13 @@ CATEGORIES = ["carrier", "dest", "day"]
 # So close that their margins cross.
 LEVELS = np.array([0.45, 0.5, 0.55])
 TREES = {"n_estimators": 30, "random_state": 1}
+
+
+@pytest.fixture(autouse=True)
+def one_training_thread():
+    """OpenMP's threads spin, so beside another suite a fit of a second can take a minute."""
+    with threadpoolctl.threadpool_limits(1):
+        yield
 
 
 @pytest.fixture(scope="module")
@@ -160,6 +169,22 @@ def test_onnx_exports(rows_of, flights, device, tmp_path):
         job.path(".onnx").write_bytes(
             export(model.fit(x[:4000], flights[target][:4000].to_numpy())).SerializeToString()
         )
+        job.add(job.path(".onnx"), NUMBERS, **predictions(model, x))
+        job.steps[-1]["model"]["runtime"] = "native"
+    assert job.check(rows_of, flights, device) == {device}
+
+
+def test_histogram_boosting_takes_missing_values(rows_of, flights, device, tmp_path, monkeypatch):
+    # skl2onnx 1.20 puts bools in this list, which protobuf refuses.
+    def with_integers(key, value, make=onnx.helper.make_attribute):
+        return make(key, list(map(int, value)) if key == "nodes_missing_value_tracks_true" else value)
+
+    monkeypatch.setattr(onnx.helper, "make_attribute", with_integers)
+    job, x = Job(tmp_path), flights[NUMBERS].to_numpy("f4")
+    classifier, regressor = ensemble.HistGradientBoostingClassifier, ensemble.HistGradientBoostingRegressor
+    for kind, target in [(classifier, "late"), (classifier, "origin"), (regressor, "delay")]:
+        model = kind(max_iter=10).fit(x[:4000], flights[target][:4000].to_numpy())
+        onnx.save(skl2onnx.to_onnx(model, x[:1], target_opset=18), job.path(".onnx"))
         job.add(job.path(".onnx"), NUMBERS, **predictions(model, x))
         job.steps[-1]["model"]["runtime"] = "native"
     assert job.check(rows_of, flights, device) == {device}
