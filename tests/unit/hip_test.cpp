@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include <array>
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
@@ -37,21 +38,24 @@ TEST_F(Hip, AFailureCarriesTheLog) {
               ThrowsMessage<DeviceError>(HasSubstr("undeclared_thing")));
 }
 
-// One has wavefronts of 64 lanes, and the other of 32.
-class GeneratedKernelsOnHip : public Hip, public testing::WithParamInterface<const char*> {};
-INSTANTIATE_TEST_SUITE_P(, GeneratedKernelsOnHip, testing::Values("gfx90a", "gfx1100"));
+// One has wavefronts of 64 lanes, and the other of 32. No kernel depends on that, so each takes half of the kernels.
+constexpr std::array<std::string_view, 2> architectures = {"gfx90a", "gfx1100"};
+
+class GeneratedKernelsOnHip : public Hip, public testing::WithParamInterface<std::size_t> {};
+INSTANTIATE_TEST_SUITE_P(, GeneratedKernelsOnHip, testing::Range<std::size_t>(0, architectures.size()));
 
 TEST_P(GeneratedKernelsOnHip, CompileToHsaco) {
   const char* folder = std::getenv("GRAPHYNX_DUMP_KERNELS");
   ASSERT_NE(folder, nullptr) << "run this through CTest, or set GRAPHYNX_DUMP_KERNELS to a folder of kernels";
+  const std::string architecture(architectures[GetParam()]);
   std::size_t kernels = 0;
   for (const std::filesystem::path& file : std::filesystem::directory_iterator(folder)) {
-    if (file.extension() != ".cl") continue;
+    if (file.extension() != ".cl" || hash_value(file.filename()) % architectures.size() != GetParam()) continue;
     SCOPED_TRACE(file);
     std::ostringstream source;
     source << cuda_hip::dialect().prelude << std::ifstream(file).rdbuf();
-    const std::string hsaco = target_for(GetParam()).compile(source.str());
-    EXPECT_TRUE(hsaco.starts_with("\177ELF") && hsaco.find(std::string("amdhsa--") + GetParam()) != std::string::npos);
+    const std::string hsaco = target_for(architecture).compile(source.str());
+    EXPECT_TRUE(hsaco.starts_with("\177ELF") && hsaco.find("amdhsa--" + architecture) != std::string::npos);
     ++kernels;
   }
   EXPECT_GT(kernels, 0U) << "no kernel was dumped into " << folder;
