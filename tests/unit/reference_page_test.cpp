@@ -147,9 +147,10 @@ constexpr std::string_view introduction = R"(# Functions
 
 <!-- Generated from the catalog by `make reference`. -->
 
-A function gives null if any argument is null, unless it says otherwise. [Expressions](expressions.md) has the types and
-the operators. In the calls below `x` and `y` are f64, `n` and `m` integers, `s` and `t` text, `b` and `c` bools, `d` a
-date, `ts` a timestamp and `words` a list. Units, formats, zones and regular expressions must be constants.
+A function gives null if any argument is null, and an aggregate skips nulls, unless it says otherwise.
+[Expressions](expressions.md) has the types and the operators. In the calls below `x` and `y` are f64, `n` and `m`
+integers, `s` and `t` text, `b` and `c` bools, `d` a date, `ts` a timestamp and `words` a list. Units, formats, zones
+and regular expressions must be constants.
 
 The CPU runs everything. "GPU" is CUDA, HIP and OpenCL, and "WebGPU" is an adapter with 64-bit types. What a device
 does not run moves to the CPU, as `graphynx explain` shows.

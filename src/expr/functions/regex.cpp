@@ -96,8 +96,8 @@ constexpr Function regex_catalog[] = {
      test,
      lower_matches<false>,
      {"regexp_matches(s, '[a-z]+', 'i')",
-      "Anywhere in `s`. The syntax is RE2's. Each of these takes options last: `i` for any case, `s` for a dot that "
-      "takes newlines, `l` for plain text"}},
+      "Anywhere in `s`. The syntax is RE2's. Each function with a pattern takes options last, after the group if it "
+      "extracts: `i` for any case, `s` for a dot that takes newlines, `l` for plain text"}},
     {"regexp_full_match", test, lower_matches<true>, {"regexp_full_match(s, '[a-z]+')"}},
     {"regexp_extract",
      {with_group, type_search<DType::text, Third::group>},
