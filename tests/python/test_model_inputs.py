@@ -60,7 +60,7 @@ def with_categories(values, **options):
 @pytest.mark.parametrize("train", [in_lightgbm, in_xgboost])
 @pytest.mark.parametrize("values", [["3+", "0", "1", "2"], [2**60 + 1, 2**60, 2**60 + 2, 7]])
 def test_categories_match_whichever_of_them_a_file_holds(predict, train, values):
-    frame = with_categories(values)
+    frame = with_categories(values).assign(zone=ZONES + 1)
     model, some = train(frame), frame[CODES != 0]
     np.testing.assert_allclose(predict(some), model.predict(some), rtol=1e-5)
 
@@ -84,6 +84,17 @@ def test_lightgbm_does_not_name_its_category_columns(predict, refusal):
     assert "categorical: [a, b]" in refusal({"model": "model"})
     assert "of 1 columns" in refusal({"model": {"path": "model", "categorical": ["kind", "zone"]}})
     assert '"kind"?' in refusal({"model": {"path": "model", "categorical": ["kinds"]}})
+
+
+def test_numbers_that_fit_two_features_of_lightgbm_are_not_guessed(predict, refusal):
+    stars = with_categories([1, 2, 3, 4], ordered=True)
+    model = in_lightgbm(stars, categorical_feature=["zone"])
+    np.testing.assert_allclose(predict(stars, categorical=["kind"]), model.predict(stars))
+    assert "categorical: [a, b]" in refusal({"model": "model"})
+
+    beside_a_flag = with_categories([1, 2, 3, 4]).assign(zone=ZONES % 2)
+    model = in_lightgbm(beside_a_flag)
+    np.testing.assert_allclose(predict(beside_a_flag), model.predict(beside_a_flag))
 
 
 def test_a_scikit_learn_pipeline_takes_its_columns_by_name(predict):

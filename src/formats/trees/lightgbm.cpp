@@ -1,10 +1,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <ranges>
 
 #include "core/errors.hpp"
 #include "core/portable.hpp"
+#include "core/spelling.hpp"
 #include "core/utf8.hpp"
 #include "formats/document.hpp"
 #include "formats/trees/boosted.hpp"
@@ -134,11 +136,33 @@ std::vector<std::size_t> categorical_features_in(std::string_view tail, const st
   return features;
 }
 
-// A feature's info lists the codes that training saw, or their range.
-bool could_be_codes(std::string info, std::size_t categories) {
+// A feature's info lists the codes that training saw, or has the range of its values in brackets.
+std::vector<f64> values_seen(std::string info) {
   std::ranges::replace(info, ':', ' ');
-  return info == "none" ||
-         std::ranges::all_of(numbers_in(info), [&](f64 code) { return code < static_cast<f64>(categories); });
+  return info == "none" ? std::vector<f64>() : numbers_in(info);
+}
+
+bool could_be_codes(const std::string& info, std::size_t categories) {
+  return std::ranges::all_of(values_seen(info), [&](f64 code) { return code < static_cast<f64>(categories); });
+}
+
+// Words are refused by a column of numbers, and 0, 1, 2 and so on are their own codes.
+bool could_mislead(const std::vector<std::string>& list) {
+  for (std::size_t code = 0; code < list.size(); ++code) {
+    if (list[code] != std::to_string(code) && parse_scalar(DType::f64, list[code])) return true;
+  }
+  return false;
+}
+
+// Whether a feature that was split as a number looks as much like the codes of that many categories.
+bool has_rival(const std::string& info, std::size_t categories, const std::vector<std::string>& infos) {
+  f64 highest = 0;
+  for (const f64 code : values_seen(info)) highest = std::max(highest, code);
+  return std::ranges::any_of(infos, [&](const std::string& other) {
+    if (!other.starts_with('[') || !could_be_codes(other, categories)) return false;
+    const std::vector<f64> range = values_seen(other);
+    return range.size() == 2 && range[0] == 0 && range[1] >= highest && range[1] == std::floor(range[1]);
+  });
 }
 
 // A data frame's categories are listed by column, with no names. Those columns are usually the categorical features,
@@ -154,7 +178,8 @@ void add_categories(std::string_view tail, Section& head, LoadedModel& loaded) {
   const std::vector<std::string> infos = words_of(head["feature_infos"]);
   const std::vector<std::size_t> features = categorical_features_in(tail, infos);
   const auto fits = [&](std::size_t feature, const std::vector<std::string>& list) {
-    return could_be_codes(infos[feature], list.size());
+    return could_be_codes(infos[feature], list.size()) &&
+           !(could_mislead(list) && has_rival(infos[feature], list.size(), infos));
   };
   if (std::ranges::equal(features, loaded.category_lists, fits)) loaded.categorical_features = features;
 }
