@@ -6,6 +6,7 @@
 #include "core/places.hpp"
 #include "core/tables.hpp"
 #include "device/model_runs.hpp"
+#include "device/null_faults.hpp"
 #include "device/tensor_columns.hpp"
 #include "device/wide_columns.hpp"
 
@@ -34,10 +35,9 @@ class ModelWorker final : public Worker {
       if (null == model_.inputs.end()) {
         kept.push_back(row);
       } else {
-        results.reject({id_, origin_of(table, row), (*null)->name,
-                        "in `" + to_string(**null) + "`: a model cannot take null",
-                        "if it was trained with missing values, give it `features`; if not, fill nulls with `coalesce` "
-                        "or filter them out"});
+        const Fault fault = null_for_model();
+        results.reject({id_, origin_of(table, row), (*null)->name, "in `" + to_string(**null) + "`: " + fault.problem,
+                        fault.hint});
       }
     }
     if (kept.size() == table.rows) return score(table, results);

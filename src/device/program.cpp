@@ -10,6 +10,7 @@
 #include "core/strings.hpp"
 #include "device/lower_aggregate.hpp"
 #include "device/lower_model.hpp"
+#include "device/null_faults.hpp"
 #include "relational/merge_join.hpp"
 
 namespace graphynx {
@@ -242,13 +243,7 @@ class StageLowering final : public Lowering {
       if (pack.passes_nulls) {
         held.valid = code().both(held.valid, value.valid);
       } else if (!pack.nulls_as_nan) {
-        fault(code().invert(value.valid), *part.value,
-              stage_.node(current_).label.kind == "model"
-                  ? Fault{"this model has no way to deal with a missing value",
-                          "fill nulls with `coalesce`, or filter them out"}
-                  : Fault{"a tensor cannot hold null",
-                          "fill nulls with `coalesce`, filter them out, or give the tensor step `nulls: nan`"},
-              {});
+        fault(code().invert(value.valid), *part.value, null_in(pack), {});
       }
       if (!part.categories.empty()) {
         program_.tables.emplace_back(table_of(part.value->type, part.categories), 1);
@@ -272,11 +267,7 @@ class StageLowering final : public Lowering {
     std::vector<Spans> inputs;
     for (const ExprPtr& input : model.inputs) {
       const Lowered scalar = lower(*input);
-      fault(code().invert(scalar.valid), *input,
-            {"a model cannot take null",
-             "if it was trained with missing values, give it `features`; if not, fill nulls with `coalesce` or filter "
-             "them out"},
-            {});
+      fault(code().invert(scalar.valid), *input, null_for_model(), {});
       inputs.push_back(input->is_whole_column() ? columns_.at(input->column).spans : Spans{{scalar.value}});
     }
     std::vector<Spans> outputs = lower_model(model, std::move(inputs), setup_.optimize, code(), program_);

@@ -129,6 +129,7 @@ class StepBinder::ModelColumns {
   }
 
   ExprPtr add_pack(Pack pack, const TensorType& type) {
+    pack.is_for_model = true;
     const ColumnId column = pack.column = binder_.new_column("features", type);
     binder_.add_node(binder_.flow_, std::move(pack), Role::helper);
     return binder_.graph_.reference(column);

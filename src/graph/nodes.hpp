@@ -173,6 +173,8 @@ struct Pack {
   bool is_code = false;
   // A null makes the whole row null.
   bool passes_nulls = false;
+  // A model step made it, so the user has no tensor step to give an option to.
+  bool is_for_model = false;
 };
 
 struct BoundModel;
@@ -265,6 +267,8 @@ struct TypedGraph {
   // Each comes after its inputs.
   std::vector<Node> nodes;
   std::vector<ColumnInfo> columns;
+  // No output may replace these.
+  std::vector<std::filesystem::path> pipeline_files;
 
   ExprPtr reference(ColumnId column) const;
 };

@@ -76,7 +76,10 @@ class Inference {
     }
     if (is_declared) return column;
     choose_type(tally, column);
-    if (!has_dates) qualify_note_on_marks(column);
+    if (!has_dates) {
+      qualify_note_on_marks(column);
+      note_possible_lists(column);
+    }
     column.filled_share = static_cast<double>(tally.values()) / static_cast<double>(std::max<u64>(census_.records, 1));
     return column;
   }
@@ -111,12 +114,15 @@ class Inference {
     }
   }
 
-  void qualify_note_on_marks(SourceColumn& column) const {
+  static void qualify_note_on_marks(SourceColumn& column) {
     if (column.type == DType::text && !column.is_ambiguous && !column.note.empty())
       column.note =
           "some cells are no numbers, so the column is text unless it is used as numbers; then " + column.note;
+  }
+
+  // Lists such as `1,2` and `101,102,103` look like numbers, and so do telephone numbers with points.
+  void note_possible_lists(SourceColumn& column) const {
     if (!column.type.is_number() || delimiter_ != ',' || column.given_marks || !column.note.empty()) return;
-    // Lists such as `1,2` and `101,102,103` look the same, and so do telephone numbers with points.
     const bool has_decimal_commas = column.style.marks == Marks::comma;
     if (column.style.is_sure && (has_decimal_commas || (column.has_thousands && column.type.is_integer())))
       column.note =
