@@ -36,12 +36,6 @@ bool wants_progress(const Arguments& arguments, const Console& console) {
   return !arguments.quiet && console.is_terminal() && !(may_print_rows && Console(stdout).is_terminal());
 }
 
-std::filesystem::path pipeline_file_of(const Arguments& arguments) {
-  const std::filesystem::path given = arguments.pipeline;
-  std::error_code ignored;
-  return std::filesystem::is_directory(given, ignored) ? given / "pipeline.yaml" : given;
-}
-
 struct Outcome {
   Report last;
   std::vector<double> seconds;
@@ -52,7 +46,7 @@ Outcome run_repeatedly(const Arguments& arguments, const Console& console) {
   ProgressBar bar(console);
   RunOptions options = arguments.run_options;
   options.stop = signals.token();
-  options.reserved_files = {{pipeline_file_of(arguments), "the pipeline file"}, {arguments.report, "the report"}};
+  options.reserved_files = {{arguments.report, "the report"}};
   if (wants_progress(arguments, console)) options.on_progress = [&](const Progress& now) { bar.update(now); };
 
   Outcome outcome;
@@ -77,7 +71,6 @@ void fit_job(const Arguments& arguments) {
   const SignalWatcher signals;
   RunOptions options = arguments.run_options;
   options.stop = signals.token();
-  options.reserved_files = {{pipeline_file_of(arguments), "the pipeline file"}};
   const FittedFolder fitted = fit_pipeline(arguments.pipeline, arguments.output, arguments.pipeline_options, options);
   if (!arguments.quiet) Console(stderr).write(summarize(fitted, arguments.output));
 }

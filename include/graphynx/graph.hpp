@@ -161,6 +161,7 @@ class GRAPHYNX_API GraphBuilder {
   Graph build(std::string_view flow, const std::stop_token& stop = {}) const;
 
   const detail::BuilderState& state() const { return *state_; }
+  detail::BuilderState& state() { return *state_; }
 
  private:
   std::shared_ptr<detail::BuilderState> state_;

@@ -79,7 +79,7 @@ def _finished(
     workers = list(client.run(_facts, wants_gpus=is_automatic).values())
     threads = sum(worker[2] for worker in workers)
     count = _PARTS_FOR_A_THREAD * threads if parts is None else whole_number("parts", parts)
-    own = given | {"device": "cpu", "strict": False, "threads": 0}
+    own = given | {"device": "cpu", "strict": False, "threads": 0, "reserved_files": recipe.reserved_files}
     job = _native.Job.lead(recipe.steps(fits).builder(), count, fits, keep_parts, scratch, own)
     try:
         given.setdefault(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, Literal, Unpack
 
 from graphynx import _native
@@ -53,6 +53,7 @@ class Pipeline(Mapping[str, Flow]):
                 for place, (name, flow) in enumerate(zip(names, listed, strict=True))
             }
         self._flows, self._params = dict(flows), _defaults(params)
+        self._reserved_files: Sequence[tuple[str, str]] = ()
 
     def __getitem__(self, name: str) -> Flow:
         if name not in self._flows:
@@ -77,11 +78,12 @@ class Pipeline(Mapping[str, Flow]):
 
     def _recipe(self) -> Recipe:
         flows, params, functions = document_of({name: flow._link for name, flow in self._flows.items()})
-        return Recipe(flows, params | self._params, functions)
+        return Recipe(flows, params | self._params, functions, self._reserved_files)
 
     def run(self, **options: Unpack[RunOptions]) -> Report:
         """Outputs appear together, and only if the run succeeds. The GIL is released meanwhile, and Ctrl-C stops it."""
-        return Report(self._recipe().with_params(options.get("params")).steps().run(native_options(options)))
+        recipe = self._recipe().with_params(options.get("params"))
+        return Report(recipe.steps().run(native_options(options) | {"reserved_files": recipe.reserved_files}))
 
     def explain(self, format: Literal["text", "dot", "html"] = "text", **options: Unpack[RunOptions]) -> str:
         """Types, fusion, placement with its reasons, and transfers."""
@@ -170,7 +172,9 @@ def _add_learned(steps: list[dict[str, Any]], place: int, learned: dict[str, Any
 
 def _of_recipe(recipe: Recipe) -> Pipeline:
     links = links_of(recipe.flows, recipe.defaults, recipe.functions)
-    return Pipeline({name: Flow(link) for name, link in links.items()})
+    pipeline = Pipeline({name: Flow(link) for name, link in links.items()})
+    pipeline._reserved_files = recipe.reserved_files
+    return pipeline
 
 
 def load(
@@ -191,7 +195,10 @@ def load(
         calls[step["function"]] = Call(
             (functions or {})[step["function"]], outputs, step.get("numpy") != "false", step["function"]
         )
-    recipe = Recipe(dict(entries(document["flows"])), dict(entries(document["params"])), calls)
+    file = os.path.abspath(os.path.join(path, "pipeline.yaml") if os.path.isdir(path) else path)
+    recipe = Recipe(
+        dict(entries(document["flows"])), dict(entries(document["params"])), calls, [(file, "the pipeline file")]
+    )
     if unknown := set(params or {}) - set(recipe.defaults) - recipe.input_names():
         known = ", ".join(recipe.defaults) or "none"
         raise PipelineError(f'{path}: there is no param "{min(unknown)}" to set', f"the params are: {known}")

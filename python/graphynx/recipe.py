@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from graphynx import _native
@@ -37,8 +37,14 @@ def plain(value: Any) -> Any:
 class Recipe:
     """A default is text, which may use earlier params; a table; or None."""
 
-    def __init__(self, flows: Document, defaults: Mapping[str, Any], functions: Mapping[str, Any]) -> None:
-        self.flows, self.functions = flows, dict(functions)
+    def __init__(
+        self,
+        flows: Document,
+        defaults: Mapping[str, Any],
+        functions: Mapping[str, Any],
+        reserved_files: Sequence[tuple[str, str]] = (),
+    ) -> None:
+        self.flows, self.functions, self.reserved_files = flows, dict(functions), reserved_files
         self.defaults = dict(defaults)
         self.given: dict[str, str] = {}
         for name in params_in([flows, self.document()["params"]]):
@@ -53,7 +59,7 @@ class Recipe:
         return {step.get("name", "input") for step in steps}
 
     def with_params(self, params: Mapping[str, Any] | None) -> Recipe:
-        recipe = Recipe(self.flows, self.defaults, self.functions)
+        recipe = Recipe(self.flows, self.defaults, self.functions, self.reserved_files)
         for name, value in (params or {}).items():
             if value is None:
                 raise PipelineError(f'the param "{name}" cannot be None', "for SQL's null, give the text null")

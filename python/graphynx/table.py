@@ -239,7 +239,11 @@ class Table:
 
     def to_arrow(self) -> Any:
         """A `pyarrow.Table`."""
-        import pyarrow
+        try:
+            import pyarrow
+        except ModuleNotFoundError as error:
+            error.add_note("`to_arrow` and `to_pandas` need PyArrow: pip install pyarrow")
+            raise
 
         return pyarrow.table(self)
 

@@ -126,6 +126,7 @@ RunOptions run_options_from(const nb::dict& given) {
   take("memory_limit", options.memory_limit);
   take("optimize", options.optimize);
   take("trace", options.trace);
+  take("reserved_files", options.reserved_files);
   if (!given.contains("progress")) return options;
   options.on_progress = [call = shared(given["progress"])](const Progress& now) {
     const Locked locked;

@@ -13,6 +13,7 @@ BoundGraph bind_once(const Script& script, GuessedTypes& guesses) {
   for (const auto& [name, end] : script.flows) ++readers[end];
 
   BoundGraph bound;
+  bound.graph.pipeline_files = script.pipeline_files;
   std::vector<BoundFlow> flows(script.steps.size());
   for (std::size_t index = 0; index < script.steps.size(); ++index) {
     const Step& step = script.steps[index];

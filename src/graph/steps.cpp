@@ -126,6 +126,7 @@ Script resolve(Script script, std::optional<std::string_view> flow) {
 
 Script needed_for(Script script, const std::vector<std::size_t>& roots) {
   Script resolved;
+  resolved.pipeline_files = std::move(script.pipeline_files);
   std::vector<std::optional<std::size_t>> moved_to(script.steps.size());
   for (const std::size_t at : inputs_first(script.steps, roots)) {
     moved_to[at] = resolved.steps.size();

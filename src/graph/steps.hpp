@@ -166,6 +166,8 @@ using FlowEnds = std::vector<std::pair<std::string, std::size_t>>;
 struct Script {
   std::vector<Step> steps;
   FlowEnds flows;
+  // Those that the steps were read from.
+  std::vector<std::filesystem::path> pipeline_files;
 };
 
 // Names the steps, resolves named inputs, refuses cycles, and puts each step after its inputs. With a `flow`, keeps

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/errors.hpp"
+#include "graph/builder.hpp"
 #include "pipeline/document.hpp"
 #include "pipeline/params.hpp"
 #include "pipeline/steps.hpp"
@@ -40,6 +41,7 @@ const File& Loader::open(const fs::path& path, const Item& root, const std::map<
   // Taking another file's rows must not replace that file's outputs.
   for (Item& flow : prefix.empty() ? std::span<Item>() : std::span(flows.children))
     std::erase_if(flow.children, [](const Item& step) { return step.kind == Item::Kind::map && step.find("write"); });
+  if (!path.empty()) builder_.state().script.pipeline_files.push_back(path);
   return files_.emplace_back(path, std::move(flows), params.values(), std::move(prefix));
 }
 

@@ -51,11 +51,6 @@ void check_that_all_can_be_made(const Uses& uses) {
   }
 }
 
-// A step from another pipeline file is named `other.yaml#flow.1`, and located at `other.yaml:3`.
-std::filesystem::path other_pipeline_file_of(const StepLabel& label) {
-  return label.name.find('#') != std::string::npos ? label.location.substr(0, label.location.rfind(':')) : "";
-}
-
 }  // namespace
 
 void check_paths(const TypedGraph& graph, const RunOptions& options) {
@@ -72,10 +67,11 @@ void check_paths(const TypedGraph& graph, const RunOptions& options) {
         user + ": " + (path == "-" ? "standard output" : path.string()) + " is also " + how + earlier_user,
         "give each output a path of its own");
   };
+  for (const std::filesystem::path& file : graph.pipeline_files)
+    uses.try_emplace(real_path(file), Use::reserved, "the pipeline file");
   for (const auto& [path, name] : options.reserved_files) claim(path, Use::reserved, name);
   std::set<std::string> tables;
   for (const Node& node : graph.nodes) {
-    claim(other_pipeline_file_of(node.label), Use::input, node.label.describe());
     if (const auto* write = node.as<Write>()) {
       claim(write->path, Use::output, node.label.describe());
       if (write->table && !tables.insert(*write->table).second)

@@ -167,7 +167,8 @@ def test_the_report_and_the_trace_replace_no_file_of_the_job(graphynx, job, opti
 
 def test_a_job_cannot_write_over_its_own_file(graphynx, job):
     edit(job, "${out}/big.csv", "job.yaml")
-    assert "is also the pipeline file" in graphynx("run", job, status=2).stderr
+    for command in ("run", "explain"):
+        assert "is also the pipeline file" in graphynx(command, job, status=2).stderr
     assert job.read_text().startswith("graphynx: 1")
 
 

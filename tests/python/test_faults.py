@@ -172,7 +172,7 @@ def test_an_output_that_is_also_an_input(graphynx, earlier, name):
         (["n" * 300], "longer than 255 bytes"),
         (["made", "made/more.csv"], "is also the folder of"),
         (["s3://bucket/rows.csv"], "is a URL"),
-        (["job.yaml"], "is also read by"),
+        (["job.yaml"], "is also the pipeline file"),
     ],
 )
 def test_an_output_that_cannot_be_made_is_refused_before_the_run(graphynx, earlier, paths, words):

@@ -117,6 +117,14 @@ def test_a_shuffle_is_refused_by_name_before_the_run(client, rows, chain, step):
     assert not Path("out").exists()
 
 
+def test_a_job_cannot_write_over_its_own_file(client, here):
+    Path("a.csv").write_text("n\n1\n")
+    gx.read("a.csv").write("job.yaml", format="csv").save("job.yaml")
+    with pytest.raises(gx.PipelineError, match="is also the pipeline file"):
+        gx.dask.run("job.yaml", client)
+    assert Path("job.yaml").read_text().startswith("graphynx: 1")
+
+
 def test_types_are_settled_for_all_files(client, here):
     for file in range(6):
         late = "7.5,café,x\n" if file == 4 else ""

@@ -4,6 +4,7 @@ import datetime as dt
 import pickle
 import re
 import shutil
+import sys
 from pathlib import Path
 
 import graphynx as gx
@@ -265,6 +266,16 @@ def test_a_saved_pipeline_keeps_its_params_and_paths(graphynx, orders, here):
     assert "<input>,1,0," in Path("p/bad.csv").read_text()
 
 
+@pytest.mark.parametrize("opened", ["job/pipeline.yaml", "job"])
+def test_a_loaded_pipeline_cannot_write_over_its_own_file(here, opened):
+    Path("a.csv").write_text("n\n1\n")
+    gx.read("a.csv").write("job/pipeline.yaml", format="csv").save("job/pipeline.yaml")
+    text = Path("job/pipeline.yaml").read_text()
+    with pytest.raises(gx.PipelineError, match="is also the pipeline file"):
+        gx.load(opened).run()
+    assert Path("job/pipeline.yaml").read_text() == text
+
+
 def test_a_leading_tilde_is_the_home(here, monkeypatch):
     monkeypatch.setenv("HOME", str(here / "home"))
     Path("a.csv").write_text("n\n1\n3\n")
@@ -277,13 +288,32 @@ def test_a_leading_tilde_is_the_home(here, monkeypatch):
     assert "./~/a.csv" in gx.Pipeline(gx.read("./~/a.csv")).to_yaml()
 
 
-def test_a_url_is_not_taken_for_a_relative_path(here):
-    flow = gx.read("scheme://bucket/a.csv")
+@pytest.mark.parametrize("scheme", ["scheme", "s3", "git+ssh", "my-store", "my.store"])
+def test_a_url_is_not_taken_for_a_relative_path(here, scheme):
+    flow = gx.read(f"{scheme}://bucket/a.csv")
     flow.save("jobs/job.yaml")
-    assert re.search(r"read: .?scheme://bucket/a.csv", Path("jobs/job.yaml").read_text())
-    for attempt in (flow.collect, lambda: gx.load("jobs/job.yaml"), lambda: flow.save("scheme://bucket/job.yaml")):
+    assert re.search(rf"read: .?{re.escape(scheme)}://bucket/a.csv", Path("jobs/job.yaml").read_text())
+    for attempt in (flow.collect, lambda: gx.load("jobs/job.yaml"), lambda: flow.save(f"{scheme}://bucket/job.yaml")):
         with pytest.raises(gx.PipelineError, match="is a URL"):
             attempt()
+
+
+@pytest.mark.parametrize("folder", ["12:", "at_12:", ".x:"])
+def test_a_folder_that_no_scheme_is_named_like_is_no_url(here, folder):
+    Path(folder).mkdir()
+    Path(folder, "a.csv").write_text("n\n1\n")
+    flow = gx.read(f"{folder}//a.csv")
+    flow.save(f"{folder}//job.yaml")
+    assert flow.collect().to_dict() == {"n": [1]}
+    assert re.search(r"read: .?a.csv", Path(folder, "job.yaml").read_text())
+
+
+def test_a_missing_pyarrow_is_named_with_what_needs_it(here, monkeypatch):
+    Path("a.csv").write_text("n\n1\n")
+    table = gx.read("a.csv").collect()
+    monkeypatch.setitem(sys.modules, "pyarrow", None)
+    with pytest.raises(ModuleNotFoundError, match=r"to_pandas.*pip install pyarrow"):
+        table.to_pandas()
 
 
 def test_a_param_with_other_uses_keeps_its_value(here):

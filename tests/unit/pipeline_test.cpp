@@ -1,6 +1,7 @@
 #include <gtest/gtest.h>
 
 #include <graphynx/pipeline.hpp>
+#include <graphynx/run.hpp>
 
 #include "refusal.hpp"
 #include "scratch_folder.hpp"
@@ -84,6 +85,15 @@ TEST_F(Pipeline, TakesOnlyTheFlowsItNamesFromAnotherFile) {
 TEST_F(Pipeline, RefusesFilesThatUseEachOther) {
   write("other.yaml", "graphynx: 1\nflows:\n  back:\n  - from: job.yaml#main\n");
   EXPECT_TRUE(refuses("graphynx: 1\nflows:\n  main:\n  - from: other.yaml#back\n", {"other.yaml:4", "cycle"}));
+}
+
+TEST_F(Pipeline, CannotWriteOverAFileThatItWasReadFrom) {
+  write("other.yaml", job(""));
+  for (const std::string name : {"job.yaml", "other.yaml"}) {
+    const Graph graph =
+        load("graphynx: 1\nflows:\n  main:\n  - from: other.yaml#main\n  - write: {format: csv, path: " + name + "}\n");
+    EXPECT_TRUE(refused([&] { run(graph, {.device = "cpu"}); }, {name, "is also the pipeline file"}));
+  }
 }
 
 TEST_F(Pipeline, ChecksTheFormatVersion) {
