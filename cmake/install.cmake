@@ -3,7 +3,8 @@
 include(CMakePackageConfigHelpers)
 
 set(config_folder lib/cmake/graphynx)
-write_basic_package_version_file(graphynx-config-version.cmake COMPATIBILITY SameMinorVersion)
+# Source that was written for one release builds with every later one.
+write_basic_package_version_file(graphynx-config-version.cmake COMPATIBILITY AnyNewerVersion)
 
 install(TARGETS graphynx graphynx_headers EXPORT graphynx-targets LIBRARY DESTINATION lib INCLUDES DESTINATION include)
 install(DIRECTORY include/graphynx DESTINATION include)

@@ -156,7 +156,7 @@ def test_a_back_end_builds_against_the_installed_headers(installed, tmp_path):
 ARCHIVE_PROJECT = """
 cmake_minimum_required(VERSION 3.25)
 project(archive LANGUAGES CXX)
-find_package(graphynx REQUIRED)
+find_package(graphynx 0.0.1 REQUIRED)  # A later release serves too.
 add_library(kernels STATIC)
 target_link_libraries(kernels PUBLIC graphynx::graphynx)
 graphynx_emit_kernels(kernels SOURCES kernels.hpp REQUIRED)
