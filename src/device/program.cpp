@@ -48,10 +48,9 @@ class StageLowering final : public Lowering {
 
   void fault(Value is_bad, const Expr& in, Fault fault, std::vector<Value> shown) override {
     if (code().is_flag(is_bad, false)) return;
-    std::string column;
-    for_each_column(in, [&](const Expr& each) { column = column.empty() ? each.name : column; });
-    fault.context = to_string(in);
-    program_.faults.push_back({current_, std::move(column), std::move(fault)});
+    const Expr* column = first_column(in);
+    fault.context = abridged(in);
+    program_.faults.push_back({current_, column != nullptr ? column->name : "", std::move(fault)});
     const ColumnId origin = stage_.node(stage_.node(current_).inputs[0]).origin;
     shown.insert(shown.begin(), {is_bad, columns_.at(origin).spans[0].value});
     code().perform({Code::check, Kind::none, std::move(shown), program_.faults.size() - 1});

@@ -145,7 +145,7 @@ void require_order(const Expr& expr) {
                         "use an element, or its `length`");
 }
 
-std::string describe_typed(const Expr& expr) { return fmt::format("`{}` ({})", to_string(expr), expr.type.name()); }
+std::string describe_typed(const Expr& expr) { return fmt::format("`{}` ({})", abridged(expr), expr.type.name()); }
 
 std::vector<ExprPtr> with_type(Arguments arguments, std::size_t index, const DType& type) {
   std::vector<ExprPtr> trial(arguments.begin(), arguments.end());

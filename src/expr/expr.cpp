@@ -1,7 +1,8 @@
 #include "expr/expr.hpp"
 
+#include <cstdint>
+
 #include "core/spelling.hpp"
-#include "core/strings.hpp"
 #include "expr/catalog.hpp"
 
 namespace graphynx {
@@ -23,21 +24,57 @@ bool is_operator(const Expr& expr) {
   return expr.form == Expr::Form::call && expr.function->notation == Notation::infix;
 }
 
-std::string call_to_string(const Expr& call, bool by_id) {
-  std::string name(call.function->name);
-  // Two kernels may share a name.
-  if (by_id && call.function->notation == Notation::traced)
-    name = "@" + std::to_string(reinterpret_cast<std::uintptr_t>(call.function));
-  std::vector<std::string> parts;
-  for (const ExprPtr& argument : call.arguments) {
-    const bool is_hidden = !by_id && argument->function == &implicit_cast_function();
-    const Expr& shown = is_hidden ? *argument->arguments[0] : *argument;
-    const std::string text = to_string(shown, by_id);
-    parts.push_back(is_operator(call) && is_operator(shown) ? "(" + text + ")" : text);
+// Appends to one text, since a text for each call would copy a deep operand once for each level.
+struct Speller {
+  bool by_id;
+  std::string text = {};
+
+  // Calls that are more than `levels` deep are left out.
+  void add(const Expr& expr, std::size_t levels) {
+    if (expr.form == Expr::Form::literal) {
+      text += literal_to_string(expr, by_id);
+    } else if (expr.form == Expr::Form::column) {
+      text += by_id ? "#" + std::to_string(expr.column) : expr.name;
+      if (expr.element) text += "[" + std::to_string(*expr.element + 1) + "]";
+    } else if (levels == 0) {
+      text += "...";
+    } else {
+      add_call(expr, levels - 1);
+    }
   }
-  if (call.function->notation == Notation::cast) return name + "(" + parts[0] + " as " + call.type.name() + ")";
-  if (!is_operator(call)) return name + "(" + join(parts, ", ") + ")";
-  return parts.size() == 1 ? parts[0] + " " + name : join(parts, " " + name + " ");
+
+  void add_call(const Expr& call, std::size_t levels) {
+    std::string name(call.function->name);
+    // Two kernels may share a name.
+    if (by_id && call.function->notation == Notation::traced)
+      name = "@" + std::to_string(reinterpret_cast<std::uintptr_t>(call.function));
+    if (is_operator(call)) {
+      add_arguments(call, " " + name + " ", levels);
+      if (call.arguments.size() == 1) text += " " + name;
+      return;
+    }
+    text += name + "(";
+    add_arguments(call, ", ", levels);
+    text += call.function->notation == Notation::cast ? " as " + call.type.name() + ")" : ")";
+  }
+
+  void add_arguments(const Expr& call, std::string_view separator, std::size_t levels) {
+    for (const ExprPtr& argument : call.arguments) {
+      if (&argument != call.arguments.data()) text += separator;
+      const bool is_hidden = !by_id && argument->function == &implicit_cast_function();
+      const Expr& shown = is_hidden ? *argument->arguments[0] : *argument;
+      const bool is_bracketed = is_operator(call) && is_operator(shown);
+      if (is_bracketed) text += '(';
+      add(shown, levels);
+      if (is_bracketed) text += ')';
+    }
+  }
+};
+
+std::string spell(const Expr& expr, bool by_id, std::size_t levels) {
+  Speller speller{by_id};
+  speller.add(expr, levels);
+  return std::move(speller.text);
 }
 
 }  // namespace
@@ -63,11 +100,16 @@ ExprPtr make_call(const Function& function, DType type, std::vector<ExprPtr> arg
       .form = Expr::Form::call, .type = std::move(type), .function = &function, .arguments = std::move(arguments)});
 }
 
-std::string to_string(const Expr& expr, bool by_id) {
-  if (expr.form == Expr::Form::literal) return literal_to_string(expr, by_id);
-  if (expr.form == Expr::Form::call) return call_to_string(expr, by_id);
-  const std::string name = by_id ? "#" + std::to_string(expr.column) : expr.name;
-  return expr.element ? name + "[" + std::to_string(*expr.element + 1) + "]" : name;
+std::string to_string(const Expr& expr, bool by_id) { return spell(expr, by_id, SIZE_MAX); }
+
+std::string abridged(const Expr& expr) { return spell(expr, false, 8); }
+
+const Expr* first_column(const Expr& expr) {
+  if (expr.form == Expr::Form::column) return &expr;
+  for (const ExprPtr& argument : expr.arguments) {
+    if (const Expr* found = first_column(*argument)) return found;
+  }
+  return nullptr;
 }
 
 void for_each_column(const Expr& expr, const std::function<void(const Expr&)>& visit) {

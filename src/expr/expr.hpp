@@ -49,7 +49,11 @@ ExprPtr make_call(const Function& function, DType type, std::vector<ExprPtr> arg
 
 // As SQL. With `by_id`, two expressions print alike exactly when they are the same.
 std::string to_string(const Expr& expr, bool by_id = false);
+// For a message: only the outer calls, with `...` for those deeper in.
+std::string abridged(const Expr& expr);
 
+// Null if it uses none.
+const Expr* first_column(const Expr& expr);
 void for_each_column(const Expr& expr, const std::function<void(const Expr&)>& visit);
 // Replaces each node by what `change` makes of it, leaves first.
 ExprPtr rewrite(const ExprPtr& expr, const std::function<ExprPtr(const ExprPtr&)>& change);

@@ -79,6 +79,12 @@ def test_expression_depth(capped, nest):
     capped([{"read": "in.csv"}, {"derive": {"y": nest(1990)}}], 0, EXPRESSION_DEPTH=2000)
 
 
+def test_a_fault_deep_in_an_expression_quotes_only_the_calls_nearest_to_it(capped):
+    Path("in.csv").write_text(f"n\n{2**63 // 500}\n")
+    said = capped([{"read": "in.csv"}, {"derive": {"y": "n" + " + n" * 900}}], 1)
+    assert f"in `{'(' * 8}...{') + n' * 8}`" in said
+
+
 @pytest.mark.parametrize("marks", [("[", "]"), ('{"a":', "}")])
 def test_json_nesting(capped, marks):
     def write(depth):

@@ -24,7 +24,7 @@ Support support_for(const Node& node) {
   }
   std::string host_only;
   for_each_expression(node, [&](const ExprPtr& expr) {
-    if (host_only.empty() && expr->form == Expr::Form::call && facts_of(*expr).needs_host) host_only = to_string(*expr);
+    if (host_only.empty() && expr->form == Expr::Form::call && facts_of(*expr).needs_host) host_only = abridged(*expr);
   });
   return host_only.empty() ? Support::yes()
                            : Support::no("`" + host_only +

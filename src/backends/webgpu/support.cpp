@@ -24,15 +24,15 @@ bool is_narrow(const Expr& expr) {
          std::ranges::all_of(expr.arguments, [](const ExprPtr& argument) { return is_narrow(*argument); });
 }
 
-Support support_for_primitives(const Expr& expr, const Features& features) {
-  if (expr.form != Expr::Form::call) return Support::yes();
+// It blames the smallest part within so many `levels`, since each level lowers all below it again.
+Support support_for_primitives(const Expr& expr, const Features& features, int levels = 16) {
+  if (expr.form != Expr::Form::call || levels == 0) return Support::yes();
   for (const u32 index : facts_of(expr).primitives) {
     if (spelling_of(primitives()[index], features, false)) continue;
-    // The smallest part that is to blame.
     for (const ExprPtr& argument : expr.arguments) {
-      if (Support inner = support_for_primitives(*argument, features); !inner) return inner;
+      if (Support inner = support_for_primitives(*argument, features, levels - 1); !inner) return inner;
     }
-    return Support::no(fmt::format("`{}` {}", to_string(expr), describe_missing(primitives()[index], features)));
+    return Support::no(fmt::format("`{}` {}", abridged(expr), describe_missing(primitives()[index], features)));
   }
   return Support::yes();
 }
