@@ -11,11 +11,13 @@ using testing::Each;
 using testing::ElementsAre;
 using Numbers = std::vector<std::uint32_t>;
 
-// A coroutine that starts at once and that nobody awaits.
+// A coroutine that nobody awaits. It starts only after its call has returned, for the reason in docs/webgpu.md.
 struct Detached {
+  std::coroutine_handle<> start;
+
   struct promise_type {
-    static Detached get_return_object() { return {}; }
-    static std::suspend_never initial_suspend() { return {}; }
+    Detached get_return_object() { return {std::coroutine_handle<promise_type>::from_promise(*this)}; }
+    static std::suspend_always initial_suspend() { return {}; }
     static std::suspend_never final_suspend() noexcept { return {}; }
     static void return_void() {}
     static void unhandled_exception() { std::terminate(); }
@@ -76,7 +78,7 @@ TEST_F(WebGpu, ACoroutineAwaitsReadsAndMayBlockBetweenThem) {
     out.set_value(seen);
   };
   std::future<Numbers> seen = result.get_future();
-  work(gpu(), std::move(result));
+  work(gpu(), std::move(result)).start();
   EXPECT_THAT(seen.get(), ElementsAre(2, 2, 3, 3, 4, 4));
 }
 
