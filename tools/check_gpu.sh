@@ -3,7 +3,7 @@
 # usage: tools/check_gpu.sh UNPACKED_PACKAGE LOG_FOLDER [SECONDS]
 set -u
 bin=$1/bin logs=$2 limit=${3:-600}
-export GRAPHYNX=$bin/graphynx GRAPHYNX_CXX=${GRAPHYNX_CXX:-c++} PYTHONUNBUFFERED=1
+export GRAPHYNX=$bin/graphynx PYTHONUNBUFFERED=1
 mkdir -p "$logs"
 
 suite() {
@@ -29,6 +29,7 @@ sharded webgpu 3 "$bin/conformance_tests" --gtest_filter='*/webgpu*'
 sharded kernels 2 "$bin/kernel_tests"
 sharded webgpu_api 1 "$bin/unit_tests" --gtest_filter='WebGpu.*'
 suite flights python3 bench/flights/sweep.py --program "$GRAPHYNX" --devices cuda:0 opencl:0 --seeds 2 &
-suite python python3 -m pytest -v -p no:cacheprovider -n 6 tests/python -k cuda &
+# The tests of builds need a build tree, and no GPU.
+suite python python3 -m pytest -v -p no:cacheprovider -n 6 tests/python --ignore tests/python/test_kernel_builds.py -k cuda &
 wait
 ! grep -qv 'status 0 ' "$logs/summary"
