@@ -1,10 +1,10 @@
 #include "graph/column_list.hpp"
 
 #include <algorithm>
-#include <regex>
 #include <unordered_set>
 
 #include "core/errors.hpp"
+#include "expr/regex/patterns.hpp"
 
 namespace graphynx {
 
@@ -40,12 +40,8 @@ std::vector<ColumnList::Entry> ColumnList::matching(const SelectItem& selector) 
   }
   std::erase_if(matches, [&](const Entry& entry) { return excluded.contains(entry.name); });
   if (!selector.pattern) return matches;
-  try {
-    const std::regex pattern(*selector.pattern);
-    std::erase_if(matches, [&](const Entry& entry) { return !std::regex_search(entry.name, pattern); });
-  } catch (const std::regex_error& error) {
-    throw PipelineError(quote(*selector.pattern) + " is not a regular expression: " + error.what());
-  }
+  const regex::Pattern& pattern = regex::compiled(*selector.pattern, "");
+  std::erase_if(matches, [&](const Entry& entry) { return !pattern.match(entry.name, 0, false, {}); });
   if (matches.empty())
     throw PipelineError("no column matches " + quote(*selector.pattern), suggest("", names(), "columns"));
   return matches;

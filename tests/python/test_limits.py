@@ -66,6 +66,12 @@ def test_column_count(capped, name):
     assert "from 1 to" in capped([{"read": name}], 2, COLUMNS="many")
 
 
+def test_a_pattern_for_columns_does_not_backtrack(capped):
+    Path("in.csv").write_text(f"{'a' * 200_000},ab,éb\n1,2,3\n")
+    capped([{"read": "in.csv"}, {"select": ["columns('^(a*)*b$')", "columns('^[é]b$')"]}], 0)
+    assert Path("out.csv").read_text() == "ab,éb\n2,3\n"
+
+
 def test_a_header_of_one_name_repeated(capped):
     Path("in.csv").write_text("a," * 49_999 + "a\n" + "1," * 49_999 + "1\n")
     capped([{"read": "in.csv"}, {"select": ["a_49999"]}], 0)
