@@ -62,7 +62,7 @@ constexpr AggregateFunction functions[] = {
     {"count",
      Reduction::count,
      {"a value or `*`", type_count},
-     {"count(x)", "Also `count(*)`, and `count(distinct x)`, which WebGPU does not run"}},
+     {"count(x)", "Also `count(*)` and `count(distinct x)`"}},
     {"sum",
      Reduction::sum,
      {"a number", type_sum},
