@@ -1,6 +1,7 @@
 #include "graph/guessed_types.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "core/errors.hpp"
 
@@ -38,6 +39,22 @@ void GuessedTypes::track_copy(ColumnId column, ColumnId original) {
 const GuessedTypes::Guess* GuessedTypes::guess_for(const Expr& expr) const {
   const auto found = expr.is_whole_column() ? columns_.find(expr.column) : columns_.end();
   return found == columns_.end() ? nullptr : &found->second;
+}
+
+bool GuessedTypes::read_as(const Expr& column, const DType& type) {
+  const Guess* guess = guess_for(column);
+  if (guess == nullptr || guess->column->latitude != Latitude::guessed) return column.type == type;
+  SourceColumn& read = *guess->column;
+  const bool changes = read.type != type;
+  if (type != DType::text) {
+    if (read.is_ambiguous && !guess->source->is_settled && guess->source->can_reread()) throw SampleTooSmall();
+    refuse_if_ambiguous(read);
+    adopt(read, type);
+  } else if (changes) {
+    read.alternatives = {std::exchange(read.type, type)};
+  }
+  if (changes) throw TypeChanged();
+  return true;
 }
 
 void GuessedTypes::change_all_if_accepted(Arguments arguments, const Acceptance& accepts, bool only_dirty) {

@@ -25,6 +25,10 @@ class GuessedTypes {
   // `column` holds the values of `original`.
   void track_copy(ColumnId column, ColumnId original);
 
+  // Reads `column` as `type`, if it is an input column whose type is only a guess and no other use has decided it. As
+  // text, its cells stay as they are spelt. As any other type, a cell that does not fit is a bad row. Throws
+  // TypeChanged if that changes its type, and otherwise returns whether it has that type.
+  bool read_as(const Expr& column, const DType& type);
   // See Scope::observe.
   void observe(Arguments arguments, const Acceptance& accepts, bool orders);
   // For the two keys of a join. Returns true if they should meet as text: one has codes such as `007` or `A7`, and the

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <graphynx/types.hpp>
+#include <optional>
+#include <vector>
+
+#include "core/spelling.hpp"
+#include "graph/cell_style.hpp"
+
+namespace graphynx {
+
+// For a column whose type a user gives. Throws PipelineError.
+void require_column_type(const std::string& name, const TensorType& type);
+
+struct SourceColumn {
+  std::string name;
+  DType type;
+  Latitude latitude = Latitude::guessed;
+  // The types it may take instead, if the graph cannot use it as `type`. Cells that do not fit are then bad rows.
+  std::vector<DType> alternatives = {};
+  // It is text only for the sake of a few cells.
+  bool is_dirty = false;
+  // The share of the sample's rows that had a value in it.
+  double filled_share = 1;
+  CellStyle style = {};
+  // The user's choices, which hold whatever the cells say.
+  std::optional<Marks> given_marks = {};
+  u8 given_order = 0;
+  // Some of its cells are numbers only with marks for thousands.
+  bool has_thousands = false;
+  // Its cells can be read in two ways, and it was not told which. More rows may tell.
+  bool is_ambiguous = false;
+  // What the user should know, if the column is used.
+  std::string note = {};
+  // It has the type that its files store, so it needs no check unless it is used.
+  bool is_stored = false;
+  // More than 1 for a tensor.
+  std::size_t width = 1;
+  // Why it cannot be read, which matters only if it is used.
+  std::string refusal = {};
+  // Its type is from `ReadOptions::fixed` alone, or the files lack it.
+  bool is_fixed = false;
+  // Its width is from there, and not from its files.
+  bool is_width_fixed = false;
+
+  TensorType column_type() const;
+  // Whether it is read even if it is not used.
+  bool is_checked() const { return latitude == Latitude::declared && !is_stored && !is_fixed && type != DType::text; }
+};
+
+}  // namespace graphynx
