@@ -1,12 +1,11 @@
 #include "core/threads.hpp"
 
-#include <sched.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
 #include <exception>
-#include <fstream>
+#include <graphynx/kernel/resources.hpp>
 #include <thread>
 #include <vector>
 
@@ -20,22 +19,11 @@ void rethrow_first(const std::vector<std::exception_ptr>& failures) {
   }
 }
 
-unsigned usable_cores() {
-  cpu_set_t allowed;
-  unsigned cores = std::thread::hardware_concurrency();
-  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) cores = static_cast<unsigned>(CPU_COUNT(&allowed));
-  unsigned long quota = 0;
-  unsigned long period = 0;
-  if (std::ifstream("/sys/fs/cgroup/cpu.max") >> quota >> period && period > 0) {
-    cores = static_cast<unsigned>(std::min<unsigned long>(cores, (quota + period - 1) / period));
-  }
-  return std::max(cores, 1U);
-}
+unsigned usable_cores() { return detail::usable_cores(); }
 
 u64 usable_memory() {
   const auto physical = static_cast<u64>(sysconf(_SC_PHYS_PAGES)) * static_cast<u64>(sysconf(_SC_PAGESIZE));
-  u64 quota = 0;
-  return std::ifstream("/sys/fs/cgroup/memory.max") >> quota ? std::min(physical, quota) : physical;
+  return std::min<u64>(physical, detail::cgroup_limits().memory_bytes);
 }
 
 void on_threads(unsigned count, const std::function<void(unsigned)>& work) {

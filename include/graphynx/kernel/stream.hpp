@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <graphynx/kernel/host_queue.hpp>
 #include <graphynx/kernel/number.hpp>
+#include <graphynx/kernel/resources.hpp>
 #include <ranges>
-#include <thread>
 
 namespace graphynx {
 
@@ -32,8 +32,6 @@ class Stream;
 namespace detail {
 template <class Target>
 concept OnHost = std::is_same_v<Target, Cpu> || std::is_same_v<Target, CpuThreads>;
-
-inline unsigned all_cores() { return std::max(std::thread::hardware_concurrency(), 1U); }
 
 [[noreturn]] inline void throw_unequal(std::string_view what, std::size_t a, std::size_t b) {
   throw PipelineError(std::string(what) + " needs arrays of one length, but has " + std::to_string(a) + " and " +
@@ -232,7 +230,7 @@ class Stream {
       if (index != 0) throw DeviceError("there is only one CPU", "`Stream<CpuThreads>` takes a number of threads");
       return std::make_shared<detail::HostQueue>(0);
     } else if constexpr (std::is_same_v<Target, CpuThreads>) {
-      return std::make_shared<detail::HostQueue>(index != 0 ? index : detail::all_cores());
+      return std::make_shared<detail::HostQueue>(index != 0 ? index : detail::usable_cores());
     } else {
       return detail::open_queue(Target::api, index, is_shared);
     }
