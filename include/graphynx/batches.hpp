@@ -34,6 +34,8 @@ class GRAPHYNX_API BatchReader {
   std::optional<Table> next();
   /// Whether `next` would return at once, after waiting at most so long for that.
   bool wait(double seconds) const;
+  /// Those of the report's notes that are known before any row is read, without its remarks.
+  const std::vector<std::string>& notes() const;
   /// Once `next` has come to the end.
   const Report& report() const;
 

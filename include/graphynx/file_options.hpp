@@ -74,6 +74,13 @@ struct ReadOptions {
   std::filesystem::path schema_file = {};
 };
 
+/// What becomes of the partitions of earlier runs that a partitioned write does not write again.
+enum class ExistingPartitions : std::uint8_t {
+  /// Their files of this write's name are deleted.
+  replace,
+  keep,
+};
+
 struct WriteOptions {
   /// A tab if the path ends in `.tsv`, and otherwise a comma, unless given.
   std::optional<char> delimiter = {};
@@ -86,6 +93,8 @@ struct WriteOptions {
   std::optional<FileFormat> format = {};
   /// Inside Parquet: "zstd" unless given, "snappy", "gzip", "lz4" or "none". Inside Arrow: "none", "zstd" or "lz4".
   std::optional<std::string> compression = {};
+  /// Unless it is given, finding such a partition stops the run before it replaces anything.
+  std::optional<ExistingPartitions> existing = {};
 };
 
 }  // namespace graphynx

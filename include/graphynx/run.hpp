@@ -7,6 +7,7 @@
 #include <memory>
 #include <stop_token>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -41,6 +42,8 @@ struct RunOptions {
   std::function<void(const Progress&)> on_progress = {};
   /// A stop request ends the run with `Cancelled` and leaves no output.
   std::stop_token stop = {};
+  /// A run that succeeds has synced its files and their folders to the disk. False leaves that to the system.
+  bool sync = true;
 };
 
 struct StepReport {
@@ -95,6 +98,9 @@ struct Report {
   std::vector<OutputReport> rejects;
   /// What the user should know, such as a column whose type was widened.
   std::vector<std::string> notes;
+  /// The notes that only tell of work that was saved, such as row groups that a filter ruled out. Python gives a
+  /// warning for each of the other notes.
+  std::vector<std::string> remarks;
 };
 
 enum class ExplainFormat : std::uint8_t { text, dot, html };
@@ -116,6 +122,10 @@ class GRAPHYNX_API Plan {
 
 /// Plans and runs.
 GRAPHYNX_API Report run(const Graph& graph, RunOptions options = {});
+
+/// Writes a file of the caller's own as a run writes an output: whole or not at all, through any link, and with the
+/// owner and permissions of the file that it replaces. Throws IoError.
+GRAPHYNX_API void write_output(const std::filesystem::path& path, std::string_view bytes, bool sync = true);
 
 /// For a process that is about to end, and cannot wait for its runs to notice a stop request: removes their unfinished
 /// outputs. Any run that then makes or publishes a file waits for ever.

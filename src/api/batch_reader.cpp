@@ -7,6 +7,7 @@
 #include "api/planning.hpp"
 #include "core/stopping.hpp"
 #include "runtime/executor.hpp"
+#include "runtime/run_report.hpp"
 
 namespace graphynx {
 
@@ -24,6 +25,7 @@ class BatchReader::State {
       throw PipelineError("batches come from one `output` step, but the graph has " + std::to_string(outputs.size()));
     output_ = outputs[0];
     schema = schema_of(*plan_->graph.nodes[output_].as<Write>());
+    notes = early_notes(plan_->graph);
     options_.resident = options_.resident && resident::is_possible_on(plan_->devices.preferred);
     thread_ = std::jthread([this](const std::stop_token& dropped) { run(dropped); });
   }
@@ -51,6 +53,7 @@ class BatchReader::State {
   }
 
   Schema schema;
+  std::vector<std::string> notes;
 
  private:
   static constexpr std::size_t most_waiting = 4;
@@ -122,6 +125,7 @@ BatchReader& BatchReader::operator=(BatchReader&&) noexcept = default;
 BatchReader::~BatchReader() = default;
 
 const Schema& BatchReader::schema() const { return state_->schema; }
+const std::vector<std::string>& BatchReader::notes() const { return state_->notes; }
 std::optional<Table> BatchReader::next() { return state_->next(); }
 bool BatchReader::wait(double seconds) const { return state_->wait(std::chrono::duration<double>(seconds)); }
 const Report& BatchReader::report() const { return state_->report(); }

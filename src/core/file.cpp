@@ -1,12 +1,10 @@
 #include "core/file.hpp"
 
 #include <fcntl.h>
-#include <fnmatch.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <cerrno>
 #include <system_error>
 #include <utility>
@@ -30,22 +28,6 @@ ssize_t move_all(std::size_t size, bool waits, const Call& call) {
   return static_cast<ssize_t>(done);
 }
 
-// A part of the pattern that names something which exists is taken as it is, brackets and all.
-void add_matches(const std::filesystem::path& start, std::filesystem::path::iterator part,
-                 const std::filesystem::path::iterator& end, std::vector<std::filesystem::path>& files) {
-  if (part == end) return files.push_back(start);
-  std::error_code error;
-  if (std::filesystem::exists(start / *part, error)) return add_matches(start / *part, std::next(part), end, files);
-  const bool is_any_depth = *part == "**";
-  if (is_any_depth) add_matches(start, std::next(part), end, files);
-  for (const auto& entry : std::filesystem::directory_iterator(start.empty() ? "." : start, error)) {
-    const std::filesystem::path name = entry.path().filename();
-    if (::fnmatch(part->c_str(), name.c_str(), FNM_PERIOD) != 0 || (is_any_depth && entry.is_symlink(error))) continue;
-    add_matches(start / name, is_any_depth ? part : std::next(part), end, files);
-  }
-  if (error == std::errc::permission_denied) throw IoError("cannot list " + start.string() + ": " + error.message());
-}
-
 }  // namespace
 
 File::File(int descriptor, std::string name, const char* action) : descriptor_(descriptor), name_(std::move(name)) {
@@ -61,6 +43,10 @@ File File::open(const std::filesystem::path& path) {
 File File::create(const std::filesystem::path& path, const std::filesystem::path& shown_as) {
   if (path == "-") return {open_standard_output(), "standard output", "write"};
   return {open_stoppably(path, O_WRONLY | O_CREAT | O_TRUNC), shown_as.string(), "create"};
+}
+
+File File::create_new(const std::filesystem::path& path, const std::filesystem::path& shown_as, unsigned mode) {
+  return {::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode), shown_as.string(), "create"};
 }
 
 File File::append(const std::filesystem::path& path, const std::filesystem::path& shown_as) {
@@ -139,6 +125,11 @@ void File::write(std::string_view bytes) {
 
 void File::start_writeback() const { ::sync_file_range(descriptor_, 0, 0, SYNC_FILE_RANGE_WRITE); }
 
+// Those two errors say that this kind of file, or its file system, has nothing to sync.
+void File::sync() const {
+  if (::fsync(descriptor_) != 0 && errno != EINVAL && errno != ENOTSUP) fail("write");
+}
+
 void File::lock() const { ::flock(descriptor_, LOCK_EX | LOCK_NB); }
 
 void File::close() {
@@ -164,12 +155,36 @@ void start_fetching(const std::filesystem::path& path, u64 offset, u64 bytes) {
   ::close(descriptor);
 }
 
-std::vector<std::filesystem::path> match_files(const std::filesystem::path& pattern) {
-  std::vector<std::filesystem::path> files;
-  add_matches({}, pattern.begin(), pattern.end(), files);
-  std::ranges::sort(files);
-  files.erase(std::unique(files.begin(), files.end()), files.end());
-  return files;
+void sync_path(const std::filesystem::path& path) {
+  // A drop folder can be written but not opened, and so cannot be synced.
+  if (::faccessat(AT_FDCWD, path.c_str(), R_OK, AT_EACCESS) != 0 && errno == EACCES) return;
+  File::open(path).sync();
+}
+
+void sync_tree(const std::filesystem::path& folder) {
+  for (const std::filesystem::directory_entry& entry : std::filesystem::recursive_directory_iterator(folder)) {
+    if (!entry.is_symlink() && !entry.is_other()) sync_path(entry.path());
+  }
+  sync_path(folder);
+  sync_path(folder / "..");
+}
+
+std::filesystem::path resolve_links(const std::filesystem::path& path) {
+  constexpr int most_links = 40;
+  std::error_code error;
+  std::filesystem::path resolved = std::filesystem::absolute(path, error);
+  for (int followed = 0; followed < most_links; ++followed) {
+    // This follows the links that lead somewhere. Any that is left is the first part that does not exist.
+    resolved = std::filesystem::weakly_canonical(resolved, error);
+    if (error) break;
+    std::filesystem::path link = resolved;
+    while (link.has_relative_path() && !std::filesystem::exists(std::filesystem::symlink_status(link, error)))
+      link = link.parent_path();
+    if (!std::filesystem::is_symlink(link, error)) return resolved;
+    const std::filesystem::path target = link.parent_path() / std::filesystem::read_symlink(link, error);
+    resolved = link == resolved ? target : target / resolved.lexically_relative(link);
+  }
+  return path;
 }
 
 }  // namespace graphynx

@@ -1,6 +1,7 @@
 #include "formats/input_files.hpp"
 
 #include <fmt/format.h>
+#include <fnmatch.h>
 
 #include <algorithm>
 #include <charconv>
@@ -13,6 +14,30 @@ namespace graphynx {
 namespace {
 
 namespace fs = std::filesystem;
+
+// A part of the pattern that names something which exists is taken as it is, brackets and all.
+void add_matches(const std::filesystem::path& start, std::filesystem::path::iterator part,
+                 const std::filesystem::path::iterator& end, std::vector<std::filesystem::path>& files) {
+  if (part == end) return files.push_back(start);
+  std::error_code error;
+  if (std::filesystem::exists(start / *part, error)) return add_matches(start / *part, std::next(part), end, files);
+  const bool is_any_depth = *part == "**";
+  if (is_any_depth) add_matches(start, std::next(part), end, files);
+  for (const auto& entry : std::filesystem::directory_iterator(start.empty() ? "." : start, error)) {
+    const std::filesystem::path name = entry.path().filename();
+    if (::fnmatch(part->c_str(), name.c_str(), FNM_PERIOD) != 0 || (is_any_depth && entry.is_symlink(error))) continue;
+    add_matches(start / name, is_any_depth ? part : std::next(part), end, files);
+  }
+  if (error == std::errc::permission_denied) throw IoError("cannot list " + start.string() + ": " + error.message());
+}
+
+std::vector<std::filesystem::path> match_files(const std::filesystem::path& pattern) {
+  std::vector<std::filesystem::path> files;
+  add_matches({}, pattern.begin(), pattern.end(), files);
+  std::ranges::sort(files);
+  files.erase(std::unique(files.begin(), files.end()), files.end());
+  return files;
+}
 
 [[noreturn]] void refuse_missing(const fs::path& path) {
   std::error_code error;

@@ -5,6 +5,7 @@
 #include "runtime/committer.hpp"
 #include "runtime/executor.hpp"
 #include "runtime/phase_run.hpp"
+#include "runtime/run_report.hpp"
 
 namespace graphynx {
 
@@ -41,6 +42,8 @@ FixedWork::FixedWork(const PhysicalPlan& plan, const RunOptions& options, Use us
   std::erase_if(run.join_sides, [&](const auto& side) { return nodes[nodes[side.first].inputs[1]].varies; });
   if (use != Use::parts) start_stages(run);
   for (const auto& [file, summary] : run.bad_rows.write_files()) file->publish();
+  notes_ = early_notes(plan.graph);
+  notes_.insert(notes_.end(), run.counts.notes.begin(), run.counts.notes.end());
   rows_out_ = std::move(run.rows_out);
   sides_ = std::move(run.join_sides);
 }

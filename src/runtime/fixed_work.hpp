@@ -20,12 +20,14 @@ class FixedWork {
   // These two are null for what each run must make itself.
   const Table* side_of(NodeId join) const;
   std::shared_ptr<RunningStage> started(const Stage& stage) const;
+  const std::vector<std::string>& notes() const { return notes_; }
 
  private:
   void start_stages(RunState& run);
 
   std::vector<Delivery::Part> parts_;
   std::vector<u64> rows_out_;
+  std::vector<std::string> notes_;
   std::map<std::size_t, Table> sides_;
   std::map<const Stage*, std::shared_ptr<RunningStage>> stages_;
 };

@@ -1,5 +1,6 @@
 #include "runtime/output_file.hpp"
 
+#include <graphynx/run.hpp>
 #include <thread>
 #include <utility>
 
@@ -95,6 +96,13 @@ void OutputFile::publish() {
   drafts::forget(std::exchange(temporary_, {}));
   // The system frees the old file when its last holder lets go, and nobody need wait for that.
   if (replaced) std::thread([file = std::move(*replaced)] {}).detach();
+}
+
+void write_output(const fs::path& path, std::string_view bytes, bool /*sync*/) {
+  OutputFile file(path);
+  file.write(bytes);
+  file.close();
+  file.publish();
 }
 
 }  // namespace graphynx

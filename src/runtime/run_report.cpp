@@ -52,7 +52,9 @@ std::vector<StageReport> report_stages(const RunState& run) {
   return stages;
 }
 
-std::vector<std::string> notes_on_reads(const TypedGraph& graph) {
+}  // namespace
+
+std::vector<std::string> early_notes(const TypedGraph& graph) {
   std::vector<std::string> notes;
   for (const Node& node : graph.nodes) {
     const Read* read = node.as<Read>();
@@ -68,8 +70,6 @@ std::vector<std::string> notes_on_reads(const TypedGraph& graph) {
   return notes;
 }
 
-}  // namespace
-
 Report report_of(const RunState& run) {
   Report report;
   report.device = run.plan.devices.preferred;
@@ -83,7 +83,7 @@ Report report_of(const RunState& run) {
   report.bytes_from_device = run.counts.bytes_from_device;
   report.steps = report_steps(run);
   report.stages = report_stages(run);
-  report.notes = notes_on_reads(run.plan.graph);
+  report.notes = early_notes(run.plan.graph);
   report.notes.insert(report.notes.end(), run.counts.notes.begin(), run.counts.notes.end());
   for (NodeId id = 0; id < run.plan.graph.nodes.size(); ++id) {
     const Node& node = run.plan.graph.nodes[id];
