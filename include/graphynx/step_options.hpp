@@ -162,6 +162,8 @@ struct ModelOptions {
   NamedList provider_options = {};
   /// The rows of each call of a model that is not fused. 0 lets the device choose.
   std::size_t batch = 0;
+  /// By column, all its categories in the order of training, where the model's file lacks them or has cut them short.
+  std::vector<std::pair<std::string, std::vector<std::string>>> categories = {};
 };
 
 }  // namespace graphynx

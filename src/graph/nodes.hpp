@@ -175,6 +175,9 @@ struct Pack {
   bool passes_nulls = false;
   // A model step made it, so the user has no tensor step to give an option to.
   bool is_for_model = false;
+  // If set, the report counts the rows where it is true as values of that column which match no stored category.
+  ExprPtr is_unmatched = {};
+  std::string unmatched_in = {};
 };
 
 struct BoundModel;
@@ -272,6 +275,9 @@ struct TypedGraph {
 
   ExprPtr reference(ColumnId column) const;
 };
+
+// Devices count a node's rows under its id, and the rows that meet a pack's `is_unmatched` under this.
+inline u32 unmatched_counter(const TypedGraph& graph, NodeId id) { return static_cast<u32>(graph.nodes.size()) + id; }
 
 // The expressions over its first input that a node evaluates.
 void for_each_expression(Node& node, const std::function<void(ExprPtr&)>& visit);
