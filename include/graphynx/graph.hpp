@@ -27,6 +27,10 @@ class Model;
 class ArrowInput;
 struct RunOptions;
 
+/// The rows that a fit has stored for one step. Each table has a role, such as `right` for that side of a join, and
+/// three texts for each column: its name, its type, and its values in base64.
+using Frozen = std::vector<std::pair<std::string, std::vector<std::string>>>;
+
 /// Steps are in the order in which they were added, and go by the names that reports give them.
 struct FitReport {
   std::vector<std::pair<std::string, Learned>> steps;
@@ -35,6 +39,10 @@ struct FitReport {
   /// Of the last pass.
   std::uint64_t rows_read = 0;
   std::uint64_t rows_rejected = 0;
+  /// For each join or window whose groups the fit has stored, the argument of `Flow::frozen`.
+  std::vector<std::pair<std::string, Frozen>> frozen;
+  /// What the user should know about the passes, each note once.
+  std::vector<std::string> notes;
 };
 
 /// A table in a graph that is being built. Each call adds a step and returns the table after it.
@@ -107,6 +115,10 @@ class GRAPHYNX_API Flow {
   Flow as(std::string name) const;
   /// Pins the last step to a device, such as "cpu" or "cuda:0".
   Flow on(std::string device) const;
+  /// Gives the last step the groups that an earlier fit stored, in place of those of the rows at hand.
+  Flow frozen(Frozen tables) const;
+  /// Keeps a fit from storing the groups of the last step, so that each run works them out from its own rows.
+  Flow unfrozen() const { return frozen({}); }
   /// Says where the last step was written, such as "job.yaml:12", for messages.
   Flow at(std::string location) const;
 
@@ -150,9 +162,11 @@ class GRAPHYNX_API GraphBuilder {
   /// Continues the flow of that name, which may be defined later.
   Flow from(std::string flow);
 
-  /// Learns each fitted step that has no values yet, in a pass over its input, and keeps them for `build`. Nothing is
-  /// written but rejects, and later steps are not looked at.
+  /// Learns each fitted step that has no values yet, and freezes the groups of the input that are joined back to it.
+  /// Each takes a pass over the input, and is kept for `build`. Nothing is written but rejects, and no later step runs.
   FitReport fit(const RunOptions& options, const Tables& inputs = {});
+  /// Whether there is anything for `fit` to learn or to freeze. This reads no file.
+  bool needs_fit() const;
 
   /// Samples the inputs, loads the models and checks every step. Throws PipelineError, naming the step.
   /// It may wait for a pipe, or scan a file whose sample cannot tell a type. `stop` ends that with Cancelled.

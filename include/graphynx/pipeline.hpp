@@ -62,7 +62,7 @@ GRAPHYNX_API FittedFolder fit_pipeline(const std::filesystem::path& file, const 
 /// The same for a pipeline in memory. `fit` learns from its steps, here or elsewhere.
 GRAPHYNX_API FittedFolder fit_pipeline(const PipelineItem& root, const std::filesystem::path& folder,
                                        const PipelineOptions& options,
-                                       const std::function<FitReport(GraphBuilder&)>& fit);
+                                       const std::function<FitReport(GraphBuilder&)>& fit, bool sync = true);
 
 /// The options of a step as a pipeline file has them between braces, such as `skip: 2, decimal: ","`.
 GRAPHYNX_API ReadOptions parse_read_options(const std::string& text);

@@ -14,6 +14,9 @@ struct ScorerOptions {
   std::vector<std::string> columns = {};
   /// On CUDA, HIP or OpenCL, the numbers of a result stay there: see <graphynx/resident.hpp>.
   bool resident = false;
+  /// Allows steps that make a row's result depend on other rows, such as a window. They then see each request alone,
+  /// and so do not give what a batch run gives. Without this option such a flow is refused.
+  bool within_request = false;
 };
 
 struct Scores {
@@ -36,6 +39,8 @@ class GRAPHYNX_API Scorer {
   const Schema& output_schema() const;
   /// `index`, a u64, and the texts `step`, `column` and `reason`.
   static const Schema& bad_row_schema();
+  /// What the user should know about the side tables and models.
+  const std::vector<std::string>& notes() const;
 
   /// The columns are those of `input_schema`, in its order.
   Scores score(const Table& request) const;

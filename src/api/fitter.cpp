@@ -163,6 +163,10 @@ void Fitter::answer(Report pass) {
   }
   report_.rows_read = pass.rows_read;
   report_.rows_rejected = pass.rows_rejected;
+  for (const std::string& note : pass.notes) {
+    if (std::ranges::count(pass.remarks, note) + std::ranges::count(report_.notes, note) == 0)
+      report_.notes.push_back(note);
+  }
 }
 
 void Fitter::adopt(Learned learned) {

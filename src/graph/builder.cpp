@@ -185,6 +185,11 @@ Flow Flow::on(std::string device) const {
   return *this;
 }
 
+Flow Flow::frozen(Frozen tables) const {
+  builder_->script.steps[step_].frozen = std::make_shared<Frozen>(std::move(tables));
+  return *this;
+}
+
 Flow Flow::at(std::string location) const {
   builder_->script.steps[step_].label.location = std::move(location);
   return *this;

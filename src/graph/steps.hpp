@@ -22,6 +22,8 @@ struct ReadStep {
   std::shared_ptr<const StoredTable> table = {};
   // What has been put before the user's paths, and is left out of messages and rejects.
   std::string unshown_folder = {};
+  // The user did not write it. It reads a table that a fit has stored for another step.
+  bool is_frozen = false;
 };
 struct InputStep {
   std::string name;
@@ -158,6 +160,10 @@ struct Step {
   std::string device = {};
   // Its place in the builder.
   std::size_t written_at = 0;
+  // What a fit has stored for it. With no tables, the user has said that a fit must store none.
+  std::shared_ptr<const Frozen> frozen = {};
+  // A fit is asking for the groups of its windows, which become outputs.
+  bool lists_groups = false;
 };
 
 using FlowEnds = std::vector<std::pair<std::string, std::size_t>>;
@@ -171,7 +177,7 @@ struct Script {
 };
 
 // Names the steps, resolves named inputs, refuses cycles, and puts each step after its inputs. With a `flow`, keeps
-// only what that flow needs.
+// only what that flow needs. Each frozen table becomes a read, and the steps that only fed it are left out.
 Script resolve(Script script, std::optional<std::string_view> flow);
 // Of a resolved script, these steps and what they need, with each after its inputs.
 Script needed_for(Script script, const std::vector<std::size_t>& roots);

@@ -104,7 +104,7 @@ FittedFolder fit_pipeline(const fs::path& file, const fs::path& folder, const Pi
 }
 
 FittedFolder fit_pipeline(const PipelineItem& root, const fs::path& folder, const PipelineOptions& options,
-                          const std::function<FitReport(GraphBuilder&)>& fit) {
+                          const std::function<FitReport(GraphBuilder&)>& fit, bool /*sync*/) {
   return fit_and_save({}, item_of(root), folder, options, fit);
 }
 

@@ -22,6 +22,8 @@ const Schema& Scorer::input_schema() const { return state_->service->input(); }
 
 const Schema& Scorer::output_schema() const { return state_->service->output(); }
 
+const std::vector<std::string>& Scorer::notes() const { return state_->service->notes(); }
+
 const Schema& Scorer::bad_row_schema() {
   static const Schema schema{{"index", TensorType::column(DType::u64)},
                              {"step", TensorType::column(DType::text)},
