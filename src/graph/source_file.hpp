@@ -29,6 +29,9 @@ struct CsvDialect {
   // Then a line that fits the table is a row, though it starts like a comment.
   bool is_comment_guessed = false;
   bool trims = false;
+  // Where the writer may not have quoted at all, as in most TSV, the fields of a record. A line with that many is a
+  // record whatever quotes it holds. Otherwise 0.
+  u32 unquoted_fields = 0;
   std::size_t max_record_bytes = 0;
   std::optional<std::vector<std::string>> nulls = {};
 
@@ -47,6 +50,12 @@ struct CsvLayout {
   u32 most_fields = 0;
   bool pads_short_rows = false;
   bool keeps_empty_rows = false;
+  // Comments stand above the table, so a line among the rows is more likely to be one.
+  bool has_comments = false;
+  // The lines above the rows, without their ends, that are no data if they come again.
+  std::vector<std::string> repeatable_lines = {};
+  // Such a line could as well be a value, so it stops the run.
+  bool doubts_repeats = false;
   // The header's last row as it is written, to know it when it comes again.
   std::vector<std::string> header = {};
   // The field of each column of the source.
@@ -66,6 +75,17 @@ struct JsonLayout {
   bool operator==(const JsonLayout&) const = default;
 };
 
+// What follows the last row of a CSV file: its total and its notes.
+struct CsvFooter {
+  u64 offset = ~u64{0};
+  u64 lines = 0;
+  // The first record, if it may be data after all. It is on the line that is `doubt_line` after the footer's start.
+  std::string doubt = {};
+  u64 doubt_line = 0;
+
+  bool operator==(const CsvFooter&) const = default;
+};
+
 struct SourceFile {
   std::filesystem::path path;
   // The keys and values in the names of its folders.
@@ -83,6 +103,10 @@ struct SourceFile {
   u64 lines_skipped_before_data = 0;
   u64 header_rows = 0;
   bool has_crlf = false;
+  // Unset if it is only known once the file has been read to its end.
+  std::optional<CsvFooter> footer = {};
+  // Of a text file when its head was read, to tell that it is still the same.
+  u64 fingerprint = 0;
   // By column, what the names of its folders say. Any other column that it lacks is null.
   std::vector<std::pair<u32, std::string>> folder_values = {};
   // Set for an input that can be read only once.
