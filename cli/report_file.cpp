@@ -37,6 +37,13 @@ Json describe(const std::vector<OutputReport>& outputs) {
   return list;
 }
 
+Json describe(const std::vector<UnmatchedReport>& columns) {
+  Json list = Json::array();
+  for (const auto& [step, column, values] : columns)
+    list.push_back({{"step", step}, {"column", column}, {"values", values}});
+  return list;
+}
+
 }  // namespace
 
 void write_report(const std::filesystem::path& path, const Report& report, const std::vector<double>& seconds) {
@@ -56,6 +63,7 @@ void write_report(const std::filesystem::path& path, const Report& report, const
       {"stages", describe(report.stages)},
       {"outputs", describe(report.outputs)},
       {"rejects", describe(report.rejects)},
+      {"unmatched", describe(report.unmatched)},
       {"notes", report.notes},
   };
 

@@ -21,6 +21,13 @@ enum class ColumnPolicy : std::uint8_t {
   common,
 };
 
+/// How a CSV file spells its numbers and dates, by column.
+struct Spelling {
+  std::optional<char> delimiter = {};
+  std::vector<std::pair<std::string, char>> decimal = {};
+  std::vector<std::pair<std::string, DateOrder>> date_order = {};
+};
+
 /// What is left unset is found from each file. docs/csv.md and docs/formats.md tell how.
 struct ReadOptions {
   /// A declared type is checked in every row, whether or not the column is used.
@@ -72,6 +79,9 @@ struct ReadOptions {
   Schema fixed = {};
   /// The file that some of these options came from, which no output may replace.
   std::filesystem::path schema_file = {};
+  /// How the training data of a fit was spelt. A file that cannot tell for itself follows this, if it has that
+  /// delimiter.
+  std::optional<Spelling> fitted_spelling = {};
 };
 
 /// What becomes of the partitions of earlier runs that a partitioned write does not write again.

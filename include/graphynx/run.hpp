@@ -30,7 +30,8 @@ struct RunOptions {
   unsigned threads = 0;
   /// Bytes of input per batch; 0 lets the device choose. Results never depend on it.
   std::size_t batch_bytes = 0;
-  /// In bytes. Sorts, groups, windows and joins spill to disk to stay below it. 0 is half of the machine's memory.
+  /// In bytes. Sorts, groups, windows and joins spill to disk to stay below it. 0 is half of the machine's memory,
+  /// or of its container's limit.
   std::size_t memory_limit = 0;
   /// False switches off the rewrites that make a run faster. A model's scores may then differ in their last bits.
   bool optimize = true;
@@ -70,6 +71,13 @@ struct OutputReport {
   std::uint64_t rows = 0;
 };
 
+/// Values of one column that are none of the categories that a model has stored.
+struct UnmatchedReport {
+  std::string step;
+  std::string column;
+  std::uint64_t values = 0;
+};
+
 struct Report {
   /// The device that was asked for, or that "auto" chose.
   std::string device;
@@ -101,6 +109,8 @@ struct Report {
   /// The notes that only tell of work that was saved, such as row groups that a filter ruled out. Python gives a
   /// warning for each of the other notes.
   std::vector<std::string> remarks;
+  /// Only the columns that had any. Each has a note too.
+  std::vector<UnmatchedReport> unmatched;
 };
 
 enum class ExplainFormat : std::uint8_t { text, dot, html };

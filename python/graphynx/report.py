@@ -26,6 +26,14 @@ class StepReport(NamedTuple):
     rows_rejected: int
 
 
+class Unmatched(NamedTuple):
+    """The values of one column that are none of the categories that a model has stored."""
+
+    step: str
+    column: str
+    values: int
+
+
 class Report:
     """The counts of a run, under the names that `graphynx run --report` gives them."""
 
@@ -45,6 +53,7 @@ class Report:
         self.outputs: dict[Path, int] = dict(facts["outputs"])
         """The rows in each file that was written."""
         self.rejects: dict[Path, int] = dict(facts["rejects"])
+        self.unmatched = [Unmatched(*column) for column in facts["unmatched"]]
         self.notes: list[str] = facts["notes"]
         """What you should know, such as a column whose type had to change."""
         self.tables = {name: Table(table) for name, table in facts["tables"].items()}

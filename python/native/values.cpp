@@ -62,6 +62,9 @@ nb::dict to_python(Report report) {
     steps.append(nb::make_tuple(step.name, step.kind, step.device, step.rows_in, step.rows_out, step.rows_rejected));
   nb::list notes;
   for (const std::string& note : report.notes) notes.append(text_of(note));
+  nb::list unmatched;
+  for (const auto& [step, column, values] : report.unmatched)
+    unmatched.append(nb::make_tuple(text_of(step), text_of(column), values));
   nb::dict tables;
   for (auto& [name, table] : report.tables)
     tables[text_of(name)] = NamedTable(report.schemas.at(name), std::move(table));
@@ -80,6 +83,7 @@ nb::dict to_python(Report report) {
   all["steps"] = steps;
   all["outputs"] = files_of(report.outputs);
   all["rejects"] = files_of(report.rejects);
+  all["unmatched"] = unmatched;
   all["notes"] = notes;
   all["tables"] = tables;
   return all;
@@ -93,6 +97,11 @@ nb::dict to_python(const FitReport& report) {
     for (const auto& [column, value] : pairs) map[text_of(column)] = spell(value);
     return map;
   };
+  const auto add_marks_and_orders = [&](const auto& from, nb::dict& to) {
+    if (!from.decimal.empty()) to["decimal"] = by_column(from.decimal, [](char mark) { return std::string(1, mark); });
+    if (!from.date_order.empty())
+      to["date_order"] = by_column(from.date_order, [&](DateOrder order) { return orders[static_cast<int>(order)]; });
+  };
   nb::dict steps;
   for (const auto& [step, learned] : report.steps) {
     nb::dict options;
@@ -104,11 +113,13 @@ nb::dict to_python(const FitReport& report) {
     nb::dict fixed;
     for (const Field& column : read.fixed) fixed[text_of(column.name)] = column.type.spelling();
     options["fixed"] = fixed;
-    if (!read.decimal.empty())
-      options["decimal"] = by_column(read.decimal, [](char mark) { return std::string(1, mark); });
-    if (!read.date_order.empty())
-      options["date_order"] =
-          by_column(read.date_order, [&](DateOrder order) { return orders[static_cast<int>(order)]; });
+    add_marks_and_orders(read, options);
+    if (const std::optional<Spelling>& fitted = read.fitted_spelling) {
+      nb::dict spelling;
+      if (fitted->delimiter) spelling["delimiter"] = std::string(1, *fitted->delimiter);
+      add_marks_and_orders(*fitted, spelling);
+      options["fitted_spelling"] = spelling;
+    }
     steps[text_of(step)] = options;
   }
   return steps;

@@ -95,6 +95,7 @@ class DividedPlan::MergingRun final : public detail::GroupExchange {
       const u64 rows = packed.number();
       rows_out_[id] += rows;
       run.rows_out[id] += rows;
+      run.rows_out[unmatched_counter(job_.graph(), id)] += packed.number();
       run.records_read[id] += packed.number();
       std::string device = packed.text();
       if (!nodes_[id].is_helper) step_devices_[nodes_[id].label.name].insert(std::move(device));

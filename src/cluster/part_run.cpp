@@ -103,6 +103,7 @@ class DividedPlan::PartRun final : public detail::GroupExchange {
     for (NodeId id = 0; id < nodes_.size(); ++id) {
       if (!job_.division_->is_spread(id) && !job_.division_->is_merge(id)) continue;
       packed.number(run_.rows_out[id]);
+      packed.number(run_.rows_out[unmatched_counter(job_.graph(), id)]);
       packed.number(run_.records_read.contains(id) ? run_.records_read.at(id) : 0);
       packed.array(nodes_[id].device);
     }

@@ -60,15 +60,29 @@ void add_shape(const Item& step, ReadOptions& options) {
   if (const Item* folders = step.find("folder_columns")) options.folder_columns = folders->flag();
 }
 
+// `Options` is ReadOptions or Spelling.
+template <class Options>
+void add_marks_and_orders(const Item& map, Options& options) {
+  add_by_column(map.find("decimal"), options.decimal, [](const Item& mark) { return mark.choice({".", ","})[0]; });
+  add_by_column(map.find("date_order"), options.date_order,
+                [](const Item& order) { return named<DateOrder>(order, date_order_names, 1); });
+}
+
+Spelling spelling_in(const Item& map) {
+  map.allow_keys({"delimiter", "decimal", "date_order"});
+  Spelling spelling;
+  if (const Item* delimiter = map.find("delimiter")) spelling.delimiter = character_of(*delimiter);
+  add_marks_and_orders(map, spelling);
+  return spelling;
+}
+
 void add_values(const Item& step, ReadOptions& options) {
   if (const Item* types = step.find("types")) {
     for (const Item& column : types->entries()) options.types.emplace_back(column.key, type_named_by(column));
   }
   if (const Item* all_text = step.find("all_text")) options.all_text = all_text->flag();
   if (const Item* nulls = step.find("nulls")) options.nulls = nulls->texts();
-  add_by_column(step.find("decimal"), options.decimal, [](const Item& mark) { return mark.choice({".", ","})[0]; });
-  add_by_column(step.find("date_order"), options.date_order,
-                [](const Item& order) { return named<DateOrder>(order, date_order_names, 1); });
+  add_marks_and_orders(step, options);
 }
 
 }  // namespace
@@ -99,11 +113,12 @@ std::vector<std::string> read_keys() {
           "folder_columns",
           "format",
           "records",
-          "fixed"};
+          "fixed",
+          "fitted_spelling"};
 }
 
 std::vector<std::string> write_keys() {
-  return {"path", "delimiter", "header", "spreadsheet", "partition_by", "format", "compression"};
+  return {"path", "delimiter", "header", "spreadsheet", "partition_by", "format", "compression", "existing"};
 }
 
 ReadOptions read_options_of(const Item& step, const std::filesystem::path& folder) {
@@ -117,6 +132,7 @@ ReadOptions read_options_of(const Item& step, const std::filesystem::path& folde
   if (const Item* format = step.find("format")) options.format = named<FileFormat>(*format, format_names);
   if (const Item* records = step.find("records")) options.records = records->text();
   if (const Item* fixed = step.find("fixed")) options.fixed = columns_in(*fixed);
+  if (const Item* spelling = step.find("fitted_spelling")) options.fitted_spelling = spelling_in(*spelling);
   add_dialect(step, options);
   add_shape(step, options);
   add_values(step, options);
@@ -137,6 +153,10 @@ WriteOptions write_options_of(const Item& step) {
   if (const Item* keys = step.find("partition_by")) options.partition_by = keys->texts();
   if (const Item* format = step.find("format")) options.format = named<FileFormat>(*format, format_names);
   if (const Item* compression = step.find("compression")) options.compression = compression->text();
+  if (const Item* existing = step.find("existing")) {
+    const bool keeps = existing->choice({"replace", "keep"}) == "keep";
+    options.existing = keeps ? ExistingPartitions::keep : ExistingPartitions::replace;
+  }
   return options;
 }
 

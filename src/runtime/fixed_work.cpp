@@ -64,8 +64,9 @@ void FixedWork::start_stages(RunState& run) {
 }
 
 void FixedWork::replay(RunState& run) const {
-  for (NodeId id = 0; id < rows_out_.size(); ++id) {
-    if (!run.plan.graph.nodes[id].varies) run.rows_out[id] = rows_out_[id];
+  const std::vector<Node>& nodes = run.plan.graph.nodes;
+  for (std::size_t counter = 0; counter < rows_out_.size(); ++counter) {
+    if (!nodes[counter % nodes.size()].varies) run.rows_out[counter] = rows_out_[counter];
   }
   for (const Delivery::Part& part : parts_) apply_part(run, part);
 }

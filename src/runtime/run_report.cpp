@@ -1,8 +1,11 @@
 #include "runtime/run_report.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <ranges>
 
+#include "core/errors.hpp"
 #include "formats/encoding.hpp"
 
 namespace graphynx {
@@ -90,6 +93,12 @@ Report report_of(const RunState& run) {
     const auto* join = node.as<Join>();
     if (join != nullptr && join->is_merged && join->how != JoinKind::asof)
       report.notes.push_back(node.label.name + ": " + node.remark);
+    const auto* pack = node.as<Pack>();
+    if (const u64 values = run.rows_out[unmatched_counter(run.plan.graph, id)]; pack != nullptr && values != 0) {
+      report.unmatched.push_back({node.label.name, pack->unmatched_in, values});
+      report.notes.push_back(fmt::format("{}: {} {} of {} matched none of the stored categories", node.label.name,
+                                         values, values == 1 ? "value" : "values", quote(pack->unmatched_in)));
+    }
     const auto spilled = run.spilled_bytes.find(id);
     if (spilled != run.spilled_bytes.end() && spilled->second != 0)
       report.notes.push_back(spill_note(node.label.name, spilled->second));

@@ -26,6 +26,6 @@ RunState::RunState(const PhysicalPlan& physical, const RunOptions& run_options, 
       buffer_budget(run_options.memory_limit != 0 ? run_options.memory_limit / 8 : std::size_t{32} << 20),
       trace(!run_options.trace.empty()),
       bad_rows(physical.graph, links),
-      rows_out(physical.graph.nodes.size()) {}
+      rows_out(2 * physical.graph.nodes.size()) {}
 
 }  // namespace graphynx

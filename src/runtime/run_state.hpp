@@ -48,7 +48,7 @@ struct RunState {
   std::map<std::size_t, std::atomic<u64>> spilled_bytes;
 
   Counts counts;
-  // By node.
+  // By node, and then by `unmatched_counter`.
   std::vector<u64> rows_out;
   std::map<NodeId, u64> records_read;
   Progress progress;
