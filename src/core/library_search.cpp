@@ -82,4 +82,11 @@ std::vector<std::string> library_candidates(const std::string& file_name, const 
   return found;
 }
 
+std::optional<SharedLibrary> open_candidate(const std::string& candidate, std::string& reason) {
+  std::string words;
+  std::optional<SharedLibrary> library = SharedLibrary::open(candidate, &words);
+  if (!library && reason.empty() && !words.starts_with(candidate + ": cannot open shared object file")) reason = words;
+  return library;
+}
+
 }  // namespace graphynx

@@ -26,4 +26,7 @@ std::vector<std::string> library_candidates(const std::string& file_name, const 
                                             const std::vector<std::string>& package_folders,
                                             std::vector<std::filesystem::path> first_prefixes = {});
 
+// Opens one of those. If it is there but cannot be loaded, and `reason` is still empty, that gets the loader's words.
+std::optional<SharedLibrary> open_candidate(const std::string& candidate, std::string& reason);
+
 }  // namespace graphynx

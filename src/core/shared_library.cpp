@@ -11,7 +11,12 @@ namespace graphynx {
 std::optional<SharedLibrary> SharedLibrary::open(const std::string& name, std::string* reason) {
   if (void* handle = dlopen(name.c_str(), RTLD_LAZY | RTLD_LOCAL | RTLD_NODELETE)) return SharedLibrary(handle);
   const char* error = dlerror();
-  if (reason != nullptr) *reason = error != nullptr ? error : name + " cannot be loaded";
+  if (reason == nullptr) return std::nullopt;
+  *reason = error != nullptr ? error : name + " cannot be loaded";
+  if (reason->find("version `GLIBCXX_") != std::string::npos || reason->find("version `CXXABI_") != std::string::npos)
+    *reason +=
+        ". It needs a newer C++ library than this process has: use a build from pip, or start the process with "
+        "LD_PRELOAD set to the libstdc++.so.6 that came with it";
   return std::nullopt;
 }
 
@@ -45,6 +50,15 @@ std::filesystem::path dependency_prefix() {
   Dl_info library{};
   if (dladdr(reinterpret_cast<void*>(&ZSTD_versionNumber), &library) == 0) return "/usr";
   return std::filesystem::path(library.dli_fname).lexically_normal().parent_path().parent_path();
+}
+
+SharedLibrary open_module(const std::string& name, const std::string& users) {
+  std::string reason;
+  std::optional<SharedLibrary> library =
+      SharedLibrary::open(own_prefix() / "lib" / ("libgraphynx_" + name + ".so"), &reason);
+  if (!library)
+    throw PipelineError(users + " need a module that cannot be loaded: " + reason, "install graphynx again");
+  return std::move(*library);
 }
 
 }  // namespace graphynx

@@ -47,4 +47,15 @@ std::filesystem::path own_prefix();
 // The prefix that our own dependencies were loaded from: the build's environment, or an unpacked package.
 std::filesystem::path dependency_prefix();
 
+// Loads libgraphynx_NAME.so. Throws PipelineError, which says that `users` need it.
+SharedLibrary open_module(const std::string& name, const std::string& users);
+
+// What that module's function graphynx_NAME_module returns.
+template <class Entry>
+Entry module_entry(const std::string& name, const std::string& users) {
+  Entry (*function)() = nullptr;
+  open_module(name, users).bind(function, ("graphynx_" + name + "_module").c_str());
+  return function();
+}
+
 }  // namespace graphynx

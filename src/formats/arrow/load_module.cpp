@@ -16,12 +16,12 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view module_stem = "libgraphynx_arrow_";
 
-// A user may have Arrow already: in a conda environment, or inside pyarrow.
+// A user may have Arrow already: in a conda environment, or inside pyarrow. A packaged module only names it as
+// optional, so it must be opened first.
 std::optional<SharedLibrary> open_with_arrow(const fs::path& module, const std::string& major, std::string& reason) {
-  if (std::optional<SharedLibrary> library = SharedLibrary::open(module, &reason)) return library;
   for (const std::string& parquet :
        library_candidates("libparquet.so." + major + "00", "GRAPHYNX_ARROW_DIR", {"pyarrow"})) {
-    if (SharedLibrary::open(parquet)) return SharedLibrary::open(module, &reason);
+    if (open_candidate(parquet, reason)) return open_candidate(module, reason);
   }
   return {};
 }
@@ -44,7 +44,8 @@ const Module* load_newest() {
     throw PipelineError("this build of graphynx has no Parquet and no Arrow IPC",
                         "build it with `make`, which installs Arrow");
   throw PipelineError(
-      "Parquet and Arrow IPC need the libraries of Arrow " + join(majors, " or ") + ": " + reason,
+      "Parquet and Arrow IPC need the libraries of Arrow " + join(majors, " or ") + ": " +
+          (reason.empty() ? "libparquet was not found" : reason),
       "run `pip install pyarrow==" + majors[0] + ".*`, or set GRAPHYNX_ARROW_DIR to the folder of libparquet");
 }
 
