@@ -16,7 +16,7 @@ include(cmake/graphynx-emit-kernels.cmake)
 # The library. Its objects stand apart so that unit tests can reach what the shared library hides.
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
-list(FILTER sources EXCLUDE REGEX "/src/(formats/arrow|expr/regex|backends/torch)/module/")
+list(FILTER sources EXCLUDE REGEX "/src/(formats/arrow|expr/regex|expr/zones|backends/torch)/module/")
 file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS src/backends/cpu/*.cpp src/formats/csv/*.cpp src/device/key_*.cpp
      src/core/utf8.cpp src/formats/arrow/import_column.cpp src/formats/stored/conversion.cpp src/core/tables.cpp
      src/relational/row_order.cpp src/device/deferred_rows.cpp)

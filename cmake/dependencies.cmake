@@ -7,7 +7,7 @@ if(Iconv_LIBRARY)
   set(Iconv_IS_BUILT_IN FALSE)
 endif()
 find_package(Iconv REQUIRED)
-foreach(package hwy FastFloat fmt CLI11 yaml-cpp nlohmann_json simdjson re2 zstd zlib-ng OpenCLHeaders)
+foreach(package hwy FastFloat fmt CLI11 yaml-cpp nlohmann_json simdjson absl re2 zstd zlib-ng OpenCLHeaders)
   find_package(${package} CONFIG REQUIRED)
 endforeach()
 

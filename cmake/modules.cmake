@@ -6,6 +6,12 @@ target_link_libraries(graphynx_regex PRIVATE re2::re2)
 add_dependencies(graphynx graphynx_regex)
 install(TARGETS graphynx_regex LIBRARY DESTINATION lib)
 
+add_library(graphynx_zones MODULE src/expr/zones/module/abseil.cpp)
+target_include_directories(graphynx_zones PRIVATE src)
+target_link_libraries(graphynx_zones PRIVATE absl::time)
+add_dependencies(graphynx graphynx_zones)
+install(TARGETS graphynx_zones LIBRARY DESTINATION lib)
+
 # Parquet and Arrow IPC are left out where Arrow is absent.
 find_package(Parquet CONFIG QUIET)
 if(Parquet_FOUND)
@@ -13,6 +19,8 @@ if(Parquet_FOUND)
   add_library(graphynx_arrow MODULE ${module_sources} src/core/turns.cpp)
   target_include_directories(graphynx_arrow PRIVATE include src)
   target_link_libraries(graphynx_arrow PRIVATE Parquet::parquet_shared)
+  # Beside the wrong Arrow it then fails to load, and not at some later call.
+  target_link_options(graphynx_arrow PRIVATE LINKER:-z,now)
   set_target_properties(graphynx_arrow PROPERTIES OUTPUT_NAME graphynx_arrow_${Arrow_VERSION_MAJOR})
   compile_in_batches(graphynx_arrow ${module_sources})
   add_dependencies(graphynx graphynx_arrow)

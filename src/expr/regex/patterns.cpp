@@ -12,24 +12,13 @@
 namespace graphynx {
 namespace {
 
-regex::Compile load_compiler() {
-  std::string reason;
-  const std::optional<SharedLibrary> library =
-      SharedLibrary::open(own_prefix() / "lib" / "libgraphynx_regex.so", &reason);
-  if (!library)
-    throw PipelineError("regular expressions need a module that cannot be loaded: " + reason, "install graphynx again");
-  regex::Compile (*entry)() = nullptr;
-  library->bind(entry, "graphynx_regex_module");
-  return entry();
-}
-
 // NOLINTNEXTLINE(performance-no-int-to-ptr)
 const regex::Pattern& pattern_of(i64 handle) { return *reinterpret_cast<const regex::Pattern*>(handle); }
 
 }  // namespace
 
 const regex::Pattern& regex::compiled(const std::string& source, const std::string& options) {
-  static const Compile compile = load_compiler();
+  static const Compile compile = module_entry<Compile>("regex", "regular expressions");
   static std::mutex mutex;
   static std::map<std::pair<std::string, std::string>, std::unique_ptr<Pattern>> known;
   const std::scoped_lock lock(mutex);
