@@ -26,6 +26,7 @@ __all__ = ["collect", "fit", "run"]
 
 # So that a slow or a lost worker holds up little.
 _PARTS_FOR_A_THREAD = 16
+_LIMITS = ("threads", "memory_limit")
 
 
 def _facts(dask_worker: Any, wants_gpus: bool) -> tuple[Any, str, int, list[str]]:
@@ -69,7 +70,8 @@ def _finished(
     options: RunOptions,
 ) -> Iterator[_native.Job]:
     client = client or default_client()
-    given = native_options(options)
+    # A 0 asks for the default, which each worker chooses.
+    given = {key: value for key, value in native_options(options).items() if value != 0 or key not in _LIMITS}
     if unfit := given.keys() & {"progress", "trace"}:
         raise TypeError(f"a run on a cluster has no {min(unfit)!r}")
     is_automatic = given.get("device", "auto") == "auto"
@@ -82,14 +84,14 @@ def _finished(
     own = given | {"device": "cpu", "strict": False, "threads": 0, "reserved_files": recipe.reserved_files}
     job = _native.Job.lead(recipe.steps(fits).builder(), count, fits, keep_parts, scratch, own)
     try:
-        given.setdefault(
-            "threads",
-            max(1, min(worker[2] for worker in workers) * len(workers) // max(job.part_count(), len(workers))),
+        threads_of_part = max(
+            1, min(worker[2] for worker in workers) * len(workers) // max(job.part_count(), len(workers))
         )
         devices = assign_gpus([(name, machine, gpus) for name, machine, _, gpus in workers])
         name = f"graphynx-{uuid.uuid4().hex}"
         client.register_plugin(
-            Helper(recipe, {path: path.read_bytes() for path in job.side_files()}, given, devices), name
+            Helper(recipe, {path: path.read_bytes() for path in job.side_files()}, given, devices, threads_of_part),
+            name,
         )
         try:
             _run_rounds(client, name, job)

@@ -10,6 +10,7 @@ from typing import Any
 from distributed import WorkerPlugin, get_worker
 
 from graphynx import _native
+from graphynx.dask_limits import limits_of
 from graphynx.recipe import Recipe
 
 
@@ -23,9 +24,15 @@ class Helper(WorkerPlugin):
     """The scheduler gives one to every worker, also to those that start later. It brings the side files."""
 
     def __init__(
-        self, recipe: Recipe, files: Mapping[Path, bytes], options: dict[str, Any], devices: Mapping[Any, str]
+        self,
+        recipe: Recipe,
+        files: Mapping[Path, bytes],
+        options: dict[str, Any],
+        devices: Mapping[Any, str],
+        threads: int,
     ) -> None:
-        self.recipe, self.files, self.options, self.devices = recipe, files, options, devices
+        """Unless the `options` say otherwise, a part keeps within its worker's limits, and has at most `threads`."""
+        self.recipe, self.files, self.options, self.devices, self.threads = recipe, files, options, devices, threads
 
     def setup(self, worker: Any) -> None:
         self.copies = Path(tempfile.mkdtemp(prefix="graphynx-", dir=worker.local_directory))
@@ -34,7 +41,9 @@ class Helper(WorkerPlugin):
             copy.parent.mkdir(parents=True, exist_ok=True)
             copy.write_bytes(content)
         self.files = {}
-        self.options = {"device": self.devices.get(worker.name, "auto"), **self.options}
+        limits = limits_of(worker)
+        limits["threads"] = min(limits["threads"], self.threads)
+        self.options = {"device": self.devices.get(worker.name, "auto"), **limits, **self.options}
         self.rounds: dict[bytes, _native.Job] = {}
         self.changed = threading.Condition()
         self.planning = threading.Lock()
