@@ -15,7 +15,8 @@ namespace graphynx {
 /// The type of one element. `DType::i32` and its siblings convert to it.
 class GRAPHYNX_API DType {
  public:
-  /// A date is days since 1970-01-01 (32 bits); a timestamp is microseconds since then, in UTC (64 bits).
+  /// A date is days since 1970-01-01 (32 bits), a timestamp microseconds since then (64 bits), and a time microseconds
+  /// since midnight (64 bits). Plain `timestamp` is in UTC, but declared in a read it has a zone only if the file has.
   enum Id : std::uint8_t {
     boolean,
     u8,
@@ -33,6 +34,7 @@ class GRAPHYNX_API DType {
     text,
     date,
     timestamp,
+    time,
     // These take parameters.
     decimal,
     list,
@@ -45,9 +47,11 @@ class GRAPHYNX_API DType {
   static DType make_decimal(unsigned precision, unsigned scale);
   /// Any number of values, each of which may be null. They cannot be lists themselves.
   static DType make_list(const DType& element);
-  /// A timestamp that Parquet and Arrow files show in that zone, or in none if it is empty. The zone is only a label:
-  /// it takes no part in comparisons or functions.
+  /// With a zone, such as "Asia/Tokyo" or "+09:00", it is an instant: it counts in UTC, and its parts are those of that
+  /// zone. With an empty one it is a reading of a clock. The two kinds do not mix without a cast.
   static DType make_timestamp(std::string time_zone);
+  /// Text that is one of these categories, and is ordered as they are. Its id is `text`.
+  static DType make_enum(std::vector<std::string> categories);
   /// An opaque element of `bytes` bytes. Two are the same type when name and size agree.
   static DType make_custom(std::string name, std::size_t bytes);
   /// Reads our names (`i32`, `decimal(10, 2)`, `text[]`) and SQL's (`integer`, `double`, `varchar`), in any case.
@@ -62,8 +66,16 @@ class GRAPHYNX_API DType {
   unsigned scale() const { return scale_; }
   /// Of a list.
   DType element() const;
-  /// Of a timestamp: "UTC", unless it was made with another.
+  /// Of a timestamp: "UTC", unless it was made with another or with none.
   std::string time_zone() const;
+  /// Whether it is a timestamp with a zone.
+  bool has_zone() const;
+  /// Whether it is plain `timestamp`, which was not made by `make_timestamp`.
+  bool is_plain_timestamp() const { return id_ == timestamp && !parameters_; }
+  /// Of an enum, in order. All other types have none.
+  const std::vector<std::string>& categories() const;
+  /// The place of a category among them, from 0.
+  std::optional<std::size_t> rank_of(std::string_view category) const;
 
   bool is_unsigned() const { return id_ >= u8 && id_ <= u64; }
   bool is_signed() const { return id_ >= i8 && id_ <= i64; }
@@ -71,7 +83,9 @@ class GRAPHYNX_API DType {
   bool is_float() const { return id_ >= f16 && id_ <= f64; }
   bool is_number() const { return is_integer() || is_float() || id_ == decimal; }
   bool is_variable() const { return id_ == text || id_ == list; }
+  /// A date or a timestamp.
   bool is_temporal() const { return id_ == date || id_ == timestamp; }
+  bool is_enum() const { return id_ == text && parameters_; }
 
   bool operator==(const DType& other) const;
   bool operator==(Id id) const { return id_ == id; }

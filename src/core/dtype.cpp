@@ -3,6 +3,7 @@
 #include <array>
 #include <charconv>
 #include <graphynx/types.hpp>
+#include <unordered_map>
 #include <utility>
 
 #include "core/decimals.hpp"
@@ -35,6 +36,7 @@ constexpr std::array<Facts, DType::decimal> built_in{{
     {"text", 0},
     {"date", 4},
     {"timestamp", 8},
+    {"time", 8},
 }};
 
 struct Alias {
@@ -120,8 +122,9 @@ struct DType::Parameters {
   // Of a custom type, or of a timestamp's zone.
   std::string name;
   std::size_t bytes = 0;
-
-  bool operator==(const Parameters&) const = default;
+  std::vector<std::string> categories = {};
+  // Its keys point into `categories`.
+  std::unordered_map<std::string_view, std::size_t> ranks = {};
 };
 
 DType::DType(Id id) : id_(id) {
@@ -150,6 +153,18 @@ DType DType::make_list(const DType& element) {
 DType DType::make_timestamp(std::string time_zone) {
   DType type(timestamp);
   type.parameters_ = std::make_shared<const Parameters>(Parameters{std::move(time_zone)});
+  return type;
+}
+
+DType DType::make_enum(std::vector<std::string> categories) {
+  if (categories.empty()) throw PipelineError("an enum needs at least one category");
+  const auto parameters = std::make_shared<Parameters>(Parameters{.name = {}, .categories = std::move(categories)});
+  for (const std::string& category : parameters->categories) {
+    if (!parameters->ranks.emplace(category, parameters->ranks.size()).second)
+      throw PipelineError("an enum has the category " + quote(category) + " twice");
+  }
+  DType type(text);
+  type.parameters_ = parameters;
   return type;
 }
 
@@ -199,9 +214,22 @@ std::string DType::time_zone() const {
   return parameters_ ? parameters_->name : "UTC";
 }
 
+bool DType::has_zone() const { return id_ == timestamp && (!parameters_ || !parameters_->name.empty()); }
+
+const std::vector<std::string>& DType::categories() const {
+  static const std::vector<std::string> none;
+  return is_enum() ? parameters_->categories : none;
+}
+
+std::optional<std::size_t> DType::rank_of(std::string_view category) const {
+  if (!is_enum()) return {};
+  const auto found = parameters_->ranks.find(category);
+  return found != parameters_->ranks.end() ? std::optional(found->second) : std::nullopt;
+}
+
 bool DType::operator==(const DType& other) const {
   return id_ == other.id_ && element_ == other.element_ && precision_ == other.precision_ && scale_ == other.scale_ &&
-         (id_ != custom || *parameters_ == *other.parameters_);
+         (id_ != custom || (parameters_->name == other.parameters_->name && size() == other.size()));
 }
 
 }  // namespace graphynx

@@ -31,9 +31,10 @@ void append_json_word(std::string& out, const DType& type, u64 word) {
     return;
   }
   char spelling[max_spelling_size];
-  if (type.is_temporal()) out += '"';
+  const bool is_string = type.is_temporal() || type == DType::time;
+  if (is_string) out += '"';
   out.append(spelling, spell_word(type, word, spelling));
-  if (type.is_temporal()) out += '"';
+  if (is_string) out += '"';
 }
 
 void append_json_list(std::string& out, const DType& element, std::string_view list) {

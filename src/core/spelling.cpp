@@ -16,6 +16,8 @@ namespace {
 static_assert(static_cast<int>(Latitude::guessed) == GX_GUESSED &&
               static_cast<int>(Latitude::relied_on) == GX_RELIED_ON &&
               static_cast<int>(Latitude::declared) == GX_DECLARED);
+static_assert(GX_CELL_TIMESTAMP + static_cast<int>(Zones::never) == GX_CELL_LOCAL &&
+              GX_CELL_TIMESTAMP + static_cast<int>(Zones::always) == GX_CELL_ZONED);
 
 template <class T>
 std::optional<T> parse_float(std::string_view text) {
@@ -61,27 +63,32 @@ char* spell_date(i64 days, char* out) {
   return spell_two_digits(civil.day, 0, spell_two_digits(civil.month, '-', out)) - 1;
 }
 
-char* spell_timestamp(i64 micros, char* out) {
-  out = spell_date(gx_floor_divide(micros, GX_MICROS_PER_DAY), out);
-  *out++ = 'T';
-  const i64 in_day = gx_floor_remainder(micros, GX_MICROS_PER_DAY);
+char* spell_time(i64 in_day, char* out) {
   const auto seconds = static_cast<u32>(in_day / GX_MICROS_PER_SECOND);
   out = spell_two_digits(seconds / 60 % 60, ':', spell_two_digits(seconds / 3600, ':', out));
   auto fraction = static_cast<u32>(in_day % GX_MICROS_PER_SECOND);
   out = spell_two_digits(seconds % 60, '.', out) - (fraction == 0 ? 1 : 0);
   for (; fraction != 0; fraction = fraction % 100000 * 10) *out++ = static_cast<char>('0' + fraction / 100000);
+  return out;
+}
+
+char* spell_timestamp(i64 micros, bool has_zone, char* out) {
+  out = spell_date(gx_floor_divide(micros, GX_MICROS_PER_DAY), out);
+  *out++ = 'T';
+  out = spell_time(gx_floor_remainder(micros, GX_MICROS_PER_DAY), out);
   *out = 'Z';
-  return out + 1;
+  return out + (has_zone ? 1 : 0);
 }
 
 }  // namespace
 
-u32 cell_code(const DType& type) {
+u32 cell_code(const DType& type, Zones zones) {
   switch (type.id()) {
     case DType::text: return GX_CELL_TEXT;
     case DType::boolean: return GX_CELL_BOOL;
     case DType::date: return GX_CELL_DATE;
-    case DType::timestamp: return GX_CELL_TIMESTAMP;
+    case DType::timestamp: return GX_CELL_TIMESTAMP + static_cast<u32>(zones);
+    case DType::time: return GX_CELL_TIME;
     case DType::f32: return GX_CELL_F32;
     case DType::f64: return GX_CELL_F64;
     default:
@@ -92,12 +99,14 @@ u32 cell_code(const DType& type) {
 
 i64 type_code(const DType& type) {
   if (type == DType::list) return DType::list | type_code(type.element()) << 8;
+  if (type == DType::timestamp) return type.id() | (type.has_zone() ? 1 : 0) << 8;
   return type.id() | type.precision() << 8 | type.scale() << 16;
 }
 
 DType type_of_code(i64 code) {
   const auto id = static_cast<DType::Id>(code & 0xFF);
   if (id == DType::list) return DType::make_list(type_of_code(code >> 8));
+  if (id == DType::timestamp && code >> 8 == 0) return DType::make_timestamp("");
   return id == DType::decimal ? DType::make_decimal(code >> 8 & 0xFF, code >> 16 & 0xFF) : DType(id);
 }
 
@@ -127,7 +136,8 @@ char* spell_word(const DType& type, u64 word, char* out) {
     case DType::f32: return spell_float(gx_bits_f32(static_cast<u32>(word)), out);
     case DType::f64: return spell_float(gx_bits_f64(word), out);
     case DType::date: return spell_date(static_cast<i64>(word), out);
-    case DType::timestamp: return spell_timestamp(static_cast<i64>(word), out);
+    case DType::timestamp: return spell_timestamp(static_cast<i64>(word), type.has_zone(), out);
+    case DType::time: return spell_time(static_cast<i64>(word), out);
     default: return spell_signed(static_cast<i64>(word), out);
   }
 }

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "core/cell_style.hpp"
 #include "core/words.hpp"
 
 // Values to text and back.
@@ -11,8 +12,8 @@ namespace graphynx {
 enum class Latitude : u8 { guessed, relied_on, declared };
 
 // The GX_CELL code of a dtype other than f16, bf16, a decimal or a list.
-u32 cell_code(const DType& type);
-// Any dtype but a custom one as a number, for a primitive to take, and back.
+u32 cell_code(const DType& type, Zones zones = Zones::either);
+// Any dtype but a custom one as a number, for a primitive to take, and back. Every zone comes back as UTC.
 i64 type_code(const DType& type);
 DType type_of_code(i64 code);
 

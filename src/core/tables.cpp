@@ -16,7 +16,7 @@ void gather(Column& to, const Column& from, std::span<const u32> rows) {
 }
 
 DType::Id storage_of(DType::Id id) {
-  if (id == DType::timestamp || id == DType::decimal) return DType::i64;
+  if (id == DType::timestamp || id == DType::time || id == DType::decimal) return DType::i64;
   if (id == DType::f16 || id == DType::bf16) return DType::u16;
   if (id == DType::boolean) return DType::u8;
   return id == DType::date ? DType::i32 : id;

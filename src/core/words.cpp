@@ -56,6 +56,7 @@ void with_storage(const DType& type, const Visit& visit) {
     case DType::i64:
     case DType::f64:
     case DType::decimal:
+    case DType::time:
     case DType::timestamp: return visit(Plain<u64>{});
     case DType::f16: return visit(Half{});
     case DType::bf16: return visit(BrainFloat{});

@@ -115,10 +115,10 @@ ExprPtr bind_expression(const Syntax& syntax, Scope& scope) {
 DType apply_typing(std::string_view name, const Typing& typing, std::vector<ExprPtr>& arguments, Scope& scope) {
   for (const ExprPtr& argument : arguments) {
     require_scalar(*argument);
-    if (typing.orders) require_order(*argument);
+    if (needs_order(typing.use)) require_order(*argument);
   }
   const Acceptance accepts = [&](Arguments given) { return typing.resolve(given).has_value(); };
-  scope.observe(arguments, accepts, typing.orders);
+  scope.observe(arguments, accepts, needs_order(typing.use));
   const std::optional<Signature> signature = typing.resolve(arguments);
   if (!signature) {
     std::vector<std::string> given;

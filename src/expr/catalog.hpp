@@ -16,13 +16,27 @@ struct Signature {
   DType result;
 };
 
+// What a function does with its values, which decides how columns whose types are only guessed are read.
+enum class Use : u8 {
+  other,
+  // It tells whether they are equal.
+  match,
+  // It gives one of them.
+  merge,
+  // It tells which is larger. It would take text too, but would put "10" before "9".
+  order,
+  // It gives one of them by that order.
+  extreme,
+};
+
+constexpr bool needs_order(Use use) { return use == Use::order || use == Use::extreme; }
+
 struct Typing {
   // For people: "two numbers".
   std::string_view takes;
   // Empty if the function does not take such arguments.
   std::optional<Signature> (*resolve)(Arguments);
-  // It would take text too, but would put "10" before "9".
-  bool orders = false;
+  Use use = Use::other;
 };
 
 enum class Nulls : u8 {
@@ -83,6 +97,9 @@ const Function& implicit_cast_function();
 const Function& try_cast_function();
 // To an integer, where a fraction is a fault and is not rounded.
 const Function& whole_cast_function();
+// Between an integer and a float, where a value that would change is a fault; and where it is null.
+const Function& lossless_cast_function();
+const Function& try_lossless_cast_function();
 bool can_cast(const DType& from, const DType& to);
 
 }  // namespace graphynx

@@ -22,6 +22,7 @@ using text = GxText;
 
 std::optional<f64> host_parse_float(GxText text, i64 dtype);
 std::optional<u64> host_parse_word(GxText text, i64 dtype);
+std::optional<u64> host_parse_cell(GxText text, i64 dtype, i64 style);
 GxText host_spell(GxContext* cx, u64 word, i64 dtype);
 GxText host_spell_list(GxContext* cx, GxText list, i64 dtype);
 GxText host_normalize(GxContext* cx, GxText text, bool strips_accents);

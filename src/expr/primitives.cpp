@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "core/cells.hpp"
 #include "core/errors.hpp"
-#include "core/spelling.hpp"
 #include "expr/host_primitives.hpp"
 #include "expr/regex/patterns.hpp"
 
@@ -75,6 +75,10 @@ std::optional<f64> host_parse_float(GxText text, i64 dtype) {
 
 std::optional<u64> host_parse_word(GxText text, i64 dtype) {
   return parse_word(type_of_code(dtype), as_view(text), Latitude::declared);
+}
+
+std::optional<u64> host_parse_cell(GxText text, i64 dtype, i64 style) {
+  return parse_cell(type_of_code(dtype), as_view(text), Latitude::relied_on, style_of_code(style));
 }
 
 GxText host_spell(GxContext* cx, u64 word, i64 dtype) {

@@ -54,8 +54,8 @@ std::optional<Signature> type_quantile(Arguments arguments) {
 
 constexpr Typing any_value{"a value", type_extreme};
 constexpr Typing spread{"a number", fixed<DType::f64, DType::f64>};
-constexpr Typing continuous{"a number or a date, and a constant from 0 to 1", type_quantile<true, false>, true};
-constexpr Typing discrete{"a value, and a constant from 0 to 1", type_quantile<true, true>, true};
+constexpr Typing continuous{"a number or a date, and a constant from 0 to 1", type_quantile<true, false>, Use::extreme};
+constexpr Typing discrete{"a value, and a constant from 0 to 1", type_quantile<true, true>, Use::extreme};
 
 // One with no manual is another name for the one before it.
 constexpr AggregateFunction functions[] = {
@@ -70,8 +70,8 @@ constexpr AggregateFunction functions[] = {
       "i64, u64, f64 or a decimal. Integers add up in 128 bits, and a total that does not fit stops the run"}},
     {"avg", Reduction::average, {"a number", type_average}, {"avg(x)", "f64"}},
     {"mean", Reduction::average, {"a number", type_average}},
-    {"min", Reduction::minimum, {"a value", type_extreme, true}, {"min(x)", "Only the host takes text"}},
-    {"max", Reduction::maximum, {"a value", type_extreme, true}, {"max(x)", "Likewise"}},
+    {"min", Reduction::minimum, {"a value", type_extreme, Use::extreme}, {"min(x)", "Only the host takes text"}},
+    {"max", Reduction::maximum, {"a value", type_extreme, Use::extreme}, {"max(x)", "Likewise"}},
     {"variance", Reduction::variance, spread, {"variance(x)", "Of a sample, so null for one value"}},
     {"var_samp", Reduction::variance, spread},
     {"var_pop", Reduction::population_variance, spread, {"var_pop(x)"}},
@@ -89,7 +89,7 @@ constexpr AggregateFunction functions[] = {
     {"any_value", Reduction::first, any_value, {"any_value(x)", "The first that is not null"}},
     {"median",
      Reduction::quantile,
-     {"a number or a date", type_quantile<false, false>, true},
+     {"a number or a date", type_quantile<false, false>, Use::extreme},
      {"median(x)", "f64 or a timestamp. Quantiles are exact, and NaN is the largest float"}},
     {"quantile_cont",
      Reduction::quantile,

@@ -22,7 +22,12 @@ struct Source {
   FileFormat format = FileFormat::csv;
   // JSON needs them again when it finds more columns.
   ReadOptions options = {};
+  // The work that filters save.
+  std::vector<std::string> remarks = {};
 
+  const CellStyle& style_of(const SourceFile& file, u32 column) const {
+    return file.styles ? (*file.styles)[column] : columns[column].style;
+  }
   // The host turns it into columns. CSV reaches a device as bytes.
   bool is_decoded() const { return format != FileFormat::csv; }
   bool is_json() const { return format == FileFormat::json || format == FileFormat::jsonl; }

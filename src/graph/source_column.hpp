@@ -4,8 +4,8 @@
 #include <optional>
 #include <vector>
 
+#include "core/cell_style.hpp"
 #include "core/spelling.hpp"
-#include "graph/cell_style.hpp"
 
 namespace graphynx {
 
@@ -22,6 +22,7 @@ struct SourceColumn {
   bool is_dirty = false;
   // The share of the sample's rows that had a value in it.
   double filled_share = 1;
+  // Its files may have styles of their own, and this is then that of the first.
   CellStyle style = {};
   // The user's choices, which hold whatever the cells say.
   std::optional<Marks> given_marks = {};
@@ -42,6 +43,16 @@ struct SourceColumn {
   bool is_fixed = false;
   // Its width is from there, and not from its files.
   bool is_width_fixed = false;
+  // Some of its cells are numbers, but say more as they are spelt: `02134`, `+44`, `1E5`, `1,2`.
+  bool has_codes = false;
+  // All its cells that are numbers are digits of one length, so text and numbers have the same order.
+  bool has_one_width = false;
+  // Some of its cells are values that a plain cast from text cannot read, such as `$5`, `1,5` or `1.3.2024`.
+  bool has_local_spelling = false;
+  // Its files differ in their marks or in their order of day and month.
+  bool has_many_styles = false;
+  // It was declared as a plain `timestamp`, so its cells decide whether it has a zone.
+  bool is_zone_open = false;
 
   TensorType column_type() const;
   // Whether it is read even if it is not used.

@@ -46,7 +46,7 @@ CsvParser::CsvParser(const Read& read, NodeId step) : source_(*read.source), sid
     const SourceColumn& column = source_.columns[wanted.position];
     Field& field = fields_.emplace_back(wanted.position, &column, kind_of(column.type));
     for (const std::string& null : source_.files[0].layout->dialect.nulls.value_or(std::vector<std::string>())) {
-      if (column.type == DType::text || csv::parse_cell(column.type, null, Latitude::declared, column.style))
+      if (column.type == DType::text || parse_cell(column.type, null, Latitude::declared, column.style))
         field.disguised_nulls.push_back(null);
     }
   }

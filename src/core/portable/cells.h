@@ -1,4 +1,4 @@
-// How text spells integers, bools, dates, timestamps and null. Each parser says whether all of the text fits.
+// How text spells integers, bools, dates, times, timestamps and null. Each parser says whether all of the text fits.
 
 // How far a spelling may stray from what we would write back.
 // The type is a guess, so only a spelling that loses nothing fits: `007` and `+1` do not.
@@ -7,6 +7,23 @@
 #define GX_RELIED_ON 1
 // The user named the type: `7.0` is an integer and `1` is a bool.
 #define GX_DECLARED 2
+
+// A type that text converts to, as one number that a kernel can take as data.
+#define GX_CELL_TEXT 0
+#define GX_CELL_BOOL 1
+#define GX_CELL_F32 2
+#define GX_CELL_F64 3
+#define GX_CELL_TIME 4
+#define GX_CELL_DATE 5
+// A timestamp whose text may name a zone, must not, or must.
+#define GX_CELL_TIMESTAMP 6
+#define GX_CELL_LOCAL 7
+#define GX_CELL_ZONED 8
+// Integers add their bits to one of these.
+#define GX_CELL_SIGNED 128
+#define GX_CELL_UNSIGNED 256
+
+GX_FN bool gx_is_timestamp_cell(u32 type) { return type >= GX_CELL_TIMESTAMP && type <= GX_CELL_ZONED; }
 
 GX_FN struct GxText gx_strip_blanks(struct GxText text) {
   while (text.n > 0 && (text.p[0] == ' ' || text.p[0] == '\t')) text = gx_text(text.p + 1, text.n - 1);
@@ -105,47 +122,82 @@ GX_FN bool gx_parse_zone(struct GxText text, u32 at, i64* seconds) {
   return hours < 24 && minutes < 60;
 }
 
+// A reading of a clock.
+struct GxClock {
+  i64 micros;
+  bool has_seconds;
+};
+
+// `9:05`, with optional seconds and a fraction.
+GX_FN bool gx_take_clock(struct GxText text, u32* at, u32 latitude, struct GxClock* clock) {
+  if (!gx_digit_at(text, *at)) return false;
+  u32 hour = text.p[(*at)++] - '0';
+  if (gx_digit_at(text, *at)) hour = hour * 10 + (text.p[(*at)++] - '0');
+  if (*at >= text.n || text.p[*at] != ':') return false;
+  const u32 minute = gx_two_digits(text, *at + 1);
+  *at += 3;
+  clock->has_seconds = *at < text.n && text.p[*at] == ':';
+  const u32 second = clock->has_seconds ? gx_two_digits(text, *at + 1) : 0;
+  if (hour > 23 || minute > 59 || second > 59) return false;
+  clock->micros = (i64)(hour * 3600 + minute * 60 + second) * GX_MICROS_PER_SECOND;
+  if (!clock->has_seconds) return true;
+  *at += 3;
+  if (!gx_digit_at(text, *at + 1) || (text.p[*at] != '.' && text.p[*at] != ',')) return true;
+  u32 unit = 100000;
+  for (++*at; gx_digit_at(text, *at); ++*at, unit /= 10) {
+    if (unit == 0 && text.p[*at] != '0' && latitude == GX_GUESSED) return false;
+    clock->micros += (i64)(text.p[*at] - '0') * unit;
+  }
+  return true;
+}
+
+// Whether the offset at `at` may be the end of a span of time instead, as in `09:00-10:00`. One that is earlier than
+// the clock is an offset if the graph needs a timestamp.
+GX_FN bool gx_may_end_span(struct GxText text, u32 at, struct GxClock clock, i64 zone, u32 latitude) {
+  if (latitude == GX_DECLARED || at == text.n || text.p[at] != '-') return false;
+  if (-zone > 12 * 3600) return true;
+  return !clock.has_seconds && text.n - at == 6 &&
+         (latitude == GX_GUESSED || -zone * GX_MICROS_PER_SECOND > clock.micros);
+}
+
+// Adds a clock, and the zone from `at` to the end, to the start of its day. `names_utc` is for a word before `at`.
+GX_FN bool gx_finish_timestamp(struct GxText text, u32 at, struct GxClock clock, bool names_utc, u32 type, u32 latitude,
+                               i64* micros) {
+  i64 zone = 0;
+  if (!gx_parse_zone(text, at, &zone) || (!names_utc && gx_may_end_span(text, at, clock, zone, latitude))) return false;
+  if (type != GX_CELL_TIMESTAMP && (names_utc || at != text.n) != (type == GX_CELL_ZONED)) return false;
+  *micros += clock.micros - zone * GX_MICROS_PER_SECOND;
+  return *micros >= GX_FIRST_DAY * GX_MICROS_PER_DAY && *micros < (GX_LAST_DAY + 1) * GX_MICROS_PER_DAY;
+}
+
 // A date, then optionally `T` or a space, `HH:MM`, seconds, a fraction and a zone.
-GX_FN bool gx_parse_timestamp(struct GxText text, u32 latitude, i64* micros) {
+GX_FN bool gx_parse_timestamp(struct GxText text, u32 type, u32 latitude, i64* micros) {
   i64 days = 0;
   if (!gx_parse_leading_date(text, &days)) return false;
   *micros = days * GX_MICROS_PER_DAY;
   if (text.n == 10) return true;
   if (text.n < 16 || (text.p[10] != 'T' && text.p[10] != ' ') || text.p[13] != ':') return false;
-  const u32 hour = gx_two_digits(text, 11);
-  const u32 minute = gx_two_digits(text, 14);
-  const bool has_seconds = text.n > 16 && text.p[16] == ':';
-  const u32 second = has_seconds ? gx_two_digits(text, 17) : 0;
-  if (hour > 23 || minute > 59 || second > 59) return false;
-  u32 at = has_seconds ? 19 : 16;
-  if (has_seconds && gx_digit_at(text, 20) && text.p[19] == '.') {
-    u32 unit = 100000;
-    for (++at; gx_digit_at(text, at); ++at, unit /= 10) {
-      if (unit == 0 && text.p[at] != '0' && latitude == GX_GUESSED) return false;
-      *micros += (i64)(text.p[at] - '0') * unit;
-    }
-  }
-  i64 zone = 0;
-  if (!gx_parse_zone(text, at, &zone)) return false;
-  *micros += ((i64)(hour * 3600 + minute * 60 + second) - zone) * GX_MICROS_PER_SECOND;
-  return *micros >= GX_FIRST_DAY * GX_MICROS_PER_DAY && *micros < (GX_LAST_DAY + 1) * GX_MICROS_PER_DAY;
+  u32 at = 11;
+  struct GxClock clock = {0, false};
+  return gx_take_clock(text, &at, latitude, &clock) &&
+         gx_finish_timestamp(text, at, clock, false, type, latitude, micros);
 }
 
-// A type that text converts to without float arithmetic, as one number that a kernel can take as data.
-#define GX_CELL_TEXT 0
-#define GX_CELL_BOOL 1
-#define GX_CELL_DATE 2
-#define GX_CELL_TIMESTAMP 3
-#define GX_CELL_F32 4
-#define GX_CELL_F64 5
-// Integers add their bits to one of these.
-#define GX_CELL_SIGNED 128
-#define GX_CELL_UNSIGNED 256
+// `3:45` may be a length or a score, so only `03:45:00` is guessed to be a time of day.
+GX_FN bool gx_parse_plain_time(struct GxText text, u32 latitude, i64* micros) {
+  u32 at = 0;
+  struct GxClock clock = {0, false};
+  if (!gx_take_clock(text, &at, latitude, &clock) || at != text.n) return false;
+  *micros = clock.micros;
+  return latitude != GX_GUESSED || (clock.has_seconds && text.p[2] == ':');
+}
 
+// For every type that needs no float arithmetic.
 GX_OUTLINE_FN bool gx_parse_exact(struct GxText text, u32 type, u32 latitude, i64* value) {
   if (type == GX_CELL_BOOL) return gx_parse_bool(text, latitude, value);
   if (type == GX_CELL_DATE) return gx_parse_date(text, value);
-  if (type == GX_CELL_TIMESTAMP) return gx_parse_timestamp(text, latitude, value);
+  if (type == GX_CELL_TIME) return gx_parse_plain_time(text, latitude, value);
+  if (gx_is_timestamp_cell(type)) return gx_parse_timestamp(text, type, latitude, value);
   const bool is_signed = type < GX_CELL_UNSIGNED;
   const u64 max = ~(u64)0 >> (64 - (type & 127) + (is_signed ? 1 : 0));
   return gx_parse_integer(text, latitude, is_signed ? (i64)~max : 0, max, value);

@@ -138,53 +138,53 @@ GX_FN bool gx_take_date(struct GxText text, u32* at, u32 order, u32 latitude, i6
   return true;
 }
 
-// From `at` to the end: `9:05`, with optional seconds, fraction, AM or PM, and zone.
-GX_FN bool gx_parse_time(struct GxText text, u32 at, u32 latitude, i64* micros) {
-  struct GxDatePart hour = gx_take_number(text, &at);
-  if (hour.digits - 1 >= 2 || !gx_take_byte(text, &at, ':')) return false;
-  const u32 minute = gx_two_digits(text, at);
-  at += 2;
-  const bool has_seconds = gx_take_byte(text, &at, ':');
-  const u32 second = has_seconds ? gx_two_digits(text, at) : 0;
-  at += has_seconds ? 2 : 0;
-  if (minute > 59 || second > 59) return false;
-  *micros = 0;
-  if (has_seconds && gx_digit_at(text, at + 1) && (gx_take_byte(text, &at, '.') || gx_take_byte(text, &at, ','))) {
-    for (u32 unit = 100000; gx_digit_at(text, at); ++at, unit /= 10) {
-      if (unit == 0 && text.p[at] != '0' && latitude == GX_GUESSED) return false;
-      *micros += (i64)(text.p[at] - '0') * unit;
-    }
+// `9:05`, `9:05:30.5 PM` or `9 PM`. It leaves the word that follows in `word`.
+GX_FN bool gx_take_local_clock(struct GxText text, u32* at, u32 latitude, struct GxClock* clock, u64* word) {
+  const i64 hour = 3600 * GX_MICROS_PER_SECOND;
+  const bool is_hour_alone = gx_byte_at(text, *at + 1) != ':' && gx_byte_at(text, *at + 2) != ':';
+  if (is_hour_alone) {
+    const struct GxDatePart hours = gx_take_number(text, at);
+    if (hours.digits - 1 >= 2) return false;
+    clock->micros = hours.value * hour;
+  } else if (!gx_take_clock(text, at, latitude, clock)) {
+    return false;
   }
   // Newer systems put a narrow space before AM.
-  if (gx_byte_at(text, at) == 0xE2 && gx_byte_at(text, at + 1) == 0x80 && gx_byte_at(text, at + 2) == 0xAF) at += 3;
-  gx_take_byte(text, &at, ' ');
-  u64 word = gx_take_letters(text, &at);
-  if (word == GX_LETTERS(0, 'a', 'm') || word == GX_LETTERS(0, 'p', 'm')) {
-    if (hour.value - 1 >= 12) return false;
-    hour.value = hour.value % 12 + (word == GX_LETTERS(0, 'p', 'm') ? 12 : 0);
-    gx_take_byte(text, &at, ' ');
-    word = gx_take_letters(text, &at);
-  }
-  const bool is_utc =
-      word == GX_LETTERS(0, 0, 'z') || word == GX_LETTERS('u', 't', 'c') || word == GX_LETTERS('g', 'm', 't');
-  i64 zone = 0;
-  if ((word != 0 && !is_utc) || hour.value > 23 || !gx_parse_zone(text, at, &zone)) return false;
-  *micros += ((i64)(hour.value * 3600 + minute * 60 + second) - zone) * GX_MICROS_PER_SECOND;
+  if (gx_byte_at(text, *at) == 0xE2 && gx_byte_at(text, *at + 1) == 0x80 && gx_byte_at(text, *at + 2) == 0xAF) *at += 3;
+  gx_take_byte(text, at, ' ');
+  *word = gx_take_letters(text, at);
+  if (*word != GX_LETTERS(0, 'a', 'm') && *word != GX_LETTERS(0, 'p', 'm')) return !is_hour_alone;
+  if (clock->micros < hour || clock->micros >= 13 * hour) return false;
+  clock->micros += (*word == GX_LETTERS(0, 'p', 'm') ? 12 * hour : 0) - (clock->micros >= 12 * hour ? 12 * hour : 0);
+  gx_take_byte(text, at, ' ');
+  *word = gx_take_letters(text, at);
   return true;
 }
 
-// Days, or if it `has_time` microseconds.
-GX_OUTLINE_FN bool gx_parse_local_instant(struct GxText text, bool has_time, u32 order, u32 latitude, i64* value) {
+// A time of day, from `at` to the end.
+GX_FN bool gx_parse_time(struct GxText text, u32 at, u32 latitude, i64* micros) {
+  struct GxClock clock = {0, false};
+  u64 word = 0;
+  if (!gx_take_local_clock(text, &at, latitude, &clock, &word)) return false;
+  *micros = clock.micros;
+  return word == 0 && at == text.n;
+}
+
+// For the GX_CELL code of a date, a time or a timestamp.
+GX_OUTLINE_FN bool gx_parse_local(struct GxText text, u32 type, u32 order, u32 latitude, i64* value) {
+  if (type == GX_CELL_TIME) return latitude != GX_GUESSED && gx_parse_time(text, 0, latitude, value);
   u32 at = 0;
   if (text.n < 6 || text.n > 64 || !gx_take_date(text, &at, order, latitude, value)) return false;
-  if (!has_time) return at == text.n;
-  i64 micros = 0;
-  if (at != text.n) {
-    gx_take_byte(text, &at, ',');
-    if (!(gx_take_byte(text, &at, 'T') || gx_take_byte(text, &at, ' '))) return false;
-    gx_take_byte(text, &at, ' ');
-    if (!gx_parse_time(text, at, latitude, &micros)) return false;
-  }
-  *value = *value * GX_MICROS_PER_DAY + micros;
-  return *value >= GX_FIRST_DAY * GX_MICROS_PER_DAY && *value < (GX_LAST_DAY + 1) * GX_MICROS_PER_DAY;
+  if (type == GX_CELL_DATE) return at == text.n;
+  *value *= GX_MICROS_PER_DAY;
+  if (at == text.n) return true;
+  gx_take_byte(text, &at, ',');
+  if (!(gx_take_byte(text, &at, 'T') || gx_take_byte(text, &at, ' '))) return false;
+  gx_take_byte(text, &at, ' ');
+  struct GxClock clock = {0, false};
+  u64 word = 0;
+  if (!gx_take_local_clock(text, &at, latitude, &clock, &word)) return false;
+  const bool names_utc =
+      word == GX_LETTERS(0, 0, 'z') || word == GX_LETTERS('u', 't', 'c') || word == GX_LETTERS('g', 'm', 't');
+  return (word == 0 || names_utc) && gx_finish_timestamp(text, at, clock, names_utc, type, latitude, value);
 }

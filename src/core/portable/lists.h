@@ -21,3 +21,17 @@ GX_FN struct GxText gx_list_text(struct GxText list, i64 place) {
 GX_FN i64 gx_list_word(struct GxText list, i64 place) {
   return gx_list_has(list, place) ? (i64)gx_load_bytes(gx_list_text(list, place).p, 8) : 0;
 }
+
+// The place of a text in a list that is sorted by its bytes, from 1, or 0.
+GX_OUTLINE_FN i64 gx_list_search(struct GxText list, struct GxText text) {
+  i64 low = 1;
+  for (i64 high = gx_list_size(list); low < high;) {
+    const i64 middle = (low + high) / 2;
+    if (gx_text_less(gx_list_text(list, middle), text)) {
+      low = middle + 1;
+    } else {
+      high = middle;
+    }
+  }
+  return gx_list_has(list, low) && gx_text_equal(gx_list_text(list, low), text) ? low : 0;
+}

@@ -11,7 +11,7 @@ namespace {
 
 constexpr i64 week = 7 * GX_MICROS_PER_DAY;
 
-TimeUnit unit_of(const std::string& name) {
+TimeUnit time_unit_of(const std::string& name) {
   if (const std::optional<TimeUnit> unit = time_unit_named(name)) return *unit;
   throw PipelineError("there is no unit " + quote(name), time_unit_hint);
 }
@@ -19,7 +19,7 @@ TimeUnit unit_of(const std::string& name) {
 template <DType::Id result, DType::Id... instants>
 std::optional<Signature> type_with_unit(Arguments arguments) {
   if (arguments.empty() || !is_text_literal(arguments[0])) return {};
-  unit_of(arguments[0]->value->text);
+  time_unit_of(arguments[0]->value->text);
   return fixed<result, DType::text, instants...>(arguments);
 }
 
@@ -62,7 +62,7 @@ class Calendar {
 Value lower_trunc(Call& call) {
   Assembler& code = call.code();
   const Calendar math(code);
-  const TimeUnit unit = unit_of(call.constant(0).text);
+  const TimeUnit unit = time_unit_of(call.constant(0).text);
   if (unit.months != 0)
     return math.times(math.day_in(math.times(math.units(call[1], unit), unit.months), code.integer(1)),
                       GX_MICROS_PER_DAY);
@@ -75,7 +75,7 @@ Value lower_trunc(Call& call) {
 Value lower_date_difference(Call& call) {
   Assembler& code = call.code();
   const Calendar math(code);
-  const TimeUnit unit = unit_of(call.constant(0).text);
+  const TimeUnit unit = time_unit_of(call.constant(0).text);
   if (unit.micros != week) return math.minus(math.units(call[2], unit), math.units(call[1], unit));
   return code.apply(Op::divide, {math.minus(math.days(call[2]), math.days(call[1])), code.integer(7)});
 }

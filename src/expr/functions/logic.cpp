@@ -228,9 +228,9 @@ Value lower_hash(Call& call) {
 
 constexpr Typing two_comparable{"two values of one kind", type_test<2, 2>};
 constexpr Typing two_bools{"two bools", fixed<DType::boolean, DType::boolean, DType::boolean>};
-constexpr Typing two_ordered{two_comparable.takes, two_comparable.resolve, true};
+constexpr Typing two_ordered{two_comparable.takes, two_comparable.resolve, Use::order};
 constexpr Typing all_alike{"values of one kind", type_alike<1, many>};
-constexpr Typing all_ordered{all_alike.takes, all_alike.resolve, true};
+constexpr Typing all_ordered{all_alike.takes, all_alike.resolve, Use::extreme};
 
 constexpr Function logic_catalog[] = {
     infix("=", two_comparable, lower_comparison<Op::equal>, {"x = y"}),
@@ -250,7 +250,7 @@ constexpr Function logic_catalog[] = {
     infix("is distinct from", two_comparable, lower_is_distinct,
           {"x is distinct from y", "Never null. Null is like null, and NaN like NaN"}, Nulls::custom),
     {"between",
-     {"three values of one kind", type_test<3, 3>, true},
+     {"three values of one kind", type_test<3, 3>, Use::order},
      lower_between,
      {"x between 0 and y", "Both ends count. False if it is past one, even if the other is null"},
      Nulls::custom},
@@ -277,7 +277,7 @@ constexpr Function logic_catalog[] = {
      Nulls::custom},
     {"greatest", all_ordered, lower_extreme<Op::greatest>, {"greatest(x, y)", "Ignores nulls"}, Nulls::custom},
     {"clip",
-     {"a value and two bounds of its kind", type_alike<3, 3>, true},
+     {"a value and two bounds of its kind", type_alike<3, 3>, Use::extreme},
      lower_clip,
      {"clip(x, 0, y)", "Null and NaN stay as they are, and a null bound is none"},
      Nulls::custom},

@@ -106,7 +106,7 @@ class Batch final : public DecodedBatch {
     if (token.kind == Kind::null || (is_string && csv::is_null({token.text, true}, type == DType::text, dialect)))
       return csv::CellValue{};
     if (type == DType::text) return csv::CellValue{true, 0, token.text};
-    const std::optional<u64> word = is_string ? csv::parse_cell(type, token.text, column.latitude, column.style)
+    const std::optional<u64> word = is_string ? parse_cell(type, token.text, column.latitude, column.style)
                                               : parse_word(type, token.text, column.latitude);
     return word ? std::optional(csv::CellValue{true, *word}) : std::nullopt;
   }

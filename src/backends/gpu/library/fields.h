@@ -60,8 +60,8 @@ GX_FN bool gx_convert_cell(GX_GLOBAL u8* work, GX_GLOBAL const u8* tables, GX_GL
     i64 value = 0;
     // With decimal commas, `1.000` is a thousand.
     fits = gx_parse_exact(bare, type, has_commas && latitude == GX_DECLARED ? GX_RELIED_ON : latitude, &value);
-    if (!fits && (type == GX_CELL_DATE || type == GX_CELL_TIMESTAMP))
-      fits = gx_parse_local_instant(bare, type == GX_CELL_TIMESTAMP, (u32)plan >> 20 & 15, latitude, &value);
+    if (!fits && type >= GX_CELL_TIME && type <= GX_CELL_ZONED)
+      fits = gx_parse_local(bare, type, (u32)plan >> 20 & 15, latitude, &value);
     word = (u64)value;
   }
   row[(plan >> 32) * stride] = is_null ? 0 : 1;
