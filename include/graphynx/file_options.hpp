@@ -82,6 +82,11 @@ struct ReadOptions {
   /// How the training data of a fit was spelt. A file that cannot tell for itself follows this, if it has that
   /// delimiter.
   std::optional<Spelling> fitted_spelling = {};
+  /// For a last row that may or may not be the total of the others. If unset, a doubt stops the run. With `true`, even
+  /// a plain total is a row.
+  std::optional<bool> keep_total_row = {};
+  /// The same for a line that repeats the header.
+  std::optional<bool> keep_repeated_header = {};
 };
 
 /// What becomes of the partitions of earlier runs that a partitioned write does not write again.

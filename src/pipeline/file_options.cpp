@@ -56,6 +56,9 @@ void add_shape(const Item& step, ReadOptions& options) {
   if (const Item* policy = step.find("short_rows")) options.pad_short_rows = policy->choice({"reject", "pad"}) == "pad";
   if (const Item* policy = step.find("empty_rows"))
     options.keep_empty_rows = policy->choice({"skip", "keep"}) == "keep";
+  if (const Item* policy = step.find("total_row")) options.keep_total_row = policy->choice({"skip", "keep"}) == "keep";
+  if (const Item* policy = step.find("repeated_header"))
+    options.keep_repeated_header = policy->choice({"skip", "keep"}) == "keep";
   if (const Item* policy = step.find("columns")) options.columns = named<ColumnPolicy>(*policy, column_policy_names);
   if (const Item* folders = step.find("folder_columns")) options.folder_columns = folders->flag();
 }
@@ -109,6 +112,8 @@ std::vector<std::string> read_keys() {
           "trailing_delimiter",
           "short_rows",
           "empty_rows",
+          "total_row",
+          "repeated_header",
           "columns",
           "folder_columns",
           "format",

@@ -104,6 +104,9 @@ std::string read_step_text(const std::filesystem::path& path, const ReadOptions&
   lines.add_if(options.trailing_delimiter.has_value(), "trailing_delimiter", options.trailing_delimiter == true);
   lines.add_if(options.pad_short_rows, "short_rows", "pad");
   lines.add_if(options.keep_empty_rows, "empty_rows", "keep");
+  lines.add_if(options.keep_total_row.has_value(), "total_row", options.keep_total_row == true ? "keep" : "skip");
+  lines.add_if(options.keep_repeated_header.has_value(), "repeated_header",
+               options.keep_repeated_header == true ? "keep" : "skip");
   lines.add_if(options.max_record_bytes != usual.max_record_bytes, "max_record_bytes", options.max_record_bytes);
   lines.add_if(options.columns != usual.columns, "columns", column_policy_names[static_cast<int>(options.columns)]);
   lines.add_if(options.folder_columns.has_value(), "folder_columns", options.folder_columns == true);
