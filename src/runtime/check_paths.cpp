@@ -29,20 +29,20 @@ bool may_be_partition_of(const Write& write, const std::filesystem::path& path) 
   return folder / path.filename() == real_path(write.path);
 }
 
-enum class Use : u8 { input, rejects, output, reserved };
-using Uses = std::map<std::filesystem::path, std::pair<Use, std::string>>;
+enum class PathUse : u8 { input, rejects, output, reserved };
+using Uses = std::map<std::filesystem::path, std::pair<PathUse, std::string>>;
 
 // These would fail only as their drafts are renamed, when other outputs have been replaced already.
 void check_that_all_can_be_made(const Uses& uses) {
   for (auto each = uses.begin(); each != uses.end(); ++each) {
     const auto& [path, use] = *each;
-    if (std::error_code ignored; use.first == Use::input || std::filesystem::is_directory(path, ignored)) continue;
+    if (std::error_code ignored; use.first == PathUse::input || std::filesystem::is_directory(path, ignored)) continue;
     if (path.filename().native().size() > NAME_MAX)
       throw PipelineError(fmt::format("{}: the name {} is longer than {} bytes", use.second,
                                       quote(path.filename().string()), NAME_MAX));
     // What is inside a folder comes right after it.
     const auto next = std::next(each);
-    if (next == uses.end() || next->second.first == Use::input ||
+    if (next == uses.end() || next->second.first == PathUse::input ||
         std::ranges::mismatch(path, next->first).in1 != path.end())
       continue;
     throw PipelineError(
@@ -55,52 +55,52 @@ void check_that_all_can_be_made(const Uses& uses) {
 
 void check_paths(const TypedGraph& graph, const RunOptions& options) {
   Uses uses;
-  const auto claim = [&](const std::filesystem::path& path, Use use, const std::string& user) {
-    if (path.empty() || path == "/dev/null" || (path == "-" && use == Use::input)) return;
+  const auto claim = [&](const std::filesystem::path& path, PathUse use, const std::string& user) {
+    if (path.empty() || path == "/dev/null" || (path == "-" && use == PathUse::input)) return;
     refuse_url(path.string());
     const auto [entry, is_new] = uses.try_emplace(real_path(path), use, user);
     const auto& [earlier_use, earlier_user] = entry->second;
-    if (is_new || (use == earlier_use && (use == Use::input || use == Use::rejects))) return;
+    if (is_new || (use == earlier_use && (use == PathUse::input || use == PathUse::rejects))) return;
     const std::string how =
-        earlier_use == Use::reserved ? "" : (earlier_use == Use::input ? "read by " : "written by ");
+        earlier_use == PathUse::reserved ? "" : (earlier_use == PathUse::input ? "read by " : "written by ");
     throw PipelineError(
         user + ": " + (path == "-" ? "standard output" : path.string()) + " is also " + how + earlier_user,
         "give each output a path of its own");
   };
   for (const std::filesystem::path& file : graph.pipeline_files)
-    uses.try_emplace(real_path(file), Use::reserved, "the pipeline file");
-  for (const auto& [path, name] : options.reserved_files) claim(path, Use::reserved, name);
+    uses.try_emplace(real_path(file), PathUse::reserved, "the pipeline file");
+  for (const auto& [path, name] : options.reserved_files) claim(path, PathUse::reserved, name);
   std::set<std::string> tables;
   for (const Node& node : graph.nodes) {
     if (const auto* write = node.as<Write>()) {
-      claim(write->path, Use::output, node.label.describe());
+      claim(write->path, PathUse::output, node.label.describe());
       if (write->table && !tables.insert(*write->table).second)
         throw PipelineError(node.label.describe() + ": another output is named " + quote(*write->table),
                             "rename one of them");
     }
     if (const auto* model = node.as<Model>()) {
       for (const std::filesystem::path& file : model->bound->engine->model->files)
-        claim(file, Use::input, node.label.describe());
+        claim(file, PathUse::input, node.label.describe());
     }
     if (const auto* kernel = node.as<UserKernel>()) {
       for (const KernelStep::Version& version : kernel->step.versions) {
-        if (version.is_file) claim(version.path, Use::input, node.label.describe());
+        if (version.is_file) claim(version.path, PathUse::input, node.label.describe());
       }
     }
     if (const auto* read = node.as<Read>()) {
       for (const SourceFile& file : read->source->files) {
-        if (!file.is_in_memory) claim(file.path, Use::input, node.label.describe());
+        if (!file.is_in_memory) claim(file.path, PathUse::input, node.label.describe());
       }
-      claim(read->source->options.schema_file, Use::input, node.label.describe());
-      claim(read->source->rejects, Use::rejects, node.label.describe());
+      claim(read->source->options.schema_file, PathUse::input, node.label.describe());
+      claim(read->source->rejects, PathUse::rejects, node.label.describe());
     }
   }
-  claim(options.trace, Use::output, "the trace");
+  claim(options.trace, PathUse::output, "the trace");
   for (const Node& node : graph.nodes) {
     const Write* write = node.as<Write>();
     if (write == nullptr || write->partition_keys.empty()) continue;
     for (const auto& [path, use] : uses) {
-      if (may_be_partition_of(*write, path)) claim(path, Use::output, node.label.describe());
+      if (may_be_partition_of(*write, path)) claim(path, PathUse::output, node.label.describe());
     }
   }
   check_that_all_can_be_made(uses);
