@@ -11,6 +11,7 @@ set(GRAPHYNX_SANITIZE "" CACHE STRING "Sanitizers to build with, as -fsanitize t
 include(cmake/toolchain.cmake)
 include(cmake/batches.cmake)
 include(cmake/dependencies.cmake)
+include(cmake/oldest-system.cmake)
 include(cmake/graphynx-emit-kernels.cmake)
 
 # The library. Its objects stand apart so that unit tests can reach what the shared library hides.

@@ -11,9 +11,13 @@ CMAKE := "$(ENV)/bin/cmake"
 CONFIGURE := $(CMAKE) --preset $(PRESET) -B $(BUILD) --log-level=WARNING \
 	-DCMAKE_CXX_COMPILER="$(ENV)/bin/g++" -DCMAKE_PREFIX_PATH="$(ENV)"
 COMPILE := $(CMAKE) --build $(BUILD) --parallel $(JOBS)
+CTEST := "$(ENV)/bin/ctest" --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error
+# What `make test` leaves to `make test-full`.
+SUITES := --label-exclude slow
+test: INSTALL_CHECKS = --quick
 export PATH := $(ENV)/bin:$(PATH)
 
-.PHONY: all example test lint format reference package wheel-files check-install package-tests bench fuzz coverage docs configure configure-tests clean
+.PHONY: all example test test-full lint format reference package wheel-files check-install package-tests bench fuzz coverage docs configure configure-tests clean
 .NOTPARALLEL:
 
 all: .env/arrow.stamp .env/models.stamp configure
@@ -26,7 +30,13 @@ example: configure
 test: configure-tests
 	$(COMPILE)
 	$(PYTHON) tools/lint.py --build $(BUILD) --jobs $(JOBS)
-	"$(ENV)/bin/ctest" --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error
+	$(CTEST) $(SUITES)
+ifeq ($(PRESET),release)
+	$(MAKE) check-install INSTALL_CHECKS=$(INSTALL_CHECKS)
+endif
+
+test-full:
+	$(MAKE) test SUITES= INSTALL_CHECKS=
 
 lint: configure-tests
 	$(PYTHON) tools/lint.py --build $(BUILD) --jobs $(JOBS)
@@ -40,8 +50,10 @@ reference: configure-tests
 	GRAPHYNX_WRITE_REFERENCE=1 $(BUILD)/bin/unit_tests --gtest_brief=1 --gtest_filter='ReferencePage.*'
 
 package: .env/wheel.stamp all
-	$(PYTHON) tools/package.py --build $(BUILD)
+	$(PYTHON) tools/package.py --build $(BUILD) --jobs $(JOBS)
+	rm -f dist/graphynx-*.whl
 	$(PYTHON) -m pip wheel --quiet --no-build-isolation --no-deps --wheel-dir dist .
+	$(PYTHON) tools/check_install.py --only tag
 
 # For python/wheel/CMakeLists.txt.
 wheel-files: .env/wheel.stamp all
@@ -49,12 +61,12 @@ wheel-files: .env/wheel.stamp all
 
 # Installs what `make package` has made, and the last commit, as users would.
 check-install: .env/test.stamp package
-	$(PYTHON) tools/check_install.py
+	$(PYTHON) tools/check_install.py --jobs $(JOBS) $(INSTALL_CHECKS)
 
 # The package with the test programs in it, to test the devices of another machine.
 package-tests: configure-tests
 	$(COMPILE)
-	$(PYTHON) tools/package.py --build $(BUILD) --with-tests
+	$(PYTHON) tools/package.py --build $(BUILD) --jobs $(JOBS) --with-tests
 
 bench: .env/bench.stamp configure-tests
 	$(COMPILE) --target graphynx_cli _native bench_arrays bench_launches score_tensors serve_one_row
@@ -101,13 +113,14 @@ clean:
 	tools/setup.sh "$(ENV)/models" environment/models.yml
 	@touch $@
 
-.env/wheel.stamp: environment/wheel.yml environment/wheel.txt environment/oldest_python.yml .env/arrow.stamp
+.env/wheel.stamp: environment/wheel.yml environment/wheel.txt $(wildcard environment/oldest_*.yml) .env/arrow.stamp
+	tools/setup.sh "$(ENV)/oldest_system" environment/oldest_system.yml
 	tools/setup.sh "$(ENV)" environment/build.yml environment/arrow.yml environment/wheel.yml
 	tools/setup.sh "$(ENV)/oldest_python" environment/oldest_python.yml
 	$(PIP_INSTALL) --requirement environment/wheel.txt
 	@touch $@
 
-.env/test.stamp: $(wildcard environment/*) .env/arrow.stamp .env/models.stamp
+.env/test.stamp: $(wildcard environment/*) .env/wheel.stamp .env/models.stamp
 	tools/setup.sh "$(ENV)/models" environment/models.yml environment/torch.yml
 	tools/setup.sh "$(ENV)" environment/build.yml environment/arrow.yml environment/wheel.yml environment/test.yml
 	tools/setup.sh "$(ENV)/vulkan" environment/vulkan.yml

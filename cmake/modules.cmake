@@ -18,7 +18,7 @@ if(Parquet_FOUND)
   file(GLOB module_sources CONFIGURE_DEPENDS src/formats/arrow/module/*.cpp)
   add_library(graphynx_arrow MODULE ${module_sources} src/core/turns.cpp)
   target_include_directories(graphynx_arrow PRIVATE include src)
-  target_link_libraries(graphynx_arrow PRIVATE Parquet::parquet_shared)
+  target_link_libraries(graphynx_arrow PRIVATE Parquet::parquet_shared nlohmann_json::nlohmann_json)
   # Beside the wrong Arrow it then fails to load, and not at some later call.
   target_link_options(graphynx_arrow PRIVATE LINKER:-z,now)
   set_target_properties(graphynx_arrow PROPERTIES OUTPUT_NAME graphynx_arrow_${Arrow_VERSION_MAJOR})

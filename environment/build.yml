@@ -6,6 +6,8 @@ channels:
 dependencies:
   - cxx-compiler=2.0.0
   - gxx=15.3.0
+  # Newer headers call functions that the C library of oldest_system.yml lacks.
+  - sysroot_linux-64=2.34
   - cmake=4.4.4
   - ninja=1.13.2
   - ccache=4.14

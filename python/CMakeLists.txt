@@ -32,3 +32,10 @@ foreach(module IN LISTS modules)
   cmake_path(GET module FILENAME name)
   file(CREATE_LINK "${module}" "${package}/${name}" SYMBOLIC)
 endforeach()
+
+# The environment's Arrow, RE2, PoCL and oneDNN need its C++ library, which may be newer than the system's. Whichever is
+# loaded first serves the process, so a Python that has this folder on its path starts by loading that one.
+if(EXISTS "${GRAPHYNX_DEPENDENCY_PREFIX}/lib/libstdc++.so.6" AND GRAPHYNX_DEPENDENCY_PREFIX)
+  file(CONFIGURE OUTPUT sitecustomize.py CONTENT
+       "import ctypes\n\nctypes.CDLL(\"${GRAPHYNX_DEPENDENCY_PREFIX}/lib/libstdc++.so.6\")\n")
+endif()

@@ -88,6 +88,10 @@ target_include_directories(prototypes SYSTEM PRIVATE "${GRAPHYNX_DEPENDENCY_PREF
 add_library(assembly OBJECT EXCLUDE_FROM_ALL assembly/loops.cpp)
 target_link_libraries(assembly PRIVATE graphynx::headers)
 
+# The same: tools/check_install.py builds these with the system's compiler.
+add_library(plugin OBJECT EXCLUDE_FROM_ALL install/plugin/host.cpp install/plugin/job.cpp)
+target_link_libraries(plugin PRIVATE graphynx::headers)
+
 add_executable(conformance_tests ${conformance_sources})
 compile_in_batches(conformance_tests ${conformance_sources})
 target_link_libraries(conformance_tests PRIVATE test_support graphynx GTest::gtest_main)
@@ -129,16 +133,12 @@ list(APPEND test_environment
   "GRAPHYNX_NVCC=${GRAPHYNX_NVCC}"
   "GRAPHYNX_HIP_CLANG=${GRAPHYNX_HIP_CLANG}"
   "GRAPHYNX_HIP_FLAGS=${GRAPHYNX_HIP_FLAGS}")
-# Wheels such as pyarrow would otherwise load the system's C++ runtime first, which may be too old for this build.
-if(EXISTS "${GRAPHYNX_DEPENDENCY_PREFIX}/lib/libstdc++.so.6")
-  set(preload "${GRAPHYNX_DEPENDENCY_PREFIX}/lib/libstdc++.so.6")
-endif()
 # Python has no sanitizer of its own, and frees little at its end. PoCL replaces a thread's signal stack.
 if(GRAPHYNX_SANITIZE MATCHES "^address")
-  set(preload "${GRAPHYNX_DEPENDENCY_PREFIX}/lib/libasan.so ${preload}")
-  list(APPEND test_environment ASAN_OPTIONS=detect_leaks=0:use_sigaltstack=0)
+  # The sanitizer looks for the C++ library's functions as it starts.
+  set(preload "${GRAPHYNX_DEPENDENCY_PREFIX}/lib/libasan.so ${GRAPHYNX_DEPENDENCY_PREFIX}/lib/libstdc++.so.6")
+  list(APPEND test_environment ASAN_OPTIONS=detect_leaks=0:use_sigaltstack=0 "LD_PRELOAD=${preload}")
 endif()
-list(APPEND test_environment "LD_PRELOAD=${preload}")
 set(pytest Python3::Interpreter -m pytest -q -p no:cacheprovider)
 if(GRAPHYNX_SANITIZE STREQUAL "thread")
   # The package would need that sanitizer loaded into Python, where DuckDB and Polars do not survive it.
@@ -162,3 +162,6 @@ set_property(TEST ${kernel_makers} ${kernel_checks} APPEND PROPERTY ENVIRONMENT 
 set_tests_properties(clear_kernels PROPERTIES FIXTURES_SETUP empty_folder)
 set_tests_properties(${kernel_makers} PROPERTIES FIXTURES_REQUIRED empty_folder FIXTURES_SETUP dumped_kernels)
 set_tests_properties(${kernel_checks} PROPERTIES FIXTURES_REQUIRED dumped_kernels)
+
+# `make test` leaves these to `make test-full`.
+set_tests_properties(${kernel_checks} test_kernel_builds PROPERTIES LABELS slow)

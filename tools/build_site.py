@@ -54,7 +54,7 @@ def write_cpp_reference(folder: Path) -> None:
 
 
 def write_python_reference(folder: Path, build: Path) -> None:
-    variables = {"PYTHONPATH": str(build / "python"), "LD_PRELOAD": str(ENVIRONMENT / "lib/libstdc++.so.6")}
+    variables = {"PYTHONPATH": str(build / "python")}
     modules = ["graphynx", *(f"graphynx.{name}" for name in ("steps", "namespaces", "dask", "sklearn"))]
     subprocess.run([sys.executable, "-m", "pdoc", "-o", folder, *modules], env=os.environ | variables, check=True)
 

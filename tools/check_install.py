@@ -1,16 +1,21 @@
-"""Installs graphynx in each of the three ways, outside the checkout, and checks the flights job with each.
+"""Installs graphynx in each way that users do, outside the checkout, and runs it on the system's C++ library.
 
 The wheel and the archive are those in dist/. `pip install git+file://` builds the last commit from nothing.
 """
 
 import argparse
+import json
 import os
+import re
 import shutil
 import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+
+from bundle import COMPILER, ENVIRONMENT, OLDEST_LIBRARIES, run
 
 ROOT = Path(__file__).resolve().parent.parent
 WHEEL_LIMIT = 50_000_000
@@ -22,54 +27,145 @@ add_executable(flights ../flights/flights.cpp)
 target_compile_definitions(flights PRIVATE EXAMPLE_DIR="${PROJECT_SOURCE_DIR}/../flights")
 target_link_libraries(flights PRIVATE graphynx::graphynx)
 """
-# Each of these brings a C++ runtime or an Arrow of its own, and may be loaded before us or after.
-BESIDE_OTHERS = """
-import sys, importlib
-for name in sys.argv[1:]:
-    importlib.import_module(name)
-import graphynx as gx, pyarrow.parquet as pq
-gx.read("dirty.csv", rejects="bad.csv").filter("regexp_matches(carrier, '^U')").sink_parquet("some.parquet")
-rows = gx.read("some.parquet").collect().to_polars()
-assert len(rows) == pq.read_table("some.parquet").num_rows > 50_000
-"""
+# By the name to import and the name to install. Each uses the C++ library, and may be loaded before us or after.
+NEIGHBOURS = {name: name for name in ["pandas", "pyarrow", "polars", "duckdb", "lightgbm", "onnxruntime"]}
+NEIGHBOURS |= {"sklearn": "scikit-learn", "xgboost": "xgboost-cpu"}
+FLIGHTS = ["run", "flights/pipeline.yaml", "--set=input=dirty.csv", "--set=out=out"]
 
 
 class User:
     """Someone with a folder of their own, and nothing of ours on their path."""
 
-    def __init__(self, folder: Path, python: str) -> None:
-        self.folder, self.python = folder, python
-        path = [entry for entry in os.environ["PATH"].split(os.pathsep) if not Path(entry).is_relative_to(ROOT)]
+    def __init__(self, folder: Path, python: str, jobs: int) -> None:
+        self.folder, self.python, self.jobs = folder, python, jobs
+        path = [
+            entry
+            for entry in os.environ["PATH"].split(os.pathsep)
+            if not Path(entry).resolve().is_relative_to(ENVIRONMENT)
+        ]
         ours = ("PYTHON", "LD_", "GRAPHYNX", "MAKE", "CONDA_PREFIX", "VIRTUAL_ENV")
         self.environment = {key: value for key, value in os.environ.items() if not key.startswith(ours)}
         self.environment["PATH"] = os.pathsep.join(path)
-        shutil.copytree(ROOT / "examples/flights", folder / "flights", ignore=shutil.ignore_patterns("out"))
+
+    def run(self, *command: str | Path, **variables: str) -> str:
+        environment = self.environment | variables
+        return subprocess.run(
+            command, cwd=self.folder, env=environment, stdout=subprocess.PIPE, text=True, check=True
+        ).stdout
+
+    def copy_flights(self) -> None:
+        shutil.copytree(ROOT / "examples/flights", self.folder / "flights", ignore=shutil.ignore_patterns("out"))
         self.run(sys.executable, ROOT / "bench/flights/make_input.py", "dirty.csv")
 
-    def run(self, *command: str | Path) -> None:
-        subprocess.run(command, cwd=self.folder, env=self.environment, check=True)
-
-    def check(self, *command: str | Path) -> None:
+    def check_flights(self, *command: str | Path) -> None:
         self.run(*command)
         self.run(sys.executable, ROOT / "bench/flights/check.py", "dirty.csv", "out")
         shutil.rmtree(self.folder / "out")
 
     def check_pip_install(self, *arguments: str | Path) -> None:
+        self.copy_flights()
         self.run(self.python, "-m", "venv", "venv")
         self.run("venv/bin/pip", "install", "--quiet", *arguments)
-        self.check("venv/bin/python", "flights/flights.py", "dirty.csv", "out")
-        self.check("venv/bin/graphynx", "run", "flights/pipeline.yaml", "--set=input=dirty.csv", "--set=out=out")
+        (facts,) = self.folder.glob("venv/lib/*/site-packages/graphynx-*/WHEEL")
+        if "manylinux" not in facts.read_text():
+            sys.exit("the wheel has no manylinux tag")
+        self.check_flights("venv/bin/python", "flights/flights.py", "dirty.csv", "out")
+        self.check_flights("venv/bin/graphynx", *FLIGHTS)
+
+    def check_beside(self, python: str, names: list[str], runtime: Path, **variables: str) -> None:
+        """Before and after each of those packages. The process must have that C++ library, and no other."""
+
+        def check(order: list[str]) -> None:
+            loaded = self.run(python, "-I", ROOT / "tests/install/beside.py", *order, **variables).splitlines()[-1]
+            if not runtime.samefile(loaded):
+                sys.exit(f"{' then '.join(order)} ran on {loaded}, and not on {runtime}")
+
+        with ThreadPoolExecutor(self.jobs) as pool:
+            list(pool.map(check, [order for name in names for order in (["graphynx", name], [name, "graphynx"])]))
+
+    def borrow_packages(self, prefix: Path, name: str) -> str:
+        """Makes a virtual environment with the wheel, which sees the packages of a conda environment."""
+        self.run(prefix / "bin/python", "-m", "venv", "--without-pip", "--system-site-packages", name)
+        python = f"{name}/bin/python"
+        self.run(sys.executable, "-m", "pip", "--python", python, "install", "--quiet", "--no-index", packaged("*.whl"))
+        return python
+
+    def unpack_archive(self) -> Path:
+        file = packaged("[0-9]*.tar.gz")
+        shutil.unpack_archive(file, self.folder, filter="data")
+        return self.folder / file.name.removesuffix(".tar.gz")
+
+    def build(self, project: Path, prefix: Path) -> None:
+        compiler = shutil.which("c++", path=self.environment["PATH"]) or COMPILER
+        settings = [f"-DCMAKE_PREFIX_PATH={prefix}", f"-DCMAKE_CXX_COMPILER={compiler}"]
+        self.run(ENVIRONMENT / "bin/cmake", "-S", project, "-B", "build", *settings)
+        self.run(ENVIRONMENT / "bin/cmake", "--build", "build", "--parallel", str(self.jobs))
 
 
-def wheel(user: User) -> None:
-    (file,) = ROOT.glob("dist/graphynx-*.whl")
+def packaged(pattern: str) -> Path:
+    return max(ROOT.glob(f"dist/graphynx-{pattern}"), key=lambda file: file.stat().st_mtime)
+
+
+def system_runtime() -> Path:
+    listed = re.findall(r"libstdc\+\+\.so\.6 \(.*64.*\) => (.+)", run("/sbin/ldconfig", "--print-cache"))
+    return Path(listed[0]) if listed else sys.exit("this system has no libstdc++.so.6")
+
+
+def tag(user: User) -> None:
+    """auditwheel finds the wheel fit for the tag in its name."""
+    file = packaged("*.whl")
     print(f"{file.name}: {file.stat().st_size / 1e6:.1f} MB", flush=True)
     if file.stat().st_size > WHEEL_LIMIT:
         sys.exit("the wheel is over its limit")
-    user.check_pip_install("--no-index", file)
-    user.run("venv/bin/pip", "install", "--quiet", f"{file}[parquet]", "polars")
-    for order in (["graphynx", "pyarrow"], ["pyarrow", "polars", "graphynx"]):
-        user.run("venv/bin/python", "-c", BESIDE_OTHERS, *order)
+    found = json.loads(user.run(sys.executable, "-m", "auditwheel", "show", "--json", file))["overall_tag"]
+    if not found.startswith("manylinux") or not file.stem.endswith(found):
+        sys.exit(f"auditwheel finds {found}\n  hint: `auditwheel show {file}` says why")
+
+
+def neighbours(user: User) -> None:
+    """The quick form of `wheel`, with the packages that the tests have already."""
+    # Conda's Python would find its own C++ library.
+    runtime = system_runtime()
+    python = user.borrow_packages(ENVIRONMENT, "venv")
+    user.check_beside(python, list(NEIGHBOURS), runtime, LD_PRELOAD=str(runtime), VIRTUAL_ENV=str(ENVIRONMENT))
+    # Conda's PyTorch needs conda's, even if we come first.
+    models = ENVIRONMENT / "models"
+    user.check_beside(user.borrow_packages(models, "conda"), ["torch"], models / "lib/libstdc++.so.6")
+
+
+def oldest(user: User) -> None:
+    """The archive's command runs on the libraries that the wheel's tag names."""
+    (loader,) = OLDEST_LIBRARIES[0].glob("ld-linux*")
+    program: list[str | Path] = [
+        loader,
+        "--library-path",
+        os.pathsep.join(map(str, OLDEST_LIBRARIES)),
+        user.unpack_archive() / "bin/graphynx",
+    ]
+    values = ["regexp_replace(word, 'l.h', '-') as word", "hour(timezone('Asia/Tokyo', to_timestamp(at))) as hour"]
+    (user.folder / "in.csv").write_text("word,at\nalpha,1720000000\n")
+    for steps in (
+        [{"read": "in.csv"}, {"select": values}, {"write": "o.parquet"}],
+        [{"read": "o.parquet"}, {"write": "-"}],
+    ):
+        (user.folder / "job.yaml").write_text(json.dumps({"graphynx": 1, "flows": {"main": steps}}))
+        printed = user.run(*program, "run", "job.yaml", "--quiet", VIRTUAL_ENV=str(ENVIRONMENT))
+    if printed != "word,hour\na-a,18\n" or "--help" not in user.run(*program, "--help"):
+        sys.exit(f"on the oldest system it gave {printed!r}")
+
+
+def plugin(user: User) -> None:
+    """The system's compiler links the archive into a shared library, which one program links and another opens."""
+    user.build(ROOT / "tests/install/plugin", user.unpack_archive())
+    for host in ("linked_host", "opening_host"):
+        user.run(f"build/{host}", "build/libjob.so", user.folder)
+
+
+def wheel(user: User) -> None:
+    """In a plain virtual environment of the user's own Python, with the newest of each package."""
+    user.check_pip_install("--no-index", packaged("*.whl"))
+    user.run("venv/bin/pip", "install", "--quiet", f"{packaged('*.whl')}[parquet]", "torch", *NEIGHBOURS.values())
+    user.check_beside("venv/bin/python", [*NEIGHBOURS, "torch"], system_runtime())
 
 
 def git(user: User) -> None:
@@ -77,29 +173,33 @@ def git(user: User) -> None:
 
 
 def archive(user: User) -> None:
-    (file,) = ROOT.glob("dist/graphynx-[0-9]*.tar.gz")
-    shutil.unpack_archive(file, user.folder, filter="data")
+    user.copy_flights()
     (project := user.folder / "project").mkdir()
     (project / "CMakeLists.txt").write_text(CMAKE_PROJECT)
-    cmake = ROOT / ".env/bin/cmake"
-    compiler = shutil.which("c++", path=user.environment["PATH"]) or ROOT / ".env/bin/g++"
-    prefix = user.folder / file.name.removesuffix(".tar.gz")
-    user.run(cmake, "-S", project, "-B", "build", f"-DCMAKE_PREFIX_PATH={prefix}", f"-DCMAKE_CXX_COMPILER={compiler}")
-    user.run(cmake, "--build", "build")
-    user.check("build/flights", "dirty.csv", "out")
+    user.build(project, user.unpack_archive())
+    user.check_flights("build/flights", "dirty.csv", "out")
 
 
-WAYS: dict[str, Callable[[User], None]] = {way.__name__: way for way in (wheel, archive, git)}
+QUICK = (oldest, neighbours, plugin)
+WAYS: dict[str, Callable[[User], None]] = {way.__name__: way for way in (tag, *QUICK, wheel, archive, git)}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=WAYS, default=list(WAYS))
+    parser.add_argument(
+        "--quick",
+        dest="only",
+        action="store_const",
+        const=[way.__name__ for way in QUICK],
+        help="only the checks that download nothing",
+    )
+    parser.add_argument("--jobs", type=int, default=2)
     parser.add_argument("--python", default="python3", help="the user's own")
     options = parser.parse_args()
     for name in options.only:
         with tempfile.TemporaryDirectory() as folder:
-            WAYS[name](User(Path(folder), options.python))
+            WAYS[name](User(Path(folder), options.python, options.jobs))
         print(f"{name}: passed", flush=True)
 
 

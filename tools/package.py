@@ -5,25 +5,22 @@ import json
 import platform
 import re
 import shutil
-import subprocess
 import sys
 import tarfile
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 
+import bundle
+from arrow_modules import build_arrow_modules
+from bundle import CXX_RUNTIME, ENVIRONMENT, LOADED_AT_RUN_TIME, run
+
 DIST = Path(__file__).resolve().parent.parent / "dist"
-ENVIRONMENT = Path(sys.prefix).resolve()
 SIZE_LIMIT = 40_000_000
-LOADED_AT_RUN_TIME = ["libwgpu_native.so", "libSPIRV-Tools-shared.so"]
-# Arrow and all that it needs are several times the size limit, so this module finds them on the user's machine.
+# Arrow and all that it needs are several times the size limit, so these modules find them on the user's machine.
 ARROW_MODULE = "libgraphynx_arrow_"
 COMPILED_IN = ["include/fast_float/fast_float.h", "include/CLI/CLI.hpp", "include/nlohmann/json.hpp"]
-# The C++ library looks for time zones beside itself.
-ZONES = ["share/zoneinfo/tzdata.zi", "share/zoneinfo/leapseconds"]
-
-
-def run(*command: str | Path) -> str:
-    return subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
+ZONES = "share/zoneinfo"
 
 
 def project_version(build: Path) -> str:
@@ -36,14 +33,14 @@ def binaries(root: Path) -> list[Path]:
 
 
 def libraries_to_bundle(root: Path) -> dict[str, Path]:
-    """By the name that the loader asks for. The C library is the system's, so it is not among them."""
+    """By the name that the loader asks for. The C and C++ libraries are the system's, so they are not among them."""
     libraries = {}
     for binary in (binary for binary in binaries(root) if not binary.name.startswith(ARROW_MODULE)):
         for name, location in re.findall(r"(\S+) => (not found|.+(?= \(0x))", run("ldd", binary)):
             if location == "not found":
                 sys.exit(f"{binary.name} needs {name}, which the loader cannot find")
             file = Path(location).resolve()
-            if file.is_relative_to(ENVIRONMENT):
+            if file.is_relative_to(ENVIRONMENT) and name not in CXX_RUNTIME:
                 libraries[name] = file
     return libraries
 
@@ -65,27 +62,43 @@ def copy_licences(libraries: set[Path], target: Path) -> None:
                 shutil.copytree(texts, folder, dirs_exist_ok=True)
 
 
-def make_relocatable(binary: Path) -> None:
-    run("strip", "--strip-unneeded", binary)
-    run("patchelf", "--set-rpath", "$ORIGIN/../lib", binary)
+def copy_zones(target: Path) -> None:
+    """The names of zones and of their areas start with a capital. The rest is other forms of the same data."""
+    shutil.copytree(ENVIRONMENT / ZONES, target, ignore=shutil.ignore_patterns("[!A-Z]*"))
 
 
-def stage(build: Path, root: Path, with_tests: bool) -> None:
+def install(build: Path, root: Path, jobs: int, with_tests: bool = False) -> None:
     for component in ["graphynx", "tests"] if with_tests else ["graphynx"]:
         run("cmake", "--install", build, "--prefix", root, "--component", component)
-    libraries = libraries_to_bundle(root) | {
-        name: (ENVIRONMENT / "lib" / name).resolve() for name in LOADED_AT_RUN_TIME
-    }
+    build_arrow_modules(build, root / "lib", jobs)
+
+
+def make_standalone(build: Path, root: Path, extensions: Sequence[Path] = ()) -> None:
+    """Adds what an installed build needs. The `extensions` of Python lie beside `root`."""
+    folder, ours = root / "lib", [*binaries(root), *extensions]
+    linked = libraries_to_bundle(root)
+    libraries = linked | {name: (ENVIRONMENT / "lib" / name).resolve() for name in LOADED_AT_RUN_TIME}
     for name, file in libraries.items():
-        shutil.copy(file, root / "lib" / name)
-    for name in ZONES:
-        (root / name).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copy(ENVIRONMENT / name, root / name)
-    copy_licences(
-        {*libraries.values(), *(ENVIRONMENT / name for name in [*ZONES, *COMPILED_IN])}, root / "share/licenses"
-    )
+        shutil.copy(file, folder / name)
+    copy_zones(root / ZONES)
+    # Some of the C++ library is linked in.
+    used = [*COMPILED_IN, f"{ZONES}/UTC", *(f"lib/{name}" for name in CXX_RUNTIME)]
+    copy_licences({*libraries.values(), *(ENVIRONMENT / name for name in used)}, root / "share/licenses")
+
+    for binary in [*ours, *(folder / name for name in libraries)]:
+        bundle.strip(binary)
+    bundle.supply_newer_runtime([folder / name for name in libraries], folder, build)
+    bundle.set_apart([folder / name for name in linked], ours)
     for binary in binaries(root):
-        make_relocatable(binary)
+        run("patchelf", "--set-rpath", "$ORIGIN/../lib", binary)
+    for extension in extensions:
+        # With DT_RPATH, unlike DT_RUNPATH, the loader goes on to the interpreter's own folders. So in a conda
+        # environment it finds the C++ library that the other packages there need.
+        run("patchelf", "--force-rpath", "--set-rpath", f"$ORIGIN/{root.name}/lib", extension)
+    for module in folder.glob(f"{ARROW_MODULE}*"):
+        bundle.leave_arrow_to_the_user(module)
+    for binary in [*binaries(root), *extensions]:
+        bundle.check_portable(binary, folder)
     if leaks := libraries_to_bundle(root):
         sys.exit(f"the package still loads {', '.join(leaks)} from {ENVIRONMENT}\n  hint: unset LD_LIBRARY_PATH")
     run(root / "bin/graphynx", "--help")
@@ -98,6 +111,7 @@ def without_owner(entry: tarfile.TarInfo) -> tarfile.TarInfo:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, required=True)
+    parser.add_argument("--jobs", type=int, default=2)
     parser.add_argument("--with-tests", action="store_true", help="add the test programs, to try another machine")
     options = parser.parse_args()
 
@@ -107,7 +121,8 @@ def main() -> None:
     DIST.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory() as scratch:
         root = Path(scratch) / name
-        stage(options.build, root, options.with_tests)
+        install(options.build, root, options.jobs, options.with_tests)
+        make_standalone(options.build, root)
         with tarfile.open(archive, "w:gz", compresslevel=6) as tar:
             tar.add(root, name, filter=without_owner)
 
