@@ -14,8 +14,12 @@ CONFORMANCE_SUITE(ManyRuns);
 
 // A driver on the CPU takes its device memory from here too.
 std::ptrdiff_t heap_bytes() {
-  const struct mallinfo2 heap = mallinfo2();
-  return static_cast<std::ptrdiff_t>(heap.uordblks + heap.hblkhd);
+  // The C library that we link against has no mallinfo2.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+  const struct mallinfo heap = mallinfo();
+#pragma GCC diagnostic pop
+  return std::ptrdiff_t{static_cast<unsigned>(heap.uordblks)} + static_cast<unsigned>(heap.hblkhd);
 }
 
 std::ptrdiff_t count_in(const char* folder) { return std::distance(std::filesystem::directory_iterator(folder), {}); }
