@@ -49,6 +49,8 @@ struct ScanRequest {
 class FileFacts {
  public:
   virtual ~FileFacts() = default;
+  // Then nothing else may be asked.
+  virtual bool is_encrypted() const { return false; }
   virtual void export_schema(ArrowSchema& schema) const = 0;
   // The rows and the bytes of each.
   virtual std::vector<std::pair<u64, u64>> groups() const { return {}; }

@@ -78,6 +78,9 @@ class ImportedScan final : public StoredTable::Scan {
 class ImportedTable final : public StoredTable {
  public:
   ImportedTable(std::unique_ptr<FileFacts> facts, Blame blame) : facts_(std::move(facts)), blame_(std::move(blame)) {
+    if (facts_->is_encrypted())
+      throw DataError(blame_.name + " is encrypted Parquet, which graphynx cannot read",
+                      "decrypt it with its keys first");
     Owned<ArrowSchema> schema;
     facts_->export_schema(schema);
     for (const ArrowSchema* child : std::span(schema.children, schema.n_children))

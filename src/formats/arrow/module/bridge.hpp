@@ -35,6 +35,10 @@ std::shared_ptr<::arrow::Array> descend(std::shared_ptr<::arrow::Array> array, s
 void validate(const ::arrow::Array& array);
 void show(const ::arrow::Array& array, const ArrayVisitor& visit);
 
+// Adds the index that pandas has kept only in the metadata, if there is one. The metadata may be null.
+std::unique_ptr<FileFacts> with_range_index(std::unique_ptr<FileFacts> facts, const ::arrow::KeyValueMetadata* metadata,
+                                            const std::function<u64()>& count_rows);
+
 std::unique_ptr<FileFacts> open_parquet(const Bytes& bytes);
 std::unique_ptr<FileFacts> open_ipc(const Bytes& bytes);
 std::unique_ptr<FileWriter> create_file(WriteRequest request);

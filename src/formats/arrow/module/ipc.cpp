@@ -38,6 +38,14 @@ class Batches {
     return taken_ < file_->num_record_batches() ? checked(file_->ReadRecordBatch(taken_++)) : nullptr;
   }
 
+  // A stream has no footer, and is read to its end for this.
+  u64 count_rows() {
+    if (file_) return checked(file_->CountRows());
+    u64 rows = 0;
+    while (const std::shared_ptr<::arrow::RecordBatch> batch = next()) rows += batch->num_rows();
+    return rows;
+  }
+
   u64 bytes_done() const {
     return file_ ? size_ * taken_ / std::max(file_->num_record_batches(), 1) : checked(input_->Tell());
   }
@@ -117,7 +125,7 @@ class IpcScan final : public FileScan {
 
 class IpcFacts final : public FileFacts {
  public:
-  explicit IpcFacts(const Bytes& bytes) : fields_(flatten(*Batches(bytes, {}).schema())) {}
+  explicit IpcFacts(const ::arrow::Schema& schema) : fields_(flatten(schema)) {}
 
   void export_schema(ArrowSchema& schema) const override { export_flat_schema(fields_, schema); }
 
@@ -134,6 +142,10 @@ class IpcFacts final : public FileFacts {
 
 }  // namespace
 
-std::unique_ptr<FileFacts> open_ipc(const Bytes& bytes) { return std::make_unique<IpcFacts>(bytes); }
+std::unique_ptr<FileFacts> open_ipc(const Bytes& bytes) {
+  const std::shared_ptr<::arrow::Schema> schema = Batches(bytes, {}).schema();
+  return with_range_index(std::make_unique<IpcFacts>(*schema), schema->metadata().get(),
+                          [&] { return Batches(bytes, {0}).count_rows(); });
+}
 
 }  // namespace graphynx::arrow

@@ -158,7 +158,10 @@ class ParquetFacts final : public FileFacts {
                  leaves_.emplace_back(std::vector<int>(), flat.path.size() - 1).columns);
   }
 
+  const parquet::FileMetaData& metadata() const { return *metadata_; }
   void export_schema(ArrowSchema& schema) const override { export_flat_schema(fields_, schema); }
+  // Only a file whose footer is plain gets this far.
+  bool is_encrypted() const override { return metadata_->is_encryption_algorithm_set(); }
 
   std::vector<std::pair<u64, u64>> groups() const override {
     std::vector<std::pair<u64, u64>> all;
@@ -250,6 +253,11 @@ class ParquetFacts final : public FileFacts {
 
 }  // namespace
 
-std::unique_ptr<FileFacts> open_parquet(const Bytes& bytes) { return std::make_unique<ParquetFacts>(bytes); }
+std::unique_ptr<FileFacts> open_parquet(const Bytes& bytes) {
+  auto facts = std::make_unique<ParquetFacts>(bytes);
+  if (facts->is_encrypted()) return facts;
+  const parquet::FileMetaData& footer = facts->metadata();
+  return with_range_index(std::move(facts), footer.key_value_metadata().get(), [&] { return footer.num_rows(); });
+}
 
 }  // namespace graphynx::arrow

@@ -5,6 +5,9 @@
 #include <arrow/util/thread_pool.h>
 #include <parquet/arrow/writer.h>
 
+#include <map>
+#include <mutex>
+
 #include "formats/arrow/module/bridge.hpp"
 
 namespace graphynx::arrow {
@@ -14,9 +17,24 @@ namespace {
   return name == "none" ? ::arrow::Compression::UNCOMPRESSED : checked(::arrow::util::Codec::GetCompressionType(name));
 }
 
+using ::arrow::internal::ThreadPool;
+
+// Arrow's own pool belongs to the whole process, and its size is the user's to choose. The writers of one thread count
+// share a pool of ours, since a partitioned write has thousands of them.
+std::shared_ptr<ThreadPool> pool_of(unsigned threads) {
+  static std::mutex mutex;
+  static std::map<unsigned, std::weak_ptr<ThreadPool>> pools;
+  const std::scoped_lock lock(mutex);
+  std::shared_ptr<ThreadPool> pool = pools[threads].lock();
+  if (!pool) pools[threads] = pool = checked(ThreadPool::Make(static_cast<int>(threads)));
+  return pool;
+}
+
 class ParquetWriter final : public FileWriter {
  public:
-  explicit ParquetWriter(WriteRequest request) : schema_(checked(::arrow::ImportSchema(&request.schema))) {
+  explicit ParquetWriter(WriteRequest request)
+      : schema_(checked(::arrow::ImportSchema(&request.schema))),
+        pool_(request.threads > 1 ? pool_of(request.threads) : nullptr) {
     parquet::WriterProperties::Builder properties;
     properties.compression(request.compression == "lz4" ? ::arrow::Compression::LZ4 : codec_named(request.compression))
         ->enable_store_decimal_as_integer()
@@ -24,7 +42,7 @@ class ParquetWriter final : public FileWriter {
     parquet::ArrowWriterProperties::Builder options;
     // The schema keeps the sizes of tensors and the names of time zones.
     options.store_schema()->set_use_threads(request.threads > 1);
-    if (request.threads > 1) check(::arrow::SetCpuThreadPoolCapacity(static_cast<int>(request.threads)));
+    if (pool_) options.set_executor(pool_.get());
     writer_ = checked(parquet::arrow::FileWriter::Open(*schema_, ::arrow::default_memory_pool(),
                                                        make_output(std::move(request.sink)), properties.build(),
                                                        options.build()));
@@ -40,6 +58,7 @@ class ParquetWriter final : public FileWriter {
 
  private:
   std::shared_ptr<::arrow::Schema> schema_;
+  std::shared_ptr<ThreadPool> pool_;
   std::unique_ptr<parquet::arrow::FileWriter> writer_;
 };
 
