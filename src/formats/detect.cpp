@@ -5,6 +5,7 @@
 #include <graphynx/error.hpp>
 
 #include "core/strings.hpp"
+#include "formats/foreign_formats.hpp"
 #include "formats/streams.hpp"
 
 namespace graphynx {
@@ -12,39 +13,34 @@ namespace {
 
 using namespace std::string_view_literals;
 
-constexpr std::size_t head_bytes = 256;
+constexpr std::size_t head_bytes = 512;
+constexpr std::size_t most_blank_bytes = std::size_t{1} << 20;
 
-void refuse_other_formats(const SourceFile& file, std::string_view head) {
-  constexpr std::pair<std::string_view, std::string_view> signatures[] = {
-      {"PK\x03\x04", "a zip archive, such as .xlsx, .ods or .npz"},
-      {"\xD0\xCF\x11\xE0", "an Excel workbook (.xls)"},
-      {"\xFD"
-       "7zXZ",
-       "xz"},
-      {"BZh91AY", "bzip2"},
-      {"SQLite format 3", "an SQLite database"},
-      {"\x89HDF\r\n", "HDF5"},
-      {"Obj\x01", "Avro"},
-      {"%PDF-", "a PDF"},
-      {"<?xml", "XML"},
-      {"<!DOCTYPE html", "a web page"},
-      {"<!doctype html", "a web page"},
-      {"<html", "a web page"},
-      {"PARE\x15", "encrypted Parquet"},
-      {"FEA1\0"sv, "Feather version 1"},
-      {"ORC\x0A\x06", "ORC"},
-      {"\x80\x04\x95", "a Python pickle"},
-      {"\x80\x05\x95", "a Python pickle"},
-  };
-  for (const auto& [signature, format] : signatures) {
-    if (!head.starts_with(signature)) continue;
-    throw DataError(fmt::format("{} is {}, which graphynx cannot read", file.name(), format),
-                    "save it as CSV, JSON, Parquet, Arrow IPC or .npy");
+// Options that describe text say that the user knows better.
+void refuse_foreign_format(const SourceFile& file, std::string_view head, const ReadOptions& options) {
+  const std::optional<ForeignFormat> foreign = foreign_format_of(head);
+  if (!foreign || options.skip > 0 || (foreign->is_text && (options.delimiter || options.format == FileFormat::csv)))
+    return;
+  throw DataError(fmt::format("{} is {}, which graphynx cannot read", file.name(), foreign->title),
+                  std::string(foreign->hint));
+}
+
+// Zeros count as blank only in UTF-16 and UTF-32. A file of zeros alone is what a crash leaves.
+bool is_blank(std::string_view bytes) {
+  constexpr std::string_view blanks = " \t\r\n\x1A\0"sv;
+  for (const std::string_view mark : {"\xFF\xFE"sv, "\xFE\xFF"sv, "\0\0\xFE\xFF"sv}) {
+    if (bytes.starts_with(mark)) return bytes.find_first_not_of(blanks, mark.size()) == std::string_view::npos;
   }
+  if (bytes.starts_with("\uFEFF")) bytes.remove_prefix(3);
+  // This is how pandas writes a frame with no columns.
+  if (bytes == "\"\"\n" || bytes == "\"\"\r\n") return true;
+  return bytes.find_first_not_of(blanks.substr(0, blanks.size() - 1)) == std::string_view::npos;
 }
 
 std::optional<FileFormat> signed_format(std::string_view head) {
-  if (head.starts_with("PAR1\x15")) return FileFormat::parquet;
+  // A page's header follows, or the length of one that is encrypted.
+  if (head.starts_with("PAR1\x15") || (head.starts_with("PAR1") && head.size() > 7 && head[6] == 0 && head[7] == 0))
+    return FileFormat::parquet;
   if (head.starts_with("ARROW1\0"sv) || head.starts_with("\xFF\xFF\xFF\xFF")) return FileFormat::arrow;
   if (head.starts_with("\x93NUMPY")) return FileFormat::npy;
   return {};
@@ -78,10 +74,11 @@ std::string_view format_title(FileFormat format) {
   return titles[static_cast<int>(format)];
 }
 
-FileFormat detect_format(SourceFile& file, const ReadOptions& options) {
+DetectedFormat detect_format(SourceFile& file, const ReadOptions& options) {
   ByteStream stream(File::open(file.path));
   std::string head;
-  stream.append_to(head, head_bytes);
+  bool has_more = stream.append_to(head, head_bytes);
+  while (has_more && head.size() < most_blank_bytes && is_blank(head)) has_more = stream.append_to(head, head.size());
   file.is_compressed = stream.is_compressed();
   std::error_code error;
   if (file.path == "-" || !std::filesystem::is_regular_file(file.path, error)) {
@@ -92,13 +89,13 @@ FileFormat detect_format(SourceFile& file, const ReadOptions& options) {
     file.changed_at = std::filesystem::last_write_time(file.path, error);
   }
 
+  refuse_foreign_format(file, head, options);
+  // A blank line of a table with one column is a row, where such rows are kept.
+  const bool is_empty = !has_more && (options.keep_empty_rows && options.header == 0 ? head.empty() : is_blank(head));
   std::optional<FileFormat> format = options.format ? options.format : signed_format(head);
-  if (!format && options.delimiter) return FileFormat::csv;
-  if (!format) {
-    refuse_other_formats(file, head);
-    format = looks_like_json(head) ? FileFormat::json : format_named_by(file.path).value_or(FileFormat::csv);
-  }
-  return format == FileFormat::jsonl ? FileFormat::json : *format;
+  if (!format && options.delimiter) format = FileFormat::csv;
+  if (!format) format = looks_like_json(head) ? FileFormat::json : format_named_by(file.path).value_or(FileFormat::csv);
+  return {format == FileFormat::jsonl ? FileFormat::json : *format, is_empty};
 }
 
 }  // namespace graphynx

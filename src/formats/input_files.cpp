@@ -1,43 +1,20 @@
 #include "formats/input_files.hpp"
 
 #include <fmt/format.h>
-#include <fnmatch.h>
 
 #include <algorithm>
-#include <charconv>
+#include <map>
 
 #include "core/errors.hpp"
 #include "core/file.hpp"
 #include "core/names.hpp"
+#include "formats/file_patterns.hpp"
+#include "formats/table_folders.hpp"
 
 namespace graphynx {
 namespace {
 
 namespace fs = std::filesystem;
-
-// A part of the pattern that names something which exists is taken as it is, brackets and all.
-void add_matches(const std::filesystem::path& start, std::filesystem::path::iterator part,
-                 const std::filesystem::path::iterator& end, std::vector<std::filesystem::path>& files) {
-  if (part == end) return files.push_back(start);
-  std::error_code error;
-  if (std::filesystem::exists(start / *part, error)) return add_matches(start / *part, std::next(part), end, files);
-  const bool is_any_depth = *part == "**";
-  if (is_any_depth) add_matches(start, std::next(part), end, files);
-  for (const auto& entry : std::filesystem::directory_iterator(start.empty() ? "." : start, error)) {
-    const std::filesystem::path name = entry.path().filename();
-    if (::fnmatch(part->c_str(), name.c_str(), FNM_PERIOD) != 0 || (is_any_depth && entry.is_symlink(error))) continue;
-    add_matches(start / name, is_any_depth ? part : std::next(part), end, files);
-  }
-  if (error == std::errc::permission_denied) throw IoError("cannot list " + start.string() + ": " + error.message());
-}
-
-std::vector<std::filesystem::path> match_files(const std::filesystem::path& pattern) {
-  std::vector<std::filesystem::path> files;
-  add_matches({}, pattern.begin(), pattern.end(), files);
-  std::ranges::sort(files);
-  files.erase(std::unique(files.begin(), files.end()), files.end());
-  return files;
-}
 
 [[noreturn]] void refuse_missing(const fs::path& path) {
   std::error_code error;
@@ -52,20 +29,6 @@ std::vector<std::filesystem::path> match_files(const std::filesystem::path& patt
   throw PipelineError("there is no file " + path.string(), hint);
 }
 
-// Names that start with a dot or an underscore are the notes of the program that wrote them.
-std::vector<fs::path> files_below(const fs::path& folder) {
-  std::vector<fs::path> files = match_files(folder / "**" / "*");
-  std::erase_if(files, [&](const fs::path& path) {
-    std::error_code error;
-    const auto is_note = [](const fs::path& part) {
-      return part.string().starts_with('_') && part.string().find('=') == std::string::npos;
-    };
-    return fs::is_directory(path, error) || std::ranges::any_of(path.lexically_relative(folder), is_note);
-  });
-  if (files.empty()) throw PipelineError("there are no files in the folder " + folder.string());
-  return files;
-}
-
 // How many parts of the path come before the first that is not a folder's own name.
 std::ptrdiff_t literal_parts(const fs::path& pattern) {
   fs::path start;
@@ -74,31 +37,116 @@ std::ptrdiff_t literal_parts(const fs::path& pattern) {
       pattern, [&](const fs::path& part) { return !part.empty() && fs::is_directory(start /= part, error); });
 }
 
+void check_keys(const InputFile& file) {
+  for (const auto& [key, value] : file.folders) {
+    if (std::ranges::find(file.folders, key, &Partition::first)->second == value) continue;
+    throw DataError(fmt::format("the folders of {} give {} two values", file.path.string(), quote(key)),
+                    "rename one of them, or add `folder_columns: false` to the read step");
+  }
+}
+
+// Gathers the files of a read step, each once, however many of its names the paths lead to.
+class FileFinder {
+ public:
+  explicit FileFinder(std::optional<bool> folder_columns) : folder_columns_(folder_columns) {}
+
+  void add(const fs::path& pattern) {
+    std::error_code error;
+    const std::ptrdiff_t unread = folder_columns_ == true ? 0 : literal_parts(pattern);
+    const bool is_literal = pattern == "-" || fs::exists(pattern, error);
+    // A file that is named outright is read, whatever table it may be a part of.
+    if (pattern == "-" || (is_literal && !fs::is_directory(pattern, error))) return add_file(pattern, unread);
+
+    const std::vector<fs::path> matches = is_literal ? std::vector{pattern} : match_files(pattern);
+    if (matches.empty()) refuse_missing(pattern);
+    std::size_t found = 0;
+    std::size_t current = 0;
+    for (const fs::path& match : matches) {
+      for (const fs::path& path : fs::is_directory(match, error) ? files_below(match) : std::vector{match}) {
+        ++found;
+        if (!tables_.is_current(in_real_folder(path))) continue;
+        ++current;
+        add_file(path, unread);
+      }
+    }
+    if (found == 0) throw PipelineError("there are no files in the folder " + matches[0].string());
+    if (current == 0) without_current_files_ = pattern;
+  }
+
+  std::vector<InputFile> finish() && {
+    if (files_.empty() && !without_current_files_.empty())
+      throw DataError("no file of " + without_current_files_.string() +
+                      " is in the current version of its Delta Lake table");
+    if (files_.empty()) throw PipelineError("it names no file");
+    std::vector<InputFile> kept;
+    for (Found& found : files_) {
+      if (!found.is_dropped) check_keys(kept.emplace_back(std::move(found.file)));
+    }
+    return kept;
+  }
+
+ private:
+  struct Found {
+    InputFile file;
+    // A link leads to it from among the folders that can be its columns, or it is a link itself.
+    bool is_linked;
+    bool is_dropped = false;
+  };
+
+  const fs::path& real_folder(const fs::path& folder) {
+    const auto [entry, is_new] = real_folders_.try_emplace(folder);
+    if (is_new) entry->second = resolve_links(folder.empty() ? "." : folder);
+    return entry->second;
+  }
+
+  fs::path in_real_folder(const fs::path& path) { return real_folder(path.parent_path()) / path.filename(); }
+
+  void add_file(const fs::path& path, std::ptrdiff_t unread) {
+    std::error_code error;
+    const bool is_link = path != "-" && fs::is_symlink(path, error);
+    const fs::path real = path == "-" ? path : (is_link ? resolve_links(path) : in_real_folder(path));
+    Found found{{path, folder_columns_ != false ? partitions_in(path.parent_path(), unread) : std::vector<Partition>()},
+                is_link || has_link_after(path.parent_path(), unread)};
+    std::vector<std::size_t>& names = names_of_[real];
+    if (std::ranges::all_of(names, [&](std::size_t earlier) { return stays_beside(found, files_[earlier]); })) {
+      std::erase_if(names, [&](std::size_t earlier) { return files_[earlier].is_dropped; });
+      names.push_back(files_.size());
+      files_.push_back(std::move(found));
+    }
+  }
+
+  bool has_link_after(const fs::path& folder, std::ptrdiff_t unread) {
+    fs::path start;
+    fs::path rest;
+    for (const fs::path& part : folder) (unread-- > 0 ? start : rest) /= part;
+    return !rest.empty() && real_folder(folder) != (real_folder(start) / rest).lexically_normal();
+  }
+
+  // Of two names for one file, the one that gives more columns wins, and then the real one over a link. Links alone
+  // that give the same columns other values are different partitions, which happen to have equal contents.
+  static bool stays_beside(const Found& found, Found& earlier) {
+    const std::vector<Partition>& own = found.file.folders;
+    const std::vector<Partition>& other = earlier.file.folders;
+    if (found.is_linked && earlier.is_linked && own.size() == other.size()) return own != other;
+    earlier.is_dropped = std::pair(own.size(), !found.is_linked) > std::pair(other.size(), !earlier.is_linked);
+    return earlier.is_dropped;
+  }
+
+  std::optional<bool> folder_columns_;
+  TableFolders tables_;
+  std::vector<Found> files_;
+  // By real path, the places in `files_`.
+  std::map<fs::path, std::vector<std::size_t>> names_of_;
+  std::map<fs::path, fs::path> real_folders_;
+  fs::path without_current_files_;
+};
+
 }  // namespace
 
 std::vector<InputFile> find_input_files(const std::vector<fs::path>& paths, std::optional<bool> folder_columns) {
-  std::vector<InputFile> files;
-  for (const fs::path& pattern : paths) {
-    std::error_code error;
-    const bool is_literal = pattern == "-" || fs::exists(pattern, error);
-    const std::vector<fs::path> matches = is_literal ? std::vector{pattern} : match_files(pattern);
-    if (matches.empty()) refuse_missing(pattern);
-    const std::ptrdiff_t unread = folder_columns == true ? 0 : literal_parts(pattern);
-    for (const fs::path& match : matches) {
-      for (const fs::path& path :
-           match != "-" && fs::is_directory(match, error) ? files_below(match) : std::vector{match}) {
-        InputFile& file = files.emplace_back(path);
-        const fs::path folder = path.parent_path();
-        for (std::ptrdiff_t place = 0; const fs::path& part : folder) {
-          const auto pair =
-              place++ >= unread && folder_columns != false ? parse_partition_folder(part.string()) : std::nullopt;
-          if (pair) file.folders.push_back(*pair);
-        }
-      }
-    }
-  }
-  if (files.empty()) throw PipelineError("it names no file");
-  return files;
+  FileFinder finder(folder_columns);
+  for (const fs::path& pattern : paths) finder.add(pattern);
+  return std::move(finder).finish();
 }
 
 void ColumnMatcher::add(const std::string& file_name, const std::vector<std::string>& names) {

@@ -13,7 +13,7 @@ struct InputFile {
   std::vector<Partition> folders;
 };
 
-// A path may be a pattern, or a folder that stands for all the files below it.
+// A path may be a pattern, or a folder that stands for all the files below it. A file comes once.
 std::vector<InputFile> find_input_files(const std::vector<std::filesystem::path>& paths,
                                         std::optional<bool> folder_columns);
 

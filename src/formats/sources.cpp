@@ -39,6 +39,29 @@ void refuse_idle_options(const Source& source) {
   }
 }
 
+// An empty file among others has no rows and no columns. If all are empty, the first is read, and says what it lacks.
+void add_files(Source& source, const ReadStep& step, const std::stop_token& stop) {
+  std::vector<SourceFile> empty;
+  for (InputFile& input : find_input_files(step.paths, step.options.folder_columns)) {
+    throw_if_stopped(stop);
+    SourceFile file{input.path, std::move(input.folders)};
+    if (file.path.native().starts_with(step.unshown_folder)) file.unshown_bytes = step.unshown_folder.size();
+    const auto [format, is_empty] = detect_format(file, step.options);
+    if (source.files.empty() && (!is_empty || empty.empty())) source.format = format;
+    if (!is_empty && format != source.format) {
+      throw DataError(fmt::format("{} is {}, but {} is {}", source.files[0].name(), format_title(source.format),
+                                  file.name(), format_title(format)),
+                      "one read step takes one format; pick the files by a pattern, such as `**/*.parquet`");
+    }
+    (is_empty ? empty : source.files).push_back(std::move(file));
+  }
+  if (source.files.empty()) return source.files.push_back(std::move(empty[0]));
+  if (empty.size() == 1) source.notes.push_back(empty[0].name() + " is empty, and was left out");
+  if (empty.size() > 1)
+    source.notes.push_back(
+        fmt::format("{} and {} more are empty, and were left out", empty[0].name(), empty.size() - 1));
+}
+
 }  // namespace
 
 Source sniff_source(const ReadStep& step, const std::stop_token& stop) {
@@ -55,18 +78,7 @@ Source sniff_source(const ReadStep& step, const std::stop_token& stop) {
     source.files.push_back({.path = step.paths[0], .stored = step.table, .is_in_memory = true});
     return stored::sniff(std::move(source));
   }
-  for (InputFile& input : find_input_files(step.paths, step.options.folder_columns)) {
-    throw_if_stopped(stop);
-    SourceFile& file = source.files.emplace_back(input.path, std::move(input.folders));
-    if (file.path.native().starts_with(step.unshown_folder)) file.unshown_bytes = step.unshown_folder.size();
-    const FileFormat format = detect_format(file, step.options);
-    if (source.files.size() > 1 && format != source.format) {
-      throw DataError(fmt::format("{} is {}, but {} is {}", source.files[0].name(), format_title(source.format),
-                                  file.name(), format_title(format)),
-                      "one read step takes one format; pick the files by a pattern, such as `**/*.parquet`");
-    }
-    source.format = format;
-  }
+  add_files(source, step, stop);
   refuse_idle_options(source);
   if (!source.is_decoded()) return csv::sniff(std::move(source));
   return source.is_json() ? json::sniff(std::move(source)) : stored::sniff(std::move(source));

@@ -62,6 +62,17 @@ void try_model(std::string_view bytes, const fs::path& folder) {
   run(builder.build(), on_this_thread);
 }
 
+// The bytes are the one commit of a table whose only file is `p=1/a.parquet`. It is read as CSV, which needs no Arrow.
+void try_delta_log(std::string_view bytes, const fs::path& folder) {
+  fs::create_directories(folder / "table/_delta_log");
+  fs::create_directories(folder / "table/p=1");
+  saved(folder / "table/_delta_log/00000000000000000000.json", bytes);
+  saved(folder / "table/p=1/a.parquet", "n\n1\n");
+  GraphBuilder builder;
+  builder.read(folder / "table", {.format = FileFormat::csv}).output("rows");
+  builder.build();
+}
+
 }  // namespace
 
 void try_input(std::string_view target, std::string_view bytes, const fs::path& folder) try {
@@ -70,6 +81,7 @@ void try_input(std::string_view target, std::string_view bytes, const fs::path& 
   if (target == "expression") return try_expression(bytes, folder);
   if (target == "pipeline") return try_pipeline(bytes, folder);
   if (target == "model") return try_model(bytes, folder);
+  if (target == "delta") return try_delta_log(bytes, folder);
   if (target == "safetensors") return void(load_safetensors(saved(folder / "in.safetensors", bytes)));
   if (target != "npy") throw std::invalid_argument("there is no such target");
   const fs::path file = saved(folder / "in.npy", bytes);

@@ -1,6 +1,7 @@
 #include <gtest/gtest.h>
 
 #include "core/file.hpp"
+#include "formats/file_patterns.hpp"
 #include "fuzz/targets.hpp"
 #include "unit/scratch_folder.hpp"
 
