@@ -78,8 +78,14 @@ void add_verify_options(CLI::App& command, Arguments& arguments) {
   command.add_flag("-q,--quiet", arguments.quiet, "Show only a difference");
 }
 
+void add_sync_option(CLI::App& command, RunOptions& options) {
+  command.add_flag_callback(
+      "--no-sync", [&options] { options.sync = false; }, "Do not wait until outputs are on the disk");
+}
+
 void add_run_options(CLI::App& command, Arguments& arguments) {
   add_plan_options(command, arguments.run_options);
+  add_sync_option(command, arguments.run_options);
   command.add_option("--repeat", arguments.repeat, "Run the whole job N times in one process")
       ->check(CLI::Range(1, 1'000'000).description(""))
       ->type_name("N");
@@ -146,6 +152,7 @@ void add_commands(CLI::App& app, Arguments& arguments) {
   add_pipeline_options(fit, arguments);
   fit.add_option("-o,--output", arguments.output, "The folder to write")->required()->type_name("FOLDER");
   add_plan_options(fit, arguments.run_options);
+  add_sync_option(fit, arguments.run_options);
   fit.add_flag("-q,--quiet", arguments.quiet, "Show no summary");
 
   CLI::App& explain = add(Command::explain, "explain", "Show a pipeline's types, fusion, placement and transfers");

@@ -63,7 +63,8 @@ Outcome run_repeatedly(const Arguments& arguments, const Console& console) {
 void run_job(const Arguments& arguments) {
   const Console console(stderr);
   const Outcome outcome = run_repeatedly(arguments, console);
-  if (!arguments.report.empty()) write_report(arguments.report, outcome.last, outcome.seconds);
+  if (!arguments.report.empty())
+    write_report(arguments.report, outcome.last, outcome.seconds, arguments.run_options.sync);
   if (!arguments.quiet) console.write(summarize(outcome.last, outcome.seconds, console));
 }
 
@@ -94,7 +95,7 @@ void inspect_file(const Arguments& arguments) {
     };
     if (std::ranges::any_of(found.files, is_schema))
       throw PipelineError(arguments.schema.string() + " is the input", "give the schema a path of its own");
-    write_text_file(arguments.schema, schema_text(found.options));
+    write_output(arguments.schema, schema_text(found.options));
   }
   print(arguments.json ? inspection_json(found)
                        : inspection_text(arguments.input, arguments.read_options, found, Console(stdout)));

@@ -33,8 +33,6 @@ std::string hint_for(Command command, const gx::Error& error) {
 
 int main(int argc, char** argv) {
   using namespace graphynx::cli;
-  // Microsoft's builds of ONNX Runtime otherwise report their start. No other thread exists yet.
-  setenv("ORT_DISABLE_TELEMETRY", "1", 0);  // NOLINT(concurrency-mt-unsafe)
   Command command = Command::print;
   try {
     const Arguments arguments = parse_arguments(argc, argv);

@@ -1,7 +1,5 @@
 #include "report_file.hpp"
 
-#include <cerrno>
-#include <fstream>
 #include <graphynx/error.hpp>
 #include <nlohmann/json.hpp>
 
@@ -46,7 +44,8 @@ Json describe(const std::vector<UnmatchedReport>& columns) {
 
 }  // namespace
 
-void write_report(const std::filesystem::path& path, const Report& report, const std::vector<double>& seconds) {
+void write_report(const std::filesystem::path& path, const Report& report, const std::vector<double>& seconds,
+                  bool sync) {
   const Json json{
       {"device", report.device},
       {"threads", report.threads},
@@ -68,17 +67,11 @@ void write_report(const std::filesystem::path& path, const Report& report, const
   };
 
   // A path need not be UTF-8, but JSON must.
-  write_text_file(path, json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n",
-                  "the run's own outputs are complete; check the path given to --report");
-}
-
-void write_text_file(const std::filesystem::path& path, const std::string& text, const std::string& hint) {
-  // If the folder cannot be made, opening the file says why.
-  std::error_code ignored;
-  std::filesystem::create_directories(path.parent_path(), ignored);
-  std::ofstream file(path);
-  file << text << std::flush;
-  if (!file) throw IoError("cannot write " + path.string() + ": " + std::generic_category().message(errno), hint);
+  try {
+    write_output(path, json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n", sync);
+  } catch (const IoError& error) {
+    throw IoError(error.message(), "the run's own outputs are complete; check the path given to --report");
+  }
 }
 
 }  // namespace graphynx::cli

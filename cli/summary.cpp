@@ -68,6 +68,7 @@ std::string summarize(const FittedFolder& fitted, const std::filesystem::path& f
     text += fmt::format("Rejected {} rows\n", format_count(fitted.report.rows_rejected));
   for (const auto& [step, learned] : fitted.report.steps)
     text += fmt::format("  Fitted {}: {} column{}\n", step, learned.size(), learned.size() == 1 ? "" : "s");
+  for (const std::string& note : fitted.report.notes) text += fmt::format("    Note {}\n", note);
   for (const std::string& note : fitted.notes) text += fmt::format("    Note {}\n", note);
   text += fmt::format("   Saved {0}; to use it: graphynx run {0}", folder.string());
   for (const std::string& param : fitted.inputs) text += fmt::format(" --set {}=...", param);

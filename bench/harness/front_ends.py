@@ -46,9 +46,10 @@ def python(bench: Bench) -> Iterator[Figure]:
     ):
 
         def load_and_run() -> None:
-            gx.load(workload.pipeline, {"out": out}).run(device="cpu")
+            gx.load(workload.pipeline, {"out": out}).run(device="cpu", sync=False)
 
-        script = f"import graphynx as gx; gx.load('{workload.pipeline}', {{'out': '{out}'}}).run(device='cpu')"
+        load = f"gx.load('{workload.pipeline}', {{'out': '{out}'}})"
+        script = f"import graphynx as gx; {load}.run(device='cpu', sync=False)"
         times = take_turns(
             {
                 "call": lambda: statistics.median(seconds_of(load_and_run) for _ in range(WARM_RUNS)),
@@ -98,7 +99,9 @@ def cluster(bench: Bench) -> Iterator[Figure]:
                 LocalCluster(n_workers=workers, scheduler_kwargs={"dashboard": False}, **options)
             )
             client = stack.enter_context(Client(local, set_as_default=False))
-            return lambda: seconds_of(gx.dask.run, pipeline, client, device="cpu", params={"out": out / str(workers)})
+            return lambda: seconds_of(
+                gx.dask.run, pipeline, client, device="cpu", sync=False, params={"out": out / str(workers)}
+            )
 
         runs = {"one": timer(1), "two": timer(2)}
         runs["alone"] = lambda: seconds_of(pipeline.run, device="cpu", threads=1, params={"out": out / "alone"})

@@ -63,7 +63,9 @@ def fit_timer(bench: Bench, folder: Path, count: int) -> Callable[[], float]:
     (folder / "in.csv").write_text(columns(count)[0])
     steps = [{"read": "in.csv"}, {"standardize": "*"}, {"write": "rows.csv"}]
     (pipeline := folder / "job.yaml").write_text(json.dumps({"graphynx": 1, "flows": {"a": steps}}))
-    return partial(bench.program.seconds_of, "fit", pipeline, "--output", folder / "fitted", "--device=cpu", "--quiet")
+    return partial(
+        bench.program.seconds_of, "fit", pipeline, "--output", folder / "fitted", "--device=cpu", "--quiet", "--no-sync"
+    )
 
 
 def growth(bench: Bench) -> Iterator[Figure]:

@@ -1,4 +1,4 @@
-"""Runs the graphynx program."""
+"""Runs the graphynx program. Outputs are not synced, since no peer syncs its own."""
 
 import json
 import re
@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 DEFAULT_PROGRAM = Path(__file__).resolve().parents[2] / "build" / "bin" / "graphynx"
+AS_THE_PEERS = ("--quiet", "--no-sync")
 
 
 @dataclass(frozen=True)
@@ -34,13 +35,13 @@ class Program:
 
     def run(self, pipeline: Path, out: Path, *options: str) -> Run:
         report = out / "report.json"
-        seconds = self.seconds_of("run", pipeline, f"--set=out={out}", f"--report={report}", "--quiet", *options)
+        seconds = self.seconds_of("run", pipeline, f"--set=out={out}", f"--report={report}", *AS_THE_PEERS, *options)
         return Run(seconds, json.loads(report.read_text()))
 
     def peak_bytes(self, pipeline: Path, out: Path, *options: str) -> int:
         """Polls, because the peak that `wait` reports for a child starts from that of its parent."""
         peak = 0
-        with subprocess.Popen([self.path, "run", pipeline, f"--set=out={out}", "--quiet", *options]) as process:
+        with subprocess.Popen([self.path, "run", pipeline, f"--set=out={out}", *AS_THE_PEERS, *options]) as process:
             while process.poll() is None:
                 if found := re.search(r"VmHWM:\s*(\d+) kB", Path(f"/proc/{process.pid}/status").read_text()):
                     peak = int(found[1]) * 1024

@@ -11,6 +11,7 @@ from graphynx.errors import Cancelled, DataError, DeviceError, Error, InternalEr
 from graphynx.expr import Expr, col, lit, sql
 from graphynx.flow import Flow, GroupBy, one_hot, pad
 from graphynx.functions import all, coalesce, exclude, fn, len, when
+from graphynx.notes import NoteWarning
 from graphynx.options import RunOptions
 from graphynx.pipeline import Pipeline, load, run
 from graphynx.report import Progress, Report, StepReport
@@ -23,10 +24,10 @@ __version__ = _native.version()
 
 __all__ = [
     "Batches", "Cancelled", "Column", "DataError", "Device", "DeviceError", "Error", "Expr", "Flow", "GroupBy",
-    "InternalError", "IoError", "Pipeline", "PipelineError", "Progress", "Report", "RunOptions", "Scorer", "Scores",
-    "StepReport", "Table", "Verification", "all", "coalesce", "col", "concat", "devices", "exclude", "fn", "from_arrow",
-    "from_dict", "from_numpy", "input", "len", "lit", "load", "one_hot", "pad", "read", "run", "scan_csv",
-    "scan_ndjson", "scan_parquet", "sql", "when",
+    "InternalError", "IoError", "NoteWarning", "Pipeline", "PipelineError", "Progress", "Report", "RunOptions",
+    "Scorer", "Scores", "StepReport", "Table", "Verification", "all", "coalesce", "col", "concat", "devices", "exclude",
+    "fn", "from_arrow", "from_dict", "from_numpy", "input", "len", "lit", "load", "one_hot", "pad", "read", "run",
+    "scan_csv", "scan_ndjson", "scan_parquet", "sql", "when",
 ]  # fmt: skip
 
 

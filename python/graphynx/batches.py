@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from graphynx import _native
+from graphynx.notes import Warner
 from graphynx.options import RunOptions, native_options, whole_number
 from graphynx.recipe import Recipe
 from graphynx.report import Report
@@ -22,7 +23,7 @@ class Batches:
         drop_last: bool,
         options: RunOptions,
     ) -> None:
-        self._recipe, self._options = recipe, native_options(options)
+        self._recipe, self._options = recipe, native_options(options, recipe.reserved_files)
         self._rows, self._shuffle = whole_number("rows", rows), whole_number("shuffle", shuffle)
         self._seed, self._drop_last = whole_number("seed", seed), bool(drop_last)
         self._rank, self._ranks = (whole_number("shard", number) for number in shard)
@@ -42,15 +43,19 @@ class Batches:
 
     def __iter__(self) -> Iterator[Table]:
         reader = self._reader(self._options.get("device", "auto") != "auto")
+        warner = Warner()
         try:
+            warner.warn(reader.notes)
             while (batch := reader.next()) is not None:
                 yield Table(batch)
-            self.report = Report(reader.report())
+            self.report = Report(reader.report(), warner)
         finally:
             reader.close()
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
-        return self._reader(False).into_stream()
+        reader, warner = self._reader(False), Warner()
+        warner.warn(reader.notes)
+        return reader.into_stream(warner.warn_of_run)
 
     def __getstate__(self) -> dict[str, object]:
         return self.__dict__ | {"_graph": None}

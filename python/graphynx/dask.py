@@ -160,4 +160,4 @@ def fit(
         with _finished(recipe, client, True, parts, False, scratch, options) as job:
             return job.fit_report()
 
-    return _pipeline_of(pipeline)._fit(output, options.get("params"), learn)
+    return _pipeline_of(pipeline)._fit(output, options, learn)

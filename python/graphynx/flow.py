@@ -9,6 +9,7 @@ from graphynx.batches import Batches
 from graphynx.document import entries, kind_of, params_in, with_options
 from graphynx.errors import PipelineError
 from graphynx.links import document_of, links_of
+from graphynx.notes import Warner
 from graphynx.options import PathLike, RunOptions, native_options
 from graphynx.recipe import Recipe
 from graphynx.report import Report
@@ -59,7 +60,7 @@ class Flow(Steps):
         """The same steps over other rows: a path, a list of paths, or a table. The read keeps its options."""
         from graphynx.sources import source_of
 
-        flows, params, functions = document_of({self._name: self._link})
+        flows, params, functions, reserved_files = document_of({self._name: self._link})
         steps = flows[self._name]
         while steps[0].get("from") in flows:
             steps = flows[steps[0]["from"]]
@@ -74,7 +75,7 @@ class Flow(Steps):
         # It need not keep the old rows alive.
         used = params_in(flows)
         kept = {name: value for name, value in params.items() if name in used or not isinstance(value, Held)}
-        return _restored(self._name, flows, kept | tables, functions)
+        return _restored(self._name, flows, kept | tables, functions, reserved_files)
 
     @property
     def schema(self) -> dict[str, str]:
@@ -89,7 +90,8 @@ class Flow(Steps):
 
     def collect(self, **options: Unpack[RunOptions]) -> Table:
         """Runs it, with any writes that it has, and returns its rows. Their `report` has the counts."""
-        facts = self._kept(options.get("params")).steps().run(native_options(options))
+        recipe = self._kept(options.get("params"))
+        facts = recipe.steps().run(native_options(options, recipe.reserved_files))
         return Table(facts["tables"].pop(_RESULT), Report(facts))
 
     def run(self, **options: Unpack[RunOptions]) -> Report:
@@ -132,7 +134,9 @@ class Flow(Steps):
         """Loads its side tables and models once, for requests that take the place of the read that it starts with.
         With `resident` and a GPU as the `device`, the numbers of a result stay there."""
         recipe = self._pipeline()._recipe().with_params(options.get("params"))
-        return Scorer(recipe, self._name, resident, options)
+        scorer = Scorer(recipe, self._name, resident, options)
+        Warner().warn(scorer._native.notes)
+        return scorer
 
     def fit(self, output: PathLike | None = None, **options: Unpack[RunOptions]) -> Flow:
         """The same flow with its fitted steps learned. See `Pipeline.fit`."""
@@ -161,5 +165,6 @@ class Flow(Steps):
         return self
 
 
-def _restored(name: str, flows: dict[str, Any], params: dict[str, Any], functions: dict[str, Any]) -> Flow:
-    return Flow(links_of(flows, params, functions)[name])
+def _restored(name: str, *contents: Any) -> Flow:
+    """From the `Contents` of a document."""
+    return Flow(links_of(*contents)[name])

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
 
 from graphynx.document import Document, change_references, entries, kind_of, literal_text, steps_in
 from graphynx.errors import PipelineError
@@ -21,9 +21,12 @@ class Link:
         name: str | None = None,
         params: Mapping[str, Any] | None = None,
         functions: Mapping[str, Any] | None = None,
+        reserved_files: Sequence[tuple[str, str]] = (),
     ) -> None:
         self.parent, self.step, self.name = parent, step, name
         self.params, self.functions = params or {}, functions or {}
+        self.reserved_files = reserved_files
+        """The file that the step was loaded from, with its name for messages. No output may replace it."""
 
     def others(self) -> list[Link]:
         found: list[Link] = []
@@ -82,8 +85,16 @@ def _with_function_in(functions: dict[str, Any], link: Link) -> Document:
     return link.step | {"call": link.step["call"] | {"function": name}}
 
 
-def document_of(ends: Mapping[str, Link]) -> tuple[Document, dict[str, Any], dict[str, Any]]:
-    """Its flows, and the params and functions that their steps bring."""
+class Contents(NamedTuple):
+    """The flows of a document, and what their steps bring."""
+
+    flows: Document
+    params: dict[str, Any]
+    functions: dict[str, Any]
+    reserved_files: Sequence[tuple[str, str]]
+
+
+def document_of(ends: Mapping[str, Link]) -> Contents:
     links = inputs_first(list(ends.values()))
     names = _names_for(ends, links)
     flows: Document = {}
@@ -108,10 +119,15 @@ def document_of(ends: Mapping[str, Link]) -> tuple[Document, dict[str, Any], dic
             earlier = params.setdefault(name, value)
             if earlier is not value and earlier != value:
                 raise PipelineError(f'the flows have two defaults for the param "{name}"', "give `load` the same one")
-    return flows, params, functions
+    return Contents(flows, params, functions, sorted({file for link in links for file in link.reserved_files}))
 
 
-def links_of(flows: Document, params: Mapping[str, Any], functions: Mapping[str, Any]) -> dict[str, Link]:
+def links_of(
+    flows: Document,
+    params: Mapping[str, Any],
+    functions: Mapping[str, Any],
+    reserved_files: Sequence[tuple[str, str]] = (),
+) -> dict[str, Link]:
     """Of a document that the engine has checked for all but cycles."""
     ends: dict[str, Link | None] = {}
 
@@ -123,7 +139,7 @@ def links_of(flows: Document, params: Mapping[str, Any], functions: Mapping[str,
             ends[name] = link = None
             for step in map(dict, steps_in(flows[name])):
                 change_references(step, end_of)
-                link = Link(link, step, None, params, functions if kind_of(step) == "call" else None)
+                link = Link(link, step, None, params, functions if kind_of(step) == "call" else None, reserved_files)
             ends[name] = Link(link, None, name)
         if (end := ends[name]) is None:
             raise PipelineError(f'the flows form a cycle through "{name}"', "a flow cannot use its own result")

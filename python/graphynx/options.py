@@ -2,9 +2,10 @@
 
 import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypedDict
 
+from graphynx.dask_limits import limits_of_this_task
 from graphynx.errors import PipelineError
 from graphynx.report import Progress
 
@@ -24,6 +25,8 @@ class RunOptions(TypedDict, total=False):
     """In bytes, or as in "2GB"."""
     batch_bytes: int | str
     optimize: bool
+    sync: bool
+    """Unless it is False, a run that succeeds has synced its files to the disk."""
     trace: PathLike
     progress: Callable[[Progress], object]
     """Called as batches finish. What it raises ends the run."""
@@ -36,8 +39,8 @@ def _bytes_in(size: str) -> int:
     return int(float(found[1]) * (1024 if found[3] else 1000) ** " kmgt".index(found[2] or " "))
 
 
-def native_options(options: RunOptions) -> dict[str, Any]:
-    """All but the params."""
+def native_options(options: RunOptions, reserved_files: Sequence[tuple[str, str]] = ()) -> dict[str, Any]:
+    """All but the params. No output may replace a reserved file."""
     given: dict[str, Any] = {key: value for key, value in options.items() if value is not None and key != "params"}
     for key, value in given.items():
         if key not in RunOptions.__annotations__:
@@ -46,13 +49,13 @@ def native_options(options: RunOptions) -> dict[str, Any]:
             given[key] = _bytes_in(value)
         elif key in ("memory_limit", "batch_bytes", "threads"):
             given[key] = whole_number(key, value)
-        elif key in ("strict", "optimize"):
+        elif key in ("strict", "optimize", "sync"):
             given[key] = bool(value)
         elif key == "device":
             given[key] = str(value)
     if progress := options.get("progress"):
         given["progress"] = lambda *counts: progress(Progress(*counts))
-    return given
+    return limits_of_this_task() | given | {"reserved_files": reserved_files}
 
 
 def whole_number(name: str, value: Any) -> int:

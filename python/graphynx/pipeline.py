@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import os
-import warnings
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, Literal, Unpack
 
 from graphynx import _native
@@ -20,9 +19,10 @@ from graphynx.document import (
     move_paths,
     with_options,
 )
-from graphynx.errors import IoError, PipelineError
+from graphynx.errors import PipelineError
 from graphynx.flow import Flow
 from graphynx.links import document_of, links_of
+from graphynx.notes import Warner
 from graphynx.options import PathLike, RunOptions, native_options
 from graphynx.recipe import Recipe, plain
 from graphynx.report import Report
@@ -53,7 +53,6 @@ class Pipeline(Mapping[str, Flow]):
                 for place, (name, flow) in enumerate(zip(names, listed, strict=True))
             }
         self._flows, self._params = dict(flows), _defaults(params)
-        self._reserved_files: Sequence[tuple[str, str]] = ()
 
     def __getitem__(self, name: str) -> Flow:
         if name not in self._flows:
@@ -77,13 +76,13 @@ class Pipeline(Mapping[str, Flow]):
         return _of_recipe, (self._recipe(),)
 
     def _recipe(self) -> Recipe:
-        flows, params, functions = document_of({name: flow._link for name, flow in self._flows.items()})
-        return Recipe(flows, params | self._params, functions, self._reserved_files)
+        flows, params, functions, reserved_files = document_of({name: flow._link for name, flow in self._flows.items()})
+        return Recipe(flows, params | self._params, functions, reserved_files)
 
     def run(self, **options: Unpack[RunOptions]) -> Report:
         """Outputs appear together, and only if the run succeeds. The GIL is released meanwhile, and Ctrl-C stops it."""
         recipe = self._recipe().with_params(options.get("params"))
-        return Report(recipe.steps().run(native_options(options) | {"reserved_files": recipe.reserved_files}))
+        return Report(recipe.steps().run(native_options(options, recipe.reserved_files)))
 
     def explain(self, format: Literal["text", "dot", "html"] = "text", **options: Unpack[RunOptions]) -> str:
         """Types, fusion, placement with its reasons, and transfers."""
@@ -99,26 +98,32 @@ class Pipeline(Mapping[str, Flow]):
 
         With `output` it also saves a folder that needs no training data, as `graphynx fit` does.
         """
-        return self._fit(output, options.get("params"), lambda recipe: recipe.steps(True).fit(native_options(options)))
 
-    def _fit(self, output: PathLike | None, params: Mapping[str, Any] | None, learn: Learner) -> Pipeline:
+        def learn(recipe: Recipe) -> _native.FitReport:
+            return recipe.steps(True).fit(native_options(options, recipe.reserved_files))
+
+        return self._fit(output, options, learn)
+
+    def _fit(self, output: PathLike | None, options: RunOptions, learn: Learner) -> Pipeline:
         recipe = self._recipe()
-        training = recipe.with_params(params)
+        training = recipe.with_params(options.get("params"))
         reports: list[_native.FitReport] = []
 
         def learn_once() -> _native.FitReport:
             reports.append(learn(training))
             return reports[0]
 
+        notes: list[str] = []
         if output is None:
             learn_once()
         else:
             saved = training.for_a_file()
-            notes = saved.steps().save_fitted(os.path.expanduser(output), learn_once)
+            notes = saved.steps().save_fitted(
+                os.path.expanduser(output), learn_once, native_options(options).get("sync", True)
+            )
             if len(tables := [name for name, value in saved.defaults.items() if isinstance(value, Held)]) > 1:
                 notes.append(f"tables in memory are not saved, so a run of the folder needs {', '.join(tables)}")
-            for note in notes:
-                warnings.warn(note, stacklevel=3)
+        Warner().warn([*reports[0].notes, *notes])
         for step_name, learned in reports[0].options().items():
             flow, _, number = step_name.rpartition(".")
             if flow not in recipe.flows and output is not None:
@@ -149,15 +154,7 @@ class Pipeline(Mapping[str, Flow]):
         path = os.path.expanduser(path)
         if is_url(path):
             raise PipelineError(f"{path} is a URL, and not a file", "save to a local path, and copy the file there")
-        folder = os.path.dirname(path) or "."
-        text = self.to_yaml(folder)
-        try:
-            os.makedirs(folder, exist_ok=True)
-            with open(partial := f"{path}.partial", "w", encoding="utf-8") as file:
-                file.write(text)
-            os.replace(partial, path)
-        except OSError as error:
-            raise IoError(f"cannot write {path}: {error.strerror}") from None
+        _native.write_output(path, self.to_yaml(os.path.dirname(path) or ".").encode())
 
 
 def _add_learned(steps: list[dict[str, Any]], place: int, learned: dict[str, Any]) -> None:
@@ -171,10 +168,8 @@ def _add_learned(steps: list[dict[str, Any]], place: int, learned: dict[str, Any
 
 
 def _of_recipe(recipe: Recipe) -> Pipeline:
-    links = links_of(recipe.flows, recipe.defaults, recipe.functions)
-    pipeline = Pipeline({name: Flow(link) for name, link in links.items()})
-    pipeline._reserved_files = recipe.reserved_files
-    return pipeline
+    links = links_of(recipe.flows, recipe.defaults, recipe.functions, recipe.reserved_files)
+    return Pipeline({name: Flow(link) for name, link in links.items()})
 
 
 def load(

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from graphynx.notes import Warner
 from graphynx.table import Table
 
 
@@ -37,7 +38,8 @@ class Unmatched(NamedTuple):
 class Report:
     """The counts of a run, under the names that `graphynx run --report` gives them."""
 
-    def __init__(self, facts: dict[str, Any]) -> None:
+    def __init__(self, facts: dict[str, Any], warner: Warner | None = None) -> None:
+        (warner or Warner()).warn_of_run(facts)
         self.device: str = facts["device"]
         self.threads: int = facts["threads"]
         self.seconds: float = facts["seconds"]
@@ -55,7 +57,8 @@ class Report:
         self.rejects: dict[Path, int] = dict(facts["rejects"])
         self.unmatched = [Unmatched(*column) for column in facts["unmatched"]]
         self.notes: list[str] = facts["notes"]
-        """What you should know, such as a column whose type had to change."""
+        """What you should know, such as a column whose type had to change. Each is also a `NoteWarning`, unless it
+        only tells of work that was saved."""
         self.tables = {name: Table(table) for name, table in facts["tables"].items()}
         """The rows of each `output` step."""
 

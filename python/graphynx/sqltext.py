@@ -1,5 +1,6 @@
 """The little that the package must see in a text of SQL. The engine does the parsing."""
 
+import itertools
 import re
 from collections.abc import Iterator
 
@@ -11,11 +12,30 @@ AGGREGATES = frozenset({
     "var_pop", "var_samp", "variance",
 })  # fmt: skip
 _WITH_NO_FRAME = frozenset({"bfill", "dense_rank", "ffill", "lag", "lead", "rank", "row_number"})
+_STATEMENTS = frozenset({
+    "copy", "create", "delete", "describe", "drop", "explain", "from", "insert", "pivot", "select", "show", "summarize",
+    "update", "with",
+})  # fmt: skip
+_INFIX_WORDS = frozenset(
+    {"and", "as", "asc", "at", "between", "desc", "ilike", "in", "is", "like", "not", "nulls", "or"}
+)
 _TOKEN = re.compile(r"""--.*|'(?:[^']|'')*'|"(?:[^"]|"")*"|(?:[\w.]|[^\x00-\x7f])+|\S""")
 
 
 def _tokens(text: str) -> list[re.Match[str]]:
     return [token for token in _TOKEN.finditer(text) if not token[0].startswith("--")]
+
+
+def refuse_query(text: str) -> None:
+    """In DuckDB and Polars, `sql` runs a query. A column may have the name of a statement, as in `show is null`."""
+    words = [token[0].lower() for token in _tokens(re.sub(r"(?s)^[\s(]*/\*.*?\*/", "", text))]
+    first, second, *_ = [*itertools.dropwhile(lambda word: word == "(", words), "", ""]
+    is_operand = bool(re.match(r"[\w'\"]", second)) and second not in _INFIX_WORDS
+    if first in _STATEMENTS and (is_operand or (first == "select" and second in ("*", "(", "-", "not"))):
+        raise PipelineError(
+            f"`sql` takes one expression, such as `qty * price`, and not a whole query, which `{first}` starts",
+            "start a flow with `read`, and give each part of the query to `filter`, `select`, `join` or `group_by`",
+        )
 
 
 def names_in(text: str) -> Iterator[str]:

@@ -11,6 +11,7 @@ std::vector<std::weak_ptr<LiveReader>> live_readers;
 
 struct BatchStream {
   std::shared_ptr<LiveReader> reader;
+  std::shared_ptr<nb::object> at_end;
   std::string error = {};
 
   static BatchStream& of(ArrowArrayStream* stream) { return *static_cast<BatchStream*>(stream->private_data); }
@@ -23,8 +24,13 @@ struct BatchStream {
       locked.require();
       reader->await();
     }
-    if (std::optional<Table> batch = reader->batches->next())
+    if (std::optional<Table> batch = reader->batches->next()) {
       export_table(std::make_shared<Table>(*std::move(batch)), array);
+    } else if (const Report& report = reader->batches->report(); report.notes.size() > report.remarks.size()) {
+      const Locked locked;
+      locked.require();
+      (*at_end)(to_python(report));
+    }
     return 0;
   } catch (const std::exception& failure) {
     error = failure.what();
@@ -82,9 +88,9 @@ void LiveReader::await() {
   }
 }
 
-nb::capsule stream_of(const std::shared_ptr<LiveReader>& reader) {
+nb::capsule stream_of(const std::shared_ptr<LiveReader>& reader, nb::object at_end) {
   return capsule_of<ArrowArrayStream>([&](ArrowArrayStream& stream) {
-    stream.private_data = new BatchStream{reader};
+    stream.private_data = new BatchStream{reader, shared(std::move(at_end))};
     stream.get_schema = [](ArrowArrayStream* self, ArrowSchema* schema) {
       export_schema(BatchStream::of(self).reader->batches->schema(), *schema);
       return 0;

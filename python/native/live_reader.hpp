@@ -29,6 +29,7 @@ class LiveReader {
   pid_t process_ = getpid();
 };
 
-nb::capsule stream_of(const std::shared_ptr<LiveReader>& reader);
+// `at_end` is called with the report, once the last batch has been taken.
+nb::capsule stream_of(const std::shared_ptr<LiveReader>& reader, nb::object at_end);
 
 }  // namespace graphynx::python

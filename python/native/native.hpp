@@ -37,6 +37,7 @@ nb::str text_of(std::string_view text);
 
 PipelineItem item_from(nb::handle value);
 nb::object to_python(const PipelineItem& item);
+nb::list to_python(const std::vector<std::string>& texts);
 nb::dict to_python(Report report);
 nb::dict to_python(const FitReport& report);
 RunOptions run_options_from(const nb::dict& given);

@@ -96,7 +96,8 @@ void bind_runs(nb::module_& module) {
       .def(nb::init<const Graph&, const BatchOptions&, const nb::dict&>())
       .def("next", &Reader::next)
       .def("report", [](const Reader& self) { return to_python(self.live->batches->report()); })
-      .def("into_stream", [](const Reader& self) { return stream_of(self.live); })
+      .def_prop_ro("notes", [](const Reader& self) { return to_python(self.live->batches->notes()); })
+      .def("into_stream", [](const Reader& self, nb::object at_end) { return stream_of(self.live, std::move(at_end)); })
       .def("close", [](const Reader& self) { self.live->stop(); });
   nb::module_::import_("atexit").attr("register")(nb::cpp_function([] {
     LiveReader::stop_all();
@@ -113,6 +114,7 @@ void bind_runs(nb::module_& module) {
           "inputs", [](const Scorer& scorer) { return scorer.input_schema(); }, nb::rv_policy::move)
       .def_prop_ro(
           "outputs", [](const Scorer& scorer) { return scorer.output_schema(); }, nb::rv_policy::move)
+      .def_prop_ro("notes", [](const Scorer& scorer) { return to_python(scorer.notes()); })
       .def("score", score<ArrowInput>)
       .def("score_columns", score_columns);
   bind_job(module);

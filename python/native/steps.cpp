@@ -54,13 +54,11 @@ std::string explain(const Steps& steps, const nb::dict& options, int format) {
 }
 
 // `learn` is only called once the folder has been found free.
-nb::list save_fitted(const Steps& steps, const std::filesystem::path& folder, const nb::callable& learn) {
+nb::list save_fitted(const Steps& steps, const std::filesystem::path& folder, const nb::callable& learn, bool sync) {
   PipelineOptions options = steps.options;
   options.allows_unset_params = false;
   const auto call = [&](GraphBuilder& /*builder*/) { return nb::cast<FitReport>(learn()); };
-  nb::list notes;
-  for (const std::string& note : fit_pipeline(steps.root, folder, options, call).notes) notes.append(text_of(note));
-  return notes;
+  return to_python(fit_pipeline(steps.root, folder, options, call, sync).notes);
 }
 
 nb::tuple verify_steps(const Steps& steps, const std::string& first, const std::string& second, double tolerance,
@@ -87,9 +85,16 @@ void bind_steps(nb::module_& module) {
     return to_python(read_pipeline(file));
   });
   module.def("pipeline_text", [](const nb::dict& document) { return pipeline_text(item_from(document)); });
+  module.def("write_output", [](const std::filesystem::path& path, const nb::bytes& bytes) {
+    const std::string_view content(bytes.c_str(), bytes.size());
+    const Unlocked unlocked;
+    write_output(path, content);
+  });
 
   const nb::class_<GraphBuilder> builder(module, "Builder");
-  nb::class_<FitReport>(module, "FitReport").def("options", [](const FitReport& report) { return to_python(report); });
+  nb::class_<FitReport>(module, "FitReport")
+      .def("options", [](const FitReport& report) { return to_python(report); })
+      .def_prop_ro("notes", [](const FitReport& report) { return to_python(report.notes); });
   nb::class_<Steps>(module, "Steps")
       .def(nb::init<const nb::dict&, std::map<std::string, std::string>, std::map<std::string, ArrowInput>,
                     const nb::dict&, bool>())

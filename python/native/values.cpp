@@ -56,12 +56,16 @@ nb::object to_python(const PipelineItem& item) {
   return map;
 }
 
+nb::list to_python(const std::vector<std::string>& texts) {
+  nb::list list;
+  for (const std::string& text : texts) list.append(text_of(text));
+  return list;
+}
+
 nb::dict to_python(Report report) {
   nb::list steps;
   for (const StepReport& step : report.steps)
     steps.append(nb::make_tuple(step.name, step.kind, step.device, step.rows_in, step.rows_out, step.rows_rejected));
-  nb::list notes;
-  for (const std::string& note : report.notes) notes.append(text_of(note));
   nb::list unmatched;
   for (const auto& [step, column, values] : report.unmatched)
     unmatched.append(nb::make_tuple(text_of(step), text_of(column), values));
@@ -84,7 +88,8 @@ nb::dict to_python(Report report) {
   all["outputs"] = files_of(report.outputs);
   all["rejects"] = files_of(report.rejects);
   all["unmatched"] = unmatched;
-  all["notes"] = notes;
+  all["notes"] = to_python(report.notes);
+  all["remarks"] = to_python(report.remarks);
   all["tables"] = tables;
   return all;
 }
@@ -136,6 +141,7 @@ RunOptions run_options_from(const nb::dict& given) {
   take("batch_bytes", options.batch_bytes);
   take("memory_limit", options.memory_limit);
   take("optimize", options.optimize);
+  take("sync", options.sync);
   take("trace", options.trace);
   take("reserved_files", options.reserved_files);
   if (!given.contains("progress")) return options;

@@ -1,3 +1,4 @@
+#include <atomic>
 #include <chrono>
 #include <condition_variable>
 #include <thread>
@@ -42,6 +43,7 @@ class BatchReader::State {
     if (batches_.empty()) return {};
     Table batch = std::move(batches_.front());
     batches_.pop_front();
+    has_given_rows_ = true;
     changed_.notify_all();
     return batch;
   }
@@ -74,7 +76,7 @@ class BatchReader::State {
     const std::stop_callback when_asked(std::exchange(run_options_.stop, stop.get_token()),
                                         [&] { stop.request_stop(); });
     Batcher batcher(options_, [&](Table batch) { hand_over(std::move(batch)); });
-    RunLinks links{.keeps_resident = options_.resident};
+    RunLinks links{.keeps_resident = options_.resident, .has_given_rows = [&] { return has_given_rows_.load(); }};
     links.divert = [&](Delivery::Part& part) {
       if (part.target.kind != Port::Target::Kind::write || part.target.index != output_) return false;
       if (options_.resident) resident::move_to(part.rows, plan_->devices.preferred);
@@ -115,6 +117,7 @@ class BatchReader::State {
   bool has_ended_ = false;
   std::exception_ptr failure_;
   Report report_;
+  std::atomic<bool> has_given_rows_ = false;
   std::jthread thread_;
 };
 

@@ -51,6 +51,9 @@ void complete_options(WriteStep& write) {
   if (write.path.empty()) throw PipelineError("it names no file");
   if (write.path == "-" && !options.partition_by.empty())
     throw PipelineError("standard output cannot be partitioned", "give it a folder");
+  if (options.existing == ExistingPartitions::keep && options.partition_by.empty())
+    throw PipelineError("`existing: keep` is for partitions, and this write would replace its file",
+                        "add `partition_by`, or leave `existing` out");
   if (!options.format) refuse_other_formats(write.path);
   const FileFormat format =
       *(options.format = options.format.value_or(format_named_by(write.path).value_or(FileFormat::csv)));

@@ -36,10 +36,12 @@ class DividedJob::State {
     if (briefing.fits) check_questions();
     briefing.is_surveying = briefing.fits;
     start_round();
-    claims_.push_back(drafts::claim_parts(scratch, owner()));
+    claims_.push_back(drafts::claim_parts(scratch, owner(), audience_for(scratch)));
     for (const Step& step : script_.steps) {
-      if (const auto* write = std::get_if<WriteStep>(&step.action); write != nullptr && briefing.keeps_parts)
-        claims_.push_back(drafts::claim_parts(write->path, owner()));
+      const auto* write = std::get_if<WriteStep>(&step.action);
+      if (write == nullptr || write->table || !briefing.keeps_parts || OutputFile::is_direct(write->path)) continue;
+      const std::filesystem::path target = resolve_links(write->path);
+      claims_.push_back(drafts::claim_parts(target, owner(), audience_for(target)));
     }
   }
 
@@ -97,6 +99,21 @@ class DividedJob::State {
         return write->path.parent_path();
     }
     return {};
+  }
+
+  // Parts hold the rows and the rejects of the inputs, on their way to the outputs.
+  Audience audience_for(const std::filesystem::path& scratch) const {
+    const std::filesystem::path destination = resolve_links(scratch);
+    Audience audience;
+    for (const Step& step : script_.steps) {
+      const auto* read = std::get_if<ReadStep>(&step.action);
+      if (read != nullptr && read->source) audience.narrow_to(*read->source, destination);
+      const auto* write = std::get_if<WriteStep>(&step.action);
+      if (std::error_code ignored;
+          write != nullptr && !OutputFile::is_direct(write->path) && std::filesystem::exists(write->path, ignored))
+        audience.narrow_to(write->path, destination);
+    }
+    return audience;
   }
 
   std::filesystem::path path_of(std::size_t part) const {

@@ -22,7 +22,7 @@ class DividedPlan::MergingRun final : public detail::GroupExchange {
     Report report = execute(*job_.plan_, job_.options_, {}, std::move(links), [&](RunState& run) { take_parts(run); });
     for (NodeId id = 0; id < nodes_.size(); ++id) {
       if (!job_.stays_in_parts(id)) continue;
-      job_.folders_->publish(*nodes_[id].as<Write>());
+      job_.folders_->publish(*nodes_[id].as<Write>(), job_.options_.sync);
       report.outputs.push_back({nodes_[id].as<Write>()->path, rows_out_[id]});
       report.rows_written += rows_out_[id];
     }
@@ -62,6 +62,10 @@ class DividedPlan::MergingRun final : public detail::GroupExchange {
       throw_if_stopped(run.options.stop);
       part.read([](const PartReader::Entry& entry) { return entry.kind != Record::groups; },
                 [&](const PartReader::Entry& entry, std::string_view bytes) { take(run, entry, Unpacker(bytes)); });
+    }
+    for (NodeId id = 0; id < nodes_.size(); ++id) {
+      if (job_.stays_in_parts(id))
+        in_step(nodes_[id].label, [&] { job_.folders_->finish(*nodes_[id].as<Write>(), job_.options_.sync); });
     }
   }
 

@@ -23,10 +23,7 @@ void PartWriter::add(Record kind, u64 subject, const std::string& bytes) {
   file_.write(bytes);
 }
 
-void PartWriter::publish() {
-  file_.close();
-  file_.publish();
-}
+void PartWriter::publish() { file_.finish_and_publish(); }
 
 PartReader::PartReader(std::filesystem::path path) : path_(std::move(path)) {
   if (std::error_code error; !std::filesystem::exists(path_, error))

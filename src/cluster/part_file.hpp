@@ -11,7 +11,7 @@ enum class Record : u8 { survey, rows, rejects, groups, counts, failure, misfit 
 
 class PartWriter {
  public:
-  explicit PartWriter(const std::filesystem::path& path) : file_(path) {}
+  explicit PartWriter(const std::filesystem::path& path) : file_(path, false) {}
 
   // `subject` is a node or a step.
   void add(Record kind, u64 subject, const std::string& bytes);

@@ -14,7 +14,9 @@ class PartFolders {
   Write part_of(const Write& write, std::size_t part) const;
   // Throws PipelineError if the output could not be replaced, or holds what no such job has written.
   static void check(const Write& write);
-  void publish(const Write& write) const;
+  // Once all parts are done, and before any output is replaced. Throws PipelineError if partitions would go unasked.
+  void finish(const Write& write, bool syncs) const;
+  void publish(const Write& write, bool syncs) const;
 
  private:
   std::filesystem::path hidden_beside(const std::filesystem::path& output) const;

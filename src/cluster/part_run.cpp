@@ -17,10 +17,12 @@ class DividedPlan::PartRun final : public detail::GroupExchange {
         nodes_(job.graph().nodes),
         writer_(writer),
         run_(*job.plan_, job.options_, no_tables_, links(index)) {
+    TableOutput::Settings settings = run_.output_settings();
+    settings.shares_folders = true;
     for (NodeId id = 0; id < nodes_.size(); ++id) {
       if (!job.stays_in_parts(id)) continue;
       const Write& own = writes_.emplace_back(job.folders_->part_of(*nodes_[id].as<Write>(), index));
-      run_.outputs.try_emplace(id, own, run_.threads, 4 * run_.buffer_budget);
+      run_.outputs.try_emplace(id, own, settings);
     }
   }
 
@@ -35,7 +37,7 @@ class DividedPlan::PartRun final : public detail::GroupExchange {
       if (!job_.division_->is_merge(id) || nodes_[id].as<Sort>() == nullptr) continue;
       while (const PendingRows top = gatherer->next()) add_rows(id, top());
     }
-    for (auto& [id, output] : run_.outputs) output.close();
+    for (auto& [id, output] : run_.outputs) output.finish();
     for (auto& [id, output] : run_.outputs) output.publish();
     add_counts();
   }

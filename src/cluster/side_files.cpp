@@ -29,6 +29,15 @@ Paths files_of(const Step& step) {
   return files;
 }
 
+// A worker would not find the copy of a file that the read names but leaves out, as it does an empty one.
+bool leaves_out_a_file(const ReadStep& read, const Paths& files) {
+  const std::set<std::filesystem::path> taken(files.begin(), files.end());
+  return std::ranges::any_of(read.paths, [&](const std::filesystem::path& path) {
+    std::error_code ignored;
+    return !taken.contains(path) && std::filesystem::is_regular_file(path, ignored);
+  });
+}
+
 void for_each_input_path(Step& step, const std::function<void(std::filesystem::path&)>& visit) {
   if (auto* read = std::get_if<ReadStep>(&step.action); read != nullptr && !read->table)
     std::ranges::for_each(read->paths, visit);
@@ -52,7 +61,8 @@ Paths choose_copies(const Script& script, Briefing& briefing) {
   for (const Step& step : script.steps) {
     const Paths files = files_of(step);
     const auto* read = std::get_if<ReadStep>(&step.action);
-    if (files.empty() || (read != nullptr && read->source->stored_bytes() > most_copied_bytes) ||
+    if (files.empty() ||
+        (read != nullptr && (read->source->stored_bytes() > most_copied_bytes || leaves_out_a_file(*read, files))) ||
         std::ranges::any_of(files, [&](const auto& file) { return divided.contains(file); }))
       continue;
     briefing.copied.push_back(step.written_at);

@@ -2,13 +2,14 @@
 
 #include <algorithm>
 
+#include "core/cells.hpp"
 #include "expr/lowering.hpp"
 #include "plan/passes.hpp"
 
 namespace graphynx {
 namespace {
 
-// Null unless the column has one value in all the file, and its spelling is plain.
+// Null unless the column has one value in all the file.
 ExprPtr constant_in(const Read& read, const SourceFile& file, ColumnId id) {
   const auto field = std::ranges::find(read.fields, id, &Read::Field::column);
   if (field == read.fields.end() || file.layout->positions[field->position] != CsvLayout::absent) return nullptr;
@@ -18,8 +19,8 @@ ExprPtr constant_in(const Read& read, const SourceFile& file, ColumnId id) {
   const std::string& text = found->second;
   if (const auto& nulls = file.layout->dialect.nulls; nulls && std::ranges::count(*nulls, text) != 0) return nullptr;
   if (column.type == DType::text) return make_literal(column.type, Scalar{0, text});
-  const bool is_plain = column.style.marks != Marks::comma || text.find('.') == std::string::npos;
-  const std::optional<u64> word = is_plain ? parse_word(column.type, text, column.latitude) : std::nullopt;
+  const std::optional<u64> word =
+      parse_cell(column.type, text, column.latitude, read.source->style_of(file, field->position));
   return word ? make_literal(column.type, Scalar{*word}) : nullptr;
 }
 
@@ -51,7 +52,7 @@ void prune_files(TypedGraph& graph) {
     // A read needs a file, and the filter drops its rows.
     if (source->files.empty()) source->files = {read->source->files[0]};
     graph.nodes[id].remark = fmt::format("filters rule out {} of {} files", pruned, read->source->files.size());
-    source->notes.push_back(graph.nodes[id].label.name + ": " + graph.nodes[id].remark);
+    source->remarks.push_back(graph.nodes[id].label.name + ": " + graph.nodes[id].remark);
     read->source = std::move(source);
   }
 }

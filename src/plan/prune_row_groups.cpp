@@ -97,7 +97,7 @@ void prune_row_groups(TypedGraph& graph) {
     if (pruned == 0) continue;
     const std::string remark = fmt::format("filters rule out {} of {} row groups", pruned, groups);
     node.remark += (node.remark.empty() ? "" : "; ") + remark;
-    source->notes.push_back(node.label.name + ": " + remark);
+    source->remarks.push_back(node.label.name + ": " + remark);
     read->source = std::move(source);
   }
 }

@@ -10,8 +10,10 @@
 
 namespace graphynx {
 
-BadRows::BadRows(const TypedGraph& graph, const RunLinks& links)
-    : graph_(graph), links_(links), by_step_(graph.nodes.size()) {
+BadRows::BadRows(const TypedGraph& graph, const RunLinks& links, bool syncs)
+    : graph_(graph), links_(links), syncs_(syncs), by_step_(graph.nodes.size()) {
+  // Reads may share a file under different names. Only those who can read all their inputs may read it.
+  std::map<std::filesystem::path, std::pair<std::filesystem::path, Audience>> wanted;
   for (NodeId id = 0; id < graph.nodes.size(); ++id) {
     const Read* read = graph.nodes[id].as<Read>();
     if (!graph.nodes[id].inputs.empty() && graph.nodes[id].as<Aggregate>() == nullptr) continue;
@@ -22,9 +24,14 @@ BadRows::BadRows(const TypedGraph& graph, const RunLinks& links)
     }
     const Source& source = *read->source;
     for (const SourceFile& file : source.files) origins_.push_back({id, &source, &file});
-    if (!source.rejects.empty() && (!links.makes_file || links.makes_file(id)))
-      files_.try_emplace(source.rejects.lexically_normal(), source.rejects);
+    if (source.rejects.empty() || (links.makes_file && !links.makes_file(id))) continue;
+    const std::filesystem::path real = resolve_links(source.rejects);
+    auto& [path, audience] = wanted.try_emplace(real, source.rejects, Audience()).first->second;
+    audience.narrow_to(source, real);
+    file_of_[id] = path.lexically_normal();
   }
+  for (const auto& [real, file] : wanted)
+    files_.try_emplace(file.first.lexically_normal(), file.first, syncs, file.second);
   if (origins_.size() > max_origin_ids)
     throw PipelineError(fmt::format("a run can read at most {} files", max_origin_ids));
 }
@@ -97,7 +104,7 @@ void BadRows::add(const Rejects& rejects) {
   for (const NodeId step : rejects.steps) ++by_step_[step];
   total_ += rejects.steps.size();
   if (links_.divert_rejects) return links_.divert_rejects(rejects);
-  files_.at(origins_[origin_id(rejects.lines.lines[0].origin)].source->rejects.lexically_normal()).add(rejects.lines);
+  files_.at(file_of_.at(origins_[origin_id(rejects.lines.lines[0].origin)].node)).add(rejects.lines);
 }
 
 void BadRows::add_late(std::vector<LocatedRow> rows) {
@@ -127,6 +134,15 @@ std::vector<std::pair<OutputFile*, OutputReport>> BadRows::write_files() {
   written.reserve(files_.size());
   for (auto& [path, rejects] : files_) written.emplace_back(&rejects.finish(), OutputReport{path, rejects.rows()});
   return written;
+}
+
+void BadRows::publish_files() {
+  std::vector<std::filesystem::path> targets;
+  for (const auto& [file, summary] : write_files()) {
+    file->publish();
+    targets.push_back(file->target());
+  }
+  if (syncs_) sync_folders_of(targets);
 }
 
 }  // namespace graphynx

@@ -13,7 +13,7 @@ namespace graphynx {
 // time.
 class BadRows {
  public:
-  BadRows(const TypedGraph& graph, const RunLinks& links);
+  BadRows(const TypedGraph& graph, const RunLinks& links, bool syncs);
 
   // The first origin id of a read, an input or an aggregate.
   u32 origin_id_of(NodeId node) const { return first_ids_.at(node); }
@@ -34,8 +34,10 @@ class BadRows {
   u64 total() const { return total_; }
   u64 rejected_by(NodeId step) const { return by_step_[step]; }
 
-  // Returns the files, which are written and closed, with their row counts.
+  // Returns the files, which are finished, with their row counts.
   std::vector<std::pair<OutputFile*, OutputReport>> write_files();
+  // For a run that has no other outputs to publish.
+  void publish_files();
 
  private:
   struct Origin {
@@ -51,9 +53,12 @@ class BadRows {
 
   const TypedGraph& graph_;
   const RunLinks& links_;
+  bool syncs_;
   std::vector<Origin> origins_;
   std::map<NodeId, u32> first_ids_;
   std::map<std::filesystem::path, RejectsFile> files_;
+  // By read, the key in `files_`.
+  std::map<NodeId, std::filesystem::path> file_of_;
   // By the node that they came from.
   std::map<NodeId, LateRows> late_;
   std::optional<LocatedRow> earliest_fatal_;

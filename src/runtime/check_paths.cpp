@@ -7,26 +7,37 @@
 #include <set>
 
 #include "core/errors.hpp"
+#include "core/file.hpp"
 #include "core/path_text.hpp"
+#include "core/strings.hpp"
+#include "formats/file_patterns.hpp"
 #include "formats/partitions.hpp"
 #include "graph/bound_model.hpp"
+#include "runtime/earlier_partitions.hpp"
 
 namespace graphynx {
 namespace {
 
-std::filesystem::path real_path(const std::filesystem::path& path) {
-  std::error_code error;
-  const std::filesystem::path real = std::filesystem::weakly_canonical(std::filesystem::absolute(path), error);
-  return error ? path : real;
-}
-
-bool may_be_partition_of(const Write& write, const std::filesystem::path& path) {
+// `output` is the path of the write, with the links in its folders followed.
+bool may_be_partition_of(const Write& write, const std::filesystem::path& output, const std::filesystem::path& path) {
   std::filesystem::path folder = path.parent_path();
   for (std::size_t key = write.partition_keys.size(); key-- > 0; folder = folder.parent_path()) {
     const std::optional<Partition> partition = parse_partition_folder(folder.filename().string());
     if (!partition || partition->first != write.partition_keys[key]->name) return false;
   }
-  return folder / path.filename() == real_path(write.path);
+  return folder / path.filename() == output;
+}
+
+// Readers match a folder's key to a column in any case, and would take the column for the key.
+void check_partition_keys(const Write& write, const StepLabel& label) {
+  for (const ExprPtr& key : write.partition_keys) {
+    for (const std::string& name : write.header) {
+      if (to_lower(name) != to_lower(key->name)) continue;
+      throw PipelineError(fmt::format("{}: the key {} would be read back as the column {}", label.describe(),
+                                      quote(key->name), quote(name)),
+                          "rename one of them");
+    }
+  }
 }
 
 enum class PathUse : u8 { input, rejects, output, reserved };
@@ -42,9 +53,7 @@ void check_that_all_can_be_made(const Uses& uses) {
                                       quote(path.filename().string()), NAME_MAX));
     // What is inside a folder comes right after it.
     const auto next = std::next(each);
-    if (next == uses.end() || next->second.first == PathUse::input ||
-        std::ranges::mismatch(path, next->first).in1 != path.end())
-      continue;
+    if (next == uses.end() || next->second.first == PathUse::input || !is_within(next->first, path)) continue;
     throw PipelineError(
         fmt::format("{}: {} is also the folder of a file of {}", use.second, path.string(), next->second.second),
         "give each output a path of its own");
@@ -58,7 +67,7 @@ void check_paths(const TypedGraph& graph, const RunOptions& options) {
   const auto claim = [&](const std::filesystem::path& path, PathUse use, const std::string& user) {
     if (path.empty() || path == "/dev/null" || (path == "-" && use == PathUse::input)) return;
     refuse_url(path.string());
-    const auto [entry, is_new] = uses.try_emplace(real_path(path), use, user);
+    const auto [entry, is_new] = uses.try_emplace(resolve_links(path), use, user);
     const auto& [earlier_use, earlier_user] = entry->second;
     if (is_new || (use == earlier_use && (use == PathUse::input || use == PathUse::rejects))) return;
     const std::string how =
@@ -68,7 +77,7 @@ void check_paths(const TypedGraph& graph, const RunOptions& options) {
         "give each output a path of its own");
   };
   for (const std::filesystem::path& file : graph.pipeline_files)
-    uses.try_emplace(real_path(file), PathUse::reserved, "the pipeline file");
+    uses.try_emplace(resolve_links(file), PathUse::reserved, "the pipeline file");
   for (const auto& [path, name] : options.reserved_files) claim(path, PathUse::reserved, name);
   std::set<std::string> tables;
   for (const Node& node : graph.nodes) {
@@ -99,8 +108,13 @@ void check_paths(const TypedGraph& graph, const RunOptions& options) {
   for (const Node& node : graph.nodes) {
     const Write* write = node.as<Write>();
     if (write == nullptr || write->partition_keys.empty()) continue;
+    check_partition_keys(*write, node.label);
+    const std::filesystem::path output = resolve_links(root_of(*write)) / write->path.filename();
     for (const auto& [path, use] : uses) {
-      if (may_be_partition_of(*write, path)) claim(path, PathUse::output, node.label.describe());
+      const bool may_be_deleted = write->options.existing == ExistingPartitions::replace &&
+                                  use.first != PathUse::output && may_be_earlier_partition(output, path);
+      if (may_be_deleted || may_be_partition_of(*write, output, path))
+        claim(path, PathUse::output, node.label.describe());
     }
   }
   check_that_all_can_be_made(uses);

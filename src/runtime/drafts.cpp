@@ -3,10 +3,12 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <charconv>
 #include <csignal>
+#include <graphynx/error.hpp>
 #include <graphynx/run.hpp>
 #include <mutex>
 #include <random>
@@ -39,12 +41,12 @@ bool is_abandoned(const std::filesystem::path& draft, std::string_view owner) {
     return false;
   if (process == getpid()) {
     const std::scoped_lock lock(own_drafts().mutex);
-    if (own_drafts().paths.contains(draft)) return false;
+    if (own_drafts().paths.contains(resolve_links(draft))) return false;
   } else if (kill(process, 0) == 0 || errno != ESRCH) {
     return false;
   }
-  const int descriptor = open(draft.c_str(), O_WRONLY | O_CLOEXEC | O_NONBLOCK | O_NOFOLLOW);
-  const bool is_free = descriptor >= 0 && (flock(descriptor, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK);
+  const int descriptor = open(draft.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOFOLLOW);
+  const bool is_free = descriptor >= 0 && (flock(descriptor, LOCK_SH | LOCK_NB) == 0 || errno != EWOULDBLOCK);
   if (descriptor >= 0) close(descriptor);
   return is_free;
 }
@@ -56,30 +58,33 @@ void remove_with_parts(const std::filesystem::path& draft) {
   std::filesystem::remove(draft, ignored);
 }
 
-void remove_abandoned(const std::filesystem::path& folder, std::string_view start) {
-  std::error_code error;
-  for (std::filesystem::directory_iterator entry(folder, error), end; !error && entry != end; entry.increment(error)) {
-    const std::string name = entry->path().filename();
-    if (name.size() <= start.size() + draft_ending.size() || !name.starts_with(start) || !name.ends_with(draft_ending))
-      continue;
-    const std::string_view owner =
-        std::string_view(name).substr(start.size(), name.size() - start.size() - draft_ending.size());
-    if (is_abandoned(entry->path(), owner)) remove_with_parts(entry->path());
-  }
+std::string start_of_drafts(const std::filesystem::path& target) {
+  return fmt::format(".{}.", target.filename().string().substr(0, 200));
 }
 
 }  // namespace
 
 std::string drafts::new_owner() { return fmt::format("{}-{:08x}", getpid(), std::random_device()()); }
 
+bool drafts::remove_if_abandoned(const std::filesystem::path& file, const std::filesystem::path& target) {
+  if (!file.native().ends_with(draft_ending)) return false;
+  const std::string name = file.stem();
+  const std::string start = start_of_drafts(target);
+  if (!name.starts_with(start) || !is_abandoned(file, std::string_view(name).substr(start.size()))) return false;
+  remove_with_parts(file);
+  return true;
+}
+
 std::pair<std::filesystem::path, File> drafts::create(const std::filesystem::path& target,
-                                                      const std::filesystem::path& shown_as, const std::string& owner) {
-  const std::filesystem::path folder = std::filesystem::absolute(target).parent_path();
-  const std::string start = fmt::format(".{}.", target.filename().string().substr(0, 200));
-  remove_abandoned(folder, start);
-  std::filesystem::path draft = folder / fmt::format("{}{}{}", start, owner, draft_ending);
+                                                      const std::filesystem::path& shown_as, unsigned mode,
+                                                      const std::string& owner) {
+  const std::filesystem::path folder = resolve_links(std::filesystem::absolute(target).parent_path());
+  std::error_code error;
+  for (std::filesystem::directory_iterator entry(folder, error), end; !error && entry != end; entry.increment(error))
+    remove_if_abandoned(entry->path(), target);
+  std::filesystem::path draft = folder / fmt::format("{}{}{}", start_of_drafts(target), owner, draft_ending);
   const std::scoped_lock lock(own_drafts().mutex);
-  File file = File::create(draft, shown_as);
+  File file = File::create_new(draft, shown_as, mode);
   file.lock();
   own_drafts().paths.insert(draft);
   return {std::move(draft), std::move(file)};
@@ -91,18 +96,23 @@ void drafts::forget(const std::filesystem::path& draft) {
 }
 
 std::filesystem::path drafts::parts_beside(const std::filesystem::path& target, const std::string& owner) {
-  return target.parent_path() / fmt::format(".{}.{}.parts", target.filename().string().substr(0, 200), owner);
+  return target.parent_path() / fmt::format("{}{}.parts", start_of_drafts(target), owner);
 }
 
-std::shared_ptr<void> drafts::claim_parts(const std::filesystem::path& target, const std::string& owner) {
+std::shared_ptr<void> drafts::claim_parts(const std::filesystem::path& target, const std::string& owner,
+                                          const Audience& audience) {
   std::error_code ignored;
   std::filesystem::create_directories(target.parent_path(), ignored);
+  const std::filesystem::path parts = parts_beside(target, owner);
   using Draft = std::pair<std::filesystem::path, File>;
-  return {new Draft(create(target, parts_beside(target, owner), owner)), [](const Draft* draft) {
-            remove_with_parts(draft->first);
-            forget(draft->first);
-            delete draft;
-          }};
+  std::shared_ptr<void> claim(new Draft(create(target, parts, DEFFILEMODE, owner)), [](const Draft* draft) {
+    remove_with_parts(draft->first);
+    forget(draft->first);
+    delete draft;
+  });
+  if (mkdir(parts.c_str(), ACCESSPERMS & audience.limit_in(target.parent_path())) != 0)
+    throw IoError("cannot create the folder " + parts.string() + ": " + std::generic_category().message(errno));
+  return claim;
 }
 
 std::shared_lock<std::shared_mutex> drafts::publishing() { return std::shared_lock(own_drafts().publishing); }

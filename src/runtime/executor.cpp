@@ -8,11 +8,11 @@
 #include "core/stopping.hpp"
 #include "formats/csv/side_road.hpp"
 #include "runtime/device_waker.hpp"
-#include "runtime/drafts.hpp"
 #include "runtime/feed.hpp"
 #include "runtime/fixed_work.hpp"
 #include "runtime/input_table.hpp"
 #include "runtime/phase_run.hpp"
+#include "runtime/publishing.hpp"
 #include "runtime/run_report.hpp"
 
 namespace graphynx {
@@ -66,15 +66,7 @@ void check_share_rejected(const RunState& run, NodeId last) {
 
 void publish(RunState& run, Report& report) {
   const Trace::Span span(run.trace, 0, "publish");
-  const auto rejects = run.bad_rows.write_files();
-  for (auto& [node, file] : run.outputs) file.close();
-  throw_if_stopped(run.options.stop);
-  const auto together = drafts::publishing();
-  for (const auto& [file, summary] : rejects) {
-    file->publish();
-    report.rejects.push_back(summary);
-  }
-  for (auto& [node, file] : run.outputs) file.publish();
+  report.rejects = publish_outputs(run);
   for (auto& [node, table] : run.tables) {
     report.rows_written += run.rows_out[node];
     const Write& write = *run.plan.graph.nodes[node].as<Write>();
@@ -95,8 +87,7 @@ void prepare(RunState& run) {
     } else if (const auto* write = node.as<Write>(); write != nullptr && write->table) {
       run.tables[id] = empty_table(graph, ids_of(write->columns));
     } else if (write != nullptr) {
-      if (!run.links.makes_file || run.links.makes_file(id))
-        run.outputs.try_emplace(id, *write, run.threads, 4 * run.buffer_budget);
+      if (!run.links.makes_file || run.links.makes_file(id)) run.outputs.try_emplace(id, *write, run.output_settings());
     } else if (const auto* join = node.as<Join>(); join != nullptr && !join->is_merged) {
       run.join_sides[id] = empty_table(graph, right_side_columns(*join));
     } else if (const auto* read = node.as<Read>()) {
@@ -150,7 +141,7 @@ Report execute(const PhysicalPlan& plan, const RunOptions& options, const Tables
   const StopScope scope(options.stop);
   RunState run(plan, options, inputs, std::move(links));
   std::optional<OutputFile> trace;
-  if (!options.trace.empty()) trace.emplace(options.trace);
+  if (!options.trace.empty()) trace.emplace(options.trace, options.sync);
   prepare(run);
   try {
     const DeviceWaker waker(run);
@@ -160,11 +151,19 @@ Report execute(const PhysicalPlan& plan, const RunOptions& options, const Tables
       const auto* expect = plan.graph.nodes[id].as<Expect>();
       if (expect != nullptr && expect->max_rejected) check_share_rejected(run, id);
     }
+    throw_if_stopped(options.stop);
   } catch (const csv::Misfit&) {
     throw;
   } catch (const DataError&) {
     // The rows that were set aside so far may explain the failure.
-    for (const auto& [file, summary] : run.bad_rows.write_files()) file->publish();
+    run.bad_rows.publish_files();
+    throw;
+  } catch (const Cancelled&) {
+    // The rows that the caller has would otherwise have gaps that nothing accounts for.
+    if (!run.links.has_given_rows || !run.links.has_given_rows()) throw;
+    const StopScope unstoppable({});
+    run.bad_rows.end_phase();
+    run.bad_rows.publish_files();
     throw;
   }
   check_counts(run);
@@ -172,8 +171,7 @@ Report execute(const PhysicalPlan& plan, const RunOptions& options, const Tables
   publish(run, report);
   if (trace) {
     trace->write(run.trace.to_json());
-    trace->close();
-    trace->publish();
+    trace->finish_and_publish();
   }
   return report;
 }

@@ -41,7 +41,7 @@ FixedWork::FixedWork(const PhysicalPlan& plan, const RunOptions& options, Use us
   }
   std::erase_if(run.join_sides, [&](const auto& side) { return nodes[nodes[side.first].inputs[1]].varies; });
   if (use != Use::parts) start_stages(run);
-  for (const auto& [file, summary] : run.bad_rows.write_files()) file->publish();
+  run.bad_rows.publish_files();
   notes_ = early_notes(plan.graph);
   notes_.insert(notes_.end(), run.counts.notes.begin(), run.counts.notes.end());
   rows_out_ = std::move(run.rows_out);

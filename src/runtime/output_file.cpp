@@ -1,10 +1,15 @@
 #include "runtime/output_file.hpp"
 
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include <graphynx/run.hpp>
 #include <thread>
 #include <utility>
 
 #include "core/errors.hpp"
+#include "core/threads.hpp"
 #include "runtime/drafts.hpp"
 
 namespace graphynx {
@@ -12,18 +17,24 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Creates the folder, and follows a link so that it is the file behind it that is replaced.
+// Follows links, so that it is the file behind them that is made or replaced, and creates its folder.
 fs::path prepare_target(const fs::path& path) {
   std::error_code error;
   if (fs::is_directory(path, error) || !path.has_filename()) {
     throw IoError("cannot write " + path.string() + ": it is a folder", "name a file in it");
   }
-  if (OutputFile::is_direct(path)) return path;
-  error.clear();
-  if (path.has_parent_path()) fs::create_directories(path.parent_path(), error);
+  if (OutputFile::is_direct(path)) return {};
+  if (error == std::errc::too_many_symbolic_link_levels)
+    throw IoError("cannot write " + path.string() + ": " + error.message());
+  fs::path target = fs::absolute(resolve_links(path));
+  fs::create_directories(target.parent_path(), error);
   if (error) throw IoError("cannot create the folder " + path.parent_path().string() + ": " + error.message());
-  const fs::path resolved = fs::weakly_canonical(path, error);
-  return error ? path : resolved;
+  return target;
+}
+
+bool is_a_file(const fs::path& path) {
+  std::error_code ignored;
+  return fs::is_regular_file(path, ignored);
 }
 
 }  // namespace
@@ -34,21 +45,21 @@ bool OutputFile::is_direct(const fs::path& path) {
          path.string().starts_with("/dev/fd/");
 }
 
-OutputFile::OutputFile(const fs::path& path) : OutputFile(prepare_target(path), path) {}
+OutputFile::OutputFile(const fs::path& path, bool syncs, const Audience& audience)
+    : path_(path),
+      target_(prepare_target(path)),
+      syncs_(syncs),
+      audience_(audience),
+      replaces_a_file_(is_a_file(target_)),
+      file_(create()) {}
 
-OutputFile::OutputFile(const fs::path& target, const fs::path& path)
-    : OutputFile(target,
-                 is_direct(path) ? std::pair(fs::path(), File::create(target, path)) : drafts::create(target, path)) {}
-
-OutputFile::OutputFile(fs::path target, std::pair<fs::path, File> opened)
-    : target_(std::move(target)), temporary_(std::move(opened.first)), file_(std::move(opened.second)) {
-  // A private file must not become public by being replaced.
-  std::error_code error;
-  const fs::file_status old = fs::status(target_, error);
-  replaces_a_file_ = !temporary_.empty() && fs::is_regular_file(old);
-  if (!replaces_a_file_) return;
-  fs::permissions(temporary_, old.permissions(), error);
-  replaced_bytes_ = fs::file_size(target_, error);
+File OutputFile::create() {
+  if (target_.empty()) return File::create(path_, path_);
+  // A private file must not become public by being replaced. Its draft is private until it is finished.
+  const unsigned limit = replaces_a_file_ ? S_IRWXU : audience_.limit_in(target_.parent_path());
+  auto [draft, file] = drafts::create(target_, path_, DEFFILEMODE & limit);
+  temporary_ = std::move(draft);
+  return std::move(file);
 }
 
 // Linux caches aligned stretches in large pages, which takes less than half the time.
@@ -73,9 +84,21 @@ void OutputFile::close() {
   file_.close();
 }
 
+void OutputFile::finish() {
+  const bool inherits = is_a_file(target_);
+  if (file_.descriptor() < 0) {
+    if (target_.empty() || (!inherits && !syncs_)) return;
+    reopen();
+  }
+  file_.write(std::exchange(held_, {}));
+  if (inherits) inherit_access(file_.descriptor(), target_, audience_);
+  if (syncs_) file_.sync();
+  file_.close();
+}
+
 void OutputFile::write_back_some() {
   constexpr u64 worth_a_call = u64{2} << 20;
-  if (replaces_a_file_ && cached_bytes_ >= worth_a_call && cached_bytes_.exchange(0) >= worth_a_call)
+  if ((syncs_ || replaces_a_file_) && cached_bytes_ >= worth_a_call && cached_bytes_.exchange(0) >= worth_a_call)
     file_.start_writeback();
 }
 
@@ -89,8 +112,9 @@ OutputFile::~OutputFile() {
 void OutputFile::publish() {
   if (temporary_.empty()) return;
   constexpr u64 slow_to_free = u64{1} << 20;
-  std::optional<File> replaced = replaced_bytes_ >= slow_to_free ? File::hold(target_) : std::nullopt;
   std::error_code error;
+  std::optional<File> replaced =
+      replaces_a_file_ && fs::file_size(target_, error) >= slow_to_free ? File::hold(target_) : std::nullopt;
   fs::rename(temporary_, target_, error);
   if (error) throw IoError("cannot replace " + target_.string() + ": " + error.message());
   drafts::forget(std::exchange(temporary_, {}));
@@ -98,11 +122,31 @@ void OutputFile::publish() {
   if (replaced) std::thread([file = std::move(*replaced)] {}).detach();
 }
 
-void write_output(const fs::path& path, std::string_view bytes, bool /*sync*/) {
-  OutputFile file(path);
+void OutputFile::finish_and_publish() {
+  finish();
+  publish();
+  if (syncs_) sync_folders_of({target_});
+}
+
+// Any folder on the way may be new, made by this run, by an attempt before it or by a worker. One that this process
+// cannot write holds no name that it made.
+void sync_folders_of(const std::vector<fs::path>& files, unsigned threads) {
+  std::set<fs::path> seen;
+  std::vector<fs::path> folders;
+  for (fs::path path : files) {
+    while (path.has_relative_path() && seen.insert(path = path.parent_path()).second) {
+      if (::faccessat(AT_FDCWD, path.c_str(), W_OK, AT_EACCESS) == 0) folders.push_back(path);
+    }
+  }
+  constexpr std::size_t worth_a_thread = 16;
+  for_each_index(folders.size(), folders.size() < worth_a_thread ? 1 : threads,
+                 [&](std::size_t index) { sync_path(folders[index]); });
+}
+
+void write_output(const fs::path& path, std::string_view bytes, bool sync) {
+  OutputFile file(path, sync);
   file.write(bytes);
-  file.close();
-  file.publish();
+  file.finish_and_publish();
 }
 
 }  // namespace graphynx

@@ -73,23 +73,26 @@ void RejectLines::add(const Cells& cells) {
   lines.push_back({cells.bad.origin, text.size()});
 }
 
-RejectsFile::RejectsFile(const std::filesystem::path& path)
-    : path_(path), file_(path), is_up_to_date_(!OutputFile::is_direct(path)), unwritten_(header) {}
+RejectsFile::RejectsFile(const std::filesystem::path& path, bool syncs, Audience audience)
+    : path_(path),
+      syncs_(syncs),
+      audience_(std::move(audience)),
+      file_(std::in_place, path, syncs, audience_),
+      is_up_to_date_(!OutputFile::is_direct(path)),
+      unwritten_(header) {}
 
 void RejectsFile::write(std::string_view text) {
   unwritten_ += text;
   if (unwritten_.size() <= spool_budget) return;
-  file_->write(compress_frame(compression_for(path_), std::exchange(unwritten_, {})));
+  flush();
   file_->write_back_some();
 }
 
-void RejectsFile::close() {
-  file_->write(compress_frame(compression_for(path_), std::exchange(unwritten_, {})));
-  file_->close();
-}
+void RejectsFile::flush() { file_->write(compress_frame(compression_for(path_), std::exchange(unwritten_, {}))); }
 
 void RejectsFile::take_back_text() {
-  close();
+  flush();
+  file_->close();
   ByteStream written(file_->read_back());
   written.skip(header.size());
   Spool places = std::exchange(runs_.front(), Spool(spool_budget));
@@ -99,7 +102,7 @@ void RejectsFile::take_back_text() {
     runs_.front().put_array(some.lines);
     runs_.front().put_array(some.text);
   }
-  file_.emplace(path_);
+  file_.emplace(path_, syncs_, audience_);
   unwritten_ = header;
 }
 
@@ -132,7 +135,8 @@ OutputFile& RejectsFile::finish() {
     head.key().first = head.mapped().origin();
     heads.insert(std::move(head));
   }
-  close();
+  flush();
+  file_->finish();
   return *file_;
 }
 

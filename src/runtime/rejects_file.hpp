@@ -33,19 +33,21 @@ struct RejectLines {
 // Takes lines in any order, and writes them in that of the input.
 class RejectsFile {
  public:
-  explicit RejectsFile(const std::filesystem::path& path);
+  RejectsFile(const std::filesystem::path& path, bool syncs, Audience audience);
 
   void add(const RejectLines& lines);
   u64 rows() const { return rows_; }
-  // Returns the file, written and closed.
+  // Returns the file, which is finished.
   OutputFile& finish();
 
  private:
   void write(std::string_view text);
-  void close();
+  void flush();
   void take_back_text();
 
   std::filesystem::path path_;
+  bool syncs_;
+  Audience audience_;
   std::optional<OutputFile> file_;
   // Lines nearly always come in order, and so are written at once. If one does not, the file is made again at the end.
   bool is_up_to_date_;

@@ -28,6 +28,8 @@ struct RunLinks {
   std::optional<Portion> portion = {};
   // The numbers of `output` steps may stay on their device.
   bool keeps_resident = false;
+  // Whether the caller has been given rows. A run that is then stopped still writes its rejects so far.
+  std::function<bool()> has_given_rows = {};
 
   FileRange range_for(const TypedGraph& graph, NodeId read) const {
     if (exchange == nullptr || !graph.nodes[read].varies) return {};

@@ -90,6 +90,10 @@ Report report_of(const RunState& run) {
   report.notes.insert(report.notes.end(), run.counts.notes.begin(), run.counts.notes.end());
   for (NodeId id = 0; id < run.plan.graph.nodes.size(); ++id) {
     const Node& node = run.plan.graph.nodes[id];
+    if (const auto* read = node.as<Read>()) {
+      for (std::vector<std::string>* list : {&report.notes, &report.remarks})
+        list->insert(list->end(), read->source->remarks.begin(), read->source->remarks.end());
+    }
     const auto* join = node.as<Join>();
     if (join != nullptr && join->is_merged && join->how != JoinKind::asof)
       report.notes.push_back(node.label.name + ": " + node.remark);

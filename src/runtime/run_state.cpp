@@ -25,7 +25,9 @@ RunState::RunState(const PhysicalPlan& physical, const RunOptions& run_options, 
       threads(thread_count(run_options)),
       buffer_budget(run_options.memory_limit != 0 ? run_options.memory_limit / 8 : std::size_t{32} << 20),
       trace(!run_options.trace.empty()),
-      bad_rows(physical.graph, links),
+      bad_rows(physical.graph, links, run_options.sync),
       rows_out(2 * physical.graph.nodes.size()) {}
+
+TableOutput::Settings RunState::output_settings() const { return {threads, 4 * buffer_budget, options.sync}; }
 
 }  // namespace graphynx

@@ -27,6 +27,8 @@ struct Counts {
 struct RunState {
   RunState(const PhysicalPlan& physical, const RunOptions& run_options, const Tables& given, RunLinks run_links);
 
+  TableOutput::Settings output_settings() const;
+
   const PhysicalPlan& plan;
   const RunOptions& options;
   const Tables& inputs;

@@ -1,8 +1,16 @@
 #include "runtime/table_output.hpp"
 
+#include <fmt/format.h>
+#include <sys/stat.h>
+
+#include <climits>
+
+#include "core/errors.hpp"
 #include "core/spelling.hpp"
 #include "core/tables.hpp"
+#include "core/threads.hpp"
 #include "formats/partitions.hpp"
+#include "runtime/earlier_partitions.hpp"
 
 namespace graphynx {
 namespace {
@@ -38,9 +46,17 @@ std::vector<EncodedRows> encode_rows(const Write& write, const Table& table, std
   return parts;
 }
 
-TableOutput::TableOutput(const Write& write, unsigned threads, std::size_t budget)
-    : write_(write), threads_(threads), budget_(budget) {
-  if (write.partition_keys.empty()) whole_ = &part_for("");
+TableOutput::TableOutput(const Write& write, const Settings& settings) : write_(write), settings_(settings) {
+  new_folders_.root = write.path.parent_path();
+  if (write.partition_keys.empty()) {
+    whole_ = &part_for("");
+  } else if (!settings.shares_folders) {
+    remove_abandoned_drafts(write);
+  }
+}
+
+TableOutput::NewFolders::~NewFolders() {
+  for (const std::filesystem::path& folder : paths) remove_empty_partitions(folder, root);
 }
 
 void TableOutput::open(Part& part) {
@@ -55,13 +71,34 @@ void TableOutput::open(Part& part) {
   open_.push_back(&part);
 }
 
+TableOutput::Part& TableOutput::add_partition(const std::string& folder) {
+  for (const std::filesystem::path& name : std::filesystem::path(folder)) {
+    if (name.native().size() <= NAME_MAX) continue;
+    throw DataError(fmt::format("the partition {} of {} needs a name of {} bytes, and a folder's has at most {}",
+                                quote(name.string()), write_.path.string(), name.native().size(), NAME_MAX),
+                    "partition by a shorter value, such as a hash or a prefix of this one");
+  }
+  const std::filesystem::path path = write_.path.parent_path() / folder / write_.path.filename();
+  if (std::error_code ignored; !settings_.shares_folders && !std::filesystem::exists(path.parent_path(), ignored))
+    new_folders_.paths.push_back(path.parent_path());
+  Part& part = parts_.try_emplace(folder, path, settings_.syncs).first->second;
+
+  // A link, or a file system that ignores case, would let one partition replace another.
+  struct stat status{};
+  if (::stat(path.parent_path().c_str(), &status) != 0) return part;
+  const auto [entry, is_new] = part_in_.try_emplace({status.st_dev, status.st_ino}, &part);
+  if (is_new) return part;
+  throw DataError(fmt::format("the partitions {} and {} are one folder", entry->second->path.parent_path().string(),
+                              path.parent_path().string()),
+                  "remove the link between them, or write to a file system that tells their names apart");
+}
+
 TableOutput::Part& TableOutput::part_for(const std::string& folder) {
   if (const auto found = parts_.find(folder); found != parts_.end()) return found->second;
-  const std::filesystem::path& path = write_.path;
   Part& part =
-      parts_.try_emplace(folder, folder.empty() ? path : path.parent_path() / folder / path.filename()).first->second;
+      folder.empty() ? parts_.try_emplace(folder, write_.path, settings_.syncs).first->second : add_partition(folder);
   open(part);
-  part.writer = make_format_writer(write_, threads_, [this, &part](std::string_view bytes) {
+  part.writer = make_format_writer(write_, settings_.threads, [this, &part](std::string_view bytes) {
     open(part);
     part.file.write(bytes);
   });
@@ -74,7 +111,8 @@ void TableOutput::write(const EncodedRows& encoded) {
   part.writer->add(encoded);
   held_bytes_ += part.writer->held_bytes();
   part.rows += encoded.rows;
-  if (held_bytes_ > budget_) keep_to_budget();
+  if (whole_ == nullptr && part.is_open) part.file.write_back_some();
+  if (held_bytes_ > settings_.budget) keep_to_budget();
 }
 
 // Flushing all that hold more than the mean keeps row groups as large as they can be.
@@ -91,13 +129,26 @@ void TableOutput::write_back_some() {
   if (whole_ != nullptr) whole_->file.write_back_some();
 }
 
-void TableOutput::close() {
-  for (auto& [folder, part] : parts_) part.writer->finish();
-  for (Part* part : open_) part->file.close();
+void TableOutput::finish() {
+  std::vector<OutputFile*> files;
+  for (auto& [folder, part] : parts_) {
+    part.writer->finish();
+    files.push_back(&part.file);
+  }
+  for_each_index(files.size(), settings_.syncs ? settings_.threads : 1,
+                 [&](std::size_t index) { files[index]->finish(); });
 }
 
 void TableOutput::publish() {
   for (auto& [folder, part] : parts_) part.file.publish();
+  new_folders_.paths.clear();
+}
+
+std::vector<std::filesystem::path> TableOutput::targets() const {
+  std::vector<std::filesystem::path> all;
+  all.reserve(parts_.size());
+  for (const auto& [folder, part] : parts_) all.push_back(part.file.target());
+  return all;
 }
 
 std::vector<OutputReport> TableOutput::reports() const {

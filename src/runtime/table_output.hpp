@@ -17,20 +17,29 @@ std::vector<EncodedRows> encode_rows(const Write& write, const Table& table, std
 // The file of a write step, or one for each of its partitions.
 class TableOutput {
  public:
-  // `budget` bounds the rows that wait to fill row groups.
-  TableOutput(const Write& write, unsigned threads, std::size_t budget);
+  struct Settings {
+    unsigned threads;
+    // Bounds the rows that wait to fill row groups.
+    std::size_t budget;
+    bool syncs;
+    // Other processes make files in its folders meanwhile, so one that is empty must stay.
+    bool shares_folders = false;
+  };
+
+  TableOutput(const Write& write, const Settings& settings);
 
   void write(const EncodedRows& encoded);
   // As those of OutputFile.
   void write_back_some();
-  void close();
+  void finish();
   void publish();
+  std::vector<std::filesystem::path> targets() const;
 
   std::vector<OutputReport> reports() const;
 
  private:
   struct Part {
-    explicit Part(const std::filesystem::path& target) : path(target), file(target) {}
+    Part(const std::filesystem::path& target, bool syncs) : path(target), file(target, syncs) {}
 
     std::filesystem::path path;
     OutputFile file;
@@ -39,15 +48,30 @@ class TableOutput {
     std::unique_ptr<FormatWriter> writer;
   };
 
+  // A run that fails leaves no folder of a partition that it began.
+  struct NewFolders {
+    NewFolders() = default;
+    NewFolders(const NewFolders&) = delete;
+    NewFolders& operator=(const NewFolders&) = delete;
+    ~NewFolders();
+
+    std::filesystem::path root;
+    std::vector<std::filesystem::path> paths;
+  };
+
   Part& part_for(const std::string& folder);
+  Part& add_partition(const std::string& folder);
   void open(Part& part);
   void keep_to_budget();
 
   const Write& write_;
-  unsigned threads_;
-  std::size_t budget_;
+  Settings settings_;
   std::size_t held_bytes_ = 0;
+  // It goes after the parts, whose drafts are in those folders.
+  NewFolders new_folders_;
   std::map<std::string, Part> parts_;
+  // By the device and the inode of its folder.
+  std::map<std::pair<u64, u64>, const Part*> part_in_;
   // A process may have only so many files open.
   std::deque<Part*> open_;
   Part* whole_ = nullptr;

@@ -77,7 +77,7 @@ void Trial::run(std::size_t side, const TypedGraph& tapped, RunOptions options, 
 
 Divergence Trial::at_row(u64 origin, std::string what) const {
   const RunLinks links{.makes_file = [](NodeId) { return false; }};
-  auto [row, record] = BadRows(sides_[0].plan->graph, links).find(origin);
+  auto [row, record] = BadRows(sides_[0].plan->graph, links, false).find(origin);
   return {{}, std::move(row), std::move(record), std::move(what)};
 }
 

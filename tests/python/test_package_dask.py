@@ -10,6 +10,7 @@ from pathlib import Path
 
 import graphynx as gx
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -254,3 +255,44 @@ os.kill(os.getpid(), 9)
     assert len(list(Path("out").glob(".*.parts"))) == 2
     gx.dask.run(gx.read("in/*.csv", types={"v": "text"}).write("out/rows.csv"), client, keep_parts=True)
     assert os.listdir("out") == ["rows.csv"]
+
+
+def test_earlier_partitions_on_a_cluster(client, here):
+    Path("in.csv").write_text("p,n\na,1\nb,2\n")
+
+    def write(out, keep_parts, least, **options):
+        flow = gx.read("in.csv").filter(f"n >= {least}").write(f"{out}/d.csv", partition_by="p", **options)
+        gx.dask.run(flow, client, keep_parts=keep_parts)
+        return gx.read(out).collect()["n"].to_list()
+
+    for out, keep_parts in (("merged", False), ("parts", True)):
+        assert write(out, keep_parts, 1) == [1, 2]
+        for path in Path(out).rglob("*"):
+            path.chmod(0o700 if path.is_dir() else 0o600)
+        with pytest.raises(gx.PipelineError, match="existing"):
+            write(out, keep_parts, 2)
+        assert write(out, keep_parts, 2, existing="keep") == [1, 2]
+        assert write(out, keep_parts, 2, existing="replace") == [2]
+        assert {path.stat().st_mode & 0o077 for path in Path(out).rglob("*")} == {0}
+
+
+def test_the_scratch_folder_is_as_private_as_the_input(client, here):
+    Path("in.csv").write_text("n\n1\n")
+    os.chmod("in.csv", 0o600)
+
+    def modes(n):
+        return [path.stat().st_mode & 0o777 for path in here.glob(".*.parts")]
+
+    flow = gx.read("in.csv").map_batches(modes, "n", {"mode": "i64"})
+    assert gx.dask.collect(flow, client)["mode"].to_list() == [0o700]
+
+
+def test_a_range_index_and_a_note_on_a_cluster(client, here):
+    frame = pd.DataFrame({"n": range(1000)}, index=pd.RangeIndex(50, 3050, 3, name="id"))
+    frame.to_parquet("in.parquet", row_group_size=100)
+    Path("side.csv").write_text("n,m\n999,1\n")
+    Path("empty.csv").touch()
+    flow = gx.read("in.parquet").join(gx.read(["side.csv", "empty.csv"]), on="n", how="left")
+    with pytest.warns(gx.NoteWarning, match="empty.csv is empty") as caught:
+        assert gx.dask.collect(flow, client, parts=5)["id"].to_list() == list(frame.index)
+    assert caught[0].filename == __file__

@@ -1,0 +1,37 @@
+"""The notes of a run, as warnings."""
+
+import sys
+import warnings
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+# Our own frames, and those of the libraries that run a flow for their caller.
+_NOT_THE_USER = frozenset({"graphynx", "contextlib", "duckdb", "joblib", "pandas", "polars", "pyarrow", "sklearn"})
+
+
+class NoteWarning(UserWarning):
+    """Something to check in a run that has succeeded, such as a guess about a file or a type that had to change."""
+
+
+class Warner:
+    """Warns once of each note, at the line of the user's code that made the warner. It may be called later, and from
+    another thread, as at the end of an Arrow stream."""
+
+    def __init__(self) -> None:
+        frame = sys._getframe()
+        while frame.f_back is not None and str(frame.f_globals.get("__name__")).partition(".")[0] in _NOT_THE_USER:
+            frame = frame.f_back
+        self._file, self._line, self._globals = frame.f_code.co_filename, frame.f_lineno, frame.f_globals
+        self._given: set[str] = set()
+
+    def warn(self, notes: Iterable[str]) -> None:
+        module = self._globals.get("__name__", "<string>")
+        for note in notes:
+            if note not in self._given:
+                self._given.add(note)
+                registry = self._globals.setdefault("__warningregistry__", {})
+                warnings.warn_explicit(note, NoteWarning, self._file, self._line, module, registry)
+
+    def warn_of_run(self, facts: Mapping[str, Any]) -> None:
+        """A remark only tells of work that was saved."""
+        self.warn(note for note in facts["notes"] if note not in facts["remarks"])
