@@ -113,7 +113,7 @@ class TextFunctions(_Namespace):
 
 
 class DateFunctions(_Namespace):
-    """In UTC."""
+    """In the timestamp's own zone."""
 
     year, quarter, month, day, hour, minute, second = map(
         Method, ("year", "quarter", "month", "day", "hour", "minute", "second")
@@ -129,6 +129,10 @@ class DateFunctions(_Namespace):
         """The day of a timestamp."""
         return self._expr.cast("date")
 
+    def time(self) -> Expr:
+        """The time of day of a timestamp."""
+        return self._expr.cast("time")
+
     def truncate(self, every: str) -> Expr:
         """To the start of a "month", an "hour" and so on, which Polars' "1mo" and "1h" name too."""
         units = {"1y": "year", "1q": "quarter", "1mo": "month", "1w": "week", "1d": "day", "1h": "hour"}
@@ -139,7 +143,7 @@ class DateFunctions(_Namespace):
 class ListFunctions(_Namespace):
     """Positions count from 0, as in Polars."""
 
-    len = Method("length")
+    len = Method("list_length")
 
     def contains(self, item: Any) -> Expr:
         """Null if the item is."""

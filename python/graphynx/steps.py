@@ -351,7 +351,7 @@ class Steps:
         **options: Any,
     ) -> Self:
         """Scores each row. Both maps go from the model's names to columns. The options are `runtime`, `precision`,
-        `categorical`, `shapes`, `provider`, `provider_options` and `batch`."""
+        `categorical`, `categories`, `shapes`, `provider`, `provider_options` and `batch`."""
         listed = features if isinstance(features, str) else _items(features) or None
         return self._then("model", given(path=path, inputs=inputs, outputs=outputs, features=listed, **options))
 
@@ -388,7 +388,7 @@ class Steps:
 
     def write(self, path: PathLike, **options: Any) -> Self:
         """Adds a write in the format of the path's extension. Nothing is written until the flow is run. The options
-        are `format`, `partition_by`, `compression`, `delimiter`, `header` and `spreadsheet`."""
+        are `format`, `partition_by`, `existing`, `compression`, `delimiter`, `header` and `spreadsheet`."""
         return self._then("write", given(path=path, **options) if options else plain(path))
 
     def output(self, name: str) -> Self:

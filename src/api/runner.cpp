@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <graphynx/nn/model.hpp>
 #include <graphynx/run.hpp>
 
@@ -20,6 +21,13 @@ Tensor with_labels(const Tensor& indices, const std::vector<std::string>& labels
   Tensor texts(DType::text, indices.dims());
   std::ranges::transform(indices.values<i64>(), texts.texts().begin(), [&](i64 index) { return labels.at(index); });
   return texts;
+}
+
+Tensor exponential_of(const Tensor& logarithms) {
+  Tensor wide(DType::f64, logarithms.dims());
+  const Tensor given = logarithms.to(DType::f64);
+  std::ranges::transform(given.values<f64>(), wide.values<f64>().begin(), [](f64 each) { return std::exp(each); });
+  return wide.to(logarithms.dtype());
 }
 
 }  // namespace
@@ -57,7 +65,7 @@ class Runner::State {
       if (!names.empty() && std::ranges::count(names, name) == 0)
         throw PipelineError("the model has no input " + quote(name), suggest(name, names, "model's inputs"));
     }
-    for (const auto& [name, dtype, shape] : model_->inputs) {
+    for (const auto& [name, dtype, shape, elements] : model_->inputs) {
       if (!given.contains(name)) throw PipelineError("nothing is given for the model's input " + quote(name));
       const Tensor& tensor = given.at(name);
       std::vector<Dim> dims = shape.value_or(tensor.shape()).dims();
@@ -99,6 +107,11 @@ class Runner::State {
     const std::optional<TensorGraph>& graph = route->engine->graph;
     for (std::size_t i = 0; i < outputs.size(); ++i)
       results[options_.outputs[i]] = graph ? with_labels(outputs[i], graph->outputs[i].labels) : outputs[i];
+    // A model step has done this for a table.
+    for (const LoadedModel::Alias& alias : model_->aliases) {
+      if (alias.is_exponential && !route->as_table && results.contains(alias.name))
+        results[alias.name] = exponential_of(results.at(alias.name));
+    }
     return results;
   }
 
@@ -123,6 +136,9 @@ class Runner::State {
 
   Plan plan_as_table(const std::vector<TensorType>& types, const std::string& device) const {
     ModelOptions options = model_options();
+    // A tensor can hold only codes of categories that the file does not have.
+    const auto is_absent = [](const CategoryList& list) { return list.flaw == CategoryList::Flaw::not_stored; };
+    if (std::ranges::all_of(model_->category_lists, is_absent)) options.categorical.emplace();
     Schema schema;
     std::vector<std::string> columns;
     for (const TensorType& type : types) {

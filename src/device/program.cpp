@@ -260,6 +260,8 @@ class StageLowering final : public Lowering {
       }
     }
     columns_[pack.column] = std::move(held);
+    if (pack.is_unmatched)
+      code().perform({Code::count, Kind::none, {lower(*pack.is_unmatched).value}, unmatched_counter(graph_, current_)});
   }
 
   void lower_step(const Model& model) {

@@ -60,7 +60,7 @@ struct Product {
 struct SlidingTask {
   // What the library does to each result, in order, before it stores it.
   struct Follower {
-    // add, multiply or relu
+    // add, multiply or, as the last, relu
     TensorOp op;
     // [1, C, 1, 1], or laid out as the result.
     Access operand = {};

@@ -173,9 +173,11 @@ class TensorPlanner {
       if (readers.size() != 1 || readers[0] == nullptr) break;
       std::optional<SlidingTask::Follower> follower = as_follower(*readers[0], *absorbed.back(), order);
       if (!follower) break;
-      if (follower->op == TensorOp::relu) follower->operand = task.x;
+      const bool is_last = follower->op == TensorOp::relu;
+      if (is_last) follower->operand = task.x;
       task.followers.push_back(std::move(*follower));
       absorbed.push_back(readers[0]);
+      if (is_last) break;
     }
     task.out.buffer = writer_.add_buffer(abilities_.precision, node->count(), false);
     writer_.add(task);

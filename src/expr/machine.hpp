@@ -24,7 +24,7 @@ enum class Code : u8 {
   // Which rows go on. A branch starts with the rows that are there, and gives them back at its end.
   keep,    // a flag
   check,   // a flag that marks bad rows, their origin, then the values to show; the fault site
-  count,   // the counter
+  count,   // optionally a flag that marks the rows to count; the counter
   expand,  // how often to repeat the row; gives the repeat's number, from 0
   begin_branch,
   end_branch,

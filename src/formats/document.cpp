@@ -18,7 +18,7 @@ class Builder final : public nlohmann::json::json_sax_t {
   explicit Builder(std::size_t bytes) : room_(bytes) {}
 
   bool null() override { return number(std::numeric_limits<f64>::quiet_NaN()); }
-  bool boolean(bool value) override { return number(value ? 1 : 0); }
+  bool boolean(bool value) override { return number(value ? 1 : 0, Document::Kind::boolean); }
   bool number_integer(number_integer_t value) override { return integer(value); }
   bool number_unsigned(number_unsigned_t value) override { return integer(value); }
   bool number_float(number_float_t value, const string_t& /*text*/) override { return number(value); }
@@ -48,11 +48,16 @@ class Builder final : public nlohmann::json::json_sax_t {
  private:
   Document& next() {
     if (open_.empty()) return root;
-    return open_.back().second ? open_.back().first->members.back() : open_.back().first->items.emplace_back();
+    Document& outer = *open_.back().first;
+    if (open_.back().second) return outer.members.back();
+    outer.kinds.push_back(Document::Kind::item);
+    return outer.items.emplace_back();
   }
   // UBJSON can claim any count of nulls in a few bytes.
-  bool number(f64 value) {
-    (open_.empty() || open_.back().second ? next() : *open_.back().first).numbers.push_back(value);
+  bool number(f64 value, Document::Kind kind = Document::Kind::number) {
+    const bool is_listed = !open_.empty() && !open_.back().second;
+    if (is_listed) open_.back().first->kinds.push_back(kind);
+    (is_listed ? *open_.back().first : next()).numbers.push_back(value);
     return room_-- != 0;
   }
   bool integer(auto value) {

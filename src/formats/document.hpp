@@ -23,6 +23,9 @@ struct Document {
   std::vector<Document> members;
   // Of a list. Its numbers, bools and nulls are not among these.
   std::vector<Document> items;
+  // What each element of a list is, in order.
+  enum class Kind : u8 { item, number, boolean };
+  std::vector<Kind> kinds;
   // Those of a list, or its one value. A null is NaN.
   std::vector<f64> numbers;
   // By their places, the integers among those that an f64 cannot hold.

@@ -5,9 +5,22 @@
 
 #include "core/errors.hpp"
 #include "expr/typing.hpp"
+#include "graph/category_keys.hpp"
 #include "graph/step_binder.hpp"
 
 namespace graphynx {
+namespace {
+
+// The type other than text whose spellings they all are.
+std::optional<DType> type_spelt_by(const std::vector<std::string>& categories) {
+  for (const DType type : {DType::i64, DType::f64, DType::boolean, DType::date}) {
+    if (std::ranges::all_of(categories, [&](const std::string& each) { return is_spelling_of(type, each); }))
+      return type;
+  }
+  return {};
+}
+
+}  // namespace
 
 Pack::Part StepBinder::bind_one_hot(const TensorValue& value) {
   const std::vector<std::string>& categories = *value.categories;
@@ -18,7 +31,13 @@ Pack::Part StepBinder::bind_one_hot(const TensorValue& value) {
     return std::ranges::all_of(categories,
                                [&](const std::string& each) { return parse_scalar(given[0]->type, each).has_value(); });
   };
+  if (!accepts(Arguments(&part.value, 1)) && !are_words(categories_spelt(categories)))
+    guesses_.read_as(*part.value, DType::text);
   observe(Arguments(&part.value, 1), accepts, false);
+  // A stray cell has made the column text, and must not keep `1.0` in another from being the category 1.
+  const SourceColumn* guess = part.value->type == DType::text ? guessed_source_of(graph_, *part.value) : nullptr;
+  if (const std::optional<DType> type = guess != nullptr ? type_spelt_by(categories) : std::nullopt)
+    part.value = call("coalesce", {convert(convert(part.value, *type, try_cast_function()), DType::text), part.value});
 
   std::set<std::pair<u64, std::string>> seen;
   for (const std::string& category : categories) {

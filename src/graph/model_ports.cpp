@@ -4,11 +4,9 @@
 
 #include <algorithm>
 #include <cctype>
-#include <set>
 
 #include "core/errors.hpp"
 #include "core/names.hpp"
-#include "core/spelling.hpp"
 #include "core/strings.hpp"
 #include "expr/typing.hpp"
 
@@ -32,40 +30,6 @@ std::optional<Shape> row_shape_of(const Shape& declared, i64 width) {
   }
   dims[0] = Dim::rows();
   return Shape(std::move(dims));
-}
-
-std::vector<std::size_t> places_of_categorical(const LoadedModel& model, const std::vector<std::string>& named,
-                                               const std::vector<std::string>& columns) {
-  const NameIndex index(columns);
-  std::set<std::size_t> places;
-  for (const std::string& name : named) {
-    const std::optional<std::size_t> place = index.find(name);
-    if (!place)
-      throw PipelineError(quote(name) + " is in `categorical`, but is no feature", suggest(name, columns, "features"));
-    places.insert(*place);
-  }
-  if (!places.empty() && places.size() != model.category_lists.size())
-    throw PipelineError(fmt::format("the model has stored the categories of {} columns, but `categorical` lists {}",
-                                    model.category_lists.size(), places.size()),
-                        "list those whose type was `category` in the data frame, ordered or not, and no other");
-  return {places.begin(), places.end()};
-}
-
-// Only a column of text can hold words, so those leave no doubt.
-std::vector<std::size_t> guess_categorical(const LoadedModel& model, const std::vector<bool>& is_text) {
-  if (!model.categorical_features.empty() || model.category_lists.empty()) return model.categorical_features;
-  std::vector<std::size_t> places;
-  for (std::size_t place = 0; place < is_text.size(); ++place) {
-    if (is_text[place]) places.push_back(place);
-  }
-  const auto are_words = [](const std::vector<std::string>& list) {
-    return std::ranges::none_of(list,
-                                [](const std::string& each) { return parse_scalar(DType::f64, each).has_value(); });
-  };
-  if (places.size() != model.category_lists.size() || !std::ranges::all_of(model.category_lists, are_words))
-    throw PipelineError("the model does not say which features its lists of categories are for",
-                        "list the columns whose type was `category` in training: `categorical: [a, b]`");
-  return places;
 }
 
 }  // namespace
@@ -108,20 +72,6 @@ std::string as_identifier(std::string column) {
   return !column.empty() && std::isdigit(static_cast<unsigned char>(column[0])) != 0 ? "_" + column : column;
 }
 
-std::vector<const std::vector<std::string>*> categories_by_feature(const LoadedModel& model,
-                                                                   const ModelOptions& options,
-                                                                   const std::vector<std::string>& columns,
-                                                                   const std::vector<bool>& is_text) {
-  const std::vector<std::size_t> places = options.categorical
-                                              ? places_of_categorical(model, *options.categorical, columns)
-                                              : guess_categorical(model, is_text);
-  std::vector<const std::vector<std::string>*> lists(columns.size());
-  // Too few columns are refused later, with their count.
-  for (std::size_t i = 0; i < places.size() && places[i] < lists.size(); ++i)
-    lists[places[i]] = &model.category_lists[i];
-  return lists;
-}
-
 TensorType type_at(const LoadedModel::Input& port, const std::string& column, const TensorType& held,
                    bool is_of_features) {
   const auto width = static_cast<i64>(held.row_width());
@@ -156,15 +106,20 @@ std::vector<WantedOutput> wanted_outputs(const LoadedModel& model, const ModelOp
   std::vector<WantedOutput> wanted;
   std::vector<std::string> known = model.outputs;
   for (const LoadedModel::Alias& alias : model.aliases) known.push_back(alias.name);
-  for (const auto& [name, column] : options.outputs) {
-    const auto alias = std::ranges::find(model.aliases, name, &LoadedModel::Alias::name);
+  const auto add = [&](const std::string& name, const std::string& column) {
+    const auto withheld = std::ranges::find(model.withheld, name, &LoadedModel::Withheld::name);
+    if (withheld != model.withheld.end())
+      throw PipelineError(fmt::format("the model has no {}: {}", quote(name), withheld->reason), withheld->hint);
     if (!known.empty() && std::ranges::count(known, name) == 0)
       throw PipelineError("the model has no output " + quote(name), suggest(name, known, "model's outputs"));
-    wanted.push_back(alias != model.aliases.end() ? WantedOutput{alias->output, column, alias->takes_positive_class}
-                                                  : WantedOutput{name, column});
+    const auto alias = std::ranges::find(model.aliases, name, &LoadedModel::Alias::name);
+    wanted.push_back({alias != model.aliases.end() ? *alias : LoadedModel::Alias{name, name}, column});
+  };
+  for (const auto& [name, column] : options.outputs) add(name, column);
+  for (const std::string& own : wanted.empty() ? model.outputs : std::vector<std::string>()) {
+    const std::string& name = model.better_names.contains(own) ? model.better_names.at(own) : own;
+    add(name, name);
   }
-  for (const std::string& name : wanted.empty() ? model.outputs : std::vector<std::string>())
-    wanted.push_back({name, name});
   return wanted;
 }
 

@@ -13,20 +13,13 @@ void check_features(const LoadedModel& model, const std::vector<std::string>& co
 // As skl2onnx would have named the input for it.
 std::string as_identifier(std::string column);
 
-// The stored categories of each feature, or null. `is_text` tells which of those columns are text.
-std::vector<const std::vector<std::string>*> categories_by_feature(const LoadedModel& model,
-                                                                   const ModelOptions& options,
-                                                                   const std::vector<std::string>& columns,
-                                                                   const std::vector<bool>& is_text);
-
 // The type with which a column enters the model. `is_of_features` if that option has packed it.
 TensorType type_at(const LoadedModel::Input& port, const std::string& column, const TensorType& held,
                    bool is_of_features);
 
 struct WantedOutput {
-  std::string output;
+  LoadedModel::Alias source;
   std::string column;
-  bool takes_positive_class = false;
 };
 
 // Empty if neither the model nor the options name any.

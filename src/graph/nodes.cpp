@@ -32,7 +32,10 @@ void visit_expressions(AnyNode& node, const Visit& visit) {
     each(quantiles->keys, &Definition::value);
     visit(quantiles->value);
   }
-  if (auto* pack = std::get_if<Pack>(operation)) each(pack->parts, &Pack::Part::value);
+  if (auto* pack = std::get_if<Pack>(operation)) {
+    each(pack->parts, &Pack::Part::value);
+    if (pack->is_unmatched) visit(pack->is_unmatched);
+  }
   if (auto* model = std::get_if<Model>(operation)) each(model->inputs, std::identity());
   if (auto* kernel = std::get_if<UserKernel>(operation)) each(kernel->inputs, std::identity());
   if (auto* write = std::get_if<Write>(operation)) {

@@ -3,6 +3,7 @@
 #include <graphynx/backend.hpp>
 #include <graphynx/step_options.hpp>
 
+#include "nn/categories.hpp"
 #include "nn/node.hpp"
 
 namespace graphynx {
@@ -51,18 +52,41 @@ class ForeignModel {
 
 // What a file or the builder gave.
 struct LoadedModel {
+  // What the model does with one element of a row of an input.
+  struct Element {
+    // An encoder in the model looks it up among these.
+    Categories categories = {};
+    // That encoder drops a fraction first.
+    bool is_cut_to_integer = false;
+    // NaN in it would reach something that gives a wrong answer for NaN.
+    bool refuses_missing = false;
+  };
   struct Input {
     std::string name;
     // Each is empty if the model does not say.
     std::optional<DType> dtype = {};
     std::optional<Shape> shape = {};
+    // Empty if nothing is known of any. If the model leaves their count open, one stands for all.
+    std::vector<Element> elements = {};
+
+    const Element* element_at(std::size_t place) const {
+      return elements.empty() ? nullptr : &elements[std::min(place, elements.size() - 1)];
+    }
   };
-  // A name that means the same whichever library trained the model.
+  // A name that means the same whichever library trained the model. It hides an output of that name.
   struct Alias {
     std::string name;
     std::string output;
-    // Of two classes, only the second.
-    bool takes_positive_class = false;
+    // If the output has two classes, only this column, which speaks for the second class.
+    std::optional<u32> column_of_two = {};
+    // The output is the logarithm of what the name stands for.
+    bool is_exponential = false;
+  };
+  // A name that a user may expect, and that no output deserves.
+  struct Withheld {
+    std::string name;
+    std::string reason;
+    std::string hint;
   };
 
   // For messages.
@@ -72,6 +96,9 @@ struct LoadedModel {
   std::vector<Input> inputs = {};
   std::vector<std::string> outputs = {};
   std::vector<Alias> aliases = {};
+  std::vector<Withheld> withheld = {};
+  // By output, the alias that stands in for it by default, since its own name would mislead.
+  std::map<std::string, std::string> better_names = {};
   // Of the outputs whose rows the file gives a fixed shape. Exporters are often wrong about them.
   std::map<std::string, TensorType> declared_types = {};
 
@@ -79,12 +106,11 @@ struct LoadedModel {
   std::vector<std::string> feature_names = {};
   // The library wrote spaces in those names as underscores.
   bool has_underscores_for_spaces = false;
-  // For some features, in their order, the model takes the place of a value in one of these lists.
-  std::vector<std::vector<std::string>> category_lists = {};
-  // Those features. Empty if the file does not say.
-  std::vector<std::size_t> categorical_features = {};
+  std::vector<CategoryList> category_lists = {};
   // It has some way to deal with NaN, or may have.
   bool takes_missing_values = true;
+  // It looks up indices where we cannot check them, so it needs a device that does.
+  bool has_hidden_lookups = false;
   // It has no input names of its own, so it takes features unless told otherwise.
   bool prefers_features = false;
 

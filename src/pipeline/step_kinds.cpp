@@ -182,6 +182,9 @@ Flow model(const Flow& flow, const Item& step, const StepContext& context) {
       throw features->error("`features` is empty", "list columns, or write `auto`");
   }
   if (const Item* categorical = step.find("categorical")) options.categorical = categorical->texts();
+  if (const Item* categories = step.find("categories")) {
+    for (const Item& column : categories->entries()) options.categories.emplace_back(column.key, column.texts());
+  }
   for (const Item& input : step.find("shapes") != nullptr ? step.at("shapes").entries() : std::span<const Item>()) {
     std::vector<std::int64_t>& dims = options.shapes.emplace_back(input.key, std::vector<std::int64_t>()).second;
     for (const Item& dim : input.list()) dims.push_back(static_cast<std::int64_t>(dim.count()));
@@ -261,8 +264,8 @@ const std::vector<StepKind>& step_kinds() {
       {.name = "tensor", .extend = tensor, .options = {"name", "dtype", "values", "nulls"}},
       {.name = "model",
        .extend = model,
-       .options = {"path", "inputs", "outputs", "features", "categorical", "shapes", "runtime", "precision", "provider",
-                   "provider_options", "batch"}},
+       .options = {"path", "inputs", "outputs", "features", "categorical", "categories", "shapes", "runtime",
+                   "precision", "provider", "provider_options", "batch"}},
       {.name = "write", .extend = write, .options = write_keys()},
       {.name = "input", .start = input, .options = {"name", "schema", "rejects"}},
       {.name = "output", .extend = output},

@@ -81,7 +81,7 @@ def test_lightgbm_does_not_name_its_category_columns(predict, refusal):
     stars = with_categories([1, 2, 3, 4], ordered=True).assign(zone=ZONES * 10)
     model = in_lightgbm(stars, categorical_feature=["zone"])
     np.testing.assert_allclose(predict(stars, categorical=["kind"]), model.predict(stars))
-    assert "categorical: [a, b]" in refusal({"model": "model"})
+    np.testing.assert_allclose(predict(stars), model.predict(stars))
     assert "of 1 columns" in refusal({"model": {"path": "model", "categorical": ["kind", "zone"]}})
     assert '"kind"?' in refusal({"model": {"path": "model", "categorical": ["kinds"]}})
 
@@ -94,7 +94,8 @@ def test_numbers_that_fit_two_features_of_lightgbm_are_not_guessed(predict, refu
 
     beside_a_flag = with_categories([1, 2, 3, 4]).assign(zone=ZONES % 2)
     model = in_lightgbm(beside_a_flag)
-    np.testing.assert_allclose(predict(beside_a_flag), model.predict(beside_a_flag))
+    np.testing.assert_allclose(predict(beside_a_flag, categorical=["kind"]), model.predict(beside_a_flag))
+    assert "those are kind" in refusal({"model": "model"})
 
 
 def test_a_scikit_learn_pipeline_takes_its_columns_by_name(predict):

@@ -115,7 +115,7 @@ void Interpreter::run_steps(Value from, Value to) {
       case Code::load_valid: break;
       case Code::keep: keep(at); break;
       case Code::check: check(instruction); break;
-      case Code::count: results_->count_rows(static_cast<u32>(instruction.detail), alive_count_); break;
+      case Code::count: count(instruction); break;
       case Code::expand: return expand(at);
       case Code::begin_branch:
         branch(at);
@@ -244,6 +244,16 @@ void Interpreter::keep(Value at) {
   }
   rows_ = alive_count_;
   alive_.fill(1);
+}
+
+void Interpreter::count(const Instruction& instruction) {
+  u64 rows = alive_count_;
+  if (!instruction.arguments.empty()) {
+    const u8* is_counted = array<u8>(instruction.arguments[0]);
+    rows = 0;
+    for (std::size_t row = 0; row < rows_; ++row) rows += is_counted[row] & alive_[row];
+  }
+  results_->count_rows(static_cast<u32>(instruction.detail), rows);
 }
 
 void Interpreter::check(const Instruction& instruction) {

@@ -47,6 +47,7 @@ class Interpreter {
   void field(Value at);
   void dense(Value at);
   void keep(Value at);
+  void count(const Instruction& instruction);
   void check(const Instruction& instruction);
   void branch(Value at);
   void expand(Value at);

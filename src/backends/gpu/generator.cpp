@@ -92,7 +92,11 @@ class Generator {
       case Code::check: return rows_change(check(instruction));
       case Code::begin_branch: return "do {\n";
       case Code::end_branch: return rows_change("} while (0);\n");
-      case Code::count: return count(static_cast<NodeId>(instruction.detail));
+      case Code::count:
+        if (arguments.empty()) return count(static_cast<NodeId>(instruction.detail));
+        counter_.reset();
+        return rows_change(
+            fmt::format("if ({}) {}", values_.use(arguments[0]), count(static_cast<NodeId>(instruction.detail))));
       case Code::emit:
       case Code::aggregate: return leave(instruction.code, instruction.detail, "1", arguments);
       case Code::expand:

@@ -8,6 +8,7 @@
 #include <onnxruntime/core/session/onnxruntime_c_api.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <mutex>
 
 #include "backends/cuda/libraries.hpp"
@@ -28,16 +29,20 @@ constexpr u32 api_version = 21;
 
 struct Library {
   Library() {
+    // Microsoft's builds otherwise report their start, before any call could stop them.
+    setenv("ORT_DISABLE_TELEMETRY", "1", 0);  // NOLINT(concurrency-mt-unsafe)
+    std::string reason;
     for (const std::string& path :
          library_candidates("libonnxruntime.so.1*", "GRAPHYNX_ONNXRUNTIME", {"onnxruntime/capi"})) {
-      const std::optional<SharedLibrary> opened = SharedLibrary::open(path);
+      const std::optional<SharedLibrary> opened = open_candidate(path, reason);
       const auto base = opened ? opened->find<const OrtApiBase*()>("OrtGetApiBase") : nullptr;
       api = base != nullptr ? base()->GetApi(api_version) : nullptr;
       if (api != nullptr) break;
     }
     if (api == nullptr)
-      throw PipelineError("ONNX Runtime 1.21 or later is not installed",
-                          "run `pip install onnxruntime`, or set GRAPHYNX_ONNXRUNTIME to its library");
+      throw PipelineError(
+          reason.empty() ? "ONNX Runtime 1.21 or later is not installed" : "ONNX Runtime cannot be loaded: " + reason,
+          "run `pip install onnxruntime`, or set GRAPHYNX_ONNXRUNTIME to its library");
     // Failures reach us as statuses, so its own log would say them twice.
     if (api->CreateEnv(ORT_LOGGING_LEVEL_FATAL, "graphynx", &environment) != nullptr ||
         api->DisableTelemetryEvents(environment) != nullptr)
@@ -250,6 +255,8 @@ class Runtime final : public ForeignModel {
   }
 
   Support supports(const std::string& device) const override {
+    if (device != home() && provider_.empty() && model_.has_hidden_lookups)
+      return Support::no("a subgraph, function or contrib operator looks up indices, which only the CPU checks");
     const bool has_cuda = provider_.empty() ? std::ranges::count(installed_, "CUDA") != 0
                                             : provider_ == "CUDA" || provider_ == "Tensorrt";
     return device == home() || (has_cuda && device.starts_with("cuda:"))

@@ -118,8 +118,7 @@ class FusedWorker final : public Worker {
     for (const Event& event : generated.events) {
       const Instruction& instruction = stage_.program.code[event.at];
       if (instruction.code == Code::count) {
-        const auto is_there = [&](u32 left_at) { return left_at > event.at; };
-        results.count_rows(instruction.detail, std::ranges::count_if(returned.lane(event.branch_lane), is_there));
+        results.count_rows(instruction.detail, returned.rows_counted(event));
       } else if (instruction.code == Code::check) {
         reject(event, returned, results);
       } else if (instruction.code == Code::aggregate) {

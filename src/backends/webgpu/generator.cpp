@@ -34,7 +34,8 @@ class Generator {
     // Outputs take their lanes first, so that those which always come back are together.
     for (const bool outputs : {true, false}) {
       for (Value at = 0; at < code_.size(); ++at) {
-        if ((code_[at].code == Code::emit) == outputs) statements[at] = write(at, branch_of[at]);
+        const bool is_returned = code_[at].code == Code::emit || code_[at].code == Code::count;
+        if (is_returned == outputs) statements[at] = write(at, branch_of[at]);
       }
       if (outputs) made_.returned_lanes = made_.lanes;
     }

@@ -26,6 +26,15 @@ std::vector<u32> ReturnedBatch::rows_leaving(const Generated::Event& event) cons
   return rows_where(lane(event.branch_lane), [&](u32 left_at) { return left_at == event.at; });
 }
 
+u64 ReturnedBatch::rows_counted(const Generated::Event& count) const {
+  if (count.sources.empty())
+    return std::ranges::count_if(lane(count.branch_lane), [&](u32 left_at) { return left_at > count.at; });
+  const std::vector<u32> rows = rows_at(count);
+  std::vector<u64> flags(rows.size());
+  if (!rows.empty()) fetch_words(count.sources[0], rows, flags.data());
+  return rows.size() - std::ranges::count(flags, 0);
+}
+
 void ReturnedBatch::fetch_words(const Generated::Source& source, std::span<const u32> rows, u64* words) const {
   if (source.place == Place::constant) {
     std::fill_n(words, rows.size(), program.code[source.index].constant.word);

@@ -19,6 +19,7 @@ struct ReturnedBatch {
   // The rows that reached an event, or that left at it.
   std::vector<u32> rows_at(const Generated::Event& event) const;
   std::vector<u32> rows_leaving(const Generated::Event& event) const;
+  u64 rows_counted(const Generated::Event& count) const;
 
   Table table_of(const Generated::Event& emit) const;
   BadRow bad_row(const Generated::Event& check, u32 row) const;

@@ -20,6 +20,11 @@ Value lower_extract(Call& call) {
   return list_element(code, call[0], place, call.type());
 }
 
+std::optional<Signature> type_list_length(Arguments arguments) {
+  if (arguments.size() != 1 || arguments[0]->type != DType::list) return {};
+  return Signature{{arguments[0]->type}, DType::i64};
+}
+
 std::optional<Signature> type_split(Arguments arguments) {
   std::optional<Signature> signature = fixed<DType::text, DType::text, DType::text>(arguments);
   if (signature) signature->result = DType::make_list(DType::text);
@@ -64,6 +69,10 @@ constexpr Function lists_catalog[] = {
      {"text and a separator", type_split},
      lower_split,
      {"string_split(s, ',')", "An empty separator parts all the characters"}},
+    {"list_length",
+     {"a list", type_list_length},
+     as_primitive<Op::list_size>,
+     {"list_length(words)", "Of a list alone"}},
     {"list_extract",
      {"a list and an integer", type_extract},
      lower_extract,

@@ -87,6 +87,10 @@ class Call {
   std::map<std::size_t, Named> extras_;
 };
 
+// NaN, and any float that a signed integer of 32 or 64 bits cannot hold, becomes the lowest such integer, as in ONNX
+// Runtime on x86. As 0 it would pass for a category.
+Value converted(const Value& x, const DType& type);
+
 using Operators = std::map<std::string_view, std::function<Named(Call&)>>;
 void add_elementwise_operators(Operators& all);
 void add_shape_operators(Operators& all);

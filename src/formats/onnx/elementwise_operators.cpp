@@ -1,6 +1,7 @@
 #include <limits>
 
 #include "core/errors.hpp"
+#include "core/words.hpp"
 #include "formats/onnx/call.hpp"
 
 namespace graphynx::onnx {
@@ -41,7 +42,7 @@ Value cast_to(Call& call, const DType& type) {
   // Both are for floats of 8 bits.
   call.ignore("saturate");
   call.ignore("round_mode");
-  return cast(call.input(0), type);
+  return converted(call.input(0), type);
 }
 
 Value dropout_of(Call& call) {
@@ -54,6 +55,12 @@ Value dropout_of(Call& call) {
 }
 
 }  // namespace
+
+Value converted(const Value& x, const DType& type) {
+  if (!x.dtype().is_float() || (type != DType::i32 && type != DType::i64)) return nn::cast(x, type);
+  const i64 lowest = range_of(type).min;
+  return nn::where(nn::abs(x) < -static_cast<f64>(lowest), nn::cast(x, type), lowest);
+}
 
 void add_elementwise_operators(Operators& all) {
   const auto unary = [&](std::string_view name, Value (*apply)(const Value&)) {

@@ -9,6 +9,8 @@
 
 #include "core/errors.hpp"
 #include "formats/onnx/call.hpp"
+#include "formats/onnx/input_uses.hpp"
+#include "formats/onnx/output_names.hpp"
 
 namespace graphynx {
 namespace onnx {
@@ -109,19 +111,6 @@ TensorGraph trace(const Model& model, std::span<const Shape> shapes, const std::
   return graph;
 }
 
-void add_aliases(const Model& model, LoadedModel& loaded) {
-  const auto has = [&](const std::string& name) { return std::ranges::count(loaded.outputs, name) != 0; };
-  const LoadedModel::Alias usual[] = {{"probability", "probabilities", true},
-                                      {"probability", "output_probability", true},
-                                      {"label", "output_label"},
-                                      {"prediction", "variable"},
-                                      {"prediction", "predictions"}};
-  for (const LoadedModel::Alias& alias : usual) {
-    if (has(alias.output) && !has(alias.name)) loaded.aliases.push_back(alias);
-  }
-  if (source_of_margin(model) != nullptr) loaded.aliases.push_back({"margin", "margin", true});
-}
-
 void add_declared_types(const Model& model, LoadedModel& loaded) {
   for (const auto& [name, type, shape] : model.outputs) {
     std::vector<Dim> dims = shape.value_or(Shape()).dims();
@@ -173,7 +162,11 @@ LoadedModel import_onnx(std::string_view bytes, const std::filesystem::path& pat
     loaded.inputs.push_back({input.name, onnx::dtype_numbered(input.type), input.shape});
   for (const onnx::Port& output : model->outputs) loaded.outputs.push_back(output.name);
   loaded.takes_missing_values = std::ranges::any_of(model->nodes, onnx::may_deal_with_nan);
-  onnx::add_aliases(*model, loaded);
+  loaded.has_hidden_lookups = model->has_hidden_lookups;
+  onnx::describe_input_uses(*model, loaded.inputs);
+  onnx::add_usual_names(*model, loaded);
+  // It comes last, since only the native runtime has it.
+  if (onnx::source_of_margin(*model) != nullptr) loaded.aliases.push_back({"margin", "margin", 1});
   onnx::add_declared_types(*model, loaded);
   loaded.trace = [model](std::span<const Shape> shapes, const std::vector<std::string>& wanted) {
     return onnx::trace(*model, shapes, wanted);

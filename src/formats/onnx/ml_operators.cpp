@@ -108,7 +108,7 @@ Value imputer(Call& call) {
 Value one_hot_encoder(Call& call) {
   call.require_default("zeros", 1);
   const Value categories = integers(call.get<Axes>("cats_int64s"));
-  return cast(equal(unsqueeze(cast(call.input(0), DType::i64), {-1}), categories), DType::f32);
+  return cast(equal(unsqueeze(converted(call.input(0), DType::i64), {-1}), categories), DType::f32);
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cstring>
+#include <set>
 
 #include "core/errors.hpp"
 #include "core/file.hpp"
@@ -77,6 +78,8 @@ class Parser {
         if (part.number() == 2) model_.opset = part.integer();
       });
     });
+    model_.producer = text_of(child(bytes, 2));
+    model_.has_hidden_lookups = model_.has_hidden_lookups || !std::ranges::includes(constants_, hidden_indices_);
     if (!has_opset || model_.outputs.empty())
       throw PipelineError("this is not an ONNX model: it lacks an opset or outputs", "check that the file is whole");
     return std::move(model_);
@@ -233,6 +236,11 @@ class Parser {
       }
     });
     if (!is_default_domain(domain)) node.op = fmt::format("{}.{}", domain, node.op);
+    if (node.op == "Constant") constants_.insert(node.outputs.begin(), node.outputs.end());
+    if (depth > 0 && node.op.starts_with("Gather") && node.inputs.size() > 1) hidden_indices_.insert(node.inputs[1]);
+    if (domain == "com.microsoft" &&
+        (node.op.find("EmbedLayer") != std::string::npos || node.op.find("Gather") != std::string::npos))
+      model_.has_hidden_lookups = true;
     return node;
   }
 
@@ -242,7 +250,7 @@ class Parser {
     for_each_field(message, [&](const WireField& field) {
       switch (field.number()) {
         case 1: into.nodes.push_back(parse_node(field.bytes(), depth)); break;
-        case 5: into.initializers.push_back(parse_tensor(field.bytes())); break;
+        case 5: constants_.insert(into.initializers.emplace_back(parse_tensor(field.bytes())).name); break;
         case 11: into.inputs.push_back(parse_port(field.bytes())); break;
         case 12: into.outputs.push_back(parse_port(field.bytes())); break;
         case 15:
@@ -256,6 +264,9 @@ class Parser {
 
   const fs::path& path_;
   Model model_;
+  // Of all its graphs.
+  std::set<std::string> constants_;
+  std::set<std::string> hidden_indices_;
 };
 
 }  // namespace

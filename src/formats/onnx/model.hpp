@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <variant>
 
@@ -38,6 +39,24 @@ struct Node {
   std::vector<std::string> inputs;
   std::vector<std::string> outputs;
   std::vector<Attribute> attributes;
+
+  bool is_any_of(std::initializer_list<std::string_view> ops) const { return std::ranges::count(ops, op) != 0; }
+  // These three take an attribute of another kind for an absent one.
+  template <class T>
+  const T* find(std::string_view attribute) const {
+    const auto found = std::ranges::find(attributes, attribute, &Attribute::name);
+    return found != attributes.end() ? std::get_if<T>(&found->value) : nullptr;
+  }
+  template <class T>
+  T get(std::string_view attribute, const T& fallback) const {
+    const T* found = find<T>(attribute);
+    return found != nullptr ? *found : fallback;
+  }
+  template <class T>
+  std::span<const T> list(std::string_view attribute) const {
+    const auto* found = find<std::vector<T>>(attribute);
+    return found != nullptr ? std::span(*found) : std::span<const T>();
+  }
 };
 
 // An input or output of the model.
@@ -55,7 +74,10 @@ struct Model {
   std::vector<Literal> initializers;
   std::vector<Port> inputs;
   std::vector<Port> outputs;
+  std::string producer;
   std::map<std::string, std::string> metadata;
+  // A subgraph, a function or a contrib operator looks up indices that are no constants.
+  bool has_hidden_lookups = false;
   // Those of its external data.
   std::vector<std::filesystem::path> files;
 };

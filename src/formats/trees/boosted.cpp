@@ -4,6 +4,7 @@
 
 #include <graphynx/error.hpp>
 
+#include "core/utf8.hpp"
 #include "nn/ops.hpp"
 
 namespace graphynx {
@@ -29,20 +30,38 @@ u32 index_below(f64 number, std::size_t end) {
   return static_cast<u32>(number);
 }
 
+Categories categories_listed(const Document& list) {
+  Categories categories;
+  std::size_t texts = 0;
+  for (const Document::Kind kind : list.kinds) {
+    if (kind == Document::Kind::item) {
+      categories.push_back({repair_utf8(list.items[texts++].text)});
+      continue;
+    }
+    categories.push_back({list.spelling_of(categories.size() - texts),
+                          kind == Document::Kind::boolean ? Category::Kind::boolean : Category::Kind::number});
+  }
+  return categories;
+}
+
 std::pair<f64, f64> values_of_category(u32 category) { return {category, threshold_below(category + 1.0)}; }
 
 LoadedModel BoostedTrees::finish() const {
   const nn::Value x = nn::input("input", dtype, {Dim::rows(), features});
-  const nn::Value sums = nn::trees(x, std::make_shared<Forest>(trees, base, dtype));
+  const nn::Value known = missing ? nn::where(nn::equal(x, *missing), std::numeric_limits<f64>::quiet_NaN(), x) : x;
+  const nn::Value sums = nn::trees(known, std::make_shared<Forest>(trees, base, dtype));
   const nn::Value margin = base.size() == 1 ? nn::squeeze(sums, {1}) : sums;
   const nn::Value score = link(margin);
-  TensorGraph graph{
-      {x.node()}, {{task == Task::regression ? "prediction" : "probability", score.node()}, {"margin", margin.node()}}};
+  const bool is_probability = task == Task::binary || task == Task::multiclass;
+  TensorGraph graph{{x.node()},
+                    {{is_probability ? "probability" : "prediction", score.node()}, {"margin", margin.node()}}};
   if (task != Task::regression)
     graph.outputs.push_back(
-        {"label", (task == Task::binary ? nn::cast(score > 0.5, DType::i64) : nn::argmax(margin, -1)).node()});
+        {"label", (task == Task::multiclass ? nn::argmax(margin, -1) : nn::cast(score > 0.5, DType::i64)).node()});
   LoadedModel model = model_of(std::move(graph), "");
   model.prefers_features = true;
+  if (!is_probability)
+    model.withheld.push_back({"probability", "its objective gives none", "ask for `prediction` or `margin`"});
   return model;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "formats/document.hpp"
 #include "nn/forest.hpp"
 #include "nn/loaded_model.hpp"
 
@@ -18,7 +19,10 @@ struct BoostedTrees {
   std::vector<f64> base = {};
   // From the margin to a prediction or a probability.
   std::function<nn::Value(const nn::Value&)> link = [](const nn::Value& margin) { return margin; };
-  enum class Task : u8 { regression, binary, multiclass } task = Task::regression;
+  // The link of a `decision` gives the class itself.
+  enum class Task : u8 { regression, binary, multiclass, decision } task = Task::regression;
+  // A value that stands for a missing one, as NaN does.
+  std::optional<f64> missing = {};
 
   LoadedModel finish() const;
 };
@@ -28,6 +32,7 @@ void require_sound_trees(bool holds);
 std::vector<f64> numbers_in(std::string_view text);
 // A whole number from 0 to below `end`.
 u32 index_below(f64 number, std::size_t end);
+Categories categories_listed(const Document& list);
 // The values that C++ would cut to that integer.
 std::pair<f64, f64> values_of_category(u32 category);
 

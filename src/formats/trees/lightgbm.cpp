@@ -6,7 +6,6 @@
 
 #include "core/errors.hpp"
 #include "core/portable.hpp"
-#include "core/spelling.hpp"
 #include "core/utf8.hpp"
 #include "formats/document.hpp"
 #include "formats/trees/boosted.hpp"
@@ -136,52 +135,49 @@ std::vector<std::size_t> categorical_features_in(std::string_view tail, const st
   return features;
 }
 
+// By feature, the fewest categories whose codes it could have had in training, or infinity if it had other values.
 // A feature's info lists the codes that training saw, or has the range of its values in brackets.
-std::vector<f64> values_seen(std::string info) {
-  std::ranges::replace(info, ':', ' ');
-  return info == "none" ? std::vector<f64>() : numbers_in(info);
-}
-
-bool could_be_codes(const std::string& info, std::size_t categories) {
-  return std::ranges::all_of(values_seen(info), [&](f64 code) { return code < static_cast<f64>(categories); });
-}
-
-// Words are refused by a column of numbers, and 0, 1, 2 and so on are their own codes.
-bool could_mislead(const std::vector<std::string>& list) {
-  for (std::size_t code = 0; code < list.size(); ++code) {
-    if (list[code] != std::to_string(code) && parse_scalar(DType::f64, list[code])) return true;
+std::vector<f64> least_categories(const std::vector<std::string>& infos, const std::vector<Tree>& trees) {
+  std::vector<f64> least;
+  for (std::string info : infos) {
+    f64& own = least.emplace_back();
+    std::ranges::replace(info, ':', ' ');
+    for (const f64 value : info == "none" ? std::vector<f64>() : numbers_in(info)) {
+      const bool is_code = value == std::floor(value) && (value >= 0 || !info.starts_with('['));
+      own = std::max(own, is_code ? value + 1 : gx_infinity());
+    }
   }
-  return false;
-}
-
-// Whether a feature that was split as a number looks as much like the codes of that many categories.
-bool has_rival(const std::string& info, std::size_t categories, const std::vector<std::string>& infos) {
-  f64 highest = 0;
-  for (const f64 code : values_seen(info)) highest = std::max(highest, code);
-  return std::ranges::any_of(infos, [&](const std::string& other) {
-    if (!other.starts_with('[') || !could_be_codes(other, categories)) return false;
-    const std::vector<f64> range = values_seen(other);
-    return range.size() == 2 && range[0] == 0 && range[1] >= highest && range[1] == std::floor(range[1]);
-  });
+  // A threshold is halfway between two values, or else parts the missing ones from the rest.
+  for (const Tree& tree : trees) {
+    for (const Tree::Node& node : tree.nodes) {
+      if (node.values.empty() && node.feature < least.size() && std::abs(std::remainder(node.threshold, 0.5)) > 1e-6 &&
+          node.threshold < INT32_MAX)
+        least[node.feature] = gx_infinity();
+    }
+  }
+  return least;
 }
 
 // A data frame's categories are listed by column, with no names. Those columns are usually the categorical features,
 // but an ordered one is not, and a column of integers may be.
-void add_categories(std::string_view tail, Section& head, LoadedModel& loaded) {
+std::vector<CategoryList> category_lists_in(std::string_view tail, Section& head, const std::vector<Tree>& trees) {
   const std::string_view listed = rest_of_line(tail, "\npandas_categorical:");
-  for (const Document& list : listed.empty() ? std::vector<Document>() : Document::parse(listed, false).items) {
-    std::vector<std::string>& own = loaded.category_lists.emplace_back();
-    for (const Document& item : list.items) own.push_back(repair_utf8(item.text));
-    for (std::size_t i = 0; i < list.numbers.size(); ++i) own.push_back(list.spelling_of(i));
-  }
-  if (loaded.category_lists.empty()) return;
+  const std::vector<Document> stored = listed.empty() ? std::vector<Document>() : Document::parse(listed, false).items;
+  if (stored.empty()) return {};
   const std::vector<std::string> infos = words_of(head["feature_infos"]);
-  const std::vector<std::size_t> features = categorical_features_in(tail, infos);
-  const auto fits = [&](std::size_t feature, const std::vector<std::string>& list) {
-    return could_be_codes(infos[feature], list.size()) &&
-           !(could_mislead(list) && has_rival(infos[feature], list.size(), infos));
-  };
-  if (std::ranges::equal(features, loaded.category_lists, fits)) loaded.categorical_features = features;
+  require_sound_trees(stored.size() <= infos.size());
+  const std::vector<std::size_t> categorical = categorical_features_in(tail, infos);
+  const std::vector<f64> least = least_categories(infos, trees);
+  std::vector<CategoryList> lists;
+  for (const Document& each : stored) {
+    CategoryList list{categories_listed(each), {}};
+    for (std::size_t feature = 0; feature < least.size(); ++feature) {
+      if (least[feature] <= static_cast<f64>(list.categories.size())) list.features.push_back(feature);
+    }
+    if (categorical.size() == stored.size()) list.usual_feature = categorical[lists.size()];
+    lists.push_back(std::move(list));
+  }
+  return lists;
 }
 
 }  // namespace
@@ -213,7 +209,7 @@ LoadedModel import_lightgbm(std::string_view text) {
   loaded.feature_names = words_of(head["feature_names"]);
   loaded.has_underscores_for_spaces = true;
   if (!loaded.feature_names.empty() && loaded.feature_names[0] == "Column_0") loaded.feature_names.clear();
-  add_categories(text.substr(end), head, loaded);
+  loaded.category_lists = category_lists_in(text.substr(end), head, model.trees);
   return loaded;
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "core/errors.hpp"
 #include "core/utf8.hpp"
@@ -99,13 +100,14 @@ void set_expectiles(BoostedTrees& model) {
   };
 }
 
-// The base is stored as a prediction, and becomes a margin here.
+// The base is stored as a prediction, and becomes a margin here. From 3.2 on, a probability is first kept off 0 and 1.
 void set_objective(const std::string& name, const std::vector<f64>& version, BoostedTrees& model) {
   const auto is_among = [&](std::initializer_list<std::string_view> names) {
     return std::ranges::count(names, name) != 0;
   };
   if (is_among({"binary:logistic", "reg:logistic"})) {
-    for (f64& base : model.base) base = -std::log(1 / static_cast<f32>(base) - 1);
+    const f32 least = version >= std::vector<f64>{3, 2} ? 1e-6F : 0;
+    for (f64& base : model.base) base = -std::log(1 / std::clamp(static_cast<f32>(base), least, 1 - least) - 1);
     model.link = nn::sigmoid;
     if (name == "binary:logistic") model.task = BoostedTrees::Task::binary;
   } else if (is_among({"count:poisson", "reg:gamma", "reg:tweedie", "survival:cox", "survival:aft"})) {
@@ -116,7 +118,7 @@ void set_objective(const std::string& name, const std::vector<f64>& version, Boo
     model.task = BoostedTrees::Task::multiclass;
   } else if (name == "binary:hinge") {
     model.link = [](const nn::Value& margin) { return nn::cast(margin > 0, DType::f32); };
-    model.task = BoostedTrees::Task::binary;
+    model.task = BoostedTrees::Task::decision;
   } else if (name == "reg:quantileerror" && model.base.size() > 1 && version >= std::vector<f64>{3, 4}) {
     model.link = sorted_in_rows;
   } else if (name == "reg:expectileerror" && model.base.size() > 1) {
@@ -129,21 +131,71 @@ void set_objective(const std::string& name, const std::vector<f64>& version, Boo
 }
 
 // Those of a data frame that it was trained on: integers, or texts end to end.
-std::vector<std::string> categories_of(const Document& stored) {
-  const std::vector<f64>& values = stored.at("values").numbers;
-  std::vector<std::string> categories;
+//
+// Versions 3.1 to 3.3 count pandas' texts in characters, and keep only that many bytes. The offsets of other frames are
+// in bytes, and the file does not say which it had.
+CategoryList categories_of(const Document& stored, std::size_t feature, const std::vector<f64>& version) {
+  CategoryList list{.categories = {}, .features = {feature}, .is_placed = true};
   if (stored.find("offsets") == nullptr) {
-    while (categories.size() < values.size()) categories.push_back(stored.at("values").spelling_of(categories.size()));
-    return categories;
+    list.categories = categories_listed(stored.at("values"));
+    return list;
   }
+  const std::vector<f64>& values = stored.at("values").numbers;
   const std::vector<f64>& offsets = stored.at("offsets").numbers;
   for (std::size_t i = 0; i + 1 < offsets.size(); ++i) {
-    std::string text;
+    std::string& text = list.categories.emplace_back().spelling;
     for (u32 at = index_below(offsets[i], values.size() + 1); at < index_below(offsets[i + 1], values.size() + 1); ++at)
       text += static_cast<char>(index_below(values[at] + 256, 512));
-    categories.push_back(repair_utf8(text));
+    const bool is_ascii = std::ranges::all_of(text, [](unsigned char byte) { return byte < 0x80; });
+    if (!is_ascii && (version < std::vector<f64>{3, 4} || !is_utf8(text))) list.flaw = CategoryList::Flaw::cut_short;
   }
-  return categories;
+  return list;
+}
+
+std::span<const Document> items_of(const Document* parent, std::string_view name) {
+  const Document* list = parent != nullptr ? parent->find(name) : nullptr;
+  return list != nullptr ? std::span(list->items) : std::span<const Document>();
+}
+
+std::vector<CategoryList> category_lists_of(const Document& learner, const Document& booster, const BoostedTrees& model,
+                                            const std::vector<f64>& version) {
+  std::vector<CategoryList> lists;
+  const std::span<const Document> encodings = items_of(booster.find("cats"), "enc");
+  for (std::size_t feature = 0; feature < encodings.size(); ++feature) {
+    CategoryList own = categories_of(encodings[feature], feature, version);
+    if (!own.categories.empty()) lists.push_back(std::move(own));
+  }
+  // A new model has no lists if it was trained on an array of codes. An old one that was saved again has none either,
+  // but has a data frame's names and types, and `q` is not among those.
+  const std::span<const Document> types = items_of(&learner, "feature_types");
+  const bool is_from_array =
+      items_of(&learner, "feature_names").empty() || std::ranges::count(types, "q", &Document::text) != 0;
+  if (!lists.empty() || (version >= std::vector<f64>{3, 1} && booster.find("cats") != nullptr && is_from_array))
+    return lists;
+
+  std::set<std::size_t> categorical;
+  for (std::size_t feature = 0; feature < types.size(); ++feature) {
+    if (types[feature].text == "c") categorical.insert(feature);
+  }
+  for (const Tree& tree : model.trees) {
+    for (const Tree::Node& node : tree.nodes) {
+      if (node.ranges) categorical.insert(node.feature);
+    }
+  }
+  for (const std::size_t feature : categorical)
+    lists.push_back(
+        {.categories = {}, .features = {feature}, .is_placed = true, .flaw = CategoryList::Flaw::not_stored});
+  return lists;
+}
+
+// Before version 2, scikit-learn's interface saved its settings.
+std::optional<f64> missing_value_of(const Document& learner) {
+  const Document* attributes = learner.find("attributes");
+  if (attributes == nullptr || attributes->find("scikit_learn") == nullptr) return {};
+  const Document settings = Document::parse(attributes->at("scikit_learn").text, false);
+  const Document* missing = settings.find("missing");
+  if (missing == nullptr || missing->numbers.empty() || std::isnan(missing->numbers[0])) return {};
+  return missing->numbers[0];
 }
 
 // A model that scikit-learn's interface saved predicts with its best iteration, and any other with all its trees.
@@ -181,8 +233,9 @@ LoadedModel import_xgboost(std::string_view bytes) {
   model.base = numbers_in(settings.at("base_score").text);
   if (model.base.size() == 1) model.base.resize(outputs, f64{model.base[0]});
   require_sound_trees(model.base.size() == outputs);
-  set_objective(learner.at("objective").at("name").text,
-                root.find("version") != nullptr ? root.at("version").numbers : std::vector<f64>(), model);
+  const std::vector<f64> version = root.find("version") != nullptr ? root.at("version").numbers : std::vector<f64>();
+  set_objective(learner.at("objective").at("name").text, version, model);
+  model.missing = missing_value_of(learner);
   const std::size_t count = trees_in_use(learner, booster);
   const Document& weights = outer.find("weight_drop") != nullptr ? outer : booster;
   for (std::size_t i = 0; i < count; ++i) {
@@ -193,16 +246,9 @@ LoadedModel import_xgboost(std::string_view bytes) {
   }
 
   LoadedModel loaded = model.finish();
-  for (const Document& name : learner.find("feature_names") != nullptr ? std::span(learner.at("feature_names").items)
-                                                                       : std::span<const Document>())
+  for (const Document& name : items_of(&learner, "feature_names"))
     loaded.feature_names.push_back(repair_utf8(name.text));
-  const Document* encodings = booster.find("cats") != nullptr ? booster.at("cats").find("enc") : nullptr;
-  for (std::size_t feature = 0; encodings != nullptr && feature < encodings->items.size(); ++feature) {
-    std::vector<std::string> own = categories_of(encodings->items[feature]);
-    if (own.empty()) continue;
-    loaded.category_lists.push_back(std::move(own));
-    loaded.categorical_features.push_back(feature);
-  }
+  loaded.category_lists = category_lists_of(learner, booster, model, version);
   return loaded;
 }
 

@@ -11,6 +11,7 @@
 #include <oneapi/dnnl/dnnl_threadpool_iface.hpp>
 #include <utility>
 
+#include "backends/cpu/tensors/nan_keeping.hpp"
 #include "core/buffer.hpp"
 #include "core/library_search.hpp"
 #include "core/threads.hpp"
@@ -213,12 +214,9 @@ Primitive make_pooling(const SlidingTask& task, unsigned threads) {
 Primitive make_convolution(const SlidingTask& task, const TensorPlan& plan, Addresses fixed, unsigned threads) {
   const auto followers = MAKE(post_ops, post_ops_create);
   for (const auto& [op, operand] : task.followers) {
-    if (op == TensorOp::relu) {
-      CALL(post_ops_append_eltwise, followers.get(), dnnl_eltwise_relu, 0, 0);
-    } else {
+    if (op != TensorOp::relu)
       CALL(post_ops_append_binary, followers.get(), op == TensorOp::add ? dnnl_binary_add : dnnl_binary_mul,
            layout_of(operand.at).get());
-    }
   }
   const auto attributes = make_attributes();
   CALL(primitive_attr_set_post_ops, attributes.get(), followers.get());
@@ -267,7 +265,7 @@ Step onednn_step(const Task& task, const TensorPlan& plan, Addresses fixed, unsi
                                                                   : make_pooling(sliding, threads);
   primitive.bind(DNNL_ARG_SRC, layout_of(sliding.x.at), sliding.x.buffer);
   primitive.bind(DNNL_ARG_DST, layout_of(sliding.out.at), sliding.out.buffer);
-  return primitive;
+  return with_nan_kept(std::move(primitive), sliding, threads);
 }
 
 }  // namespace graphynx::cpu

@@ -10,6 +10,8 @@
 #include <torch/csrc/jit/serialization/import.h>
 #include <torch/jit.h>
 
+#include <mutex>
+#include <optional>
 #include <thread>
 
 #ifdef GRAPHYNX_TORCH_CUDA
@@ -32,11 +34,37 @@ struct Model {
 };
 
 at::Device device_of(int cuda_index) {
-  if (cuda_index < 0) return at::kCPU;
-  // It would otherwise round convolutions to TF32.
-  at::globalContext().setAllowTF32CuDNN(false);
-  return {at::kCUDA, static_cast<at::DeviceIndex>(cuda_index)};
+  return cuda_index < 0 ? at::Device(at::kCPU) : at::Device(at::kCUDA, static_cast<at::DeviceIndex>(cuda_index));
 }
+
+// libtorch rounds convolutions to TF32 by default. Its switch for that is the whole process's, so the first of our
+// calls turns it off, and the last puts it back.
+class ExactConvolutions {
+ public:
+  ExactConvolutions() {
+    const std::scoped_lock lock(mutex);
+    if (calls++ != 0) return;
+    try {
+      was_allowed = at::globalContext().allowTF32CuDNN();
+    } catch (const c10::Error&) {
+      // The program has set it apart for convolutions and for recurrent layers, so it is on for one of them.
+      was_allowed = true;
+    }
+    if (was_allowed) at::globalContext().setAllowTF32CuDNN(false);
+  }
+  ExactConvolutions(const ExactConvolutions&) = delete;
+  ExactConvolutions& operator=(const ExactConvolutions&) = delete;
+  ~ExactConvolutions() {
+    const std::scoped_lock lock(mutex);
+    if (--calls == 0 && was_allowed) at::globalContext().setAllowTF32CuDNN(true);
+  }
+
+ private:
+  static inline std::mutex mutex;
+  static inline int calls = 0;
+  static inline bool was_allowed = false;
+  at::NoTF32Guard in_products_;
+};
 
 at::Tensor view_of(const PlainTensor& plain, const at::Device& device) {
   return at::from_blob(plain.data, {plain.dims, plain.rank}, at::dtype(types[plain.dtype]).device(device));
@@ -130,6 +158,8 @@ void run(void* loaded, const PlainTensor* given, std::size_t count, const Placem
     const c10::InferenceMode inference;
     // Its profiling would compile on the second call, and change the last bits.
     const jit::GraphOptimizerEnabledGuard as_written(false);
+    std::optional<ExactConvolutions> exact;
+    if (model.device.is_cuda()) exact.emplace();
     at::internal::lazy_init_num_threads();
     if (at::get_num_threads() != static_cast<int>(placement.threads))
       at::set_num_threads(static_cast<int>(placement.threads));

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/numbers.hpp"
+
+namespace graphynx {
+
+// One of the values that a feature had in training.
+struct Category {
+  enum class Kind : u8 { text, number, boolean };
+
+  // A bool is 0 or 1.
+  std::string spelling;
+  Kind kind = Kind::text;
+
+  auto operator<=>(const Category&) const = default;
+};
+
+using Categories = std::vector<Category>;
+
+// The categories of a data frame's column. The model takes a value's place among them, which is its code.
+struct CategoryList {
+  enum class Flaw : u8 { none, not_stored, cut_short };
+
+  // If the list is cut short, its count is right, and its names, end to end, are how the true names begin.
+  Categories categories;
+  // The features that it may belong to, in rising order. The lists of a model are in the order of their features.
+  std::vector<std::size_t> features;
+  // The feature that it belongs to unless training was told which features are categorical.
+  std::optional<std::size_t> usual_feature = {};
+  // The file names its feature.
+  bool is_placed = false;
+  Flaw flaw = Flaw::none;
+};
+
+}  // namespace graphynx
