@@ -145,6 +145,7 @@ if(GRAPHYNX_SANITIZE STREQUAL "thread")
   list(FILTER python_tests EXCLUDE REGEX "test_(package_.*|compatibility|docs|flights)\\.py$")
 else()
   add_suite(python.webgpu ${pytest} tests/python -k webgpu)
+  set(slow_suites python.webgpu)
 endif()
 foreach(file IN LISTS python_tests)
   cmake_path(GET file STEM name)
@@ -164,4 +165,5 @@ set_tests_properties(${kernel_makers} PROPERTIES FIXTURES_REQUIRED empty_folder 
 set_tests_properties(${kernel_checks} PROPERTIES FIXTURES_REQUIRED dumped_kernels)
 
 # `make test` leaves these to `make test-full`.
-set_tests_properties(${kernel_checks} test_kernel_builds PROPERTIES LABELS slow)
+list(APPEND slow_suites ${kernel_checks} test_kernel_builds test_bench_jobs test_large_models)
+set_tests_properties(${slow_suites} PROPERTIES LABELS slow)

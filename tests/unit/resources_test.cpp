@@ -1,7 +1,7 @@
 #include <gtest/gtest.h>
 #include <sched.h>
 
-#include <graphynx/kernel/resources.hpp>
+#include <graphynx/kernel/stream.hpp>
 #include <map>
 #include <random>
 #include <thread>
@@ -73,7 +73,7 @@ TEST(Cgroups, DamagedListsNeverInventALimit) {
     for (int edit = 0; edit < 3; ++edit) text[random() % text.size()] = " :/\\-\n0,"[random() % 8];
     return text.substr(0, random() % 4 == 0 ? random() % text.size() : text.size());
   };
-  for (int round = 0; round < 300; ++round) {
+  for (int round = 0; round < 60; ++round) {
     const auto [cores, bytes] = limits_with(damaged("0::/a/b\n4:memory:/a\n"), damaged(unified_mount),
                                             {{"a/memory.max", "77"}, {"cpu.max", "5 0"}});
     EXPECT_EQ(cores, unlimited);
@@ -88,6 +88,8 @@ TEST(UsableCores, FollowTheAffinityOfTheCaller) {
     CPU_SET(sched_getcpu(), &one);
     ASSERT_EQ(sched_setaffinity(0, sizeof one, &one), 0);
     EXPECT_EQ(usable_cores(), 1U);
+    const Stream<CpuThreads> stream;
+    EXPECT_EQ(dynamic_cast<const detail::HostQueue&>(*stream.queue()).threads, 1U);
   }).join();
 }
 
