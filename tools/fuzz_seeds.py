@@ -104,6 +104,17 @@ def model() -> Iterator[bytes]:
     yield (booster.model_to_string().partition("end of trees")[0] + "end of trees\n").encode()
 
 
+def delta() -> Iterator[bytes]:
+    file = {"path": "p%3D1/a.parquet", "partitionValues": {"p": "1"}}
+    actions: list[dict[str, Any]] = [
+        {"protocol": {"minReaderVersion": 3, "readerFeatures": ["deletionVectors"]}},
+        {"metaData": {"configuration": {"delta.columnMapping.mode": "none"}}},
+        {"remove": file | {"deletionVector": {"pathOrInlineDv": "x", "offset": 1}}},
+        {"add": file},
+    ]
+    yield "\n".join(map(json.dumps, actions)).encode()
+
+
 SEEDS: dict[str, Callable[[], Iterable[bytes]]] = {"json": json_files} | {
-    make.__name__: make for make in (csv, expression, pipeline, npy, safetensors, model)
+    make.__name__: make for make in (csv, expression, pipeline, npy, safetensors, model, delta)
 }

@@ -65,3 +65,17 @@ def here(tmp_path, monkeypatch):
     """The test's folder, as the working directory."""
     monkeypatch.chdir(tmp_path)
     return tmp_path
+
+
+@pytest.fixture(scope="module")
+def client(tmp_path_factory):
+    """Of a Dask cluster, whose workers have another working directory than the tests."""
+    from distributed import Client, LocalCluster
+
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "scheduler_kwargs": {"dashboard": False}}
+    folder = tmp_path_factory.mktemp("workers")
+    with (
+        LocalCluster(n_workers=2, threads_per_worker=1, local_directory=folder, **options) as cluster,
+        Client(cluster) as client,
+    ):
+        yield client

@@ -14,22 +14,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from distributed import Client, LocalCluster, get_task_stream
+from distributed import Client, get_task_stream
 from graphynx.dask import assign_gpus
 
 ROOT = Path(__file__).resolve().parents[2]
-
-
-@pytest.fixture(scope="module")
-def client(tmp_path_factory):
-    """Its workers have another working directory than the tests."""
-    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "scheduler_kwargs": {"dashboard": False}}
-    folder = tmp_path_factory.mktemp("workers")
-    with (
-        LocalCluster(n_workers=2, threads_per_worker=1, local_directory=folder, **options) as cluster,
-        Client(cluster) as client,
-    ):
-        yield client
 
 
 def files_in(folder):

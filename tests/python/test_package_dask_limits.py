@@ -4,28 +4,20 @@ from pathlib import Path
 
 import graphynx as gx
 import pytest
-from distributed import Client, LocalCluster
 
 LIMIT = 8_000_000
 
 
-@pytest.fixture(scope="module")
-def client(tmp_path_factory):
-    """Its worker states a small limit, but does not enforce it: Python alone is larger."""
-    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "scheduler_kwargs": {"dashboard": False}}
-    folder = tmp_path_factory.mktemp("workers")
-    with (
-        LocalCluster(n_workers=1, threads_per_worker=1, local_directory=folder, **options) as cluster,
-        Client(cluster) as client,
-    ):
+@pytest.fixture(scope="module", autouse=True)
+def small_workers(client):
+    """They state the limit, but do not enforce it: Python alone is larger."""
 
-        def lower(dask_worker):
-            manager = dask_worker.memory_manager
-            manager.memory_pause_fraction = manager.memory_spill_fraction = False
-            manager.memory_limit = LIMIT
+    def lower(dask_worker):
+        manager = dask_worker.memory_manager
+        manager.memory_pause_fraction = manager.memory_spill_fraction = False
+        manager.memory_limit = LIMIT
 
-        client.run(lower)
-        yield client
+    client.run(lower)
 
 
 @pytest.fixture
