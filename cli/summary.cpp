@@ -68,6 +68,8 @@ std::string summarize(const FittedFolder& fitted, const std::filesystem::path& f
     text += fmt::format("Rejected {} rows\n", format_count(fitted.report.rows_rejected));
   for (const auto& [step, learned] : fitted.report.steps)
     text += fmt::format("  Fitted {}: {} column{}\n", step, learned.size(), learned.size() == 1 ? "" : "s");
+  for (const auto& [step, tables] : fitted.report.frozen)
+    text += fmt::format("   Froze {}: new rows meet the groups of the training data\n", step);
   for (const std::string& note : fitted.report.notes) text += fmt::format("    Note {}\n", note);
   for (const std::string& note : fitted.notes) text += fmt::format("    Note {}\n", note);
   text += fmt::format("   Saved {0}; to use it: graphynx run {0}", folder.string());

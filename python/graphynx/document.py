@@ -34,7 +34,7 @@ def entries(mapping: Document | None) -> Iterator[tuple[str, Any]]:
 
 
 def kind_of(step: Document) -> str:
-    return next(key for key, _ in entries(step) if key != "device")
+    return next(key for key, _ in entries(step) if key not in ("device", "frozen"))
 
 
 def steps_in(flow: Any) -> list[Document]:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Concatenate, Literal, ParamSpec, TypeVar,
 from graphynx.batches import Batches
 from graphynx.document import entries, kind_of, params_in, with_options
 from graphynx.errors import PipelineError
-from graphynx.links import document_of, links_of
+from graphynx.links import Link, document_of, links_of
 from graphynx.notes import Warner
 from graphynx.options import PathLike, RunOptions, native_options
 from graphynx.recipe import Recipe
@@ -130,17 +130,28 @@ class Flow(Steps):
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         return self.batches().__arrow_c_stream__()
 
-    def scorer(self, *, resident: bool = False, **options: Unpack[RunOptions]) -> Scorer:
+    def scorer(self, *, resident: bool = False, within_request: bool = False, **options: Unpack[RunOptions]) -> Scorer:
         """Loads its side tables and models once, for requests that take the place of the read that it starts with.
-        With `resident` and a GPU as the `device`, the numbers of a result stay there."""
+        With `resident` and a GPU as the `device`, the numbers of a result stay there.
+
+        A flow in which a row's result depends on other rows, as through a window, is refused. With `within_request`
+        such steps are allowed, and see each request alone.
+        """
         recipe = self._pipeline()._recipe().with_params(options.get("params"))
-        scorer = Scorer(recipe, self._name, resident, options)
+        scorer = Scorer(recipe, self._name, resident, within_request, options)
         Warner().warn(scorer._native.notes)
         return scorer
 
     def fit(self, output: PathLike | None = None, **options: Unpack[RunOptions]) -> Flow:
         """The same flow with its fitted steps learned. See `Pipeline.fit`."""
         return self._pipeline().fit(output, **options)[self._name]
+
+    def unfrozen(self) -> Flow:
+        """Keeps a fit from freezing the groups of the last step, so that each run works them out from its own rows."""
+        last = self._link
+        if last.step is None:
+            raise PipelineError("`unfrozen` must follow a step")
+        return Flow(Link(last.parent, last.step | {"frozen": "false"}, None, last.params, last.functions))
 
     def save(self, path: PathLike) -> None:
         """As a pipeline file."""

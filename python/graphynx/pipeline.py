@@ -94,7 +94,8 @@ class Pipeline(Mapping[str, Flow]):
         return Verification(steps.verify(first, second, tolerance, native_options(options)))
 
     def fit(self, output: PathLike | None = None, **options: Unpack[RunOptions]) -> Pipeline:
-        """The same flows with their fitted steps learned, and the columns and types of their inputs fixed.
+        """The same flows with their fitted steps learned, the groups that they join back to their input frozen, and the
+        columns and types of that input fixed.
 
         With `output` it also saves a folder that needs no training data, as `graphynx fit` does.
         """
@@ -128,7 +129,7 @@ class Pipeline(Mapping[str, Flow]):
             flow, _, number = step_name.rpartition(".")
             if flow not in recipe.flows and output is not None:
                 return load(output)
-            if flow not in recipe.flows and "learned" in learned:
+            if flow not in recipe.flows and learned.keys() & {"learned", "frozen"}:
                 raise PipelineError(f"the step {step_name} is in another file", "give the fit an `output` folder")
             if flow in recipe.flows:
                 _add_learned(recipe.flows[flow], int(number) - 1, learned)
@@ -159,7 +160,9 @@ class Pipeline(Mapping[str, Flow]):
 
 def _add_learned(steps: list[dict[str, Any]], place: int, learned: dict[str, Any]) -> None:
     kind = kind_of(steps[place])
-    if kind != "input":
+    if "frozen" in learned:
+        steps[place] = steps[place] | map_leaves(learned, literal_text)
+    elif kind != "input":
         steps[place] = with_options(
             steps[place], "path" if kind == "read" else "columns", map_leaves(learned, literal_text)
         )

@@ -41,11 +41,20 @@ def _column_for(field: _native.Field, values: Any) -> _native.Column:
     return field.borrow(values.__dlpack__(stream=_STREAMS[values.__dlpack_device__()[0]]))
 
 
+def _cell(row: Mapping[Any, Any], name: str) -> Any:
+    """As in a file, a name matches in another case where only one does."""
+    if name in row:
+        return row[name]
+    alike = [value for key, value in row.items() if str(key).casefold() == name.casefold()]
+    return alike[0] if len(alike) == 1 else None
+
+
 class Scorer:
     """Made by `Flow.scorer`. A call reads no file and releases the GIL, and threads may call it at once."""
 
-    def __init__(self, recipe: Recipe, flow: str, resident: bool, options: RunOptions) -> None:
-        self._native = _native.Scorer.of(recipe.steps(True).builder(), flow, resident, native_options(options))
+    def __init__(self, recipe: Recipe, flow: str, resident: bool, within_request: bool, options: RunOptions) -> None:
+        builder = recipe.steps(True).builder()
+        self._native = _native.Scorer.of(builder, flow, resident, within_request, native_options(options))
         self._inputs = self._native.inputs
 
     @property
@@ -65,7 +74,7 @@ class Scorer:
             if not all(isinstance(row, Mapping) for row in request):
                 raise TypeError("a request that is a list must be a list of dicts")
             # The count must be known though no column is needed.
-            given = {field.name: [row.get(field.name) for row in request] for field in self._inputs}
+            given = {field.name: [_cell(row, field.name) for row in request] for field in self._inputs}
             request = given or {"rows": [None] * len(request)}
         if isinstance(request, Mapping):
             listed = (field for field in self._inputs if isinstance(request.get(field.name), list | tuple))

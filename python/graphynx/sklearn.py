@@ -13,18 +13,18 @@ from graphynx.document import kind_of
 from graphynx.errors import DataError, PipelineError
 from graphynx.expr import col
 from graphynx.flow import Flow
-from graphynx.links import inputs_first
 from graphynx.options import RunOptions
 from graphynx.rows import is_table
 from graphynx.table import Table
 
-_FITTED = ("impute", "standardize", "standardise", "min_max", "buckets", "codes", "one_hot")
-
 
 def _must_learn(flow: Flow) -> bool:
-    steps = (link.step for link in inputs_first([flow._link]) if link.step is not None)
-    arguments = (step[kind_of(step)] for step in steps if kind_of(step) in _FITTED)
-    return any(not (isinstance(argument, dict) and "learned" in argument) for argument in arguments)
+    return flow._pipeline()._recipe().steps(True).needs_fit()
+
+
+def _has_fixed_columns(flow: Flow) -> bool:
+    read = (list(flow._link.chain())[-1].step or {}).get("read")
+    return isinstance(read, dict) and "fixed" in read
 
 
 def _is_pandas(data: Any) -> bool:
@@ -60,11 +60,16 @@ class Transformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return hasattr(self, "flow_") or not _must_learn(self._unfitted())
 
     def fit(self, X: Any, y: object = None) -> Self:
-        """Learns the fitted steps. `flow_` is then the fitted flow, with no reference to `X`."""
+        """Learns the fitted steps and freezes the groups. `flow_` is then the fitted flow, with no reference to `X`."""
         data = _table_of(X)
         flow = self._unfitted().with_input(data)
         if _must_learn(flow):
             flow = flow.fit(None, **(self.options or {}))
+        if any("left" in (link.step or {}).get("frozen", ()) for link in flow._link.chain()):
+            raise PipelineError(
+                "a transformer cannot join rows to their groups, since rows would no longer be beside their targets",
+                "put the rows on the left of the join",
+            )
         self._schema = flow.schema
         self.flow_ = flow.with_input("${input}")
         self._names = names = sources.read(data).columns
@@ -74,11 +79,15 @@ class Transformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return self
 
     def _as_in_the_fit(self, data: Any) -> Any:
-        """Or the columns of the result would change their places."""
+        """Or the columns of the result would change their places. A table with names may lack those that the fitted
+        flow does not use, such as the label."""
         rows = sources.read(data)
         if not hasattr(self, "_names") or rows.columns == self._names:
             return data
-        if set(rows.columns) != set(self._names):
+        given, known = set(rows.columns), set(self._names)
+        if given < known and not isinstance(data, np.ndarray) and _has_fixed_columns(self.flow_):
+            return data
+        if given != known:
             raise DataError(f"X has the columns {rows.columns}, but the fit had {self._names}")
         return rows.select(map(col, self._names)).collect()
 

@@ -105,9 +105,11 @@ void bind_runs(nb::module_& module) {
   }));
   nb::class_<Scorer>(module, "Scorer")
       .def_static("of",
-                  [](const GraphBuilder& builder, const std::string& flow, bool resident, const nb::dict& options) {
+                  [](const GraphBuilder& builder, const std::string& flow, bool resident, bool within_request,
+                     const nb::dict& options) {
                     return with_options(options, [&](const RunOptions& given) {
-                      return Scorer(builder, {.flow = flow, .resident = resident}, given);
+                      return Scorer(builder, {.flow = flow, .resident = resident, .within_request = within_request},
+                                    given);
                     });
                   })
       .def_prop_ro(

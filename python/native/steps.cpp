@@ -117,6 +117,7 @@ void bind_steps(nb::module_& module) {
                  options, [&](const RunOptions& given) { return run(steps.builder().build(given.stop), given); }));
            })
       .def("verify", verify_steps)
+      .def("needs_fit", [](const Steps& steps) { return steps.builder().needs_fit(); })
       .def("fit",
            [](const Steps& steps, const nb::dict& options) {
              return with_options(options, [&](const RunOptions& given) { return steps.builder().fit(given); });

@@ -108,11 +108,15 @@ nb::dict to_python(const FitReport& report) {
       to["date_order"] = by_column(from.date_order, [&](DateOrder order) { return orders[static_cast<int>(order)]; });
   };
   nb::dict steps;
-  for (const auto& [step, learned] : report.steps) {
-    nb::dict options;
-    options["learned"] = by_column(learned, [](const std::vector<std::string>& values) { return nb::cast(values); });
-    steps[text_of(step)] = options;
-  }
+  const auto add_lists = [&](const char* key, const auto& by_step) {
+    for (const auto& [step, lists] : by_step) {
+      nb::dict options;
+      options[key] = by_column(lists, [](const std::vector<std::string>& values) { return nb::cast(values); });
+      steps[text_of(step)] = options;
+    }
+  };
+  add_lists("learned", report.steps);
+  add_lists("frozen", report.frozen);
   for (const auto& [step, read] : report.reads) {
     nb::dict options;
     nb::dict fixed;

@@ -8,6 +8,7 @@
 #include "core/threads.hpp"
 #include "formats/sources.hpp"
 #include "graph/builder.hpp"
+#include "graph/frozen_windows.hpp"
 #include "graph/guessed_types.hpp"
 
 namespace graphynx {
@@ -19,6 +20,12 @@ bool may_gain_columns(const Script& script) {
     const auto* read = std::get_if<ReadStep>(&step.action);
     return read != nullptr && read->source->is_json() && !read->source->is_settled && read->source->can_reread();
   });
+}
+
+BoundGraph bind_with_frozen_windows(const Script& script) {
+  BoundGraph bound = bind_script(script);
+  rewrite_group_windows(bound.graph, script);
+  return bound;
 }
 
 }  // namespace
@@ -39,7 +46,7 @@ void detail::load_script(Script& script, const std::stop_token& stop) {
 
 std::optional<Graph> detail::bind_unless_unsettled(Script& script) {
   try {
-    BoundGraph bound = bind_script(script);
+    BoundGraph bound = bind_with_frozen_windows(script);
     return Graph(std::make_shared<detail::GraphState>(std::move(script), std::move(bound)));
   } catch (const SampleTooSmall&) {
     return {};
@@ -62,7 +69,7 @@ std::shared_ptr<const detail::GraphState> detail::with_settled_types(Script scri
     if (read == nullptr || read->source->is_settled || !read->source->can_reread()) continue;
     read->source = std::make_shared<Source>(settle_source(*read->source, threads, stop));
   }
-  BoundGraph bound = bind_script(script);
+  BoundGraph bound = bind_with_frozen_windows(script);
   return std::make_shared<GraphState>(std::move(script), std::move(bound));
 }
 

@@ -150,6 +150,8 @@ class DividedJob::State {
   }
 
   void check_questions() const {
+    // A join with groups of the input needs no shuffle once it is frozen, so those questions are checked in their turn.
+    if (!steps_to_freeze(script_).empty()) return;
     Script script = needed_for(script_, roots());
     for (const std::size_t at : Fitter::unfitted_in(script)) {
       std::get<FittedStep>(script.steps[at].action).is_rehearsed = true;
@@ -187,8 +189,8 @@ class DividedJob::State {
       return detail::bind_unless_unsettled(script);
     }
     if (!fitter_) fitter_.emplace(script_, options_);
-    while (fitter_->report().steps.size() < briefing.learned.size())
-      fitter_->adopt(briefing.learned[fitter_->report().steps.size()]);
+    while (fitter_->answers().size() < briefing.learned.size())
+      fitter_->adopt(briefing.learned[fitter_->answers().size()]);
     if (!fitter_->is_done()) return fitter_->question();
     fit_report = fitter_->report();
     return {};
@@ -227,7 +229,7 @@ class DividedJob::State {
       Report merged = plan_->merge(parts);
       if (fitter_) {
         fitter_->answer(std::move(merged));
-        return briefing.learned.push_back(fitter_->report().steps.back().second);
+        return briefing.learned.push_back(fitter_->answers().back());
       }
       for (std::string& note : misfitted_ ? changed_types(*misfitted_, plan_->graph()) : std::vector<std::string>())
         merged.notes.push_back(std::move(note));

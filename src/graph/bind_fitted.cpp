@@ -1,10 +1,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <unordered_set>
 
 #include "core/errors.hpp"
 #include "expr/lowering.hpp"
 #include "expr/typing.hpp"
+#include "graph/category_keys.hpp"
+#include "graph/other_spellings.hpp"
 #include "graph/step_binder.hpp"
 
 // Applies what a fit has learned, by ordinary expressions and one-hots.
@@ -23,11 +26,54 @@ constexpr Function known{"known", {}, lower_known};
 
 ExprPtr integer(std::size_t value) { return make_literal(DType::i64, Scalar{value}); }
 
+bool is_plain_text(const DType& type) { return type == DType::text && !type.is_enum(); }
+
 std::vector<std::string> made_up_values(Fitting fitting) {
   if (fitting == Fitting::impute_mean || fitting == Fitting::impute_median) return {"0"};
   if (fitting == Fitting::standardize || fitting == Fitting::min_max) return {"0", "1"};
   return {};
 }
+
+// A vocabulary is spelt as its type spells it, so the type can be told from it. Anything else was text.
+DType type_of_vocabulary(const std::vector<std::string>& words) {
+  for (const DType& type :
+       {DType(DType::i64), DType(DType::u64), DType(DType::f64), DType(DType::boolean), DType(DType::date),
+        DType(DType::time), DType::make_timestamp(""), DType(DType::timestamp)}) {
+    if (std::ranges::all_of(words, [&](const std::string& word) { return is_spelling_of(type, word); })) return type;
+  }
+  return DType::text;
+}
+
+// The other spellings of a vocabulary's words, in rounds. Each round has one entry for each word from `first` on, so
+// the word follows from the entry's place. A word that has run out gets an entry that is not UTF-8, and so matches
+// nothing.
+struct Respellings {
+  explicit Respellings(const std::vector<std::string>& words) {
+    std::vector<std::vector<std::string>> by_word;
+    std::size_t rounds = 0;
+    for (std::size_t at = 0; at < words.size(); ++at) {
+      std::vector<std::string> others = other_spellings(words[at]);
+      if (others.empty()) continue;
+      if (by_word.empty()) first = at;
+      rounds = std::max(rounds, others.size());
+      by_word.resize(at - first);
+      by_word.push_back(std::move(others));
+    }
+    round_size = by_word.size();
+    if (rounds == 0) return;
+    std::unordered_set<std::string_view> taken(words.begin(), words.end());
+    for (std::size_t round = 0; round < rounds; ++round) {
+      for (const std::vector<std::string>& others : by_word) {
+        const bool is_new = round < others.size() && taken.insert(others[round]).second;
+        entries.push_back({0, is_new ? others[round] : "\xFF" + std::to_string(entries.size())});
+      }
+    }
+  }
+
+  std::size_t first = 0;
+  std::size_t round_size = 0;
+  std::vector<Scalar> entries;
+};
 
 }  // namespace
 
@@ -64,6 +110,9 @@ class StepBinder::FittedColumn {
   }
 
   ExprPtr category() {
+    // Whole numbers match by value as floats, and by their spellings as text, so any guess will do for them.
+    const DType stored = type_of_vocabulary(learned_);
+    if (!stored.is_integer()) binder_.guesses_.read_as(*value_, stored);
     const Acceptance accepts = [&](Arguments given) {
       return std::ranges::all_of(
           learned_, [&](const std::string& each) { return parse_scalar(given[0]->type, each).has_value(); });
@@ -134,8 +183,15 @@ class StepBinder::FittedColumn {
   // From 1, or 0.
   ExprPtr place_of(const ExprPtr& value) {
     if (learned_.empty()) return integer(0);
-    return add_pack({.column = 0, .parts = {{value, learned_as(value->type)}}, .is_code = true},
-                    TensorType::column(DType::i64), "its place");
+    std::vector<Scalar> entries = learned_as(value->type);
+    const Respellings others(is_plain_text(value->type) ? learned_ : std::vector<std::string>());
+    entries.insert(entries.end(), others.entries.begin(), others.entries.end());
+    ExprPtr place = add_pack({.column = 0, .parts = {{value, std::move(entries)}}, .is_code = true},
+                             TensorType::column(DType::i64), "its place");
+    if (others.entries.empty()) return place;
+    const ExprPtr in_round = call("%", {call("-", {place, integer(learned_.size() + 1)}), integer(others.round_size)});
+    return call("case", {call("<=", {place, integer(learned_.size())}), place,
+                         call("+", {in_round, integer(others.first + 1)})});
   }
 
   ExprPtr checked(const ExprPtr& value, const ExprPtr& place) const {
@@ -152,9 +208,16 @@ class StepBinder::FittedColumn {
 
   ExprPtr one_hot() {
     const ExprPtr value = without_nan(category());
-    const ExprPtr place = unseen() == Unseen::ignore ? nullptr : place_of(value);
+    const auto has_others = [](const std::string& word) { return !other_spellings(word).empty(); };
+    const bool is_respelt = is_plain_text(value->type) && std::ranges::any_of(learned_, has_others);
+    const ExprPtr place = unseen() == Unseen::ignore && !is_respelt ? nullptr : place_of(value);
     Pack pack{0, {}};
-    if (!learned_.empty()) pack.parts.push_back({checked(value, place), learned_as(value->type)});
+    if (is_respelt) {
+      Pack::Part& part = pack.parts.emplace_back(unless_null(checked(value, place), place));
+      for (u64 each = 1; each <= learned_.size(); ++each) part.categories.push_back({each});
+    } else if (!learned_.empty()) {
+      pack.parts.push_back({checked(value, place), learned_as(value->type)});
+    }
     if (unseen() == Unseen::other)
       pack.parts.push_back({convert(
           call("and", {call("not", {call("is null", {value})}), call("=", {place, integer(0)})}), DType::f32)});

@@ -1,10 +1,10 @@
 #include "graph/steps.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 #include "core/errors.hpp"
 #include "core/strings.hpp"
+#include "graph/freezing.hpp"
 
 namespace graphynx {
 namespace {
@@ -80,6 +80,27 @@ std::vector<std::size_t> inputs_first(const std::vector<Step>& steps, const std:
   return order;
 }
 
+// Returns the steps that are left to build. What only fed a side that is now frozen could need the label.
+std::vector<std::size_t> attach_all_frozen_tables(Script& script) {
+  const std::size_t count = script.steps.size();
+  std::vector<std::size_t> replaced;
+  for (std::size_t at = 0; at < count; ++at) {
+    const std::vector<std::size_t> before = script.steps[at].inputs;
+    attach_frozen_tables(script, at);
+    for (std::size_t i = 0; i < before.size(); ++i) {
+      if (before[i] != script.steps[at].inputs[i]) replaced.push_back(before[i]);
+    }
+  }
+  std::vector<bool> fed_a_side(script.steps.size());
+  // A side that is frozen within such a side is in the list too.
+  for (const std::size_t at : inputs_first(script.steps, replaced)) fed_a_side[at] = true;
+  std::vector<std::size_t> roots;
+  for (std::size_t at = 0; at < count; ++at) {
+    if (!fed_a_side[at] || std::holds_alternative<WriteStep>(script.steps[at].action)) roots.push_back(at);
+  }
+  return roots;
+}
+
 // Switches off the writes of other flows, and returns the step to build.
 std::size_t write_only(std::vector<Step>& steps, const std::vector<std::size_t>& chain, std::size_t end) {
   bool writes = false;
@@ -114,8 +135,7 @@ Script resolve(Script script, std::optional<std::string_view> flow) {
     for (const std::string& name : step.named_inputs)
       in_step(step.label, [&] { step.inputs.push_back(end_of(ends, name)); });
   }
-  std::vector<std::size_t> roots(script.steps.size());
-  std::iota(roots.begin(), roots.end(), 0);
+  std::vector<std::size_t> roots = attach_all_frozen_tables(script);
   if (flow) {
     const std::size_t end = end_of(ends, *flow);
     roots = {write_only(script.steps, chains.find(*flow)->second, end)};

@@ -45,6 +45,15 @@ Item columns_of(std::string key, const Schema& columns) {
   return map;
 }
 
+Item lists_of(std::string key, const Learned& lists) {
+  Item map = new_item(Item::Kind::map, std::move(key));
+  for (const auto& [name, texts] : lists) {
+    Item& list = map.children.emplace_back(new_item(Item::Kind::list, name));
+    for (const std::string& text : texts) list.children.push_back(literal(name, text));
+  }
+  return map;
+}
+
 // A step that has its main argument alone gets it under `main_key`.
 void set_option(Item& step, const std::string& main_key, Item option) {
   if (step.kind != Item::Kind::map) {
@@ -56,9 +65,7 @@ void set_option(Item& step, const std::string& main_key, Item option) {
   step.children.push_back(std::move(option));
 }
 
-const Item& step_in(const Item& entry) {
-  return *std::ranges::find_if(entry.children, [](const Item& part) { return part.key != "device"; });
-}
+const Item& step_in(const Item& entry) { return *std::ranges::find_if_not(entry.children, is_beside_step); }
 
 std::string saved_name(std::string flow) {
   std::ranges::replace(flow, '#', '/');
@@ -77,9 +84,12 @@ class Rewriter {
     for (const auto& [item, name] : loader_.references()) used.insert(name);
     for (const Loader::AddedFlow& flow : loader_.flows()) {
       if (!used.contains(flow.name)) take_inputs_of(flow);
+      const auto writes = [](const Item& entry) { return step_in(entry).key == "write"; };
+      if (!used.contains(flow.name) || std::ranges::any_of(flow.steps->list(), writes)) mark_as_run(flow);
     }
     for (const Loader::AddedFlow& flow : loader_.flows()) {
-      for (const Item& entry : flow.steps->list()) place_files(step_in(entry), *flow.file, written_params);
+      for (const Item& entry : flow.steps->list())
+        place_files(step_in(entry), *flow.file, written_params, flows_that_run_.contains(flow.name));
     }
     Item flows = new_item(Item::Kind::map, "flows");
     for (const Loader::AddedFlow& flow : loader_.flows()) flows.children.push_back(saved_flow(flow));
@@ -95,14 +105,38 @@ class Rewriter {
     return file.prefix.empty() ? leading_param(path) : "";
   }
 
+  static std::string name_of(const Loader::AddedFlow& flow, const Item& entry) {
+    return fmt::format("{}.{}", flow.name, &entry - flow.steps->list().data() + 1);
+  }
+
+  const Loader::AddedFlow& flow_named_by(const Item& reference) const {
+    return *std::ranges::find(loader_.flows(), loader_.references().at(&reference), &Loader::AddedFlow::name);
+  }
+
+  const Frozen* newly_frozen(const std::string& step) const {
+    const auto found = std::ranges::find(fit_.frozen, step, [](const auto& entry) { return entry.first; });
+    return found != fit_.frozen.end() ? &found->second : nullptr;
+  }
+
+  // A flow that only gave a join its frozen side is never run again, and its files may be the training data.
+  void mark_as_run(const Loader::AddedFlow& flow) {
+    if (!flows_that_run_.insert(flow.name).second) return;
+    for (const Item& entry : flow.steps->list()) {
+      const Item& step = step_in(entry);
+      if (step.key != "from" && step.key != "concat" && step.key != "join") continue;
+      const Frozen* tables = newly_frozen(name_of(flow, entry));
+      if (tables != nullptr && tables->at(0).first == "right") continue;
+      for (const Item& other : step.or_at("with").list()) mark_as_run(flow_named_by(other));
+    }
+  }
+
   // The rows that run through a flow are the input. What is joined to them is a side table.
   void take_inputs_of(const Loader::AddedFlow& flow) {
     for (const Item& entry : flow.steps->list()) {
       const Item& step = step_in(entry);
       if (step.key == "read") take_input(path_item(step), *flow.file);
       if (step.key != "from" && step.key != "concat") continue;
-      for (const Item& other : step.or_at("with").list())
-        take_inputs_of(*std::ranges::find(loader_.flows(), loader_.references().at(&other), &Loader::AddedFlow::name));
+      for (const Item& other : step.or_at("with").list()) take_inputs_of(flow_named_by(other));
     }
   }
 
@@ -118,14 +152,14 @@ class Rewriter {
     if (std::ranges::count(file_.inputs, param) == 0) file_.inputs.push_back(param);
   }
 
-  void place_files(const Item& step, const File& file, const Item* written_params) {
+  void place_files(const Item& step, const File& file, const Item* written_params, bool is_run) {
     const bool has_files =
         step.key == "model" || step.key == "kernel" || (step.key == "read" && !inputs_.contains(&path_item(step)));
     for (const Item& path : has_files ? path_item(step).list() : std::span<const Item>()) {
       // A table in memory has no file to copy, and what lies beside the input goes on doing so.
       if (step.key == "read" && loader_.options().tables.contains(path.text())) {
         take_input(path_item(step), file);
-      } else if (step.key != "read" || std::ranges::count(file_.inputs, main_param(path, file)) == 0)
+      } else if (is_run && (step.key != "read" || std::ranges::count(file_.inputs, main_param(path, file)) == 0))
         copy_in(path, file, step.key == "model");
     }
     if (step.key == "read" && step.find("schema") != nullptr) copy_in(step.at("schema"), file);
@@ -201,21 +235,17 @@ class Rewriter {
     }
     const auto fitted = std::ranges::find_if(fit_.steps, is_named);
     if (fitted == fit_.steps.end()) return;
-    Item learned = new_item(Item::Kind::map, "learned");
-    for (const auto& [column, values] : fitted->second) {
-      Item& list = learned.children.emplace_back(new_item(Item::Kind::list, column));
-      for (const std::string& value : values) list.children.push_back(literal(column, value));
-    }
-    set_option(step, "columns", std::move(learned));
+    set_option(step, "columns", lists_of("learned", fitted->second));
     std::erase_if(step.children, [](const Item& option) { return option.key == "columns"; });
   }
 
   Item saved_flow(const Loader::AddedFlow& flow) const {
     Item steps = new_item(Item::Kind::list, saved_name(flow.name));
     for (const Item& entry : flow.steps->list()) {
-      for (Item& part : steps.children.emplace_back(saved(entry, *flow.file)).children) {
-        if (part.key != "device") add_what_was_learned(fmt::format("{}.{}", flow.name, steps.children.size()), part);
-      }
+      std::vector<Item>& parts = steps.children.emplace_back(saved(entry, *flow.file)).children;
+      const std::string name = name_of(flow, entry);
+      add_what_was_learned(name, *std::ranges::find_if_not(parts, is_beside_step));
+      if (const Frozen* tables = newly_frozen(name)) parts.push_back(lists_of("frozen", *tables));
     }
     return steps;
   }
@@ -224,6 +254,7 @@ class Rewriter {
   const FitReport& fit_;
   std::map<std::string, Item> params_;
   std::set<const Item*> inputs_;
+  std::set<std::string> flows_that_run_;
   std::map<const Item*, std::string> new_texts_;
   std::set<fs::path> names_{file_in_folder};
   FittedFile file_;

@@ -1,12 +1,15 @@
 #include <fmt/format.h>
 
 #include <fstream>
+#include <graphynx/run.hpp>
 
 #include "core/errors.hpp"
 #include "formats/input_files.hpp"
+#include "graph/builder.hpp"
 #include "pipeline/document.hpp"
 #include "pipeline/fitted_file.hpp"
 #include "pipeline/yaml.hpp"
+#include "runtime/output_file.hpp"
 
 namespace graphynx {
 namespace {
@@ -41,7 +44,13 @@ void copy_one(const fs::path& from, const fs::path& to) {
   if (fs::exists(to) && fs::equivalent(from, to)) return;
   fs::create_directories(to.parent_path());
   fs::remove(to);
-  fs::copy_file(from, to);
+  Audience audience;
+  audience.narrow_to(from, resolve_links(to));
+  auto original = graphynx::File::open(from);
+  OutputFile copy(to, false, audience);
+  std::vector<char> block(std::size_t{1} << 20);
+  while (const std::size_t size = original.read(block)) copy.write({block.data(), size});
+  copy.finish_and_publish();
 }
 
 // Returns false if there is nothing to copy.
@@ -61,18 +70,35 @@ bool copy_in(const FittedFile::Copy& copy, const fs::path& folder) {
   return true;
 }
 
-void write_whole(const fs::path& path, const std::string& text) {
-  const fs::path partial = path.string() + ".partial";
-  std::ofstream stream(partial, std::ios::binary);
-  stream << text;
-  stream.close();
-  if (!stream)
-    throw IoError("cannot write " + path.string(), "check the folder's permissions, and the space on its disk");
-  fs::rename(partial, path);
+// Vocabularies and frozen rows are made of what the pipeline reads.
+Audience audience_of_reads(const Script& script, const fs::path& folder) {
+  Audience audience;
+  const fs::path destination = resolve_links(folder);
+  for (const Step& step : script.steps) {
+    const auto* read = std::get_if<ReadStep>(&step.action);
+    if (read == nullptr || read->table) continue;
+    try {
+      for (const InputFile& file : find_input_files(read->paths, false)) {
+        if (fs::exists(file.path)) audience.narrow_to(file.path, destination);
+      }
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch)
+      // Files that are yet to come have given the fit nothing.
+    }
+  }
+  return audience;
+}
+
+void save_pipeline_file(const Item& root, const fs::path& folder, const Audience& audience) {
+  // The names in it may be data too, such as the keys of a side table's partitions.
+  if (fs::create_directories(folder))
+    fs::permissions(folder, fs::status(folder).permissions() & static_cast<fs::perms>(audience.limit_in(folder)));
+  OutputFile file(folder / file_in_folder, false, audience);
+  file.write(fmt::format("{}\n{}", first_line, yaml_text(root)));
+  file.finish_and_publish();
 }
 
 FittedFolder fit_and_save(const fs::path& path, const Item& root, const fs::path& folder, PipelineOptions options,
-                          const std::function<FitReport(GraphBuilder&)>& fit) try {
+                          const std::function<FitReport(GraphBuilder&)>& fit, bool sync) try {
   if (!options.flow.empty()) throw PipelineError("a fit takes the whole pipeline, and not one flow");
   check_folder(folder, path);
   if (const Item* declared = root.find("params")) stand_in_for_later_paths(root, *declared, folder, options.params);
@@ -80,13 +106,14 @@ FittedFolder fit_and_save(const fs::path& path, const Item& root, const fs::path
   Loader loader(path, root, std::move(options));
   FittedFolder fitted{fit(loader.builder()), {}, {}};
   FittedFile saved = fitted_file(loader, root, fitted.report);
-  fs::create_directories(folder);
-  write_whole(folder / file_in_folder, fmt::format("{}\n{}", first_line, yaml_text(saved.root)));
+  save_pipeline_file(saved.root, folder, audience_of_reads(loader.builder().state().script, folder));
   for (const FittedFile::Copy& copy : saved.copies) {
-    if (!copy_in(copy, folder) && !fs::exists(folder / copy.to))
-      fitted.notes.push_back(fmt::format("there is no {} yet; before a run, put it at {}", copy.from.string(),
-                                         (folder / copy.to).string()));
+    if (copy_in(copy, folder)) continue;
+    const fs::path place = folder / copy.to;
+    fitted.notes.push_back(fmt::format("there is no {} yet; before a run, put it at {}{}", copy.from.string(),
+                                       place.string(), fs::exists(place) ? ", in place of the earlier fit's" : ""));
   }
+  if (sync) sync_tree(folder);
   fitted.inputs = std::move(saved.inputs);
   return fitted;
 } catch (const fs::filesystem_error& error) {
@@ -99,13 +126,14 @@ FittedFolder fit_and_save(const fs::path& path, const Item& root, const fs::path
 FittedFolder fit_pipeline(const fs::path& file, const fs::path& folder, const PipelineOptions& options,
                           const RunOptions& run_options) {
   const fs::path path = pipeline_file(file);
-  return fit_and_save(path, read_yaml(path), folder, options,
-                      [&](GraphBuilder& builder) { return builder.fit(run_options); });
+  return fit_and_save(
+      path, read_yaml(path), folder, options, [&](GraphBuilder& builder) { return builder.fit(run_options); },
+      run_options.sync);
 }
 
 FittedFolder fit_pipeline(const PipelineItem& root, const fs::path& folder, const PipelineOptions& options,
-                          const std::function<FitReport(GraphBuilder&)>& fit, bool /*sync*/) {
-  return fit_and_save({}, item_of(root), folder, options, fit);
+                          const std::function<FitReport(GraphBuilder&)>& fit, bool sync) {
+  return fit_and_save({}, item_of(root), folder, options, fit, sync);
 }
 
 }  // namespace graphynx

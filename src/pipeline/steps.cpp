@@ -11,7 +11,7 @@
 namespace graphynx::pipeline {
 namespace {
 
-// The kind that an entry of a flow names. Its only other key may be `device`.
+// The kind that an entry of a flow names. Its only other keys may be `device` and `frozen`.
 const StepKind& kind_of(const Item& entry) {
   if (entry.kind != Item::Kind::map) {
     throw entry.error("a step is a kind, a colon and its arguments", "for example `- filter: price > 0`");
@@ -20,13 +20,13 @@ const StepKind& kind_of(const Item& entry) {
   std::vector<std::string> names;
   for (const StepKind& candidate : step_kinds()) names.push_back(candidate.name);
   for (const Item& part : entry.entries()) {
-    if (part.key == "device") continue;
+    if (is_beside_step(part)) continue;
     const auto named = std::ranges::find(step_kinds(), part.key, &StepKind::name);
     const bool is_known = named != step_kinds().end();
     if (kind == nullptr && !is_known)
       throw part.error("unknown step " + quote(part.key), suggest(part.key, names, "steps"));
     if (kind != nullptr) {
-      std::string hint = suggest(part.key, {"device"}, "keys that may stand beside a step");
+      std::string hint = suggest(part.key, {"device", "frozen"}, "keys that may stand beside a step");
       if (std::ranges::count(kind->options, part.key) > 0) hint = fmt::format("indent it under `{}:`", kind->name);
       if (is_known) hint = "start each step with its own `- `";
       throw part.error(fmt::format("unexpected key {} beside {}", quote(part.key), quote(kind->name)), hint);
@@ -50,6 +50,15 @@ const Item* check_options(const Item& entry, const StepKind& kind) {
   return inside != nullptr ? inside : beside;
 }
 
+Frozen frozen_tables_in(const Item& item) {
+  Frozen tables;
+  if (item.kind != Item::Kind::map && item.flag())
+    throw item.error("`frozen` is `false`, or the rows that a fit has stored", "leave it out, and fit the pipeline");
+  for (const Item& table : item.kind == Item::Kind::map ? item.entries() : std::span<const Item>())
+    tables.emplace_back(table.key, table.texts());
+  return tables;
+}
+
 Flow add_step(const std::optional<Flow>& before, const Item& entry, const StepContext& context) {
   const StepKind& kind = kind_of(entry);
   const Item& step = entry.at(kind.name);
@@ -63,6 +72,7 @@ Flow add_step(const std::optional<Flow>& before, const Item& entry, const StepCo
   }
   const Item* device = check_options(entry, kind);
   const Flow after = (before ? kind.extend(*before, step, context) : kind.start(step, context)).at(step.location);
+  if (const Item* frozen = entry.find("frozen")) after.frozen(frozen_tables_in(*frozen));
   return device != nullptr ? after.on(device->text()) : after;
 }
 

@@ -22,6 +22,9 @@ std::filesystem::path resolve_path(const std::filesystem::path& path, const Item
                                    const std::filesystem::path& folder);
 
 // Adds a list of steps to the builder, and returns the table after the last.
+// Whether a key of a flow's entry is other than the step's kind.
+inline bool is_beside_step(const Item& part) { return part.key == "device" || part.key == "frozen"; }
+
 Flow add_steps(const Item& flow, const StepContext& context);
 
 }  // namespace graphynx::pipeline

@@ -5,8 +5,10 @@
 #include "api/graph_state.hpp"
 #include "core/errors.hpp"
 #include "formats/sources.hpp"
+#include "graph/freezing.hpp"
 #include "plan/passes.hpp"
 #include "runtime/run_state.hpp"
+#include "serving/row_dependence.hpp"
 
 namespace graphynx::serving {
 namespace {
@@ -42,16 +44,40 @@ void take_fixed_columns(Step& head) {
   head.action = InputStep{"request", read->options.fixed};
 }
 
+void settle(Step& step, const RunOptions& options) {
+  auto* read = std::get_if<ReadStep>(&step.action);
+  if (read != nullptr && !read->source->is_settled && read->source->can_reread())
+    read->source = std::make_shared<Source>(settle_source(*read->source, thread_count(options), options.stop));
+}
+
 void settle_side_tables(Script& script, std::size_t head, const RunOptions& options) {
   for (Step& step : script.steps) {
-    auto* read = std::get_if<ReadStep>(&step.action);
     if (&step == &script.steps[head]) continue;
     if (std::holds_alternative<InputStep>(step.action))
       throw PipelineError(step.label.describe() + ": a request has only the table that the flow starts with",
                           "`read` a side table, from a file or from memory");
-    if (read != nullptr && !read->source->is_settled && read->source->can_reread())
-      read->source = std::make_shared<Source>(settle_source(*read->source, thread_count(options), options.stop));
+    settle(step, options);
   }
+}
+
+TypedGraph pruned_graph(const Script& script, const RunOptions& options) {
+  TypedGraph graph = detail::build_script(script, options.stop).state()->bound.graph;
+  prune_columns(graph);
+  return graph;
+}
+
+// A batch run would start again with other types if a later row did not fit the sample's.
+bool has_open_types(const Node& node) {
+  const Read* read = node.as<Read>();
+  return read != nullptr && std::ranges::any_of(read->fields, [&](const Read::Field& field) {
+           return may_change(*read->source, read->source->columns[field.position]);
+         });
+}
+
+// Or a flow that only fed a frozen join would be left out of the script.
+void keep_flow(Script& script, const std::string& flow) {
+  const auto found = std::ranges::find(script.flows, flow, &FlowEnds::value_type::first);
+  if (found != script.flows.end()) script.steps.push_back({FromStep{}, {"", "from"}, {found->second}});
 }
 
 Input input_of_used_columns(const TypedGraph& graph, const Node& node) {
@@ -66,6 +92,7 @@ Input input_of_used_columns(const TypedGraph& graph, const Node& node) {
 }  // namespace
 
 ServedGraph served_graph(Script script, const ScorerOptions& options, const RunOptions& run_options) {
+  keep_flow(script, options.flow);
   script = resolve(std::move(script), {});
   std::size_t end = end_of_flow(script, options.flow);
   std::ranges::for_each(script.steps, keep_to_rows);
@@ -77,15 +104,21 @@ ServedGraph served_graph(Script script, const ScorerOptions& options, const RunO
   script = needed_for(std::move(script), {end});
 
   std::size_t head = script.steps.size() - 1;
-  while (!script.steps[head].inputs.empty()) head = script.steps[head].inputs[0];
+  while (!script.steps[head].inputs.empty()) head = streaming_inputs(script, script.steps[head])[0];
+  ServedGraph served;
+  if (const auto* read = std::get_if<ReadStep>(&script.steps[head].action); read != nullptr && read->options.nulls)
+    served.nulls = *read->options.nulls;
   const bool is_declared = std::holds_alternative<InputStep>(script.steps[head].action);
   take_fixed_columns(script.steps[head]);
   detail::load_script(script, run_options.stop);
   settle_side_tables(script, head, run_options);
 
-  ServedGraph served{detail::build_script(std::move(script), run_options.stop).state()->bound.graph, {}, {}};
-  TypedGraph& graph = served.graph;
-  prune_columns(graph);
+  TypedGraph& graph = served.graph = pruned_graph(script, run_options);
+  if (!options.within_request) require_independent_rows(script, head, graph);
+  if (has_open_types(*std::ranges::find(graph.nodes, head, &Node::step))) {
+    settle(script.steps[head], run_options);
+    graph = pruned_graph(script, run_options);
+  }
   Node& first = *std::ranges::find(graph.nodes, head, &Node::step);
   if (!is_declared) first.operation = input_of_used_columns(graph, first);
   served.input = first.as<Input>()->schema;

@@ -13,6 +13,8 @@ struct ServedGraph {
   Schema input;
   Schema output;
   bool has_origin = false;
+  // The `nulls` of the read that the requests replace.
+  std::vector<std::string> nulls = {};
 };
 
 ServedGraph served_graph(Script script, const ScorerOptions& options, const RunOptions& run_options);

@@ -10,6 +10,7 @@
 #include "core/column_checks.hpp"
 #include "core/errors.hpp"
 #include "core/origin.hpp"
+#include "formats/stored/conversion.hpp"
 #include "plan/passes.hpp"
 #include "runtime/executor.hpp"
 #include "runtime/phase_run.hpp"
@@ -40,6 +41,42 @@ Service::Service(Script script, const ScorerOptions& options, RunOptions run_opt
   options_ = {.threads = 1, .memory_limit = options_.memory_limit, .optimize = options_.optimize};
   phase_ = Session::phase_of(*plan_, *fixed_);
   if (phase_ != nullptr) idle_sessions_.push_back(std::make_unique<Session>(*plan_, *phase_, *fixed_));
+  for (const Field& field : served_.nulls.empty() ? Schema() : served_.input) {
+    std::vector<Scalar>& values = null_values_.emplace_back();
+    for (const std::string& text : served_.nulls) {
+      const std::optional<Scalar> value = parse_scalar(field.type.dtype, text);
+      if (value && field.type.row_width() == 1) values.push_back(*value);
+    }
+  }
+}
+
+// A fit may fix a column of whole numbers as floats, and its caller may well go on giving integers.
+std::optional<Table> Service::with_floats(const Table& request) const {
+  std::optional<Table> changed;
+  for (std::size_t i = 0; i < std::min(request.columns.size(), served_.input.size()); ++i) {
+    const Column& column = request.columns[i];
+    if (!column.dtype.is_integer() || !served_.input[i].type.dtype.is_float()) continue;
+    Field field = served_.input[i];
+    const SourceColumn wanted{.name = field.name, .type = std::exchange(field.type.dtype, column.dtype)};
+    if (wanted.type.size() < sizeof(float) || !what_is_malformed(column, field, request.rows).empty()) continue;
+    std::vector<Flaw> none;
+    if (!changed) changed = request;
+    changed->columns[i] = stored::convert(on_host(column), wanted, {}, none);
+  }
+  return changed;
+}
+
+std::optional<Table> Service::with_nulls(const Table& request) const {
+  if (std::ranges::all_of(null_values_, [](const auto& values) { return values.empty(); })) return {};
+  Table changed = request;
+  for (std::size_t i = 0; i < null_values_.size(); ++i) {
+    if (null_values_[i].empty()) continue;
+    Column& column = changed.columns[i] = on_host(std::move(changed.columns[i]));
+    for (std::size_t row = 0; row < changed.rows; ++row) {
+      if (std::ranges::count(null_values_[i], value_at(column, row)) != 0) column.valid[row] = 0;
+    }
+  }
+  return changed;
 }
 
 void Service::check(const Table& request, BadPlaces& bad) const {
@@ -116,8 +153,11 @@ Table Service::bad_row_table(std::vector<BadRow> rows) const {
   return table;
 }
 
-Scores Service::score(const Table& request, BadPlaces bad) const {
-  check(request, bad);
+Scores Service::score(const Table& given, BadPlaces bad) const {
+  const std::optional<Table> typed = with_floats(given);
+  check(typed ? *typed : given, bad);
+  const std::optional<Table> masked = with_nulls(typed ? *typed : given);
+  const Table& request = masked ? *masked : (typed ? *typed : given);
   std::vector<u32> kept;
   for (u32 row = 0; !bad.empty() && row < request.rows; ++row) {
     if (!bad.contains(row)) kept.push_back(row);

@@ -19,9 +19,11 @@ class Service {
   const PhysicalPlan& plan() const { return *plan_; }
 
   // `bad` has the rows that are known to be bad already.
-  Scores score(const Table& request, BadPlaces bad) const;
+  Scores score(const Table& given, BadPlaces bad) const;
 
  private:
+  std::optional<Table> with_floats(const Table& request) const;
+  std::optional<Table> with_nulls(const Table& request) const;
   void check(const Table& request, BadPlaces& bad) const;
   void serve_in_session(const Table& request, Answer& answer) const;
   void serve_in_run(const Table& request, Answer& answer) const;
@@ -29,6 +31,8 @@ class Service {
   Table bad_row_table(std::vector<BadRow> rows) const;
 
   ServedGraph served_;
+  // By column of a request, the values that stand for null.
+  std::vector<std::vector<Scalar>> null_values_;
   RunOptions options_;
   std::unique_ptr<const PhysicalPlan> plan_;
   NodeId input_node_ = 0;

@@ -65,14 +65,15 @@ TEST_P(Serving, ABadRowDoesNotFailItsBatch) {
   EXPECT_TRUE(refused([&] { scorer.score(Table{}); }, {"has 0 columns"}));
 }
 
-TEST_P(Serving, StepsOverAllRowsSeeEachRequestAlone) {
+TEST_P(Serving, StepsOverAllRowsSeeEachRequestAloneIfAsked) {
   Job job(GetParam());
   const Flow costs = priced(job);
   const Flow totals = costs.aggregate({"item"}, {{"total", "sum(cost)"}}).as("totals");
   costs.join(totals, {.key = {"item"}}).sort({"total", "cost desc"}).select({"total - cost as rest"}).as("rests");
   job.read("item\npot\ncup\n").join(totals, {.key = {"item"}, .how = JoinKind::anti}).as("unsold");
   const Scorer by_item(job.builder, {.flow = "totals"}, job.options);
-  const Scorer rests(job.builder, {.flow = "rests"}, job.options);
+  EXPECT_TRUE(refused([&] { Scorer(job.builder, {.flow = "rests"}); }, {"(join)", "within_request"}));
+  const Scorer rests(job.builder, {.flow = "rests", .within_request = true}, job.options);
   for (const int qty : {1, 2}) {
     const Table request = request_of({{"pot", qty}, {"tea", 1 << 30}, {"tea", qty}});
     const Scores summed = by_item.score(request);
@@ -85,6 +86,42 @@ TEST_P(Serving, StepsOverAllRowsSeeEachRequestAlone) {
   }
   EXPECT_TRUE(refused([&] { Scorer(job.builder); }, {"which flow", "rests"}));
   EXPECT_TRUE(refused([&] { Scorer(job.builder, {.flow = "unsold"}); }, {"only the table that the flow starts with"}));
+}
+
+TEST_P(Serving, ARequestMeetsTheGroupsThatAFitFroze) {
+  const auto add_steps = [](Job& job) {
+    const Flow rows = job.builder.input("request", request_schema);
+    const Flow totals = rows.aggregate({"item"}, {{"most", "max(qty)"}}).as("totals");
+    return rows.join(totals, {.key = {"item"}}).as("joined");
+  };
+  Job training(GetParam());
+  add_steps(training).select({"most", "count(*) over (partition by item) as n"}).as("scores");
+  EXPECT_TRUE(training.builder.needs_fit());
+  const FitReport fit =
+      training.builder.fit(training.options, {{"request", request_of({{"tea", 1}, {"pot", 2}, {"tea", 7}})}});
+  EXPECT_FALSE(training.builder.needs_fit());
+  const Table request = request_of({{"tea", 100}, {"pot", 100}});
+  const Scorer scorer(training.builder, {.flow = "scores"}, training.options);
+  const Scores scores = scorer.score(request);
+  EXPECT_THAT(numbers_in<std::int32_t>(scores.rows.columns.at(0)), ElementsAre(7, 2));
+  EXPECT_THAT(numbers_in<std::int64_t>(scores.rows.columns.at(1)), ElementsAre(2, 1));
+  EXPECT_THAT(scores.index, ElementsAre(0, 1));
+  EXPECT_EQ(Scorer(training.builder, {.flow = "totals"}, training.options).score(request).rows.rows, 2);
+
+  Job later(GetParam());
+  add_steps(later).frozen(fit.frozen.at(0).second);
+  const Scores again = Scorer(later.builder, {.columns = {"most"}}, later.options).score(request);
+  EXPECT_THAT(numbers_in<std::int32_t>(again.rows.columns.at(0)), ElementsAre(7, 2));
+}
+
+TEST_P(Serving, IntegersWillDoForAColumnThatAFitMadeFloats) {
+  Job job(GetParam());
+  job.read("qty\n0\n4\n").fitted(Fitting::min_max, {"qty"});
+  job.builder.fit(job.options);
+  const Scorer scorer(job.builder, {}, job.options);
+  EXPECT_EQ(scorer.input_schema().at(0).type.dtype, DType::f64);
+  const Scores scores = scorer.score({{Column::of(std::vector<std::int64_t>{1})}, 1});
+  EXPECT_THAT(numbers_in<double>(scores.rows.columns.at(0)), ElementsAre(0.25));
 }
 
 TEST_P(Serving, ThreadsShareOneScorer) {

@@ -164,6 +164,15 @@ def test_a_fit_merges_partial_states(client, rows):
     assert not list(Path().glob(".*"))
 
 
+def test_a_fit_freezes_groups_with_no_shuffle(client, rows):
+    joined = rows.join(rows.group_by("k").agg(mean="avg(v)"), on="k", how="left")
+    flow = joined.derive(n="count(v) over (partition by k)").standardize("mean").write("${out}/x.csv")
+    flow.fit("one", params={"out": "alone"})
+    fitted = gx.dask.fit(flow, client, "many", params={"out": "spread"})
+    assert Path("one/pipeline.yaml").read_text().count("frozen") == 2 and files_in("many") == files_in("one")
+    check_alike(client, fitted)
+
+
 def test_workers_read_their_own_copies_of_side_files(client, rows, here):
     class Hiding(Client):
         """The side table is gone from when the workers are briefed until their parts are done."""

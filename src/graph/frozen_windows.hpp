@@ -1,0 +1,16 @@
+#pragma once
+
+#include "graph/nodes.hpp"
+
+// An aggregate over a whole partition, such as `avg(y) over (partition by m)`, is a join with groups by another name.
+// A fit freezes it likewise.
+namespace graphynx {
+
+// These go by the step's text alone.
+bool has_windows(const Step& step);
+bool has_group_windows(const Step& step);
+
+// In a frozen step, such windows become joins with its tables. A step that `lists_groups` gains an output for each.
+void rewrite_group_windows(TypedGraph& graph, const Script& script);
+
+}  // namespace graphynx
