@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal, NoReturn
 
 from graphynx.document import literal_text
 from graphynx.errors import PipelineError
-from graphynx.sqltext import with_window
+from graphynx.sqltext import refuse_query, with_window
 
 if TYPE_CHECKING:
     from graphynx.namespaces import DateFunctions, ListFunctions, TextFunctions
@@ -74,6 +74,7 @@ def col(name: str | Iterable[str], *more_names: str) -> Expr:
 
 def sql(text: str) -> Expr:
     """An expression as a pipeline file has it, to combine with others."""
+    refuse_query(text)
     return Expr(f"({text}\n)" if "--" in text else f"({text})")
 
 

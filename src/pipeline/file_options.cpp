@@ -177,7 +177,8 @@ DType type_named_by(const Item& item) {
 
 TensorType column_type_of(const Item& item) {
   const std::string& text = item.text();
-  const std::size_t bracket = text.ends_with("[]") ? std::string::npos : text.find('[');
+  // The categories of an enum may hold brackets.
+  const std::size_t bracket = text.ends_with("[]") || text.ends_with(')') ? std::string::npos : text.rfind('[');
   Item part = item;
   part.scalar = text.substr(0, bracket);
   const DType dtype = type_named_by(part);

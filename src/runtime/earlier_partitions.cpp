@@ -45,13 +45,15 @@ class PartitionWalk {
 };
 
 // Two tables may share their folders, if their files have names of their own. A file with no such name, as Spark,
-// Arrow, Dask and DuckDB write them, belongs to whatever table the folder holds.
-bool is_of_the_same_table(const fs::path& file, const fs::path& own) {
+// Arrow, Dask and DuckDB write them, belongs to whatever table the folder holds. A write to a folder has no such name
+// either, so any file may be of its table, unless the user has said what to replace.
+bool is_of_the_same_table(const fs::path& file, const Write& write) {
+  const fs::path& own = write.path;
   const std::string name = file.filename();
   if (file.extension() != own.extension() || name.starts_with('.') || name.starts_with('_')) return false;
   constexpr std::size_t uuid_digits = 32;
-  return own.stem() == "data" || name.starts_with("part-") || name.starts_with("part.") || name.starts_with("data_") ||
-         name.find_first_not_of("0123456789abcdef") == uuid_digits;
+  return (own.stem() == "data" && !write.options.existing) || name.starts_with("part-") || name.starts_with("part.") ||
+         name.starts_with("data_") || name.find_first_not_of("0123456789abcdef") == uuid_digits;
 }
 
 }  // namespace
@@ -85,7 +87,7 @@ std::vector<fs::path> partitions_to_remove(const Write& write, const std::set<fs
   std::set<fs::path> earlier;
   PartitionWalk([&](const fs::path& entry, const fs::path& link) {
     const bool is_own = entry.filename() == write.path.filename();
-    if (!is_own && (entry.parent_path() == root || !is_of_the_same_table(entry, write.path))) return;
+    if (!is_own && (entry.parent_path() == root || !is_of_the_same_table(entry, write))) return;
     std::error_code error;
     if (written.contains(resolve_links(entry)) || fs::is_other(entry, error)) return;
     if (!is_own || fs::is_directory(entry, error)) {

@@ -128,6 +128,13 @@ void OutputFile::finish_and_publish() {
   if (syncs_) sync_folders_of({target_});
 }
 
+// Syncs wait for the disk and not for a core, and those that wait together share a commit of the journal.
+unsigned threads_to_sync(std::size_t files, unsigned threads) {
+  constexpr std::size_t files_for_a_thread = 8;
+  constexpr std::size_t most_threads = 32;
+  return threads == 1 ? 1 : static_cast<unsigned>(std::min(files / files_for_a_thread + 1, most_threads));
+}
+
 // Any folder on the way may be new, made by this run, by an attempt before it or by a worker. One that this process
 // cannot write holds no name that it made.
 void sync_folders_of(const std::vector<fs::path>& files, unsigned threads) {
@@ -138,8 +145,7 @@ void sync_folders_of(const std::vector<fs::path>& files, unsigned threads) {
       if (::faccessat(AT_FDCWD, path.c_str(), W_OK, AT_EACCESS) == 0) folders.push_back(path);
     }
   }
-  constexpr std::size_t worth_a_thread = 16;
-  for_each_index(folders.size(), folders.size() < worth_a_thread ? 1 : threads,
+  for_each_index(folders.size(), threads_to_sync(folders.size(), threads),
                  [&](std::size_t index) { sync_path(folders[index]); });
 }
 

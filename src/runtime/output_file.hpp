@@ -55,6 +55,8 @@ class OutputFile {
   std::atomic<u64> cached_bytes_ = 0;
 };
 
+// `threads` are those of the run, which with 1 starts no others.
+unsigned threads_to_sync(std::size_t files, unsigned threads);
 // Makes it last through a loss of power that these files were published or removed. They are absolute, or empty.
 void sync_folders_of(const std::vector<std::filesystem::path>& files, unsigned threads = 1);
 

@@ -135,7 +135,7 @@ void TableOutput::finish() {
     part.writer->finish();
     files.push_back(&part.file);
   }
-  for_each_index(files.size(), settings_.syncs ? settings_.threads : 1,
+  for_each_index(files.size(), settings_.syncs ? threads_to_sync(files.size(), settings_.threads) : 1,
                  [&](std::size_t index) { files[index]->finish(); });
 }
 

@@ -11,7 +11,6 @@ import graphynx as gx
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from graphynx.sqltext import refuse_query
 
 
 @pytest.fixture
@@ -64,7 +63,7 @@ def test_saved_work_is_no_warning(here):
 )
 def test_a_whole_query_is_no_expression(query):
     with pytest.raises(gx.PipelineError, match="whole query"):
-        refuse_query(query)
+        gx.sql(query)
 
 
 def test_a_column_may_have_the_name_of_a_statement():

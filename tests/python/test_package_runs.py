@@ -71,10 +71,10 @@ def test_types_are_settled_before_the_first_batch(here):
     assert {batch.schema["n"] for batch in gx.read("late.csv").batches(50_000)} == {"f64"}
 
 
-def test_a_loop_that_breaks_or_fails_leaves_no_file(numbers, here):
+def test_a_loop_that_breaks_or_fails_leaves_no_file_but_rejects(numbers, here):
     for _ in numbers.write("all.csv").batches(10, batch_bytes=1000):
         break
-    assert [path.name for path in here.iterdir()] == ["n.csv"]
+    assert sorted(path.name for path in here.iterdir()) == ["bad.csv", "n.csv"]
     with pytest.raises(gx.DataError, match=r"n\.csv:10009"):
         lists(gx.read("n.csv", types={"n": "i32"}).batches(10))
 

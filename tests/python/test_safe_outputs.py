@@ -1,5 +1,6 @@
 """Outputs are synced, are no more readable than what they came from, and never mix old rows with new."""
 
+import datetime
 import os
 import re
 import shutil
@@ -251,3 +252,49 @@ def test_a_fitted_folder_is_synced(calls_of):
     Path("job.yaml").write_text("graphynx: 1\nflows: {a: [read: in.csv, impute: [n], write: out.csv]}")
     assert {"fitted/pipeline.yaml", "fitted", "."} <= set(calls_of("fit", "job.yaml", "--output=fitted"))
     assert set(calls_of("fit", "job.yaml", "--output=fitted", "--no-sync")) == {"rename"}
+
+
+KEYS = {
+    "text": [
+        "",
+        " a ",
+        "A",
+        "a",
+        "NA",
+        "null",
+        "007",
+        "7",
+        "..",
+        ".x",
+        "_x",
+        "a/b",
+        "p=q",
+        "100%",
+        "%41",
+        "é*?[",
+        "a\nb",
+    ],
+    "the name of null": ["__HIVE_DEFAULT_PARTITION__", None],
+    "numbers as text": ["1.1", "1.10", "1e5", "+1"],
+    "integers": [-1, 0, 2**63 - 1, None],
+    "floats": [0.1, -2.0, 1e300, None],
+    "bools": [True, False, None],
+    "dates": [datetime.date(2024, 2, 29), None],
+    "times": [datetime.datetime(2024, 2, 29, 1, 2, 3, 400), None],
+}
+
+
+@pytest.mark.parametrize("extension", ["csv", "jsonl", "parquet"])
+@pytest.mark.parametrize("kind", KEYS)
+def test_partition_keys_come_back_as_written(flow, here, kind, extension):
+    table = pa.table({"n": range(len(KEYS[kind])), ".the key=": KEYS[kind]})
+    pq.write_table(table, "in.parquet")
+    flow({"read": "in.parquet"}, {"write": {"path": f"out/d.{extension}", "partition_by": [".the key="]}})
+    flow({"read": "out"}, {"sort": ["n"]}, {"write": "back.parquet"})
+    assert pq.read_table("back.parquet").to_pydict() == table.to_pydict()
+
+
+def test_a_key_that_a_column_would_hide_is_refused(flow, here):
+    pq.write_table(pa.table({"p": ["a"], "P": [1]}), "in.parquet")
+    write = {"write": {"path": "out", "partition_by": ["p"]}}
+    assert "read back as" in flow({"read": "in.parquet"}, write, status=2).stderr
