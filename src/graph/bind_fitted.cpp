@@ -26,8 +26,6 @@ constexpr Function known{"known", {}, lower_known};
 
 ExprPtr integer(std::size_t value) { return make_literal(DType::i64, Scalar{value}); }
 
-bool is_plain_text(const DType& type) { return type == DType::text && !type.is_enum(); }
-
 std::vector<std::string> made_up_values(Fitting fitting) {
   if (fitting == Fitting::impute_mean || fitting == Fitting::impute_median) return {"0"};
   if (fitting == Fitting::standardize || fitting == Fitting::min_max) return {"0", "1"};

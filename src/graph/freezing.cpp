@@ -54,6 +54,17 @@ std::string name_before(const Step& step, const std::string& name) {
   return name;
 }
 
+// None where the rows that match nothing are kept, since a row under a second spelling would then show.
+std::vector<std::string> keys_looked_up(const Step& step, const std::string& role,
+                                        const std::vector<std::string>& texts) {
+  const auto* join = std::get_if<JoinStep>(&step.action);
+  if (join == nullptr) return frozen_window_keys(texts);
+  const JoinOptions& options = join->options;
+  const bool is_left = role == join_side_names[0];
+  if (options.how == JoinKind::full || options.how == (is_left ? JoinKind::left : JoinKind::right)) return {};
+  return is_left || options.right_key.empty() ? options.key : options.right_key;
+}
+
 class FreezeFinder {
  public:
   explicit FreezeFinder(const Script& script)
@@ -194,7 +205,7 @@ void attach_frozen_tables(Script& script, std::size_t at) {
     for (const auto& [role, texts] : *tables) {
       Step read{ReadStep{.paths = {"the frozen rows of " + label.name},
                          .options = {},
-                         .table = decode_frozen_table(texts),
+                         .table = decode_frozen_table(texts, keys_looked_up(script.steps[at], role, texts)),
                          .is_frozen = true},
                 {label.name + "." + role, "read", label.location}};
       for (const Step& step : script.steps) read.written_at = std::max(read.written_at, step.written_at + 1);

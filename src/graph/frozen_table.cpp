@@ -5,12 +5,15 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
+#include <unordered_map>
 
 #include "core/base64.hpp"
 #include "core/column_checks.hpp"
 #include "core/errors.hpp"
+#include "core/names.hpp"
 #include "core/portable.hpp"
 #include "core/tables.hpp"
+#include "graph/other_spellings.hpp"
 
 namespace graphynx {
 namespace {
@@ -103,10 +106,14 @@ class FrozenColumnReader {
 
 class FrozenTable final : public StoredTable {
  public:
-  explicit FrozenTable(std::span<const std::string> texts) {
+  FrozenTable(std::span<const std::string> texts, const std::vector<std::string>& keys) {
     if (texts.empty() || texts.size() % texts_of_a_column != 0) refuse_damaged("a column lacks its type or its values");
     for (std::size_t at = 0; at < texts.size(); at += texts_of_a_column)
       add_column(texts[at], DType::parse(texts[at + 1]), texts[at + 2]);
+    const NameIndex index(keys);
+    for (std::size_t i = 0; i < fields.size(); ++i) {
+      if (is_plain_text(*fields[i].type) && index.find(fields[i].name)) add_other_spellings(i);
+    }
     groups = {{rows_.rows, size_in_bytes(rows_)}};
   }
 
@@ -160,6 +167,29 @@ class FrozenTable final : public StoredTable {
     fields.push_back({name, type, column.width});
   }
 
+  void add_other_spellings(std::size_t key) {
+    const Column& words = rows_.columns[key];
+    std::vector<std::pair<u32, std::string>> candidates;
+    for (u32 row = 0; row < rows_.rows; ++row) {
+      for (std::string& other : other_spellings(std::string(words.text(row))))
+        candidates.emplace_back(row, std::move(other));
+    }
+    if (candidates.empty()) return;
+    // Each spelling stands for one word, and first of all for itself.
+    std::unordered_map<std::string_view, std::string_view> meanings;
+    for (u32 row = 0; row < rows_.rows; ++row) meanings.emplace(words.text(row), words.text(row));
+    std::vector<u32> repeated;
+    Column spellings(DType::text);
+    for (const auto& [row, other] : candidates) {
+      if (meanings.emplace(other, words.text(row)).first->second != words.text(row)) continue;
+      repeated.push_back(row);
+      spellings.append_text(other);
+    }
+    Table more = take_rows(rows_, repeated);
+    more.columns[key] = std::move(spellings);
+    append_rows(rows_, more);
+  }
+
   Table rows_;
 };
 
@@ -180,8 +210,9 @@ std::vector<std::string> encode_frozen_table(const Schema& columns, const Table&
   return texts;
 }
 
-std::shared_ptr<const StoredTable> decode_frozen_table(std::span<const std::string> texts) {
-  return std::make_shared<FrozenTable>(texts);
+std::shared_ptr<const StoredTable> decode_frozen_table(std::span<const std::string> texts,
+                                                       const std::vector<std::string>& keys) {
+  return std::make_shared<FrozenTable>(texts, keys);
 }
 
 }  // namespace graphynx

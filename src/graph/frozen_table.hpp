@@ -10,7 +10,9 @@
 namespace graphynx {
 
 std::vector<std::string> encode_frozen_table(const Schema& columns, const Table& rows);
-// Throws PipelineError if the texts are damaged.
-std::shared_ptr<const StoredTable> decode_frozen_table(std::span<const std::string> texts);
+// A row comes again under each other spelling of its text in the `keys`, so that `1.0` finds the row of `1`, as it does
+// in a vocabulary. Throws PipelineError if the texts are damaged.
+std::shared_ptr<const StoredTable> decode_frozen_table(std::span<const std::string> texts,
+                                                       const std::vector<std::string>& keys);
 
 }  // namespace graphynx

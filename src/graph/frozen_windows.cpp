@@ -222,6 +222,13 @@ bool has_group_windows(const Step& step) {
   return has_call_that(step, [&](const Syntax& call) { return is_over_whole_group(call, window); });
 }
 
+std::vector<std::string> frozen_window_keys(const std::vector<std::string>& texts) {
+  std::vector<std::string> keys;
+  std::ranges::copy_if(texts, std::back_inserter(keys),
+                       [](const std::string& text) { return text.starts_with("key_"); });
+  return keys;
+}
+
 void rewrite_group_windows(TypedGraph& graph, const Script& script) {
   if (std::ranges::any_of(script.steps, [](const Step& step) { return step.frozen || step.lists_groups; }))
     GroupWindowRewriter(graph, script).run();

@@ -1,7 +1,10 @@
 """What a fit works out from many rows stays as it was in training, in every front end."""
 
+import base64
 import json
 import pickle
+import random
+import re
 import shutil
 import stat
 from datetime import UTC, date, datetime, time
@@ -176,6 +179,15 @@ def test_frozen_rows_keep_their_types_and_bits(here):
     assert pa.table(got).drop(["real"]).equals(pa.table(want).drop(["real"]))
 
 
+@pytest.mark.parametrize("feature", ["aggregate", "over"])
+def test_a_stray_word_among_the_training_keys_hides_no_other_group(here, feature):
+    Path("train.csv").write_text("shop,fraud\n1,0\n2,1\n2.0,0\n007,1\nclosed,1\n")
+    fitted = FEATURES[feature][0](gx.read("train.csv")).select("v").fit()
+    assert fitted.collect()["v"].to_list() == [0, 1, 0, 1, 1]
+    assert fitted.with_input({"shop": [1.0, 2.0, 7.0]}).collect()["v"].to_list() == [0, 0, None]
+    assert fitted.with_input({"shop": [1, 2]}).collect()["v"].to_list() == [0, 1]
+
+
 def test_no_groups_are_a_table_too(training):
     fitted = left_join(training, rates(training.filter("cost < 0"))).select("v").fit()
     assert fitted.with_input(NEW).collect()["v"].to_list() == [None] * 4
@@ -198,6 +210,23 @@ def test_damaged_or_outdated_frozen_rows_are_refused(training):
         file.write_text(text.replace(old, new))
         with pytest.raises(gx.PipelineError, match=r"main\.2.*frozen"):
             gx.load("fitted")["main"].with_input(NEW).collect()
+
+
+def test_random_damage_to_frozen_rows_is_refused_or_harmless(here):
+    rows = gx.read({"key": [1, 2], "word": ["1", "é"], "words": [["a", None], []], "day": [date(2024, 1, 5), None]})
+    rows.select("key").join(rows.distinct("key"), on="key").fit("fitted")
+    file = Path("fitted/pipeline.yaml")
+    text, rng, refused = file.read_text(), random.Random(1), 0
+    for _ in range(300):
+        values = rng.choice(re.findall(r"AQAAAA[\w+/=]*", text))
+        damaged = bytearray(base64.b64decode(values))
+        damaged[rng.randrange(len(damaged))] = rng.choice([0, 1, 2, 0x7F, 0xFF])
+        file.write_text(text.replace(values, base64.b64encode(damaged).decode()))
+        try:
+            gx.load("fitted")["main"].with_input({"key": [1, 2]}).collect(device="cpu").to_dict()
+        except gx.PipelineError:
+            refused += 1
+    assert 50 < refused < 300
 
 
 def test_groups_after_a_model_need_that_model(training):
