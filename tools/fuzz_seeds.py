@@ -47,6 +47,7 @@ def pipeline() -> Iterator[bytes]:
         "tensor: {name: v, values: [x, {one_hot: s, of: [a, b]}, {pad: \"split(s, ' ')\", to: 2}], nulls: nan}",
         "codes: {learned: {s: [a, b]}, unseen: other}", "buckets: {learned: {x: [0, 1]}}", "rename: {n: m}",
         "expect: {rows: {ok: n > 0}, unique: n}", "join: {with: side, how: asof, on: ts, tolerance: 1 day, suffix: r}",
+        "{join: {with: side, key: s}, frozen: {right: [s, text, AQAAAAEBAAAAMQ==, w, 'u8[]', AQAAAAEBAAAAAQA=]}}",
     ]  # fmt: skip
     start = "graphynx: 1\nparams: {k: 1}\nflows:\n  side: [&in {read: {path: in.csv, types: {n: i64}, skip: 0}}]\n"
     yield from (f"{start}  main:\n    - *in\n    - {step}\n    - write: out.csv\n".encode() for step in steps)
