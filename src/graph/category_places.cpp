@@ -34,7 +34,7 @@ FeaturePlaces places_named(std::span<const CategoryList> lists, const std::vecto
                                     lists.size(), places.size()),
                         hint);
   for (auto list = lists.begin(); const std::size_t place : places) {
-    if (list->is_placed && list->features[0] != place)
+    if (list->is_placed && list->feature != place)
       throw PipelineError(quote(columns[place]) + " is in `categorical`, but was not so in training", hint);
     ++list;
   }
@@ -43,14 +43,15 @@ FeaturePlaces places_named(std::span<const CategoryList> lists, const std::vecto
 
 // For each list, the features that it has in some assignment of all the lists to features in their order. A column of
 // text must get a list, and one of numbers cannot get words.
-std::vector<FeaturePlaces> possible_places(std::span<const CategoryList> lists, const std::vector<Contents>& contents) {
+std::vector<FeaturePlaces> possible_places(const LoadedModel& model, const std::vector<Contents>& contents) {
+  const std::span lists(model.category_lists);
   const std::size_t count = contents.size();
   std::vector<std::vector<bool>> fits(lists.size(), std::vector<bool>(count));
   for (std::size_t list = 0; list < lists.size(); ++list) {
     const bool needs_text = are_words(lists[list].categories);
-    for (const std::size_t feature : lists[list].features) {
-      if (feature < count) fits[list][feature] = !needs_text || contents[feature] != Contents::numbers;
-    }
+    for (std::size_t feature = 0; feature < std::min(count, model.least_categories.size()); ++feature)
+      fits[list][feature] = model.least_categories[feature] <= static_cast<f64>(lists[list].categories.size()) &&
+                            (!needs_text || contents[feature] != Contents::numbers);
   }
   // Whether so many features at one end can hold exactly so many lists at that end.
   const auto sweep = [&](bool is_backward) {
@@ -90,31 +91,32 @@ FeaturePlaces sure_places(std::span<const CategoryList> lists, const std::vector
   for (const CategoryList& list : lists) {
     const FeaturePlaces& own = possible[places.size()];
     const bool is_harmless =
-        list.usual_feature && std::ranges::binary_search(own, *list.usual_feature) && are_own_codes(list.categories);
+        list.feature && std::ranges::binary_search(own, *list.feature) && are_own_codes(list.categories);
     if (own.size() != 1 && !is_harmless) return {};
-    places.push_back(own.size() == 1 ? own[0] : *list.usual_feature);
+    places.push_back(own.size() == 1 ? own[0] : *list.feature);
   }
   return places;
 }
 
-FeaturePlaces places_deduced(std::span<const CategoryList> lists, const std::vector<std::string>& columns,
+FeaturePlaces places_deduced(const LoadedModel& model, const std::vector<std::string>& columns,
                              const std::function<Contents(std::size_t)>& contents_at) {
+  const std::span lists(model.category_lists);
   FeaturePlaces places;
   if (std::ranges::all_of(lists, &CategoryList::is_placed)) {
-    for (const CategoryList& list : lists) places.push_back(list.features[0]);
+    for (const CategoryList& list : lists) places.push_back(*list.feature);
     return places;
   }
   // The columns are asked only what the file cannot tell.
   std::vector<Contents> contents(columns.size(), Contents::unknown);
-  places = sure_places(lists, possible_places(lists, contents));
+  places = sure_places(lists, possible_places(model, contents));
   if (!places.empty()) return places;
   for (std::size_t place = 0; place < contents.size(); ++place) contents[place] = contents_at(place);
-  places = sure_places(lists, possible_places(lists, contents));
+  places = sure_places(lists, possible_places(model, contents));
   if (!places.empty()) return places;
 
   std::vector<std::string> usual;
   for (const CategoryList& list : lists) {
-    if (list.usual_feature && *list.usual_feature < columns.size()) usual.push_back(columns[*list.usual_feature]);
+    if (list.feature && *list.feature < columns.size()) usual.push_back(columns[*list.feature]);
   }
   throw PipelineError(
       "the model does not say which features its lists of categories are for, and their values leave doubt",
@@ -168,7 +170,7 @@ std::vector<std::optional<Categories>> categories_by_feature(const LoadedModel& 
                                                              const std::function<Contents(std::size_t)>& contents) {
   const std::span lists(model.category_lists);
   const FeaturePlaces places = options.categorical ? places_named(lists, *options.categorical, columns)
-                                                   : places_deduced(lists, columns, contents);
+                                                   : places_deduced(model, columns, contents);
   std::vector<const CategoryList*> stored(columns.size());
   // Too few columns are refused later, with their count.
   for (std::size_t i = 0; i < places.size() && places[i] < stored.size(); ++i) stored[places[i]] = &lists[i];

@@ -27,11 +27,9 @@ struct CategoryList {
 
   // If the list is cut short, its count is right, and its names, end to end, are how the true names begin.
   Categories categories;
-  // The features that it may belong to, in rising order. The lists of a model are in the order of their features.
-  std::vector<std::size_t> features;
-  // The feature that it belongs to unless training was told which features are categorical.
-  std::optional<std::size_t> usual_feature = {};
-  // The file names its feature.
+  // The feature that it belongs to. Unless the file names that, this holds only if training was not told which features
+  // are categorical. The lists of a model are in the order of their features.
+  std::optional<std::size_t> feature = {};
   bool is_placed = false;
   Flaw flaw = Flaw::none;
 };

@@ -107,6 +107,9 @@ struct LoadedModel {
   // The library wrote spaces in those names as underscores.
   bool has_underscores_for_spaces = false;
   std::vector<CategoryList> category_lists = {};
+  // Where those are not placed: by feature, the fewest categories whose codes it could have had in training. It is
+  // infinite if the feature had other values.
+  std::vector<f64> least_categories = {};
   // It has some way to deal with NaN, or may have.
   bool takes_missing_values = true;
   // It looks up indices where we cannot check them, so it needs a device that does.

@@ -7,6 +7,7 @@
 #include <set>
 #include <unordered_map>
 
+#include "core/errors.hpp"
 #include "core/strings.hpp"
 
 namespace graphynx::onnx {
@@ -16,6 +17,8 @@ using Element = LoadedModel::Element;
 
 // A wider input is no table of features.
 constexpr i64 most_elements = 1 << 16;
+// A small file can describe a graph whose values have any number of columns in all.
+constexpr std::size_t most_columns_followed = std::size_t{1} << 26;
 
 // Where one column of a value comes from.
 struct Origin {
@@ -93,16 +96,24 @@ class InputUses {
       if (traced.empty()) continue;
       const Lineage result = follow(node, traced);
       for (const std::string& name : node.outputs) {
+        spend(result.origins.size());
         if (!name.empty()) lineages_[name] = result;
       }
     }
   }
 
  private:
+  void spend(std::size_t columns) {
+    followed_ += columns;
+    if (followed_ > most_columns_followed)
+      throw PipelineError("its graph copies its features too often to follow them", "export it with fewer steps");
+  }
+
   void start(LoadedModel::Input& input) {
     const std::vector<Dim> dims = input.shape.value_or(Shape()).dims();
     const bool is_table = dims.size() == 2 && dims[1].is_fixed() && dims[1].size() <= most_elements;
     input.elements.resize(is_table ? dims[1].size() : 1);
+    spend(4 * input.elements.size());
     Lineage& lineage = lineages_[input.name] = {.is_by_column = is_table || dims.size() == 1};
     for (Element& element : input.elements)
       lineage.origins.push_back({&element, input.dtype && input.dtype->is_float(), lineage.is_by_column});
@@ -116,7 +127,10 @@ class InputUses {
     return {wide.values<i64>().begin(), wide.values<i64>().end()};
   }
 
-  static bool is_across_columns(const Node& node) { return std::abs(node.get<i64>("axis", 0)) == 1; }
+  static bool is_across_columns(const Node& node) {
+    const i64 axis = node.get<i64>("axis", 0);
+    return axis == 1 || axis == -1;
+  }
 
   std::optional<Lineage> picked(const Node& node, const Lineage& from) const {
     const std::vector<i64> places = integers_of(node);
@@ -160,12 +174,13 @@ class InputUses {
     return {};
   }
 
-  Lineage encoded(const Node& node, const Lineage& from) const {
+  Lineage encoded(const Node& node, const Lineage& from) {
     const Categories categories = categories_of(node);
     // An imputer of text is an encoder too, which only tells whether a value is the missing one.
     const bool is_test = !node.outputs.empty() && conditions_.contains(node.outputs[0]);
     for (const Origin& origin : from.origins) {
       if (!origin.is_unchanged || is_test) continue;
+      spend(categories.size());
       origin.element->categories.insert(origin.element->categories.end(), categories.begin(), categories.end());
       origin.element->is_cut_to_integer = origin.element->is_cut_to_integer || origin.is_cut_to_integer;
     }
@@ -182,7 +197,7 @@ class InputUses {
     return {};
   }
 
-  Lineage follow(const Node& node, std::span<const Lineage* const> traced) const {
+  Lineage follow(const Node& node, std::span<const Lineage* const> traced) {
     const Lineage& first = *traced[0];
     if (node.is_any_of({"ai.onnx.ml.OneHotEncoder", "ai.onnx.ml.LabelEncoder"})) return encoded(node, first);
     if (node.op == "ai.onnx.ml.Imputer")
@@ -206,6 +221,7 @@ class InputUses {
   const Model& model_;
   bool is_from_scikit_learn_;
   bool tests_for_nan_ = false;
+  std::size_t followed_ = 0;
   std::unordered_map<std::string, const Literal*> constants_;
   std::set<std::string> conditions_;
   std::unordered_map<std::string, Lineage> lineages_;

@@ -135,7 +135,6 @@ std::vector<std::size_t> categorical_features_in(std::string_view tail, const st
   return features;
 }
 
-// By feature, the fewest categories whose codes it could have had in training, or infinity if it had other values.
 // A feature's info lists the codes that training saw, or has the range of its values in brackets.
 std::vector<f64> least_categories(const std::vector<std::string>& infos, const std::vector<Tree>& trees) {
   std::vector<f64> least;
@@ -160,24 +159,17 @@ std::vector<f64> least_categories(const std::vector<std::string>& infos, const s
 
 // A data frame's categories are listed by column, with no names. Those columns are usually the categorical features,
 // but an ordered one is not, and a column of integers may be.
-std::vector<CategoryList> category_lists_in(std::string_view tail, Section& head, const std::vector<Tree>& trees) {
+void add_categories(std::string_view tail, Section& head, const std::vector<Tree>& trees, LoadedModel& loaded) {
   const std::string_view listed = rest_of_line(tail, "\npandas_categorical:");
   const std::vector<Document> stored = listed.empty() ? std::vector<Document>() : Document::parse(listed, false).items;
-  if (stored.empty()) return {};
+  if (stored.empty()) return;
   const std::vector<std::string> infos = words_of(head["feature_infos"]);
-  require_sound_trees(stored.size() <= infos.size());
   const std::vector<std::size_t> categorical = categorical_features_in(tail, infos);
-  const std::vector<f64> least = least_categories(infos, trees);
-  std::vector<CategoryList> lists;
-  for (const Document& each : stored) {
-    CategoryList list{categories_listed(each), {}};
-    for (std::size_t feature = 0; feature < least.size(); ++feature) {
-      if (least[feature] <= static_cast<f64>(list.categories.size())) list.features.push_back(feature);
-    }
-    if (categorical.size() == stored.size()) list.usual_feature = categorical[lists.size()];
-    lists.push_back(std::move(list));
-  }
-  return lists;
+  loaded.least_categories = least_categories(infos, trees);
+  for (std::size_t i = 0; i < stored.size(); ++i)
+    loaded.category_lists.push_back({categories_listed(stored[i]), categorical.size() == stored.size()
+                                                                       ? std::optional(categorical[i])
+                                                                       : std::nullopt});
 }
 
 }  // namespace
@@ -209,7 +201,7 @@ LoadedModel import_lightgbm(std::string_view text) {
   loaded.feature_names = words_of(head["feature_names"]);
   loaded.has_underscores_for_spaces = true;
   if (!loaded.feature_names.empty() && loaded.feature_names[0] == "Column_0") loaded.feature_names.clear();
-  loaded.category_lists = category_lists_in(text.substr(end), head, model.trees);
+  add_categories(text.substr(end), head, model.trees, loaded);
   return loaded;
 }
 

@@ -135,7 +135,7 @@ void set_objective(const std::string& name, const std::vector<f64>& version, Boo
 // Versions 3.1 to 3.3 count pandas' texts in characters, and keep only that many bytes. The offsets of other frames are
 // in bytes, and the file does not say which it had.
 CategoryList categories_of(const Document& stored, std::size_t feature, const std::vector<f64>& version) {
-  CategoryList list{.categories = {}, .features = {feature}, .is_placed = true};
+  CategoryList list{.categories = {}, .feature = feature, .is_placed = true};
   if (stored.find("offsets") == nullptr) {
     list.categories = categories_listed(stored.at("values"));
     return list;
@@ -183,8 +183,7 @@ std::vector<CategoryList> category_lists_of(const Document& learner, const Docum
     }
   }
   for (const std::size_t feature : categorical)
-    lists.push_back(
-        {.categories = {}, .features = {feature}, .is_placed = true, .flaw = CategoryList::Flaw::not_stored});
+    lists.push_back({.categories = {}, .feature = feature, .is_placed = true, .flaw = CategoryList::Flaw::not_stored});
   return lists;
 }
 
