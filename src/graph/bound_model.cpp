@@ -7,6 +7,7 @@
 
 #include "core/errors.hpp"
 #include "expr/primitives.hpp"
+#include "graph/foreign_trial.hpp"
 #include "nn/fold.hpp"
 #include "nn/forest.hpp"
 #include "nn/rows.hpp"
@@ -90,7 +91,9 @@ f64 multiply_adds_in(const TensorGraph& graph) {
   return total;
 }
 
-TensorType column_type_of(const DType& dtype, const Dims& given, i64 rows, const std::string& name) {
+}  // namespace
+
+TensorType output_column_type(const DType& dtype, const Dims& given, i64 rows, const std::string& name) {
   const Dims dims = with_row_dim(given, rows);
   if (dims.empty() || dims[0] != rows)
     throw PipelineError(fmt::format("the model's output {} is {} for {} rows, so it is no column", quote(name),
@@ -101,38 +104,10 @@ TensorType column_type_of(const DType& dtype, const Dims& given, i64 rows, const
   return {dtype, Shape(std::move(rest))};
 }
 
-// Only a run tells their shapes for sure, and names them if the model does not.
-std::vector<BoundModel::Output> outputs_of_foreign(Engine& engine, std::span<const TensorType> inputs, i64 rows) {
-  std::vector<Tensor> zeros;
-  std::vector<Shape> shapes;
-  for (const TensorType& input : inputs)
-    shapes.push_back(zeros.emplace_back(input.dtype, dims_for(input, rows)).shape());
-  std::vector<BoundModel::Output> outputs;
-  std::vector<NamedTensor> given;
-  const std::shared_ptr<const Execution> execution =
-      engine.foreign->prepare({engine.foreign->home(), nullptr, 1}, shapes, engine.wanted);
-  try {
-    Traffic ignored;
-    given = execution->run(zeros, ignored);
-  } catch (const Error& error) {
-    // Zeros may be no values of its inputs.
-    const std::map<std::string, TensorType>& declared = engine.model->declared_types;
-    for (const std::string& name : engine.wanted) {
-      if (declared.contains(name) && dynamic_cast<const DataError*>(&error) != nullptr)
-        outputs.push_back({declared.at(name)});
-    }
-    if (!outputs.empty() && outputs.size() == engine.wanted.size()) return outputs;
-    throw PipelineError(
-        fmt::format("{} does not take these inputs: {}", engine.model->name, error.message()),
-        "check their types and widths; `shapes` gives a row more dims, and `batch` fixes the count of rows");
-  }
-  if (engine.wanted.empty()) std::ranges::transform(given, std::back_inserter(engine.wanted), &NamedTensor::name);
-  for (const Tensor& output : wanted_among(std::move(given), engine.wanted))
-    outputs.push_back({column_type_of(output.dtype(), output.dims(), rows, engine.wanted[outputs.size()])});
-  return outputs;
+void refuse_mixed_rows(const LoadedModel& model, const std::string& evidence) {
+  throw PipelineError(fmt::format("{}: {}, so a score would depend on how the input is cut", model.name, evidence),
+                      "`batch: 1` gives it each row on its own");
 }
-
-}  // namespace
 
 bool has_trees(const TensorGraph& graph) {
   return std::ranges::any_of(graph.nodes(), [](const TensorPtr& node) { return node->op == TensorOp::forest; });
@@ -186,10 +161,9 @@ BoundModel::BoundModel(const std::shared_ptr<const LoadedModel>& model, const Mo
   }
 
   if (const std::optional<std::string> why = rows > 1 ? what_mixes_rows(*made->graph) : std::nullopt)
-    throw PipelineError(fmt::format("{}: {}, so a score would depend on how the input is cut", model->name, *why),
-                        "`batch: 1` gives it each row on its own");
+    refuse_mixed_rows(*model, *why);
   for (const auto& [name, value, labels] : made->graph->outputs)
-    outputs.push_back({column_type_of(value->dtype, value->dims(), rows, name), labels});
+    outputs.push_back({output_column_type(value->dtype, value->dims(), rows, name), labels});
   multiply_adds = multiply_adds_in(*made->graph) / static_cast<f64>(rows);
 
   const bool must_fuse = has_trees(*made->graph);

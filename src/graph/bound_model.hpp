@@ -43,6 +43,9 @@ Dims dims_for(const TensorType& column, i64 rows);
 Dims with_row_dim(Dims output, i64 rows);
 // In the order of `wanted`, or all if that is empty.
 std::vector<Tensor> wanted_among(std::vector<NamedTensor> given, const std::vector<std::string>& wanted);
+// Throws PipelineError unless an output with those dims, for so many rows, is a column.
+TensorType output_column_type(const DType& dtype, const Dims& given, i64 rows, const std::string& name);
+[[noreturn]] void refuse_mixed_rows(const LoadedModel& model, const std::string& evidence);
 bool has_trees(const TensorGraph& graph);
 
 }  // namespace graphynx

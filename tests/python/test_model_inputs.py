@@ -137,6 +137,23 @@ def test_a_model_for_one_row_may_squeeze_that_dim_away(predict, runtime):
     assert predict(frame, output="pair", **options) == [[1, 4], [2, 5], [3, 6]]
 
 
+CENTRED = """
+<ir_version: 9, opset_import: ["" : 17]>
+net (float[N, 2] x) => (float[N, 2] y) {
+    mean = ReduceMean <axes = [0]> (x)
+    y = Sub(x, mean)
+}
+"""
+
+
+@pytest.mark.parametrize("runtime", ["native", "onnxruntime"])
+def test_a_model_that_mixes_rows_is_refused_in_any_runtime(predict, refusal, runtime):
+    onnx.save(onnx.parser.parse_model(CENTRED), "model")
+    options = {"features": ["a", "b"], "runtime": runtime}
+    assert predict(pd.DataFrame({"a": [1, 2], "b": [4, 6]}), output="y", batch=1, **options) == [[0, 0]] * 2
+    assert "batch: 1" in refusal({"model": {"path": "model"} | options})
+
+
 RECOMMENDER = """
 import torch
 class Recommender(torch.nn.Module):
