@@ -88,7 +88,7 @@ def make_standalone(build: Path, root: Path, extensions: Sequence[Path] = ()) ->
     for binary in [*ours, *(folder / name for name in libraries)]:
         bundle.strip(binary)
     bundle.supply_newer_runtime([folder / name for name in libraries], folder, build)
-    bundle.set_apart([folder / name for name in linked], ours)
+    bundle.set_apart([folder / name for name in linked if name not in LOADED_AT_RUN_TIME], ours)
     for binary in binaries(root):
         run("patchelf", "--set-rpath", "$ORIGIN/../lib", binary)
     for extension in extensions:
