@@ -88,7 +88,7 @@ class DividedPlan::MergingRun final : public detail::GroupExchange {
     const auto kind = nodes_[target].as<Write>() != nullptr ? Port::Target::Kind::write : Port::Target::Kind::gatherer;
     Delivery::Part part{{kind, target}, {}, packed.table()};
     for (u64 left = packed.number(); left != 0; --left)
-      part.encoded.push_back({packed.text(), packed.number(), packed.text(), packed.table()});
+      part.encoded.push_back({packed.text(), packed.number(), packed.text(), packed.table(), packed.text()});
     apply_part(run, std::move(part));
   }
 

@@ -87,6 +87,7 @@ class DividedPlan::PartRun final : public detail::GroupExchange {
       packed.number(some.rows);
       packed.array(some.bytes);
       packed.table(some.table);
+      packed.array(some.text);
     }
     writer_.add(Record::rows, target, packed.bytes);
   }

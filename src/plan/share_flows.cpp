@@ -113,10 +113,12 @@ class Sharing {
   bool absorb_fields(Read& first, const Read& twin) {
     const auto is_alike = [](const SourceFile& a, const SourceFile& b) {
       return *a.layout == *b.layout && a.data_offset == b.data_offset && a.encoding == b.encoding &&
-             a.folder_values == b.folder_values && a.json == b.json && a.footer == b.footer &&
+             a.folder_values == b.folder_values && a.json == b.json &&
              (!(a.is_in_memory || b.is_in_memory) || a.stored == b.stored);
     };
-    if (!std::ranges::equal(first.source->files, twin.source->files, is_alike)) return false;
+    if (!std::ranges::equal(first.source->files, twin.source->files, is_alike) ||
+        first.source->options.keep_total_row != twin.source->options.keep_total_row)
+      return false;
     auto source = std::make_shared<Source>(*first.source);
     std::vector<Read::Field> fields = first.fields;
     std::vector<std::pair<ColumnId, ColumnId>> renames;

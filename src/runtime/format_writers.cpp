@@ -6,6 +6,7 @@
 
 #include "core/tables.hpp"
 #include "formats/arrow/module.hpp"
+#include "formats/csv/file_writer.hpp"
 #include "formats/csv/writer.hpp"
 #include "formats/json/writer.hpp"
 #include "formats/npy/header.hpp"
@@ -26,20 +27,33 @@ std::string encode_bytes(const Write& write, const Table& table, std::span<const
   if (format == FileFormat::jsonl) return json::encode_rows(schema_of(write), table, columns, "\n") + "\n";
   if (format == FileFormat::npy) return npy::encode_rows(schema_of(write), table, columns);
   std::string text;
+  const std::string header = csv::header_line(write.header, write.options);
   if (write.options.spreadsheet) {
-    csv::append_rows(text, csv::with_formulas_defused(table), columns, *write.options.delimiter);
+    csv::append_rows(text, csv::with_formulas_defused(table), columns, *write.options.delimiter, header);
   } else {
-    csv::append_rows(text, table, columns, *write.options.delimiter);
+    csv::append_rows(text, table, columns, *write.options.delimiter, header);
   }
   return text;
 }
 
-class TextWriter final : public FormatWriter {
+class CsvWriter final : public FormatWriter {
  public:
-  TextWriter(const Write& write, Sink sink)
+  CsvWriter(const Write& write, Sink sink) : file_(write.header, write.options, write.path, std::move(sink)) {}
+
+  void add(const EncodedRows& encoded) override {
+    if (encoded.rows != 0) file_.add(encoded.text.empty() ? encoded.bytes : encoded.text, encoded.bytes, encoded.rows);
+  }
+  void finish() override { file_.finish(); }
+
+ private:
+  csv::FileWriter file_;
+};
+
+class JsonWriter final : public FormatWriter {
+ public:
+  JsonWriter(const Write& write, Sink sink)
       : write_(write), sink_(std::move(sink)), is_array_(write.options.format == FileFormat::json) {
-    put(write.options.format == FileFormat::csv ? csv::file_start(write.header, write.options)
-                                                : (is_array_ ? "[" : ""));
+    put(is_array_ ? "[" : "");
   }
 
   void add(const EncodedRows& encoded) override {
@@ -158,7 +172,10 @@ EncodedRows encode(const Write& write, const Table& table, std::span<const std::
     encoded.table.rows = table.rows;
     for (const std::size_t index : columns) encoded.table.columns.push_back(table.columns[index]);
   } else {
-    encoded.bytes = compressed(write, encode_bytes(write, table, columns));
+    std::string bytes = encode_bytes(write, table, columns);
+    if (write.options.format == FileFormat::csv && compression_for(write.path) != Compression::none)
+      encoded.text = bytes;
+    encoded.bytes = compressed(write, std::move(bytes));
   }
   return encoded;
 }
@@ -166,7 +183,8 @@ EncodedRows encode(const Write& write, const Table& table, std::span<const std::
 std::unique_ptr<FormatWriter> make_format_writer(const Write& write, unsigned threads, FormatWriter::Sink sink) {
   if (is_arrows_work(write)) return std::make_unique<ArrowWriter>(write, threads, std::move(sink));
   if (write.options.format == FileFormat::npy) return std::make_unique<NpyWriter>(write, std::move(sink));
-  return std::make_unique<TextWriter>(write, std::move(sink));
+  if (write.options.format == FileFormat::csv) return std::make_unique<CsvWriter>(write, std::move(sink));
+  return std::make_unique<JsonWriter>(write, std::move(sink));
 }
 
 }  // namespace graphynx

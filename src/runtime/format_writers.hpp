@@ -15,6 +15,8 @@ struct EncodedRows {
   // A format has them as bytes, or else as they are.
   std::string bytes = {};
   Table table = {};
+  // The text of CSV whose bytes are compressed.
+  std::string text = {};
 };
 
 // Any thread may call it. `columns` says where the write's are in the table.

@@ -120,7 +120,7 @@ void Lane::route(const Port& port, const Table& rows) {
     }
     delivery_.bytes += size_in_bytes(part.rows);
     for (const EncodedRows& encoded : part.encoded)
-      delivery_.bytes += encoded.bytes.size() + size_in_bytes(encoded.table);
+      delivery_.bytes += encoded.bytes.size() + encoded.text.size() + size_in_bytes(encoded.table);
     delivery_.parts.push_back(std::move(part));
   }
   if (delivery_.bytes > largest_delivery) committer_.flush(sequence_, delivery_);
@@ -150,7 +150,7 @@ Delivery Lane::process(u64 sequence, csv::Piece& piece) {
   delivery_.stored_bytes = piece.stored_bytes;
   counts_.records += delivery_.records;
   counts_.slow_rows += piece.slow_rows;
-  counts_.lines_skipped += piece.lines_skipped;
+  counts_.lines_skipped += piece.lines_skipped + piece.footer_lines;
   counts_.bytes_read += piece.bytes.size();
   return std::exchange(delivery_, {});
 }

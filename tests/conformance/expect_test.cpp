@@ -6,9 +6,9 @@ namespace {
 
 CONFORMANCE_SUITE(Expect);
 
-constexpr const char* orders = "id,qty\n1,5\n2,-1\n3,\n3,200\n5,oops\n";
+constexpr const char* order_lines = "id,qty\n1,5\n2,-1\n3,\n3,200\n5,oops\n";
 
-Flow read_orders(Job& job) { return job.read(orders, {.types = {{"qty", DType::i32}}, .rejects = job.rejects()}); }
+Flow read_orders(Job& job) { return job.read(order_lines, {.types = {{"qty", DType::i32}}, .rejects = job.rejects()}); }
 
 TEST_P(Expect, ARowThatBreaksARuleIsRejectedUnderItsName) {
   Job job(GetParam());

@@ -9,36 +9,12 @@
 #include "core/portable.hpp"
 #include "core/strings.hpp"
 #include "formats/csv/sample.hpp"
+#include "formats/streams.hpp"
 
 namespace graphynx::csv {
 namespace {
 
 constexpr std::size_t none = std::string_view::npos;
-
-CsvDialect given_dialect(const ReadOptions& options) {
-  if (options.max_record_bytes < 256 || options.max_record_bytes > GX_MAX_TEXT_SIZE)
-    throw PipelineError("`max_record_bytes` must be at least 256 and under 256 MiB");
-  CsvDialect dialect{.delimiter = options.delimiter.value_or(','),
-                     .quote = options.quote == '\0' ? CsvDialect::no_quote : options.quote.value_or('"'),
-                     .escape = options.escape == options.quote.value_or('"') ? '\0' : options.escape.value_or(0),
-                     .comment = options.comment.value_or('#'),
-                     .is_comment_guessed = !options.comment,
-                     .trims = options.trim.value_or(false),
-                     .max_record_bytes = options.max_record_bytes,
-                     .nulls = options.nulls};
-  std::string taken = "\r\n";
-  const auto require = [&](std::optional<char> given, char mark, const char* role) {
-    if (given && (static_cast<signed char>(*given) < 0 || (mark != 0 && taken.find(mark) != none)))
-      throw PipelineError(fmt::format("{} cannot be {}", quote({&mark, 1}), role),
-                          "use an ASCII character that is no line end, and has no other role");
-    if (given || mark == dialect.quote) taken += mark;
-  };
-  require(options.quote, dialect.quote, "the quote");
-  require(options.delimiter == '\0' ? '\x80' : options.delimiter, dialect.delimiter, "a delimiter");
-  require(options.escape, dialect.escape, "the escape");
-  require(options.comment, dialect.comment, "the start of a comment");
-  return dialect;
-}
 
 // Whether every line outside quotes ends in a carriage return alone.
 bool has_only_returns(std::string_view head, char quote) {
@@ -138,10 +114,11 @@ class DialectGuess {
     if (has_only_returns(head, best_.quote)) best_.newline = '\r';
   }
 
-  CsvDialect run() && {
+  CsvDialect run(char usual) && {
     if (options_.delimiter) {
       try_delimiter(*options_.delimiter, options_.trim == true);
     } else {
+      best_.delimiter = usual;
       // Of equals, the first wins.
       for (const char delimiter : {'\t', ';', ',', '|'}) try_delimiter(delimiter, options_.trim == true);
       if (merit_ < 0.8) try_delimiter(' ', options_.trim != false);
@@ -151,6 +128,7 @@ class DialectGuess {
     const Sample sample = sample_of(best_);
     if (!options_.trim && best_.delimiter != ' ') best_.trims = best_.trims || is_padded(sample);
     if (!options_.quote && has_single_quotes(sample)) best_.quote = '\'';
+    if (best_.unquoted_fields != 0) settle_quoting(sample);
     // A first column may hold `#1` or `#fff`, and then a damaged row must not pass for a comment.
     const auto is_row_with_hash = [&](const SampledRecord& record) {
       return record.has_hash() && sample.agrees(record) && record[0].size() > 1 && record[0][1] != ' ' &&
@@ -170,6 +148,12 @@ class DialectGuess {
     trial.newline = best_.newline;
     trial.delimiter = delimiter;
     trial.trims = trims;
+    if (!options_.quote && may_lack_quoting(delimiter)) {
+      CsvDialect unquoted = trial;
+      unquoted.quote = CsvDialect::no_quote;
+      if (const std::size_t width = sample_of(unquoted).width; width > 1)
+        trial.unquoted_fields = static_cast<u32>(width);
+    }
     std::vector<CsvDialect> trials{trial};
     // Each of these doubles the trials, and the plainer of equals wins.
     const auto vary = [&](const auto& change) {
@@ -188,6 +172,25 @@ class DialectGuess {
       merit_ = merit;
       best_ = dialect;
     }
+  }
+
+  // Until the cells show whether their writer quotes, each record speaks for itself.
+  void settle_quoting(const Sample& sample) {
+    std::size_t strays = 0;
+    std::size_t wrapped = 0;
+    bool is_needed = false;
+    const std::string marks{best_.delimiter, best_.quote, '\n'};
+    for (const SampledRecord& record : sample.records) {
+      for (const Cell& cell : sample.agrees(record) ? std::span(record.cells) : std::span<const Cell>()) {
+        strays += !cell.is_quoted && cell.content.starts_with(best_.quote) ? 1 : 0;
+        wrapped += cell.is_quoted ? 1 : 0;
+        is_needed = is_needed || (cell.is_quoted && cell.content.find_first_of(marks) != none);
+      }
+    }
+    const bool lacks_quoting = !is_needed && strays >= 2 && strays > wrapped;
+    if (lacks_quoting) best_.quote = CsvDialect::no_quote;
+    const bool quotes = (is_needed || wrapped >= sample.records.size()) && wrapped > 2 * strays;
+    if (lacks_quoting || quotes || best_.unquoted_fields != sample.width) best_.unquoted_fields = 0;
   }
 
   // Whether a blank follows each delimiter, as when a person types a table or a program lines it up.
@@ -235,8 +238,38 @@ class DialectGuess {
 
 }  // namespace
 
-CsvDialect guess_dialect(std::string_view head, bool is_all, const ReadOptions& options) {
-  return DialectGuess(head, is_all, options).run();
+CsvDialect given_dialect(const ReadOptions& options) {
+  if (options.max_record_bytes < 256 || options.max_record_bytes > GX_MAX_TEXT_SIZE)
+    throw PipelineError("`max_record_bytes` must be at least 256 and under 256 MiB");
+  CsvDialect dialect{.delimiter = options.delimiter.value_or(','),
+                     .quote = options.quote == '\0' ? CsvDialect::no_quote : options.quote.value_or('"'),
+                     .escape = options.escape == options.quote.value_or('"') ? '\0' : options.escape.value_or(0),
+                     .comment = options.comment.value_or('#'),
+                     .is_comment_guessed = !options.comment,
+                     .trims = options.trim.value_or(false),
+                     .max_record_bytes = options.max_record_bytes,
+                     .nulls = options.nulls};
+  std::string taken = "\r\n";
+  const auto require = [&](std::optional<char> given, char mark, const char* role) {
+    if (given && (static_cast<signed char>(*given) < 0 || (mark != 0 && taken.find(mark) != none)))
+      throw PipelineError(fmt::format("{} cannot be {}", quote({&mark, 1}), role),
+                          "use an ASCII character that is no line end, and has no other role");
+    if (given || mark == dialect.quote) taken += mark;
+  };
+  require(options.quote, dialect.quote, "the quote");
+  require(options.delimiter == '\0' ? '\x80' : options.delimiter, dialect.delimiter, "a delimiter");
+  require(options.escape, dialect.escape, "the escape");
+  require(options.comment, dialect.comment, "the start of a comment");
+  return dialect;
+}
+
+CsvDialect guess_dialect(std::string_view head, bool is_all, const ReadOptions& options, char usual) {
+  return DialectGuess(head, is_all, options).run(usual);
+}
+
+char usual_delimiter_for(const std::filesystem::path& path) {
+  const std::filesystem::path name = compression_for(path) == Compression::none ? path : path.stem();
+  return to_lower(name.extension().string()) == ".tsv" ? '\t' : ',';
 }
 
 std::optional<char> announced_delimiter(std::string_view head) {

@@ -7,8 +7,9 @@
 
 #include "core/errors.hpp"
 #include "core/strings.hpp"
+#include "formats/csv/fingerprint.hpp"
 #include "formats/csv/framer.hpp"
-#include "formats/csv/piece_reader.hpp"
+#include "formats/csv/row_stream.hpp"
 
 namespace graphynx::csv {
 namespace {
@@ -16,13 +17,18 @@ namespace {
 // A pipe gets no second chance.
 constexpr std::size_t piped_sample_bytes = std::size_t{16} << 20;
 
+ByteStream open_for_head(SourceFile& file) {
+  if (!file.pipe) file.fingerprint = fingerprint_of(File::open(file.path));
+  return std::move(*open_stream(file));
+}
+
 }  // namespace
 
 FileHead::FileHead(SourceFile& file, const ReadOptions& options)
-    : file_(file), stream_(std::move(*open_stream(file))), is_pipe_(file.pipe != nullptr) {
+    : file_(file), stream_(open_for_head(file)), is_pipe_(file.pipe != nullptr) {
   is_all_ = !stream_.append_to(bytes_, is_pipe_ ? piped_sample_bytes : sample_bytes);
   choose_encoding(options);
-  if (bytes_.starts_with("\uFEFF")) at_ = 3;
+  if (bytes_.starts_with(byte_order_mark)) at_ = 3;
 }
 
 void FileHead::choose_encoding(const ReadOptions& options) {
@@ -30,7 +36,7 @@ void FileHead::choose_encoding(const ReadOptions& options) {
   if (!options.encoding || given == "utf-16" || given == "utf-32") file_.encoding = wide_encoding_of(bytes_);
   if (options.encoding && file_.encoding.empty() && given != "utf-8" && given != "utf8")
     file_.encoding = given.empty() ? "?" : given;
-  if (!options.encoding && file_.encoding.empty() && !bytes_.starts_with("\uFEFF")) {
+  if (!options.encoding && file_.encoding.empty() && !bytes_.starts_with(byte_order_mark)) {
     ByteCensus census;
     // The sample may end inside a character.
     census.add(std::string_view(bytes_).substr(0, is_all_ ? bytes_.size() : bytes_.find_last_of("\r\n") + 1));
@@ -75,20 +81,6 @@ std::optional<Record> FileHead::peek(const CsvDialect& dialect, std::vector<Cell
     grow();
   }
   return {};
-}
-
-std::string FileHead::last_line() const {
-  std::string tail;
-  constexpr std::size_t tail_bytes = 4096;
-  if (is_all_) {
-    tail = bytes_.substr(std::max<std::size_t>(bytes_.size() - std::min(bytes_.size(), tail_bytes), file_.data_offset));
-  } else if (!is_pipe_ && !file_.is_compressed && (file_.encoding.empty() || file_.encoding == windows_1252)) {
-    tail.resize(tail_bytes);
-    tail.resize(
-        File::open(file_.path).read_at(file_.stored_bytes - std::min<u64>(file_.stored_bytes, tail_bytes), tail));
-  }
-  tail.resize(tail.find_last_not_of("\r\n\t ,;|") + 1);
-  return tail.substr(tail.find_last_of("\r\n") + 1);
 }
 
 void FileHead::keep_for_the_run() && {

@@ -13,9 +13,9 @@ class FileHead {
   // Fills in the file's encoding.
   FileHead(SourceFile& file, const ReadOptions& options);
 
-  std::string_view rest() const { return std::string_view(bytes_).substr(at_); }
+  std::string_view rest() const { return std::string_view(bytes_).substr(at_, bytes_.size() - hidden_ - at_); }
   bool is_all() const { return is_all_; }
-  bool is_used_up() const { return is_all_ && at_ == bytes_.size(); }
+  bool is_used_up() const { return is_all_ && rest().empty(); }
   std::size_t position() const { return at_; }
   u64 line() const { return line_; }
 
@@ -27,8 +27,8 @@ class FileHead {
   // Empty at the end of the file, or of the sample unless it `may_grow`.
   std::optional<Record> peek(const CsvDialect& dialect, std::vector<Cell>& cells, bool may_grow);
 
-  // The last that is not blank, if it can be had without reading the whole file.
-  std::string last_line() const;
+  // Hides the last bytes of a file that is all here.
+  void hide_last(std::size_t bytes) { hidden_ = bytes; }
   void keep_for_the_run() &&;
 
  private:
@@ -38,6 +38,7 @@ class FileHead {
   ByteStream stream_;
   std::string bytes_;
   std::size_t at_ = 0;
+  std::size_t hidden_ = 0;
   u64 line_ = 1;
   bool is_all_ = false;
   bool is_pipe_ = false;

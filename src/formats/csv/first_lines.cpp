@@ -7,7 +7,6 @@
 namespace graphynx::csv {
 namespace {
 
-constexpr std::size_t least_head_bytes = std::size_t{32} << 10;
 constexpr std::size_t least_head_lines = 24;
 
 bool may_part_cells(char byte) { return std::string_view(",;|\t \r\n").find(byte) != std::string_view::npos; }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstring>
 #include <optional>
 
 #include "formats/csv/record.hpp"
@@ -27,6 +28,20 @@ std::size_t count_byte(std::string_view bytes, char byte) {
   const std::size_t left = bytes.size() - at;
   const auto is_wanted = hn::Eq(hn::LoadN(d, data + at, left), hn::Set(d, static_cast<u8>(byte)));
   return count + hn::CountTrue(d, hn::And(is_wanted, hn::FirstN(d, left)));
+}
+
+std::size_t find_line_ending(std::string_view bytes, std::string_view text, std::size_t from) {
+  const std::size_t size = text.size();
+  for (std::size_t at = from; at + size < bytes.size(); at += block_bytes) {
+    const char* block = bytes.data() + at;
+    Bits places = bits_of(block, text.front()) & bits_of(block + size - 1, text.back());
+    if (HWY_LIKELY(places == 0)) continue;
+    places &= (bits_of(block + size, '\n') | bits_of(block + size, '\r')) & first_bits(bytes.size() - size - at);
+    for (; places != 0; places &= places - 1) {
+      if (std::memcmp(block + std::countr_zero(places), text.data(), size) == 0) return at + std::countr_zero(places);
+    }
+  }
+  return std::string_view::npos;
 }
 
 // Follows quotes from block to block, and finds the bytes at which their parity stops being right.
@@ -108,6 +123,9 @@ bool frame_regular(std::string_view bytes, const CsvDialect& dialect, csv::Frame
   u64 lines = 0;
   auto seen = hn::Zero(d);
   bool is_regular = true;
+  Bits ever_quoted = 0;
+  // Where quoting is in doubt, a cell of several lines may be several records.
+  const bool doubts_quotes = dialect.unquoted_fields != 0;
 
   std::size_t next_mark = at + mark_gap;
   const auto mark = [&] {
@@ -125,6 +143,8 @@ bool frame_regular(std::string_view bytes, const CsvDialect& dialect, csv::Frame
     Bits strays = 0;
     const Bits quoted = checker.next(block, bits_of(block, quote) & present, newlines, strays);
     strays |= other_line_ends(block, newline) & ~quoted;
+    if (HWY_UNLIKELY(doubts_quotes)) strays |= (newlines | other_line_ends(block, newline)) & quoted;
+    ever_quoted |= quoted;
     Bits ends = newlines & ~quoted;
     if (HWY_UNLIKELY((strays & present) != 0)) {
       ends &= first_bits(std::countr_zero(strays));
@@ -164,6 +184,7 @@ bool frame_regular(std::string_view bytes, const CsvDialect& dialect, csv::Frame
   while (!frame.marks.empty() && frame.marks.back().offset > record_start) frame.marks.pop_back();
   frame.size = record_start;
   frame.rows += rows;
+  frame.may_have_quotes = frame.may_have_quotes || ever_quoted != 0;
   frame.lines += lines - count_byte(bytes.substr(record_start, at - record_start), newline);
   frame.may_have_non_ascii = frame.may_have_non_ascii || !hn::AllFalse(d, hn::Gt(seen, hn::Set(d, 0x7F)));
   return is_regular;
@@ -177,6 +198,7 @@ HWY_AFTER_NAMESPACE();
 namespace graphynx {
 namespace {
 HWY_EXPORT(count_byte);
+HWY_EXPORT(find_line_ending);
 HWY_EXPORT(frame_regular);
 
 // The next byte whose record only the careful reader understands, or the end.
@@ -211,6 +233,16 @@ bool starts_in_quotes(std::string_view bytes, const CsvDialect& dialect) {
 }  // namespace
 
 std::size_t csv::count_byte(std::string_view bytes, char byte) { return HWY_DYNAMIC_DISPATCH(count_byte)(bytes, byte); }
+
+std::size_t csv::find_line_ending(std::string_view bytes, std::string_view text, std::size_t from) {
+  // The library skips by the length of the text, so it passes over most bytes unread if that is long.
+  if (text.size() >= 64) {
+    const void* found = memmem(bytes.data() + from, bytes.size() - from, text.data(), text.size());
+    if (found == nullptr) return std::string_view::npos;
+    from = static_cast<const char*>(found) - bytes.data();
+  }
+  return HWY_DYNAMIC_DISPATCH(find_line_ending)(bytes, text, from);
+}
 
 csv::Frame csv::frame_records(std::string_view bytes, bool at_end_of_file, const CsvDialect& dialect, Frame frame) {
   for (std::size_t special = find_special(bytes, frame.size, dialect);;) {

@@ -34,6 +34,7 @@ struct Frame {
   std::vector<OddRecord> odd;
   std::vector<LineMark> marks;
   bool may_have_non_ascii = false;
+  bool may_have_quotes = false;
   // About the bytes after `size`.
   bool rest_is_too_long = false;
 };
@@ -46,5 +47,8 @@ Frame frame_records(std::string_view bytes, bool at_end_of_file, const CsvDialec
 std::size_t guess_record_start(std::string_view bytes, const CsvDialect& dialect);
 
 std::size_t count_byte(std::string_view bytes, char byte);
+
+// The next place where `text` stands before a line end, or npos. The bytes have padding.
+std::size_t find_line_ending(std::string_view bytes, std::string_view text, std::size_t from);
 
 }  // namespace graphynx::csv

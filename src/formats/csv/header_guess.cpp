@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <functional>
+#include <map>
 #include <set>
 
+#include "core/cells.hpp"
 #include "core/strings.hpp"
+#include "formats/csv/first_row.hpp"
 #include "formats/csv/table_body.hpp"
-#include "formats/csv/values.hpp"
 
 namespace graphynx::csv {
 namespace {
@@ -23,9 +25,27 @@ bool is_in_brackets(const SampledRecord& record) {
   return record.filled != 0 && std::ranges::all_of(record.cells, is_unit);
 }
 
+// It has gaps, and names below it come again in another of its groups.
+bool has_merged_cells(const SampledRecord& record, const SampledRecord& below) {
+  if (record.filled < 2 || record.filled >= below.filled || below.filled != below.reach) return false;
+  std::map<std::string_view, std::size_t> groups;
+  std::size_t again = 0;
+  for (std::size_t field = 0, group = 0; field < below.reach; ++field) {
+    if (!record[field].empty()) group = field;
+    if (look_of(below[field]) != Look::text) return false;
+    again += groups.try_emplace(below[field], group).first->second != group ? 1 : 0;
+  }
+  return again >= 2;
+}
+
 bool looks_like_unit(std::string_view text) {
   constexpr std::string_view words[] = {"number",   "count", "percent", "percentage", "rate", "thousands",
                                         "millions", "degc",  "kg",      "mm",         "cm",   "km"};
+  // These are dirt, as `n/k`, `12%` and `5 (est.)` are.
+  if (text.starts_with("n/") || text.starts_with("N/") ||
+      (text[0] >= '1' && text[0] <= '9' && !text.starts_with("10") && !text.starts_with("1/") &&
+       text.find("000") == none))
+    return false;
   for (const std::string_view mark : {"%", "£", "$", "€", "°", "µ", "²", "³", "^", "(", "000"}) {
     if (text.find(mark) != none) return true;
   }
@@ -40,6 +60,18 @@ class HeaderGuess {
       : sample_(sample), records_(sample.records), body_(sample), may_skip_(may_skip) {}
 
   TableStart run() const {
+    TableStart start = by_shape();
+    if (start.header_rows != 1 || start.is_commented || !sample_.agrees(records_[start.record])) return start;
+    // Titles are seldom put above a table that has no header.
+    const bool has_titles = find(0, [](const SampledRecord& record) { return !record.is_blank(); }) < start.record;
+    const FirstRow role = role_of_first_row(records_[start.record], body_);
+    if (role == FirstRow::data) start.header_rows = 0;
+    start.is_in_doubt = role == FirstRow::either && !has_titles;
+    return start;
+  }
+
+ private:
+  TableStart by_shape() const {
     const std::size_t first = find(0, [](const SampledRecord& record) { return !record.is_blank(); });
     std::size_t top =
         may_skip_
@@ -54,7 +86,6 @@ class HeaderGuess {
     return without_plain_header(top, data);
   }
 
- private:
   template <class Test>
   std::size_t find(std::size_t from, const Test& test) const {
     return std::find_if(records_.begin() + static_cast<std::ptrdiff_t>(from), records_.end(), test) - records_.begin();
@@ -159,12 +190,15 @@ class HeaderGuess {
     const std::set<std::string_view> words = words_of(record);
     // A row of dirt may have a label and a word or two, but not another word for each of many columns.
     const std::size_t enough_words = has_text ? 5 : 2;
-    return cells.doubtful <= cells.words &&
-           (std::ranges::any_of(words, looks_like_unit) || words.size() >= enough_words);
+    const auto units = static_cast<std::size_t>(std::ranges::count_if(words, looks_like_unit));
+    // A label such as the rows have speaks against units too.
+    const bool has_units = units != 0 && (!has_text || 2 * units >= words.size());
+    return cells.doubtful <= cells.words && (has_units || words.size() >= enough_words);
   }
 
   // Short names of groups of columns, with gaps between them. A title is longer, or has a unit at its far end.
-  bool names_groups(const SampledRecord& record) const {
+  bool names_groups(const SampledRecord& record, const SampledRecord& below) const {
+    if (body_.fits(record) && has_merged_cells(record, below)) return true;
     if (!body_.fits(record) || body_.is_sparse(record) || is_key_and_value(record)) return false;
     const std::string_view last = record[record.reach - 1];
     if (body_.label_of(record).empty()) return record.filled > 1 || std::ranges::count(last, ' ') < 2;
@@ -176,7 +210,7 @@ class HeaderGuess {
     std::size_t end = start + 1;
     if (end + 1 < data && records_[end].is_blank() && is_in_brackets(records_[end + 1])) end += 2;
     while (end < data && end - start < most_header_rows && continues_header(records_[end - 1], records_[end])) ++end;
-    while (start > top && end - start < most_header_rows && names_groups(records_[start - 1])) --start;
+    while (start > top && end - start < most_header_rows && names_groups(records_[start - 1], records_[start])) --start;
     return {start, end - start};
   }
 
@@ -197,6 +231,13 @@ class HeaderGuess {
            header.text.find_first_not_of(" \t") > row[0].size();
   }
 
+  // It lacks cells or has too many, but nothing in it is of another kind than the rows have.
+  bool could_be_row(const SampledRecord& record) const {
+    if (record.is_blank() || record.is_rule() || body_.is_comment(record) || is_key_and_value(record)) return false;
+    if (sample_.agrees(record)) return body_.cells_of(record).words == 0;
+    return record.filled > 1 && has_values(record) && look_of(record[0]) == body_.look(0);
+  }
+
   TableStart without_plain_header(std::size_t top, std::size_t data) const {
     const SampledRecord& first = records_[top];
     if (top != data && !may_skip_) return {top};
@@ -208,12 +249,13 @@ class HeaderGuess {
     if (data == top + 1 && body_.fits(first) && body_.is_sparse(first) && !has_values(first)) return {top};
 
     // A damaged row starts as the rows do.
-    const std::size_t start = std::min(data, find(top, [&](const SampledRecord& record) {
-                                         if (record.filled < 2 || body_.is_comment(record) || is_key_and_value(record))
-                                           return false;
-                                         return (body_.fits(record) && !body_.is_sparse(record)) ||
-                                                (is_value(body_.look(0)) && look_of(record[0]) == body_.look(0));
-                                       }));
+    const auto could_start = [&](const SampledRecord& record) {
+      if (record.filled < 2 || body_.is_comment(record) || is_key_and_value(record)) return false;
+      return (body_.fits(record) && !body_.is_sparse(record)) ||
+             (is_value(body_.look(0)) && look_of(record[0]) == body_.look(0));
+    };
+    std::size_t start = std::min(data, find(top, could_start));
+    while (start > top && could_be_row(records_[start - 1])) --start;
     const TableBody::Cells cells = body_.cells_of(records_[start]);
     const bool is_header =
         cells.words != 0 || cells.values == 0 || (body_.is_unlabelled(records_[start]) && body_.margin() == 0);
@@ -241,11 +283,14 @@ class HeaderGuess {
           std::all_of(&records_[top], &found, is_title) && !is_prose && found.reach >= body_.reach();
       if ((!has_blank_between(top, start) && !are_titles) || records_[top].filled > sample_.width) start = top;
     }
+    if (top + 2 < records_.size() && sample_.agrees(records_[top + 1]) &&
+        has_merged_cells(records_[top], records_[top + 1]) && !body_.recurs(records_[top + 1], sample_.width - 1))
+      return {top, 2};
     const SampledRecord& header = records_[start];
     std::size_t recurring = 0;
     for (std::size_t field = 0; field < header.cells.size(); ++field)
       recurring += !header[field].empty() && body_.recurs(header, field) ? 1 : 0;
-    if (sample_.agrees(header) && body_.rows() >= 3 && recurring > 1 && 2 * recurring >= sample_.width)
+    if (sample_.agrees(header) && body_.rows().size() >= 3 && recurring > 1 && 2 * recurring >= sample_.width)
       return {start, 0};
     const bool has_rule = start + 1 < records_.size() && sample_.width > 1 && records_[start + 1].is_rule() &&
                           records_[start + 1].text.find("--") != none;

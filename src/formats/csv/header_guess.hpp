@@ -12,6 +12,12 @@ struct TableStart {
   bool is_commented = false;
   // It has no name for the first column, as when R writes the names of rows.
   bool lacks_first_name = false;
+  // That record may as well be a row.
+  bool is_in_doubt = false;
+  // See pinning.hpp.
+  bool is_pinned = false;
+
+  bool operator==(const TableStart&) const = default;
 };
 
 // Where in doubt it takes the first line for the header, so that no row is passed over. Without `may_skip` it always

@@ -26,6 +26,9 @@ struct CsvPiece {
   // For the progress bar.
   u64 stored_bytes = 0;
 
+  // The lines after the last row, if it is the last piece of its file.
+  u64 footer_lines = 0;
+
   // What the careful reader has found.
   std::vector<BadRow> bad_rows;
   std::map<const SourceColumn*, u64> bad_cells;

@@ -6,6 +6,9 @@
 #include "core/errors.hpp"
 #include "core/origin.hpp"
 #include "core/utf8.hpp"
+#include "formats/csv/fingerprint.hpp"
+#include "formats/csv/footer.hpp"
+#include "formats/csv/lookalikes.hpp"
 #include "formats/csv/record.hpp"
 
 namespace graphynx::csv {
@@ -28,22 +31,12 @@ Frame joined(Frame head, const Frame& body) {
   head.rows += body.rows;
   head.lines += body.lines;
   head.may_have_non_ascii = head.may_have_non_ascii || body.may_have_non_ascii;
+  head.may_have_quotes = head.may_have_quotes || body.may_have_quotes;
   head.rest_is_too_long = body.rest_is_too_long;
   return head;
 }
 
 }  // namespace
-
-std::unique_ptr<ByteStream> open_stream(const SourceFile& file) {
-  if (!file.pipe) {
-    auto opened = std::make_unique<ByteStream>(File::open(file.path));
-    if (!file.encoding.empty()) opened->decode_from(file.encoding);
-    return opened;
-  }
-  std::unique_ptr<ByteStream> stream = file.pipe->take();
-  if (!stream) throw DataError(file.name() + " would have to be read twice", "save it to a file, and read that");
-  return stream;
-}
 
 PieceReader::PieceReader(const Source& source, std::size_t chunk_bytes, u32 first_origin_id, const FileRange& range)
     : source_(source),
@@ -55,11 +48,11 @@ PieceReader::PieceReader(const Source& source, std::size_t chunk_bytes, u32 firs
 void PieceReader::open_file(const SourceFile& file) {
   offset_ = file.data_offset;
   if (file.is_streamed()) {
-    stream_ = open_stream(file);
-    stream_->skip(file.data_offset);
+    stream_ = std::make_unique<RowStream>(file, source_.options);
   } else {
-    plain_ = std::make_shared<File>(File::open(file.path));
-    plain_size_ = std::max(plain_->size(), offset_);
+    plain_ = std::make_shared<File>(open_unchanged(file));
+    plain_footer_ = footer_of(file, *plain_, source_.options);
+    plain_end_ = offset_ + std::min(std::max(plain_->size(), offset_) - offset_, plain_footer_.offset);
   }
 }
 
@@ -75,9 +68,9 @@ bool PieceReader::claim_chunk(Chunk& chunk, u64& sequence, const Staging& stagin
   chunk.plain = plain_;
   chunk.offset = offset_;
   if (plain_) {
-    chunk.stored_bytes = std::min<u64>(chunk_bytes_, plain_size_ - offset_);
+    chunk.stored_bytes = std::min<u64>(chunk_bytes_, plain_end_ - offset_);
     offset_ += chunk.stored_bytes;
-    chunk.is_last = offset_ == plain_size_;
+    chunk.is_last = offset_ == plain_end_;
   } else {
     chunk.bytes = staging(headroom + chunk_bytes_ + padding).subspan(headroom, chunk_bytes_);
     chunk.bytes = chunk.bytes.first(stream_->read(chunk.bytes));
@@ -86,6 +79,7 @@ bool PieceReader::claim_chunk(Chunk& chunk, u64& sequence, const Staging& stagin
   }
   file_ = chunk.file + (chunk.is_last ? 1 : 0);
   if (chunk.is_last) {
+    chunk.footer = plain_ ? plain_footer_ : stream_->footer();
     plain_.reset();
     stream_.reset();
   }
@@ -159,6 +153,15 @@ Frame PieceReader::link(Chunk& chunk, Guess guess, Piece& piece, const Staging& 
   return frame;
 }
 
+// Every chunk of the file has been read by now.
+void PieceReader::end_file(const Chunk& chunk, Piece& piece) const {
+  const SourceFile& file = *piece.file;
+  if (!file.pipe) open_unchanged(file);
+  if (!chunk.footer.doubt.empty()) refuse_doubtful_total(file, chunk.footer, unfinished_line_);
+  piece.footer_lines = chunk.footer.lines;
+  if (chunk.plain) piece.stored_bytes += chunk.plain->size() - chunk.offset - chunk.stored_bytes;
+}
+
 bool PieceReader::next(Piece& piece, u64& sequence, const Staging& staging) {
   Frame frame;
   try {
@@ -176,6 +179,7 @@ bool PieceReader::next(Piece& piece, u64& sequence, const Staging& staging) {
       unfinished_line_ = piece.file->data_line;
     }
     if (!defer(chunk)) frame = link(chunk, std::move(guess), piece, staging);
+    if (chunk.is_last) end_file(chunk, piece);
     turns_.pass();
   } catch (...) {
     turns_.abandon_after(sequence);
@@ -186,6 +190,7 @@ bool PieceReader::next(Piece& piece, u64& sequence, const Staging& staging) {
   piece.line_marks = std::move(frame.marks);
   piece.may_have_non_ascii = frame.may_have_non_ascii;
   piece.has_bad_utf8 = frame.may_have_non_ascii && !is_utf8(piece.text());
+  flag_lookalikes(piece, frame.may_have_quotes || !piece.odd.empty());
   return true;
 }
 

@@ -5,7 +5,7 @@
 
 #include "core/turns.hpp"
 #include "formats/csv/piece.hpp"
-#include "formats/streams.hpp"
+#include "formats/csv/row_stream.hpp"
 
 namespace graphynx::csv {
 
@@ -32,6 +32,8 @@ class PieceReader {
     // Set if the bytes are still to be read from there.
     std::shared_ptr<const File> plain;
     u64 offset = 0;
+    // Set with `is_last`.
+    CsvFooter footer;
   };
   struct Guess {
     std::size_t start = 0;
@@ -42,9 +44,10 @@ class PieceReader {
   bool claim_chunk(Chunk& chunk, u64& sequence, const Staging& staging);
   Guess read_and_frame(const Chunk& chunk) const;
   void open_file(const SourceFile& file);
-  // Both are called in the chunk's turn.
+  // These are called in the chunk's turn.
   bool defer(const Chunk& chunk);
   Frame link(Chunk& chunk, Guess guess, Piece& piece, const Staging& staging);
+  void end_file(const Chunk& chunk, Piece& piece) const;
 
   const Source& source_;
   std::size_t chunk_bytes_;
@@ -56,8 +59,9 @@ class PieceReader {
   std::size_t file_;
   u64 offset_ = 0;
   std::shared_ptr<const File> plain_;
-  u64 plain_size_ = 0;
-  std::unique_ptr<ByteStream> stream_;
+  u64 plain_end_ = 0;
+  CsvFooter plain_footer_;
+  std::unique_ptr<RowStream> stream_;
 
   Turns turns_;
   std::string unfinished_;
@@ -65,8 +69,5 @@ class PieceReader {
   u64 unfinished_offset_ = 0;
   u64 unfinished_line_ = 0;
 };
-
-// The bytes of a file from its start.
-std::unique_ptr<ByteStream> open_stream(const SourceFile& file);
 
 }  // namespace graphynx::csv

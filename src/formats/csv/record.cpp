@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
+#include "core/cells.hpp"
 #include "core/errors.hpp"
 #include "core/portable.hpp"
-#include "formats/csv/values.hpp"
 
 namespace graphynx::csv {
 namespace {
@@ -18,8 +18,9 @@ bool is_line_end(char byte) { return byte == '\n' || byte == '\r'; }
 class Scanner {
  public:
   // Looking no further than the limit keeps the answer the same however much is at hand.
-  Scanner(std::string_view bytes, bool at_end_of_file, const CsvDialect& dialect)
+  Scanner(std::string_view bytes, bool at_end_of_file, const CsvDialect& dialect, char quote)
       : dialect_(dialect),
+        quote_(quote),
         bytes_(bytes.substr(0, dialect.max_record_bytes)),
         is_all_(at_end_of_file && bytes.size() == bytes_.size()),
         may_grow_(!at_end_of_file && bytes.size() == bytes_.size()),
@@ -32,7 +33,7 @@ class Scanner {
       start = after_padding(start);
       std::size_t end = 0;
       Cell cell;
-      if (start < bytes_.size() && bytes_[start] == dialect_.quote) {
+      if (start < bytes_.size() && bytes_[start] == quote_) {
         const std::size_t close = find_closing_quote(start);
         end = close == none ? bytes_.size() : after_padding(close + 1);
         if (end == bytes_.size() && may_grow_) return {incomplete};
@@ -77,11 +78,10 @@ class Scanner {
 
   // The first quote after `at` that is neither doubled nor escaped.
   std::size_t find_closing_quote(std::size_t at) const {
-    const char marks[] = {dialect_.quote, dialect_.escape};
+    const char marks[] = {quote_, dialect_.escape};
     for (++at;; at += 2) {
-      at = dialect_.escape == 0 ? bytes_.find(dialect_.quote, at) : bytes_.find_first_of(marks, at, 2);
-      if (at == none || (bytes_[at] == dialect_.quote && (at + 1 == bytes_.size() || bytes_[at + 1] != dialect_.quote)))
-        return at;
+      at = dialect_.escape == 0 ? bytes_.find(quote_, at) : bytes_.find_first_of(marks, at, 2);
+      if (at == none || (bytes_[at] == quote_ && (at + 1 == bytes_.size() || bytes_[at + 1] != quote_))) return at;
     }
   }
 
@@ -104,6 +104,7 @@ class Scanner {
   }
 
   const CsvDialect& dialect_;
+  char quote_;
   std::string_view bytes_;
   bool is_all_;
   bool may_grow_;
@@ -112,6 +113,41 @@ class Scanner {
 
 bool is_blank(const Cell& cell) { return !cell.is_quoted && gx_strip_blanks(as_text(cell.content)).n == 0; }
 bool is_empty(const Cell& cell) { return gx_strip_blanks(as_text(cell.content)).n == 0; }
+
+// The record starts with the mark. It may as well be a damaged row such as `#1 hits, remastered,30`.
+bool is_plain_comment(std::string_view record, const CsvLayout& layout) {
+  const std::string_view line = record.substr(0, record.find_first_of("\r\n")).substr(1);
+  const std::size_t word = line.find_first_not_of("# ");
+  if (word == none) return true;
+  const bool is_set_off = word != 0;
+  if (layout.has_comments && is_set_off) return true;
+  if (gx_digit_at(as_text(line), word) || (!is_set_off && !layout.has_comments)) return false;
+  const char delimiter = layout.dialect.delimiter;
+  // In prose, a space follows a comma.
+  const bool may_be_prose = !layout.dialect.trims && delimiter != '\t';
+  for (std::size_t at = 0; delimiter != ' ' && (at = line.find(delimiter, at)) != none;) {
+    if (!may_be_prose || !line.substr(++at).starts_with(' ')) return false;
+  }
+  return true;
+}
+
+bool is_repeated_line(std::string_view record, const CsvLayout& layout) {
+  if (record.starts_with(byte_order_mark)) record.remove_prefix(byte_order_mark.size());
+  return std::ranges::any_of(layout.repeatable_lines, [&](const std::string& line) {
+    return record.starts_with(line) && (record.size() == line.size() || is_line_end(record[line.size()]));
+  });
+}
+
+// Where quoting is in doubt: it does not give a whole record, or its cells would swallow lines that are whole records.
+bool reads_better_unquoted(std::string_view text, bool is_unclosed, std::span<const Cell> cells,
+                           const CsvDialect& dialect) {
+  const std::string_view first_line = text.substr(0, text.find_first_of("\r\n"));
+  if (is_unclosed || cells.size() != dialect.unquoted_fields)
+    return are_lines_of(first_line, dialect.unquoted_fields, dialect.delimiter);
+  return first_line.size() != without_line_end(text).size() &&
+         are_lines_of(text, dialect.unquoted_fields, dialect.delimiter) &&
+         !std::ranges::all_of(cells, [](const Cell& cell) { return cell.is_quoted || cell.content.empty(); });
+}
 
 Verdict judge_fields(std::vector<Cell>& cells, const CsvLayout& layout) {
   const bool is_usual = cells.size() == layout.fields;
@@ -135,8 +171,31 @@ Verdict judge_fields(std::vector<Cell>& cells, const CsvLayout& layout) {
 
 Record scan_record(std::string_view bytes, bool at_end_of_file, const CsvDialect& dialect, std::vector<Cell>* cells) {
   if (cells != nullptr) cells->clear();
-  return Scanner(bytes, at_end_of_file, dialect).scan(cells);
+  const Scanner scanner(bytes, at_end_of_file, dialect, dialect.quote);
+  if (dialect.unquoted_fields == 0) return scanner.scan(cells);
+  std::vector<Cell> own_cells;
+  if (cells == nullptr) cells = &own_cells;
+  const Record record = scanner.scan(cells);
+  const bool is_unclosed = record.status == Record::Status::unclosed_quote;
+  if (record.size == 0 || (!is_unclosed && std::ranges::none_of(*cells, &Cell::is_quoted)) ||
+      !reads_better_unquoted(bytes.substr(0, record.size), is_unclosed, *cells, dialect))
+    return record;
+  cells->clear();
+  return Scanner(bytes, at_end_of_file, dialect, CsvDialect::no_quote).scan(cells);
 }
+
+bool are_lines_of(std::string_view text, u32 fields, char delimiter) {
+  std::size_t lines = 0;
+  std::size_t whole = 0;
+  for (std::size_t at = 0; (at = text.find_first_not_of("\r\n", at)) != none && (whole != 0 || lines == 0); ++lines) {
+    const std::string_view line = text.substr(at, text.find_first_of("\r\n", at) - at);
+    whole += std::ranges::count(line, delimiter) + 1 == fields ? 1 : 0;
+    at += line.size();
+  }
+  return 2 * whole > lines;
+}
+
+std::string row_of_nulls(u32 fields, char delimiter) { return "\"\"" + std::string(fields - 1, delimiter); }
 
 std::string_view without_line_end(std::string_view record) {
   if (record.ends_with('\n')) record.remove_suffix(1);
@@ -146,14 +205,21 @@ std::string_view without_line_end(std::string_view record) {
 
 Verdict judge_record(std::string_view record, bool is_unclosed, std::vector<Cell>& cells, const CsvLayout& layout) {
   const bool looks_like_comment = layout.dialect.comment != 0 && record.starts_with(layout.dialect.comment);
-  if (looks_like_comment && (!layout.dialect.is_comment_guessed || is_unclosed || cells.size() != layout.fields))
+  if (looks_like_comment && (!layout.dialect.is_comment_guessed ||
+                             ((is_unclosed || cells.size() != layout.fields) && is_plain_comment(record, layout))))
     return Verdict::skipped;
-  return is_unclosed ? Verdict::unclosed_quote : judge_fields(cells, layout);
+  if (is_repeated_line(record, layout)) return Verdict::skipped;
+  if (is_unclosed) return Verdict::unclosed_quote;
+  const Verdict verdict = judge_fields(cells, layout);
+  if (layout.fields > 1 && record.starts_with("\"\"") &&
+      record.starts_with(row_of_nulls(layout.fields, layout.dialect.delimiter) + '\n'))
+    cells[0].is_quoted = false;
+  return verdict;
 }
 
 bool repeats_header(const std::vector<Cell>& cells, const CsvLayout& layout) {
   const auto is_name = [](const std::string& name, const Cell& cell) {
-    return cell.content == name || (cell.content.starts_with("\uFEFF") && cell.content.substr(3) == name);
+    return cell.content == name || (cell.content.starts_with(byte_order_mark) && cell.content.substr(3) == name);
   };
   return !layout.header.empty() && layout.header.size() <= cells.size() &&
          std::equal(layout.header.begin(), layout.header.end(), cells.begin(), is_name);

@@ -10,6 +10,11 @@
 // The careful, scalar meaning of CSV. The fast paths handle what plainly agrees with it, and leave the rest to it.
 namespace graphynx::csv {
 
+inline constexpr std::string_view byte_order_mark = "\uFEFF";
+
+// Many programs write such files with no quoting, since few cells hold the delimiter.
+inline bool may_lack_quoting(char delimiter) { return delimiter == '\t' || delimiter == '|'; }
+
 // Whether a run of blanks is one delimiter.
 inline bool has_runs_of_blanks(const CsvDialect& dialect) { return dialect.trims && dialect.delimiter == ' '; }
 
@@ -47,6 +52,13 @@ struct Record {
 Record scan_record(std::string_view bytes, bool at_end_of_file, const CsvDialect& dialect, std::vector<Cell>* cells);
 
 std::string_view without_line_end(std::string_view record);
+
+// Whether its first line, and most of its lines, have that many fields if quotes are data.
+bool are_lines_of(std::string_view text, u32 fields, char delimiter);
+
+// Delimiters alone are what a spreadsheet saves for no row, so the writer puts `""` in the first cell. A line feed
+// follows.
+std::string row_of_nulls(u32 fields, char delimiter);
 
 enum class Verdict : u8 { row, skipped, unclosed_quote, too_few_fields, too_many_fields };
 // What a record is to its table. A row then has a cell for each of the named fields.

@@ -2,10 +2,11 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 #include <utility>
 
+#include "core/cells.hpp"
 #include "core/portable.hpp"
-#include "formats/csv/values.hpp"
 
 namespace graphynx::csv {
 namespace {
@@ -37,6 +38,20 @@ void join_words(SampledRecord& record, std::size_t width) {
   count_cells(record);
 }
 
+// The records end in a header and one or two rows of that width, which may end in a delimiter.
+bool ends_in_short_table(const std::vector<SampledRecord>& records, std::size_t width) {
+  const auto has_value = [](const Cell& cell) { return is_value(look_of(cell.content)); };
+  std::size_t rows = 0;
+  for (const SampledRecord& record : std::views::reverse(records)) {
+    if (record.is_blank()) continue;
+    if (std::ranges::none_of(record.cells, has_value))
+      return rows != 0 && record.filled > 2 && record.filled + 1 >= width && record.reach <= width;
+    if (record.cells.size() != width) break;
+    ++rows;
+  }
+  return false;
+}
+
 // The most usual, or that of an earlier table if the file has several.
 std::size_t table_width(const std::vector<SampledRecord>& records) {
   std::vector<std::size_t> widths;
@@ -53,7 +68,8 @@ std::size_t table_width(const std::vector<SampledRecord>& records) {
   std::size_t most = 0;
   for (const std::size_t width : widths) most = std::max(most, width > 1 ? ++counts[width] : 0);
   // Pairs of a key and a value may outnumber the rows of the table that they describe.
-  const bool has_wide_table = !widths.empty() && widths.back() > 2 && counts[widths.back()] >= 3;
+  const bool has_wide_table = !widths.empty() && widths.back() > 2 &&
+                              (counts[widths.back()] >= 3 || ends_in_short_table(records, widths.back()));
   for (auto width = widths.begin(); width != widths.end(); ++width) {
     const std::size_t count = counts[*width];
     const bool is_last_table = has_wide_table && *width == widths.back() && counts[2] == most;
@@ -86,6 +102,15 @@ Look look_of(std::string_view text) {
              : Look::text;
 }
 
+SampledRecord::SampledRecord(std::size_t start, std::string_view bytes, bool has_open_quote, std::vector<Cell> found)
+    : offset(start), text(bytes), is_unclosed(has_open_quote), cells(std::move(found)) {
+  count_cells(*this);
+  for (const Cell& cell : cells) {
+    const std::size_t mark = cell.content.starts_with(byte_order_mark) ? byte_order_mark.size() : 0;
+    hash = 31 * hash + std::hash<std::string_view>()(cell.content.substr(mark));
+  }
+}
+
 std::string_view SampledRecord::operator[](std::size_t field) const {
   return field < cells.size() ? without_padding(cells[field].content) : "";
 }
@@ -105,9 +130,8 @@ Sample::Sample(std::string_view bytes, bool is_all, const CsvDialect& dialect)
     if (scanned.status == Record::Status::incomplete && bytes.size() - offset > bytes.size() / 2)
       scanned = scan_record(bytes.substr(offset), true, dialect, &cells);
     if (scanned.size == 0) break;
-    SampledRecord& record = records.emplace_back(offset, bytes.substr(offset, scanned.size),
-                                                 scanned.status == Record::Status::unclosed_quote, cells);
-    count_cells(record);
+    records.emplace_back(offset, bytes.substr(offset, scanned.size), scanned.status == Record::Status::unclosed_quote,
+                         cells);
     offset += scanned.size;
   }
   width = table_width(records);

@@ -11,15 +11,17 @@ constexpr bool is_value(Look look) { return look == Look::number || look == Look
 Look look_of(std::string_view text);
 
 struct SampledRecord {
+  SampledRecord(std::size_t start, std::string_view bytes, bool has_open_quote, std::vector<Cell> found);
+
   std::size_t offset;
   std::string_view text;
   bool is_unclosed;
-  std::vector<Cell> cells = {};
+  std::vector<Cell> cells;
   // The cells that are not empty, and the place after the last of them.
   std::size_t filled = 0;
   std::size_t reach = 0;
-  // Of its text, to compare wide records cheaply.
-  std::size_t hash = std::hash<std::string_view>()(text);
+  // Of its cells however they are quoted, to compare wide records cheaply.
+  std::size_t hash = 0;
 
   bool is_blank() const { return filled == 0 && !is_unclosed; }
   bool has_hash() const { return text.starts_with('#'); }

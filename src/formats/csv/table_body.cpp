@@ -5,16 +5,22 @@
 #include <functional>
 #include <utility>
 
+#include "core/cells.hpp"
 #include "core/portable.hpp"
 #include "core/strings.hpp"
-#include "formats/csv/values.hpp"
 
 namespace graphynx::csv {
 namespace {
 
 constexpr std::size_t most_rows = 30;
 
-// What people put where they have no value.
+std::optional<double> plain_number(std::string_view text) {
+  const std::optional<u64> word = parse_cell(DType::f64, text, Latitude::relied_on, {Marks::plain});
+  return word ? std::optional(gx_bits_f64(*word)) : std::nullopt;
+}
+
+}  // namespace
+
 bool is_placeholder(std::string_view text) {
   constexpr std::string_view known[] = {
       "-",       "--",    "---", "?",   "??",      ".",       "..",      "...",           ":",         "*",   "**",
@@ -23,8 +29,6 @@ bool is_placeholder(std::string_view text) {
   return text.size() < 16 && (std::ranges::count(known, to_lower(text)) != 0 || text.starts_with('<') ||
                               text.starts_with('>') || (text.starts_with('#') && text.ends_with('!')));
 }
-
-}  // namespace
 
 bool has_values(const SampledRecord& record) {
   return std::ranges::any_of(record.cells, [](const Cell& cell) { return is_value(look_of(cell.content)); });
@@ -66,8 +70,9 @@ TableBody::Cells TableBody::cells_of(const SampledRecord& record) const {
     const Look look = look_of(text);
     if (look == Look::empty) ++cells.empty;
     if (look == Look::empty || look == Look::null) continue;
-    const bool is_doubtful =
-        is_placeholder(text) || (look == Look::text && text[0] >= '1' && text[0] <= '9') || recurs(record, field);
+    const bool is_doubtful = is_placeholder(text) ||
+                             (look == Look::text && gx_digit_at(as_text(text), 0) && !text.starts_with("00")) ||
+                             recurs(record, field);
     ++(look == looks_[field] ? cells.values : (is_doubtful ? cells.doubtful : cells.words));
   }
   return cells;
@@ -75,6 +80,7 @@ TableBody::Cells TableBody::cells_of(const SampledRecord& record) const {
 
 bool TableBody::is_comment(const SampledRecord& record) const {
   if (!record.has_hash() || record.text.starts_with("# of ")) return false;
+  if (record.filled > 1 && gx_digit_at(as_text(record.text), 1)) return false;
   const bool has_words = record.text.starts_with("# ") && record.text.find_first_of(",;|\t") != 2;
   if (width() == 1) return has_words && &record != &sample_.records.back();
   return !sample_.agrees(record) || has_words || record.text.starts_with("##") || record.reach == 1;
@@ -94,16 +100,39 @@ bool TableBody::is_unlabelled(const SampledRecord& record) const {
   return width() > 1 && lacks_label(&record) && std::ranges::none_of(rows_, lacks_label);
 }
 
-bool TableBody::is_series(const SampledRecord& record, bool only_years) const {
+std::vector<double> TableBody::numbers_of(const SampledRecord& record) const {
   std::vector<double> numbers;
-  bool are_years = true;
   for (std::size_t field = 0; field < width(); ++field) {
     if (!is_value(looks_[field]) || look_of(record[field]) != looks_[field]) continue;
-    const std::optional<u64> word = parse_cell(DType::f64, record[field], Latitude::relied_on, {Marks::plain});
-    if (!word) return false;
-    const double number = numbers.emplace_back(gx_bits_f64(*word));
-    are_years = are_years && record[field].size() == 4 && number >= 1800 && number <= 2150;
+    const std::optional<double> number = plain_number(record[field]);
+    if (!number) return {};
+    numbers.push_back(*number);
   }
+  return numbers;
+}
+
+bool TableBody::has_foreign_numbers(const SampledRecord& record) const {
+  for (std::size_t field = 0; field < width(); ++field) {
+    const std::optional<double> own = looks_[field] == Look::number ? plain_number(record[field]) : std::nullopt;
+    if (!own) continue;
+    bool is_far = true;
+    bool differs_in_kind = record[field].find('.') == std::string_view::npos;
+    for (const SampledRecord* row : rows_) {
+      if (look_of((*row)[field]) != Look::number) continue;
+      const std::optional<double> other = plain_number((*row)[field]);
+      is_far = is_far && other &&
+               (std::fabs(*own) > 10 * std::fabs(*other) + 10 || std::fabs(*other) > 10 * std::fabs(*own) + 100);
+      differs_in_kind = differs_in_kind && (!other || (*row)[field].find('.') != std::string_view::npos);
+    }
+    if (!is_far && !differs_in_kind) return false;
+  }
+  return true;
+}
+
+bool TableBody::is_series(const SampledRecord& record, bool only_years) const {
+  const std::vector<double> numbers = numbers_of(record);
+  const bool are_years = std::ranges::all_of(
+      numbers, [](double number) { return number >= 1800 && number <= 2150 && number == std::floor(number); });
   if (are_years || only_years || numbers.size() < 3) return are_years && !numbers.empty();
   const bool rises = std::ranges::adjacent_find(numbers, std::greater_equal()) == numbers.end();
   if (numbers.size() >= 8) return rises || std::ranges::adjacent_find(numbers, std::less_equal()) == numbers.end();

@@ -20,7 +20,7 @@ class TableBody {
 
   std::size_t width() const { return looks_.size(); }
   Look look(std::size_t field) const { return looks_[field]; }
-  std::size_t rows() const { return rows_.size(); }
+  std::span<const SampledRecord* const> rows() const { return rows_; }
   // The first column that has anything in it, and the place after the last.
   std::size_t margin() const { return margin_; }
   std::size_t reach() const { return reach_; }
@@ -36,6 +36,10 @@ class TableBody {
   bool is_sparse(const SampledRecord& record) const;
   // Its first cell is empty, as no row's is.
   bool is_unlabelled(const SampledRecord& record) const;
+  // Its numbers over columns of numbers. Empty if one of its values is no plain number.
+  std::vector<double> numbers_of(const SampledRecord& record) const;
+  // None of its numbers is like those below: it is far from them, or whole where none of them is.
+  bool has_foreign_numbers(const SampledRecord& record) const;
   // Years or wavelengths can be names too.
   bool has_numbers_for_names(const SampledRecord& record) const;
   bool is_data(const SampledRecord& record) const;
@@ -51,6 +55,8 @@ class TableBody {
   std::size_t reach_ = 0;
 };
 
+// What people put where they have no value.
+bool is_placeholder(std::string_view text);
 bool has_values(const SampledRecord& record);
 
 }  // namespace graphynx::csv

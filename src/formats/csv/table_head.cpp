@@ -5,33 +5,52 @@
 #include <algorithm>
 #include <set>
 
+#include "core/cells.hpp"
 #include "core/errors.hpp"
 #include "core/names.hpp"
 #include "core/strings.hpp"
 #include "core/utf8.hpp"
 #include "formats/csv/dialect_guess.hpp"
 #include "formats/csv/first_lines.hpp"
+#include "formats/csv/footer.hpp"
 #include "formats/csv/framer.hpp"
-#include "formats/csv/header_guess.hpp"
-#include "formats/csv/values.hpp"
+#include "formats/csv/pinning.hpp"
+#include "formats/csv/table_body.hpp"
+#include "formats/csv/table_guess.hpp"
+#include "formats/csv/writer.hpp"
 
 namespace graphynx::csv {
 namespace {
 
-bool starts_like_total(std::string_view line, char delimiter) {
-  line.remove_prefix(std::min(line.find_first_not_of(std::string{delimiter, '"', ' '}), line.size()));
-  const std::string label =
-      to_lower(strip_blanks(line.substr(0, line.find_first_of(std::string{delimiter, '"', ':'}))));
-  constexpr std::string_view labels[] = {"total", "totals", "grand total", "sum",
-                                         "summe", "gesamt", "totale",      "totaal"};
-  return std::ranges::count(labels, label) != 0;
+// A spreadsheet saves a merged cell in its first column. It names those after it that have a name below, up to the next
+// cell of its own row or of one above.
+void spread_merged_cells(std::vector<std::vector<std::string_view>>& rows) {
+  std::set<std::size_t> borders;
+  for (auto row = rows.begin(); row + 1 < rows.end(); ++row) {
+    const auto has_name_below = [&](std::size_t field) {
+      return std::any_of(row + 1, rows.end(), [&](const auto& below) { return !below[field].empty(); });
+    };
+    std::string_view group;
+    for (std::size_t field = 0; field < row->size(); ++field) {
+      std::string_view& cell = (*row)[field];
+      if (!cell.empty()) borders.insert(field);
+      if (borders.contains(field)) group = cell;
+      if (!has_name_below(field)) group = {};
+      if (cell.empty()) cell = group;
+    }
+  }
 }
 
 class HeadReader {
  public:
-  HeadReader(SourceFile& file, const ReadOptions& options, const Sample& sample, CsvDialect dialect)
-      : file_(file), options_(options), sample_(sample), start_(guess_table_start(sample, !options.skip)) {
-    made_.layout.dialect = std::move(dialect);
+  HeadReader(SourceFile& file, const ReadOptions& options, const TableGuess& guess)
+      : file_(file), options_(options), sample_(guess.sample), start_(guess.start) {
+    if (start_.is_in_doubt && !options.header)
+      throw DataError(
+          fmt::format("{}:{}: {} may be the header or the first row", file.name(), file.data_line + start_.record,
+                      quote(without_line_end(sample_.records[start_.record].text))),
+          "add `header: true` or `header: false` to the read step");
+    made_.layout.dialect = guess.dialect;
     made_.layout.pads_short_rows = options.pad_short_rows;
     made_.layout.keeps_empty_rows = options.keep_empty_rows;
     if (options.header && *options.header != start_.header_rows)
@@ -45,6 +64,10 @@ class HeadReader {
   TableHead read() && {
     std::vector<std::string> names = joined_names();
     count_fields(names);
+    list_repeatable_lines();
+    made_.layout.has_comments =
+        std::ranges::any_of(std::span(sample_.records).first(titles()), &SampledRecord::has_hash) ||
+        start_.is_commented;
     // Between blanks, any comment may happen to have the table's number of words.
     CsvDialect& dialect = made_.layout.dialect;
     if (has_runs_of_blanks(dialect) && sample_.records[0].text.starts_with("# ")) dialect.is_comment_guessed = false;
@@ -64,6 +87,7 @@ class HeadReader {
   std::vector<std::string> joined_names() {
     std::vector<std::string> names(start_.header_rows == 0 ? sample_.width : 0);
     Arena arena;
+    std::vector<std::vector<std::string_view>> rows;
     for (const SampledRecord& row : std::span(sample_.records).first(end()).subspan(start_.record)) {
       if (row.is_unclosed)
         throw DataError(file_.name() + ": a quote in the header is not closed properly",
@@ -71,14 +95,21 @@ class HeadReader {
       if (row.is_rule() && !names.empty()) continue;
       names.resize(std::max(names.size(), row.cells.size()));
       made_.layout.header.clear();
+      rows.emplace_back();
       for (std::size_t field = 0; field < row.cells.size(); ++field) {
         const std::string_view part = without_padding(text_of(row.cells[field], made_.layout.dialect, arena));
         if (!is_utf8(part) || part.find('\0') != std::string_view::npos)
           throw DataError(fmt::format("{}: the header {} is not text", file_.name(), quote(part)),
                           "if the file is CSV, give its `encoding`");
-        names[field].append(names[field].empty() || part.empty() ? "" : " ").append(part);
+        rows.back().push_back(part);
         if (field < row.reach) made_.layout.header.emplace_back(row.cells[field].content);
       }
+    }
+    for (std::vector<std::string_view>& row : rows) row.resize(names.size());
+    spread_merged_cells(rows);
+    for (const std::vector<std::string_view>& row : rows) {
+      for (std::size_t field = 0; field < row.size(); ++field)
+        names[field].append(names[field].empty() || row[field].empty() ? "" : " ").append(row[field]);
     }
     if (start_.is_commented) {
       names[0] = without_padding(
@@ -110,6 +141,40 @@ class HeadReader {
     layout.most_fields = options_.trailing_delimiter == true ? ~u32{0} : std::max<u32>(layout.fields, written);
   }
 
+  // Where files have been joined, each brings its header and its titles.
+  void list_repeatable_lines() {
+    CsvLayout& layout = made_.layout;
+    if (start_.header_rows == 0 || options_.keep_repeated_header == true) return;
+    const bool is_told = options_.keep_repeated_header.has_value();
+    const auto rows = std::span(sample_.records).subspan(end());
+    const auto is_other_text = [&](const SampledRecord& row) {
+      return look_of(row[0]) == Look::text && row[0] != sample_.records[end() - 1][0];
+    };
+    if (layout.fields == 1 && !is_told &&
+        (std::ranges::none_of(rows, has_values) || std::ranges::any_of(rows, is_other_text))) {
+      // One word may well be a value of its own column.
+      const Cell& name = sample_.records[end() - 1].cells[0];
+      if (options_.header || start_.is_pinned || (name.is_quoted && !is_pinned({&name, 1}))) return;
+      layout.doubts_repeats = true;
+    }
+    constexpr std::size_t most_titles = 3;
+    const std::size_t first = titles() <= most_titles && !layout.doubts_repeats ? 0 : titles();
+    const auto is_word = [](const Cell& cell) {
+      return look_of(cell.content) == Look::text && !is_placeholder(cell.content);
+    };
+    for (const SampledRecord& line : std::span(sample_.records).first(end()).subspan(first)) {
+      const bool could_be_row = !line.is_rule() && std::ranges::none_of(line.cells, is_word);
+      if (line.is_blank() || line.is_unclosed || (could_be_row && !is_told)) continue;
+      layout.repeatable_lines.emplace_back(without_line_end(line.text));
+    }
+    // Another program may have quoted every name.
+    const SampledRecord& header = sample_.records[end() - 1];
+    if (layout.fields > 1 && header.text.find('"') == std::string_view::npos &&
+        std::ranges::any_of(header.cells, is_word))
+      layout.repeatable_lines.emplace_back(
+          without_line_end(requoted(header.text, layout.dialect.delimiter, [](std::string_view) { return true; })));
+  }
+
   void add_notes() {
     const std::span titles = std::span(sample_.records).first(start_.record);
     const auto first = std::ranges::find_if(titles, [](const SampledRecord& record) { return !record.is_blank(); });
@@ -122,7 +187,7 @@ class HeadReader {
       made_.notes.push_back(file_.name() +
                             " was taken for one column of numbers with decimal commas; `delimiter` overrides that");
     const auto is_number = [](const std::string& name) { return look_of(name) == Look::number; };
-    if (!options_.header && start_.header_rows == 1 && std::ranges::all_of(made_.names, is_number))
+    if (!options_.header && !start_.is_pinned && start_.header_rows == 1 && std::ranges::all_of(made_.names, is_number))
       made_.notes.push_back(file_.name() +
                             ": its first row of numbers was taken for the header; `header: false` overrides that");
     if (options_.header || start_.header_rows == 1) return;
@@ -148,6 +213,19 @@ class HeadReader {
   TableHead made_;
 };
 
+// Its cells must have no say in the columns' types.
+void hide_footer(FileHead& head, SourceFile& file, const ReadOptions& options, TableHead& table) {
+  const std::string_view rows = head.rest();
+  file.footer = find_footer({rows, 0}, row_bytes_of(rows), table.layout, options.keep_total_row);
+  if (file.footer->lines == 0) return;
+  head.hide_last(rows.size() - file.footer->offset);
+  const std::string_view footer = rows.substr(rows.find_first_not_of(",;|\t \r\n", file.footer->offset));
+  if (options.keep_total_row || !file.footer->doubt.empty()) return;
+  table.notes.push_back(
+      fmt::format("{}: the table was taken to end before {}; `total_row: keep` reads a total as a row", file.name(),
+                  quote(footer.substr(0, footer.find_first_of("\r\n")))));
+}
+
 }  // namespace
 
 TableHead read_table_head(FileHead& head, SourceFile& file, ReadOptions options) {
@@ -158,15 +236,15 @@ TableHead read_table_head(FileHead& head, SourceFile& file, ReadOptions options)
 
   const std::string_view lines = first_lines(head, options);
   const bool is_all = head.is_all() && lines.size() == head.rest().size();
-  const CsvDialect dialect = guess_dialect(lines, is_all, options);
-  const Sample sample(lines, is_all, dialect);
+  const TableGuess guess = guess_table(lines, is_all, options, usual_delimiter_for(file.path));
+  const Sample& sample = guess.sample;
   if (std::ranges::all_of(sample.records, &SampledRecord::is_blank)) {
-    if (!is_all) refuse_long_record(file, head.line(), dialect);
+    if (!is_all) refuse_long_record(file, head.line(), guess.dialect);
     throw DataError(file.name() + (options.skip > 0 ? " has nothing after the lines that are skipped" : " is empty"),
                     "a CSV file needs at least a header line");
   }
 
-  HeadReader reader(file, options, sample, dialect);
+  HeadReader reader(file, options, guess);
   const std::size_t titles = reader.titles();
   const std::size_t end = reader.end();
   TableHead made = std::move(reader).read();
@@ -176,11 +254,8 @@ TableHead read_table_head(FileHead& head, SourceFile& file, ReadOptions options)
   }
   file.has_crlf = sample.records[std::max<std::size_t>(end, 1) - 1].text.ends_with("\r\n");
   file.data_offset = head.position();
-  if (const std::string last = head.last_line(); starts_like_total(last, dialect.delimiter))
-    made.notes.push_back(
-        fmt::format("{} ends in {}, which is read as a row like any other; if it is a total, filter it out",
-                    file.name(), quote(last)));
   file.data_line = head.line();
+  if (head.is_all()) hide_footer(head, file, options, made);
   return made;
 }
 

@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <cstring>
 #include <deque>
+#include <utility>
 
 #include "core/buffer.hpp"
 #include "core/spelling.hpp"
+#include "formats/csv/record.hpp"
 
 namespace graphynx::csv {
 namespace {
@@ -14,7 +16,7 @@ constexpr std::size_t block_rows = 128;
 
 std::size_t most_bytes_for(std::size_t text_size) { return 2 * text_size + 2; }
 
-char* put_text(std::string_view text, char delimiter, char* out) {
+char* put_text(std::string_view text, char delimiter, char* out, bool& has_quotes) {
   u8 needs_quotes = text.empty() ? 1 : 0;
   for (std::size_t i = 0; i < text.size(); ++i) {
     const char c = text[i];
@@ -22,6 +24,7 @@ char* put_text(std::string_view text, char delimiter, char* out) {
     needs_quotes |= static_cast<u8>((c == delimiter) | (c == '"') | (c == '\n') | (c == '\r'));
   }
   if (needs_quotes == 0) return out + text.size();
+  has_quotes = true;
   *out++ = '"';
   for (const char c : text) {
     if (c == '"') *out++ = '"';
@@ -62,9 +65,70 @@ struct Lane {
   }
 };
 
+// Respells the few rows that would not read back the same.
+class RowGuard {
+ public:
+  RowGuard(std::span<const Lane> lanes, char delimiter, std::string_view header)
+      : delimiter_(delimiter),
+        header_(header),
+        fields_(lanes.size()),
+        nulls_(row_of_nulls(static_cast<u32>(fields_), delimiter) + '\n'),
+        first_value_(std::ranges::find_if(lanes, [](const Lane& lane) { return lane.spellings != nullptr; }) -
+                     lanes.begin()) {}
+
+  // There is room for two more bytes in each cell. Returns the row's new end.
+  char* guard(char* start, char* end, bool has_quotes) const {
+    const auto size = static_cast<std::size_t>(end - start);
+    if (!has_quotes && size != fields_ && size != header_.size()) [[likely]]
+      return end;
+    const std::optional<std::string> safe = respelt({start, size});
+    return safe ? std::ranges::copy(*safe, start).out : end;
+  }
+
+ private:
+  std::optional<std::string> respelt(std::string_view row) const {
+    if (fields_ > 1 && row.size() == fields_) return nulls_;
+    // Empty text and then nulls must differ from that. Outside text, `""` is null.
+    if (fields_ > 1 && row == nulls_)
+      return first_value_ < fields_ ? std::string(row).insert(2 + first_value_, "\"\"")
+                                    : std::string(row).insert(row.size() - 1, "\r");
+    if (row == header_) {
+      bool is_first = true;
+      return requoted(row, delimiter_, [&](std::string_view) { return std::exchange(is_first, false); });
+    }
+    if (!may_lack_quoting(delimiter_) || row.find_first_of("\r\n") + 1 == row.size() ||
+        !are_lines_of(row, static_cast<u32>(fields_), delimiter_))
+      return {};
+    return requoted(row, delimiter_, [](std::string_view cell) { return !cell.empty(); });
+  }
+
+  char delimiter_;
+  std::string_view header_;
+  std::size_t fields_;
+  std::string nulls_;
+  // The first field that is not text.
+  std::size_t first_value_;
+};
+
 }  // namespace
 
-void append_rows(std::string& out, const Table& table, std::span<const std::size_t> columns, char delimiter) {
+CsvDialect written_dialect(char delimiter) { return {.delimiter = delimiter, .max_record_bytes = ~std::size_t{0}}; }
+
+std::string requoted(std::string_view records, char delimiter, const std::function<bool(std::string_view)>& picks) {
+  const CsvDialect dialect = written_dialect(delimiter);
+  std::string out;
+  for (std::vector<Cell> cells; !records.empty(); out.back() = '\n') {
+    records.remove_prefix(scan_record(records, true, dialect, &cells).size);
+    for (const Cell& cell : cells) {
+      const std::string_view mark = cell.is_quoted || picks(cell.content) ? "\"" : "";
+      out.append(mark).append(cell.content).append(mark) += delimiter;
+    }
+  }
+  return out;
+}
+
+void append_rows(std::string& out, const Table& table, std::span<const std::size_t> columns, char delimiter,
+                 std::string_view header) {
   std::vector<Lane> lanes;
   std::deque<Column> spelt_lists;
   for (const std::size_t index : columns) {
@@ -76,11 +140,12 @@ void append_rows(std::string& out, const Table& table, std::span<const std::size
   for (std::size_t i = 0; i < lanes.size(); ++i)
     lanes[i].spellings = lanes[i].column->dtype == DType::text ? nullptr : &spellings[i * block_rows];
   const bool may_spell_delimiter = std::string_view(",;|\t ").find(delimiter) == std::string_view::npos;
+  const RowGuard guard(lanes, delimiter, header);
 
   Buffer<char> block;
   for (std::size_t first = 0; first < table.rows; first += block_rows) {
     const std::size_t rows = std::min(block_rows, table.rows - first);
-    std::size_t most_bytes = rows * lanes.size() * (max_spelling_size + 3);
+    std::size_t most_bytes = rows * lanes.size() * (max_spelling_size + 5);
     for (const Lane& lane : lanes) {
       if (lane.spellings != nullptr) {
         lane.spell(first, rows);
@@ -90,11 +155,14 @@ void append_rows(std::string& out, const Table& table, std::span<const std::size
     }
     char* at = block.reserve(most_bytes);
     for (std::size_t row = 0; row < rows; ++row) {
+      char* const start = at;
+      bool has_quotes = false;
       for (const Lane& lane : lanes) {
         if (lane.spellings == nullptr) {
-          if (lane.column->valid[first + row] != 0) at = put_text(lane.column->text(first + row), delimiter, at);
+          if (lane.column->valid[first + row] != 0)
+            at = put_text(lane.column->text(first + row), delimiter, at, has_quotes);
         } else if (const Spelling& spelling = lane.spellings[row]; may_spell_delimiter && spelling.size != 0) {
-          at = put_text({spelling.bytes, spelling.size}, delimiter, at);
+          at = put_text({spelling.bytes, spelling.size}, delimiter, at, has_quotes);
         } else {
           std::memcpy(at, &spelling, sizeof spelling);
           at += spelling.size;
@@ -102,6 +170,7 @@ void append_rows(std::string& out, const Table& table, std::span<const std::size
         *at++ = delimiter;
       }
       at[-1] = '\n';
+      at = guard.guard(start, at, has_quotes);
     }
     const auto size = static_cast<std::size_t>(at - block.data());
     if (first == 0) out.reserve(out.size() + std::min(size * table.rows / rows * 9 / 8, size + (std::size_t{4} << 20)));
@@ -112,7 +181,9 @@ void append_rows(std::string& out, const Table& table, std::span<const std::size
 void append_cell(std::string& out, std::string_view cell, char delimiter) {
   const std::size_t start = out.size();
   out.resize(start + most_bytes_for(cell.size()));
-  out.resize(cell.empty() ? start : static_cast<std::size_t>(put_text(cell, delimiter, &out[start]) - out.data()));
+  bool has_quotes = false;
+  out.resize(cell.empty() ? start
+                          : static_cast<std::size_t>(put_text(cell, delimiter, &out[start], has_quotes) - out.data()));
   out += delimiter;
 }
 
@@ -135,10 +206,10 @@ Table with_formulas_defused(Table table) {
   return table;
 }
 
-std::string file_start(std::vector<std::string> header, const WriteOptions& options) {
-  std::string out = options.spreadsheet ? "\uFEFF" : "";
+std::string header_line(std::vector<std::string> names, const WriteOptions& options) {
+  std::string out;
   if (!options.header) return out;
-  for (std::string& name : header)
+  for (std::string& name : names)
     append_cell(out, options.spreadsheet && looks_like_formula(name) ? name.insert(0, "'") : name, *options.delimiter);
   out.back() = '\n';
   return out;

@@ -1,14 +1,26 @@
 #pragma once
 
+#include <functional>
 #include <graphynx/file_options.hpp>
 #include <graphynx/table.hpp>
 #include <string>
 
+#include "graph/source_file.hpp"
+
 // RFC 4180 with LF line ends. Null is an empty cell and empty text is `""`.
 namespace graphynx::csv {
 
-// A tensor takes a cell for each element.
-void append_rows(std::string& out, const Table& table, std::span<const std::size_t> columns, char delimiter);
+CsvDialect written_dialect(char delimiter);
+
+// Empty if the options want none.
+std::string header_line(std::vector<std::string> names, const WriteOptions& options);
+
+// A tensor takes a cell for each element. A row that the reader would pass over or cut up gets more quotes.
+void append_rows(std::string& out, const Table& table, std::span<const std::size_t> columns, char delimiter,
+                 std::string_view header);
+
+// The same records, with quotes also around the cells that are picked.
+std::string requoted(std::string_view records, char delimiter, const std::function<bool(std::string_view)>& picks);
 
 // With the delimiter after it.
 void append_cell(std::string& out, std::string_view cell, char delimiter);
@@ -16,7 +28,5 @@ void append_cell(std::string& out, std::string_view cell, char delimiter);
 // A spreadsheet would run it, unless it has a `'` before it.
 bool looks_like_formula(std::string_view cell);
 Table with_formulas_defused(Table table);
-// With a byte order mark for a spreadsheet, which would otherwise not take the file for UTF-8.
-std::string file_start(std::vector<std::string> header, const WriteOptions& options);
 
 }  // namespace graphynx::csv

@@ -1,0 +1,58 @@
+#include "formats/csv/lookalikes.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/errors.hpp"
+#include "formats/csv/record.hpp"
+
+namespace graphynx::csv {
+namespace {
+
+void add_lines_like(std::string_view line, std::string_view text, std::vector<u32>& offsets) {
+  for (std::size_t at = 0; (at = find_line_ending(text, line, at)) != std::string_view::npos; ++at) {
+    std::string_view before = text.substr(0, at);
+    if (before.ends_with(byte_order_mark)) before.remove_suffix(byte_order_mark.size());
+    if (before.empty() || before.back() == '\n' || before.back() == '\r')
+      offsets.push_back(static_cast<u32>(before.size()));
+  }
+}
+
+[[noreturn]] void refuse_repeat(const Piece& piece, u32 offset) {
+  throw DataError(
+      fmt::format("{}:{}: {} may be a value or the header again", piece.file->name(),
+                  piece.first_line + count_byte(piece.text().substr(0, offset), piece.dialect().newline),
+                  quote(without_line_end(piece.record_at(offset)))),
+      "add `repeated_header: skip` or `repeated_header: keep` to the read step, or `header: false` if it has none");
+}
+
+}  // namespace
+
+void flag_lookalikes(Piece& piece, bool may_have_quotes) {
+  const CsvLayout& layout = *piece.file->layout;
+  std::vector<u32> offsets;
+  for (const std::string& line : layout.repeatable_lines) {
+    if (may_have_quotes || line.find(layout.dialect.quote) == std::string::npos)
+      add_lines_like(line, piece.text(), offsets);
+  }
+  if (may_have_quotes && layout.fields > 1)
+    add_lines_like(row_of_nulls(layout.fields, layout.dialect.delimiter), piece.text(), offsets);
+  std::ranges::sort(offsets);
+
+  // A line inside a quoted cell is no record, so the records are walked.
+  std::vector<OddRecord> found;
+  u32 row = 0;
+  u32 at = 0;
+  for (const u32 offset : offsets) {
+    for (; at < offset; ++row) at += static_cast<u32>(piece.record_at(at).size());
+    if (at != offset) continue;
+    if (layout.doubts_repeats) refuse_repeat(piece, at);
+    if (piece.odd_record_at(at) == nullptr && (found.empty() || found.back().offset != at))
+      found.push_back({row, at, static_cast<u32>(piece.record_at(at).size()), false});
+  }
+  const auto middle = piece.odd.insert(piece.odd.end(), found.begin(), found.end());
+  std::ranges::inplace_merge(piece.odd, middle, {}, &OddRecord::offset);
+}
+
+}  // namespace graphynx::csv
