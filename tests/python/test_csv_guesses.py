@@ -148,6 +148,7 @@ def test_lines_that_may_be_rows_are_not_passed_over(read, text, line):
     "text",
     [
         "song,n,k\nOne,4,1\n# checked, twice\n#\nTwo,5,7\n",
+        "# by hand\nsong,n,k\nOne,4,1\n# checked, twice, today\n# done,,\nTwo,5,7\n",
         "#by hand\nsong,n,k\nOne,4,1\n#checked\nTwo,5,7\n",
         "Shop,Rex\nFrom,2023-01-02\nTo,2023-01-30\nsong,n,k\nOne,4,1,\nTwo,5,7,\n",
         "song,n,k\nOne,4,1\nTwo,5,7\n\nSource: the charts\n",
@@ -176,6 +177,7 @@ SALES = "shop,n\nnorth,12\nsouth,31\neast,4\n"
         (SALES, "Total,47\n"),
         (SALES, "TOTAL:,47"),
         (SALES, ",47\n"),
+        (SALES, "Total,47\nAverage,15.7\n"),
         (SALES, "合計,47\n"),
         (SALES, "\nEverything,47\n"),
         (SALES, "-----,--\nAll shops,47\n,\n\n"),
@@ -215,7 +217,8 @@ def test_a_total_with_decimal_commas(read):
         "rank,firm,n\n1,Shell,12\n2,Eni,31\n3,Total,19\n",
         "id,n\n1,12\n2,31\n3,4\n4,47\n",
         "day,n\n2023-01-01,12\n2023-01-02,31\n2023-01-03,4\n2023-01-04,47\n",
-        SALES + "Total,47\nwest,\n",
+        SALES + "Total,9\nwest,\n",
+        SALES + "Mean,15.7\n",
     ],
 )
 def test_a_row_that_only_resembles_a_total_stays(read, text):
@@ -235,6 +238,29 @@ def test_a_last_row_that_could_be_either_asks_for_the_option(read, text):
     assert f"in.csv:{len(cells(text))}:" in read(text) and "total_row" in read(text)
     assert read(text, total_row="keep") == cells(text)
     assert read(text, total_row="skip") == cells(text)[:-1]
+
+
+def test_a_total_above_a_line_that_could_be_a_row_is_in_doubt(read):
+    assert "in.csv:5:" in read(SALES + "Total,47\nwest,\n")
+
+
+def test_joined_tables_with_totals_are_refused(read):
+    assert "repeats its header" in read(2 * (SALES + "Total,47\n"))
+
+
+def test_a_second_line_of_words_could_be_units_or_dirt(read):
+    rows = "1,2\n3,5\n4,4\n"
+    assert "in.csv:2:" in read("x,y\nlow,high\n" + rows) and "header: 2" in read("x,y\nlow,high\n" + rows)
+    assert read("x,y\nseconds,V\n" + rows) == [["x seconds", "y V"], *cells(rows)]
+
+
+def test_a_missing_name_does_not_make_a_header_a_title(read):
+    assert read("name,\nida,x\njon,y\n") == cells("name,column1\nida,x\njon,y\n")
+
+
+def test_one_column_of_tsv_may_have_stray_quotes(read):
+    text = 'title\nPlain\n"Red" sky\nLast\n'
+    assert read(text, "in.tsv") == cells(text)
 
 
 def sales(rows):

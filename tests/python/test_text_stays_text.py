@@ -30,7 +30,7 @@ def job(here):
     names = ['"' + text.replace('"', '""') + '"' for text in TEXTS]
     literals = ["'" + text.replace("'", "''") + "'" for text in TEXTS]
     steps = [
-        {"read": {"path": "in.csv", "header": True, "delimiter": ",", "escape": "none"}},
+        {"read": {"path": "in.csv", "header": True, "delimiter": ",", "escape": "none", "repeated_header": "keep"}},
         {"filter": " and ".join(f"{name} = {literal}" for name, literal in zip(names, literals, strict=True))},
         {"tensor": {"name": TEXTS[0], "values": [{"one_hot": names[1], "of": TEXTS}]}},
         {"derive": {TEXTS[0]: f"{names[0]}[2]"}},

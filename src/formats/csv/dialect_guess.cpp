@@ -128,6 +128,7 @@ class DialectGuess {
     const Sample sample = sample_of(best_);
     if (!options_.trim && best_.delimiter != ' ') best_.trims = best_.trims || is_padded(sample);
     if (!options_.quote && has_single_quotes(sample)) best_.quote = '\'';
+    if (sample.width == 1 && may_lack_quoting(best_.delimiter) && !options_.quote) best_.unquoted_fields = 1;
     if (best_.unquoted_fields != 0) settle_quoting(sample);
     // A first column may hold `#1` or `#fff`, and then a damaged row must not pass for a comment.
     const auto is_row_with_hash = [&](const SampledRecord& record) {

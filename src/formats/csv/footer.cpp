@@ -10,6 +10,7 @@
 #include "formats/csv/framer.hpp"
 #include "formats/csv/pinning.hpp"
 #include "formats/csv/sample.hpp"
+#include "formats/csv/table_body.hpp"
 #include "formats/csv/totals.hpp"
 
 namespace graphynx::csv {
@@ -49,11 +50,21 @@ bool says_it_is_a_note(const SampledRecord& record) {
   return starts_with_any(record[0], {"source:", "sources:", "note:", "notes:", "quelle:", "fuente:", "©"});
 }
 
+bool is_statistic(std::string_view label) {
+  constexpr std::string_view names[] = {"average", "mean", "median", "count", "min", "max", "minimum", "maximum"};
+  return label.size() <= 7 && std::ranges::count(names, to_lower(label)) != 0;
+}
+
 class FooterSearch {
  public:
   FooterSearch(const Tail& tail, const CsvLayout& layout)
       : tail_(tail), layout_(layout), records_(last_records(tail, layout.dialect)), end_(records_.size()) {
     while (end_ != 0 && (is_gap(end_ - 1) || could_be_note(end_ - 1))) --end_;
+    notes_ = end_;
+    // Below a row that is labelled as a total, any line with cells missing may be a note.
+    std::size_t at = end_;
+    while (at != 0 && !is_labelled(at - 1) && (is_gap(at - 1) || could_be_note(at - 1) || lacks_cells(at - 1))) --at;
+    if (at != 0 && is_labelled(at - 1)) end_ = at;
   }
 
   CsvFooter run(const RowBytes& rows, std::optional<bool> keeps_total) const {
@@ -65,7 +76,7 @@ class FooterSearch {
     const Result result = keeps_total == true ? Result::row : test(start, rows, keeps_total.has_value());
     if (result == Result::row) return notes_alone();
     CsvFooter footer = footer_from(start);
-    if (result == Result::doubt && !keeps_total) {
+    if ((result == Result::doubt || notes_ != end_) && !keeps_total) {
       footer.doubt = without_line_end(records_[end_ - 1].text);
       footer.doubt_line = footer.lines - footer_from(end_ - 1).lines;
     }
@@ -81,12 +92,20 @@ class FooterSearch {
     return record.is_rule() && (record.text.find("--") != std::string_view::npos || record.text.starts_with("=="));
   }
 
+  bool is_labelled(std::size_t index) const { return TotalTest(records_[index].cells, false).is_labelled(); }
+
+  bool lacks_cells(std::size_t index) const {
+    return layout_.fields > 1 && (records_[index].reach == 1 || records_[index].cells.size() < layout_.named_fields);
+  }
+
   // Below a total. A row whose numbers are all missing has a short label, and follows no gap.
   bool could_be_note(std::size_t index) const {
     const SampledRecord& record = records_[index];
     const std::string_view label = record[0];
     if (record.is_unclosed || layout_.fields == 1 || look_of(label) != Look::text) return false;
-    if (record.cells.size() < layout_.named_fields && !layout_.pads_short_rows) return true;
+    if (is_statistic(label)) return true;
+    if (record.cells.size() < layout_.named_fields && !layout_.pads_short_rows)
+      return label.ends_with(':') || !has_values(record);
     if (record.cells.size() > layout_.most_fields) return record.text.find(", ") != std::string_view::npos;
     if (record.filled > 1) return label.ends_with(':') && record.filled == 2 && layout_.named_fields > 2;
     return says_it_is_a_note(record) || starts_with_any(label, {"*", "#", "(", "["}) ||
@@ -96,14 +115,14 @@ class FooterSearch {
 
   // With no total above them, notes must say what they are. One that does not fit the table is otherwise a bad row.
   CsvFooter notes_alone() const {
-    std::size_t first = end_;
+    std::size_t first = notes_;
     while (first < records_.size() && is_gap(first)) ++first;
     if (first == records_.size() || layout_.fields == 1) return {};
     const SampledRecord& note = records_[first];
-    const bool is_set_off = first != end_;
+    const bool is_set_off = first != notes_;
     const bool is_note = says_it_is_a_note(note) ? is_set_off || note.cells.size() == layout_.fields
                                                  : is_set_off && note.filled == 1 && note[0].starts_with('*');
-    return is_note ? footer_from(end_) : CsvFooter{};
+    return is_note ? footer_from(notes_) : CsvFooter{};
   }
 
   CsvFooter footer_from(std::size_t index) const {
@@ -121,11 +140,12 @@ class FooterSearch {
     if (judge_record(last.text, last.is_unclosed, last_cells, lenient) != Verdict::row) return Result::row;
     last_cells.resize(layout_.named_fields);
     TotalTest total(last_cells, start + 1 != end_);
-    if (trusts_label && total.is_labelled()) return Result::total;
-    if (!total.has_numbers()) return Result::row;
+    const bool is_told = trusts_label && total.is_labelled();
+    if (!total.has_numbers()) return is_told ? Result::total : Result::row;
 
     const u64 end = tail_.offset + records_[start].offset;
     u64 seen = 0;
+    bool is_joined = false;
     std::string text;
     std::vector<Cell> cells;
     for (bool has_more = true; has_more && seen < end;) {
@@ -139,12 +159,19 @@ class FooterSearch {
         if (record.status == Record::Status::too_long) return Result::row;
         if (record.size == 0) break;
         const bool is_unclosed = record.status == Record::Status::unclosed_quote;
-        if (judge_record(rest, is_unclosed, cells, layout_) == Verdict::row && !total.add(cells)) return Result::row;
+        const Verdict verdict = judge_record(rest, is_unclosed, cells, layout_);
+        if (verdict == Verdict::row && !total.add(cells)) return Result::row;
+        is_joined = is_joined || (verdict == Verdict::skipped && repeats_header(cells, layout_));
         seen += record.size;
         rest.remove_prefix(record.size);
       }
       text = std::string(rest);
     }
+    if (is_joined && total.has_label_above())
+      throw DataError(fmt::format("{} repeats its header, and its tables seem to end in totals such as {}",
+                                  tail_.file_name, quote(without_line_end(last.text))),
+                      "read the files that were joined into it by a pattern, or add `total_row: keep` and filter");
+    if (is_told) return Result::total;
     if (seen == end) return total.result();
     return total.estimate(static_cast<double>(end) / static_cast<double>(std::max<u64>(seen, 1)));
   }
@@ -152,8 +179,9 @@ class FooterSearch {
   Tail tail_;
   const CsvLayout& layout_;
   std::vector<SampledRecord> records_;
-  // The place after the last that is neither blank nor a note.
+  // The place after the one that could be the total, and that from which all are blank or plainly notes.
   std::size_t end_;
+  std::size_t notes_;
 };
 
 }  // namespace
@@ -174,7 +202,8 @@ RowBytes row_bytes_of(std::string_view rows) {
 CsvFooter find_footer(const Tail& tail, const RowBytes& rows, const CsvLayout& layout,
                       std::optional<bool> keeps_total) {
   const std::size_t surplus = tail.bytes.size() - std::min(tail.bytes.size(), tail_bytes_for(layout));
-  return FooterSearch({tail.bytes.substr(surplus), tail.offset + surplus}, layout).run(rows, keeps_total);
+  return FooterSearch({tail.bytes.substr(surplus), tail.offset + surplus, tail.file_name}, layout)
+      .run(rows, keeps_total);
 }
 
 void refuse_doubtful_total(const SourceFile& file, const CsvFooter& footer, u64 footer_line) {

@@ -12,6 +12,8 @@ struct Tail {
   std::string_view bytes;
   // From the first row.
   u64 offset;
+  // For messages.
+  std::string file_name = {};
 };
 
 // How much of its end is looked at.

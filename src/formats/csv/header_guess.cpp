@@ -39,8 +39,11 @@ bool has_merged_cells(const SampledRecord& record, const SampledRecord& below) {
 }
 
 bool looks_like_unit(std::string_view text) {
-  constexpr std::string_view words[] = {"number",   "count", "percent", "percentage", "rate", "thousands",
-                                        "millions", "degc",  "kg",      "mm",         "cm",   "km"};
+  constexpr std::string_view words[] = {
+      "number", "count",  "percent", "percentage", "rate",    "thousands", "millions", "degc",   "kg",    "mm",
+      "cm",     "km",     "sec",     "seconds",    "min",     "minutes",   "hours",    "days",   "years", "volts",
+      "amps",   "meters", "metres",  "grams",      "celsius", "kelvin",    "abs",      "counts", "usd",   "eur",
+      "rpm",    "ppm",    "kpa",     "mpa",        "psi",     "bar",       "deg"};
   // These are dirt, as `n/k`, `12%` and `5 (est.)` are.
   if (text.starts_with("n/") || text.starts_with("N/") ||
       (text[0] >= '1' && text[0] <= '9' && !text.starts_with("10") && !text.starts_with("1/") &&
@@ -206,12 +209,21 @@ class HeaderGuess {
            !(record.filled == 2 && record.reach == body_.reach() && record.reach > 3);
   }
 
+  // Two words below a whole header of two names: only their place says that they are units.
+  bool could_be_dirt(std::size_t index) const {
+    const SampledRecord& record = records_[index];
+    const auto is_plain_word = [](std::string_view word) { return word.size() > 2 && !looks_like_unit(word); };
+    return body_.width() == 2 && is_full_names(records_[index - 1]) && record.hash != records_[index - 1].hash &&
+           !body_.is_unlabelled(record) && words_of(record).size() == 2 && !record.is_rule() &&
+           std::ranges::all_of(words_of(record), is_plain_word);
+  }
+
   TableStart whole_header(std::size_t start, std::size_t top, std::size_t data) const {
     std::size_t end = start + 1;
     if (end + 1 < data && records_[end].is_blank() && is_in_brackets(records_[end + 1])) end += 2;
     while (end < data && end - start < most_header_rows && continues_header(records_[end - 1], records_[end])) ++end;
     while (start > top && end - start < most_header_rows && names_groups(records_[start - 1], records_[start])) --start;
-    return {start, end - start};
+    return {.record = start, .header_rows = end - start, .is_in_doubt = end - start == 2 && could_be_dirt(start + 1)};
   }
 
   // `# x y z` has one field more than its table.
@@ -279,8 +291,12 @@ class HeaderGuess {
     if (start != top) {
       const SampledRecord& found = records_[start];
       const bool is_prose = found.text.find(", ") != none && records_[top].cells.size() == 1;
+      // A title has a capital, or more than one word.
+      const std::string_view label = records_[top][0];
+      const bool is_name = start == top + 1 && sample_.agrees(records_[top]) && !label.empty() && label[0] >= 'a' &&
+                           label[0] <= 'z' && label.find_first_of(" :") == none;
       const bool are_titles =
-          std::all_of(&records_[top], &found, is_title) && !is_prose && found.reach >= body_.reach();
+          !is_name && std::all_of(&records_[top], &found, is_title) && !is_prose && found.reach >= body_.reach();
       if ((!has_blank_between(top, start) && !are_titles) || records_[top].filled > sample_.width) start = top;
     }
     if (top + 2 < records_.size() && sample_.agrees(records_[top + 1]) &&

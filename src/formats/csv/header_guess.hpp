@@ -12,7 +12,7 @@ struct TableStart {
   bool is_commented = false;
   // It has no name for the first column, as when R writes the names of rows.
   bool lacks_first_name = false;
-  // That record may as well be a row.
+  // The last row of the header may as well be a row.
   bool is_in_doubt = false;
   // See pinning.hpp.
   bool is_pinned = false;

@@ -38,6 +38,11 @@ void flag_lookalikes(Piece& piece, bool may_have_quotes) {
   }
   if (may_have_quotes && layout.fields > 1)
     add_lines_like(row_of_nulls(layout.fields, layout.dialect.delimiter), piece.text(), offsets);
+  for (std::size_t at = 0; layout.has_comments && layout.dialect.comment != 0 &&
+                           (at = piece.text().find(layout.dialect.comment, at)) != std::string_view::npos;
+       ++at) {
+    if (at == 0 || piece.bytes[at - 1] == layout.dialect.newline) offsets.push_back(static_cast<u32>(at));
+  }
   std::ranges::sort(offsets);
 
   // A line inside a quoted cell is no record, so the records are walked.
@@ -47,7 +52,7 @@ void flag_lookalikes(Piece& piece, bool may_have_quotes) {
   for (const u32 offset : offsets) {
     for (; at < offset; ++row) at += static_cast<u32>(piece.record_at(at).size());
     if (at != offset) continue;
-    if (layout.doubts_repeats) refuse_repeat(piece, at);
+    if (layout.doubts_repeats && piece.bytes[at] != layout.dialect.comment) refuse_repeat(piece, at);
     if (piece.odd_record_at(at) == nullptr && (found.empty() || found.back().offset != at))
       found.push_back({row, at, static_cast<u32>(piece.record_at(at).size()), false});
   }

@@ -4,8 +4,8 @@
 
 namespace graphynx::csv {
 
-// A repeated header and the writer's row of nulls have the table's shape, so a fast path would take them as they stand.
-// This adds them to the piece's odd records, which every device leaves to the host.
+// A repeated header, a comment and the writer's row of nulls may have the table's shape, so a fast path would take them
+// as they stand. This adds them to the piece's odd records, which every device leaves to the host.
 void flag_lookalikes(Piece& piece, bool may_have_quotes);
 
 }  // namespace graphynx::csv

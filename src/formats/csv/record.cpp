@@ -115,17 +115,18 @@ bool is_blank(const Cell& cell) { return !cell.is_quoted && gx_strip_blanks(as_t
 bool is_empty(const Cell& cell) { return gx_strip_blanks(as_text(cell.content)).n == 0; }
 
 // The record starts with the mark. It may as well be a damaged row such as `#1 hits, remastered,30`.
-bool is_plain_comment(std::string_view record, const CsvLayout& layout) {
+bool is_plain_comment(std::string_view record, bool fits, const CsvLayout& layout) {
   const std::string_view line = record.substr(0, record.find_first_of("\r\n")).substr(1);
   const std::size_t word = line.find_first_not_of("# ");
+  if (fits && (!layout.has_comments || word == 0 || word == none)) return false;
   if (word == none) return true;
   const bool is_set_off = word != 0;
-  if (layout.has_comments && is_set_off) return true;
+  if (layout.has_comments && is_set_off && !fits) return true;
   if (gx_digit_at(as_text(line), word) || (!is_set_off && !layout.has_comments)) return false;
   const char delimiter = layout.dialect.delimiter;
   // In prose, a space follows a comma.
   const bool may_be_prose = !layout.dialect.trims && delimiter != '\t';
-  for (std::size_t at = 0; delimiter != ' ' && (at = line.find(delimiter, at)) != none;) {
+  for (std::size_t at = 0; delimiter != ' ' && (at = line.find(delimiter, at)) < line.find_last_not_of(delimiter);) {
     if (!may_be_prose || !line.substr(++at).starts_with(' ')) return false;
   }
   return true;
@@ -206,7 +207,7 @@ std::string_view without_line_end(std::string_view record) {
 Verdict judge_record(std::string_view record, bool is_unclosed, std::vector<Cell>& cells, const CsvLayout& layout) {
   const bool looks_like_comment = layout.dialect.comment != 0 && record.starts_with(layout.dialect.comment);
   if (looks_like_comment && (!layout.dialect.is_comment_guessed ||
-                             ((is_unclosed || cells.size() != layout.fields) && is_plain_comment(record, layout))))
+                             is_plain_comment(record, !is_unclosed && cells.size() == layout.fields, layout)))
     return Verdict::skipped;
   if (is_repeated_line(record, layout)) return Verdict::skipped;
   if (is_unclosed) return Verdict::unclosed_quote;

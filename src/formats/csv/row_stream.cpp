@@ -38,7 +38,7 @@ CsvFooter footer_of(const SourceFile& file, const File& opened, const ReadOption
   std::string tail(std::min<u64>(size, tail_bytes_for(*file.layout)), '\0');
   const u64 offset = size - tail.size();
   tail.resize(opened.read_at(file.data_offset + offset, tail));
-  return find_footer({tail, offset}, reread_rows(file), *file.layout, options.keep_total_row);
+  return find_footer({tail, offset, file.name()}, reread_rows(file), *file.layout, options.keep_total_row);
 }
 
 RowStream::RowStream(const SourceFile& file, const ReadOptions& options)
@@ -64,7 +64,7 @@ void RowStream::look_ahead(std::string_view just_read) {
   std::string ahead;
   if (!stream_->append_to(ahead, 2 * tail_bytes)) {
     const std::string_view behind = just_read.substr(just_read.size() - std::min(just_read.size(), tail_bytes));
-    footer_ = find_footer({std::string(behind) + ahead, position - behind.size()},
+    footer_ = find_footer({std::string(behind) + ahead, position - behind.size(), file_.name()},
                           file_.pipe ? row_bytes_of(first_rows_) : reread_rows(file_), *file_.layout, keeps_total_);
   }
   known_ = position + ahead.size();

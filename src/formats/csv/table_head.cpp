@@ -45,11 +45,7 @@ class HeadReader {
  public:
   HeadReader(SourceFile& file, const ReadOptions& options, const TableGuess& guess)
       : file_(file), options_(options), sample_(guess.sample), start_(guess.start) {
-    if (start_.is_in_doubt && !options.header)
-      throw DataError(
-          fmt::format("{}:{}: {} may be the header or the first row", file.name(), file.data_line + start_.record,
-                      quote(without_line_end(sample_.records[start_.record].text))),
-          "add `header: true` or `header: false` to the read step");
+    if (start_.is_in_doubt && !options.header) refuse_doubtful_header();
     made_.layout.dialect = guess.dialect;
     made_.layout.pads_short_rows = options.pad_short_rows;
     made_.layout.keeps_empty_rows = options.keep_empty_rows;
@@ -84,6 +80,15 @@ class HeadReader {
   }
 
  private:
+  [[noreturn]] void refuse_doubtful_header() const {
+    const std::size_t rows = start_.header_rows;
+    throw DataError(
+        fmt::format("{}:{}: {} may be {}the header or the first row", file_.name(), file_.data_line + end() - 1,
+                    quote(without_line_end(sample_.records[end() - 1].text)), rows == 1 ? "" : "part of "),
+        rows == 1 ? "add `header: true` or `header: false` to the read step"
+                  : fmt::format("add `header: {}` or `header: {}` to the read step", rows, rows - 1));
+  }
+
   std::vector<std::string> joined_names() {
     std::vector<std::string> names(start_.header_rows == 0 ? sample_.width : 0);
     Arena arena;
@@ -163,7 +168,8 @@ class HeadReader {
       return look_of(cell.content) == Look::text && !is_placeholder(cell.content);
     };
     for (const SampledRecord& line : std::span(sample_.records).first(end()).subspan(first)) {
-      const bool could_be_row = !line.is_rule() && std::ranges::none_of(line.cells, is_word);
+      const bool could_be_row =
+          !(line.is_rule() && layout.fields > 1 && start_.header_rows > 1) && std::ranges::none_of(line.cells, is_word);
       if (line.is_blank() || line.is_unclosed || (could_be_row && !is_told)) continue;
       layout.repeatable_lines.emplace_back(without_line_end(line.text));
     }
@@ -216,7 +222,7 @@ class HeadReader {
 // Its cells must have no say in the columns' types.
 void hide_footer(FileHead& head, SourceFile& file, const ReadOptions& options, TableHead& table) {
   const std::string_view rows = head.rest();
-  file.footer = find_footer({rows, 0}, row_bytes_of(rows), table.layout, options.keep_total_row);
+  file.footer = find_footer({rows, 0, file.name()}, row_bytes_of(rows), table.layout, options.keep_total_row);
   if (file.footer->lines == 0) return;
   head.hide_last(rows.size() - file.footer->offset);
   const std::string_view footer = rows.substr(rows.find_first_not_of(",;|\t \r\n", file.footer->offset));

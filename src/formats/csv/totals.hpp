@@ -16,6 +16,7 @@ class TotalTest {
 
   bool has_numbers() const;
   bool is_labelled() const { return label_ != no_label; }
+  bool has_label_above() const { return is_labelled() && fields_[label_].recurs; }
   // False once the rest need not be seen.
   bool add(std::span<const Cell> row);
 
