@@ -43,7 +43,8 @@ class BatchReader::State {
     if (batches_.empty()) return {};
     Table batch = std::move(batches_.front());
     batches_.pop_front();
-    has_given_rows_ = true;
+    // A caller that has stopped the run only drains it.
+    if (!run_options_.stop.stop_requested()) has_given_rows_ = true;
     changed_.notify_all();
     return batch;
   }
