@@ -26,6 +26,8 @@ struct Spelling {
   std::optional<char> delimiter = {};
   std::vector<std::pair<std::string, char>> decimal = {};
   std::vector<std::pair<std::string, DateOrder>> date_order = {};
+  /// The columns that only happened to be all numbers. A code such as `02134` in one is a bad row, and is not 2134.
+  std::vector<std::string> plain_numbers = {};
 };
 
 /// What is left unset is found from each file. docs/csv.md and docs/formats.md tell how.

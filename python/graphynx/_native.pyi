@@ -27,6 +27,7 @@ class Field:
     name: str
     type: str
     dtype: str
+    time_zone: str
     width: int
     scale: int
     def borrow(self, capsule: object, /) -> Column: ...

@@ -37,9 +37,17 @@ def _text(value: object) -> bytes:
     return value if isinstance(value, bytes) else str(value).encode("utf-8", "surrogatepass")
 
 
+def _zone_of(moments: Sequence[Any]) -> str:
+    """The named zone that all these datetimes are in, or else UTC. It is empty for those with no zone."""
+    if moments[0].tzinfo is None:
+        return ""
+    names = {getattr(moment.tzinfo, "key", None) or "UTC" for moment in moments}
+    return names.pop() if len(names) == 1 else "UTC"
+
+
 def _of_list(name: str, given: Sequence[Any]) -> Capsules:
     """Values of mixed types are given as text, which a declared type then parses row by row."""
-    from datetime import UTC, date, datetime, timedelta
+    from datetime import UTC, date, datetime, time, timedelta
 
     values = [_plain(value) for value in given]
     if any(isinstance(value, str) for value in values):
@@ -65,9 +73,12 @@ def _of_list(name: str, given: Sequence[Any]) -> Capsules:
         return numbers("L", "Q", int)
     if are_all(int, float) and all(isinstance(value, float) or abs(value) <= 2**53 for value in present):
         return numbers("g", "d", float)
-    if are_all(datetime):
-        epoch, unit = datetime(1970, 1, 1, tzinfo=UTC), timedelta(microseconds=1)
-        return numbers("tsu:UTC", "q", lambda value: (value.replace(tzinfo=value.tzinfo or UTC) - epoch) // unit)
+    if are_all(datetime) and len({value.tzinfo is None for value in present}) == 1:
+        epoch, unit = datetime(1970, 1, 1, tzinfo=present[0].tzinfo and UTC), timedelta(microseconds=1)
+        return numbers("tsu:" + _zone_of(present), "q", lambda value: (value - epoch) // unit)
+    if are_all(time) and not any(value.tzinfo for value in present):
+        unit = timedelta(microseconds=1)
+        return numbers("ttu", "q", lambda value: (datetime.combine(date.min, value) - datetime.min) // unit)
     if are_all(date) and not any(isinstance(value, datetime) for value in present):
         return numbers("tdD", "i", lambda value: (value - date(1970, 1, 1)).days)
     if are_all(timedelta):

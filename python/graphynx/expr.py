@@ -41,20 +41,23 @@ def _spelt(value: Any) -> str:
         return f"cast('{value}' as f64)"
     if isinstance(value, int | float) or type(value).__name__ == "Decimal":
         return f"({value})" if value < 0 else str(value)
-    from datetime import UTC, date, datetime, timedelta
+    from datetime import UTC, date, datetime, time, timedelta
 
     if isinstance(value, datetime):
-        return f"timestamp '{value.astimezone(UTC).replace(tzinfo=None) if value.tzinfo else value}'"
+        return f"timestamptz '{value.astimezone(UTC)}'" if value.tzinfo else f"timestamp '{value}'"
+    if isinstance(value, time):
+        return f"time '{value}'"
     if isinstance(value, date):
         return f"date '{value}'"
     if isinstance(value, timedelta):
-        count, unit = (value // timedelta(microseconds=1), "microsecond")
-        return f"interval ({value.days}) day" if value == timedelta(value.days) else f"interval ({count}) {unit}"
+        # Its days have 24 hours, which those of an interval may not have in a zone.
+        hours, rest = divmod(value, timedelta(hours=1))
+        return f"interval ({value // timedelta(microseconds=1)}) microsecond" if rest else f"interval ({hours}) hour"
     raise TypeError(f"a {type(value).__name__} cannot be a literal")
 
 
 def lit(value: Any) -> Expr:
-    """A constant: None, a bool, a number, text, a date, a datetime or a timedelta."""
+    """A constant: None, a bool, a number, text, a date, a time, a datetime or a timedelta."""
     return value if isinstance(value, Expr) else Constant(value)
 
 

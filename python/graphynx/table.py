@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import struct
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from graphynx import _native
@@ -40,14 +40,28 @@ def _python_values(column: _native.Column) -> list[Any]:
         from decimal import Decimal
 
         return [Decimal(f"{units}e-{column.field.scale}") for units in values]
-    if dtype not in ("date", "timestamp"):
+    if dtype not in ("date", "timestamp", "time"):
         return values
-    from datetime import UTC, date, datetime, timedelta
-
-    start = date(1970, 1, 1) if dtype == "date" else datetime(1970, 1, 1, tzinfo=UTC)
-    unit = timedelta(days=1) if dtype == "date" else timedelta(microseconds=1)
+    convert = _converter_of_counts(dtype, column.field.time_zone)
     is_valid = (flag for flag in column.valid() for _ in range(column.field.width))
-    return [start + unit * count if flag else None for count, flag in zip(values, is_valid, strict=True)]
+    return [convert(count) if flag else None for count, flag in zip(values, is_valid, strict=True)]
+
+
+def _converter_of_counts(dtype: str, zone: str) -> Callable[[int], Any]:
+    """From days or microseconds to the types of `datetime`."""
+    from datetime import UTC, date, datetime, time, timedelta
+
+    if dtype == "date":
+        return lambda days: date(1970, 1, 1) + timedelta(days)
+    epoch = datetime(1970, 1, 1, tzinfo=UTC if zone else None)
+    if dtype == "time":
+        return lambda micros: (epoch + timedelta(microseconds=micros)).time()
+    if zone in ("", "UTC"):
+        return lambda micros: epoch + timedelta(microseconds=micros)
+    from zoneinfo import ZoneInfo
+
+    clock = time.fromisoformat("00:00" + zone).tzinfo if zone[0] in "+-" else ZoneInfo(zone)
+    return lambda micros: (epoch + timedelta(microseconds=micros)).astimezone(clock)
 
 
 class Column:

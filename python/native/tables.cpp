@@ -108,7 +108,7 @@ nb::tuple state_of(const NamedTable& table) {
   nb::list columns;
   for (std::size_t i = 0; i < table.schema.size(); ++i) {
     const Column column = on_host(table.rows->columns[i]);
-    columns.append(nb::make_tuple(table.schema[i].name, column.dtype.name(),
+    columns.append(nb::make_tuple(table.schema[i].name, TensorType::column(column.dtype).spelling(),
                                   column.dtype == DType::timestamp ? column.dtype.time_zone() : "", column.width,
                                   as_bytes(column.valid), as_bytes(column.data), as_bytes(column.offsets)));
   }
@@ -166,8 +166,18 @@ NamedTable moved_to(const NamedTable& table, const std::string& device) {
 void bind_tables(nb::module_& module) {
   nb::class_<Field>(module, "Field")
       .def_prop_ro("name", [](const Field& field) { return text_of(field.name); })
-      .def_prop_ro("type", [](const Field& field) { return text_of(field.type.spelling()); })
-      .def_prop_ro("dtype", [](const Field& field) { return field.type.dtype.name(); })
+      .def_prop_ro("type",
+                   [](const Field& field) {
+                     const std::size_t width = field.type.row_width();
+                     return text_of(field.type.dtype.name() + (width == 1 ? "" : "[" + std::to_string(width) + "]"));
+                   })
+      .def_prop_ro("dtype",
+                   [](const Field& field) {
+                     const DType& type = field.type.dtype;
+                     return type == DType::timestamp || type == DType::text ? DType(type.id()).name() : type.name();
+                   })
+      .def_prop_ro("time_zone",
+                   [](const Field& field) { return field.type.dtype.has_zone() ? field.type.dtype.time_zone() : ""; })
       .def_prop_ro("width", [](const Field& field) { return field.type.row_width(); })
       .def_prop_ro("scale", [](const Field& field) { return field.type.dtype.scale(); })
       .def("borrow", borrowed)

@@ -66,8 +66,7 @@ ReadOptions options_found(const Source& source, ReadOptions options) {
 
 // The type that most cells of a text column have, where a cast can tell which do not.
 std::optional<DType> usual_type(const SourceColumn& column) {
-  const bool is_plain = column.style.marks != Marks::comma && column.style.order == 0;
-  return column.is_dirty && is_plain ? std::optional(column.alternatives[0]) : std::nullopt;
+  return column.is_dirty && !column.has_local_spelling ? std::optional(column.alternatives[0]) : std::nullopt;
 }
 
 // Each column is asked for its count, its least and its greatest, and then for a cell that keeps it from a better type.

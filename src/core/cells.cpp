@@ -165,7 +165,8 @@ std::optional<u64> parse_number(const DType& type, std::string_view text, Latitu
     const std::optional<u64> with_point = with(DType::f64, Marks::point);
     const std::optional<u64> with_comma = with(DType::f64, Marks::comma);
     if (with_point && with_comma && with_point != with_comma) return {};
-    return with(type, with_comma && !with_point ? Marks::comma : Marks::point);
+    const bool has_marks = text.find_first_of(".,") != std::string_view::npos;
+    return with(type, has_marks && !with_point ? Marks::comma : Marks::point);
   }
   if (style.marks != Marks::comma || text.find('.') == std::string_view::npos) {
     if (const std::optional<u64> word = parse_plain_number(type, text, latitude)) return word;
@@ -211,6 +212,7 @@ u32 unit_of(std::string_view number) {
   for (const Marks marks : {Marks::point, Marks::comma}) {
     Respelling respelling(without_padding(number), Latitude::declared, marks);
     if (respelling.run()) return respelling.unit;
+    if (number.find_first_of(".,") == std::string_view::npos) break;
   }
   return 0;
 }

@@ -14,6 +14,11 @@ std::optional<u64> parse_cell(const DType& type, std::string_view text, Latitude
 // Whether it is of that type in any style.
 bool fits_some_style(const DType& type, std::string_view text, Latitude latitude);
 
+// For a fast path. Where the marks are unknown it is a byte that no UTF-8 has, so any fraction takes the slow path.
+constexpr char decimal_point_of(Marks marks) {
+  return marks == Marks::unknown ? '\xFE' : (marks == Marks::comma ? ',' : '.');
+}
+
 // What stands for the currency or the percent sign of a number, and 0 if it has neither.
 u32 unit_of(std::string_view number);
 inline constexpr u32 percent_unit = '%';

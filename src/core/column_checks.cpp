@@ -16,10 +16,19 @@ bool are_flags(const auto& bytes) {
   return std::ranges::all_of(bytes, [](auto byte) { return static_cast<u8>(byte) <= 1; });
 }
 
+// A caller need not repeat the zone or the categories of a schema.
+bool may_stand_for(const DType& given, const DType& wanted) {
+  if (given == wanted) return true;
+  if (given.id() != wanted.id()) return false;
+  if (given == DType::list) return may_stand_for(given.element(), wanted.element());
+  if (given != DType::timestamp) return given == DType::text;
+  return given.is_plain_timestamp() || wanted.has_zone() || !given.has_zone();
+}
+
 }  // namespace
 
 std::string what_is_malformed(const Column& column, const Field& field, std::size_t rows) {
-  if (column.dtype != field.type.dtype)
+  if (!may_stand_for(column.dtype, field.type.dtype))
     return fmt::format("holds {}, not {}", column.dtype.name(), field.type.dtype.name());
   if (column.width != field.type.row_width())
     return fmt::format("has {} elements in a row, not {}", column.width, field.type.row_width());

@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 
 #include <array>
-#include <charconv>
 #include <graphynx/types.hpp>
 #include <unordered_map>
 #include <utility>
@@ -39,81 +38,10 @@ constexpr std::array<Facts, DType::decimal> built_in{{
     {"time", 8},
 }};
 
-struct Alias {
-  std::string_view name;
-  DType::Id id;
-};
-
-// DuckDB's names, and NumPy's for floats. DuckDB counts bytes in `int8` and bits in `int16`, and so do we.
-constexpr auto sql_names = std::to_array<Alias>({
-    {"boolean", DType::boolean},
-    {"logical", DType::boolean},
-    {"utinyint", DType::u8},
-    {"uint8", DType::u8},
-    {"usmallint", DType::u16},
-    {"uint16", DType::u16},
-    {"uinteger", DType::u32},
-    {"uint32", DType::u32},
-    {"ubigint", DType::u64},
-    {"uint64", DType::u64},
-    {"tinyint", DType::i8},
-    {"int1", DType::i8},
-    {"smallint", DType::i16},
-    {"short", DType::i16},
-    {"int2", DType::i16},
-    {"int16", DType::i16},
-    {"integer", DType::i32},
-    {"int", DType::i32},
-    {"signed", DType::i32},
-    {"int4", DType::i32},
-    {"int32", DType::i32},
-    {"bigint", DType::i64},
-    {"long", DType::i64},
-    {"int8", DType::i64},
-    {"int64", DType::i64},
-    {"float", DType::f32},
-    {"real", DType::f32},
-    {"float4", DType::f32},
-    {"float16", DType::f16},
-    {"float32", DType::f32},
-    {"float64", DType::f64},
-    {"double", DType::f64},
-    {"double precision", DType::f64},
-    {"float8", DType::f64},
-    {"varchar", DType::text},
-    {"string", DType::text},
-    {"char", DType::text},
-    {"bpchar", DType::text},
-    {"datetime", DType::timestamp},
-    {"timestamptz", DType::timestamp},
-    {"timestamp with time zone", DType::timestamp},
-    {"timestamp without time zone", DType::timestamp},
-});
-
-// A near miss of any name is pointed out, but a wild guess is shown only our own short list.
-std::string hint_for(std::string_view unknown) {
-  std::vector<std::string> names;
-  names.reserve(built_in.size() + sql_names.size());
-  for (const Facts& facts : built_in) names.emplace_back(facts.name);
-  names.insert(names.end(), {"decimal(digits, scale)", "type[]"});
-  const std::string own_names = suggest(unknown, names, "types");
-  for (const Alias& alias : sql_names) names.emplace_back(alias.name);
-  const std::string any_name = suggest(unknown, names, "types");
-  return any_name.ends_with('?') ? any_name : own_names;
-}
-
-// `(10, 2)`, `(10)` or nothing, with DuckDB's defaults.
-std::optional<DType> decimal_of(std::string digits) {
-  std::erase(digits, ' ');
-  if (digits.empty()) return DType::make_decimal(max_decimal_digits, 3);
-  if (!digits.starts_with('(') || !digits.ends_with(')')) return {};
-  const char* const end = &digits.back();
-  unsigned precision = 0;
-  unsigned scale = 0;
-  std::from_chars_result read = std::from_chars(&digits[1], end, precision);
-  if (read.ec == std::errc() && *read.ptr == ',') read = std::from_chars(read.ptr + 1, end, scale);
-  if (read.ec != std::errc() || read.ptr != end) return {};
-  return DType::make_decimal(precision, scale);
+std::string in_single_quotes(std::string_view text) {
+  std::string quoted = "'";
+  for (const char c : text) quoted.append(c == '\'' ? 2 : 1, c);
+  return quoted + "'";
 }
 
 }  // namespace
@@ -145,7 +73,7 @@ DType DType::make_decimal(unsigned precision, unsigned scale) {
 
 DType DType::make_list(const DType& element) {
   if (element == list || element == custom) throw PipelineError("a list cannot hold " + element.name());
-  DType type = element;
+  DType type = element.is_enum() ? text : element;
   type.element_ = std::exchange(type.id_, list);
   return type;
 }
@@ -176,25 +104,15 @@ DType DType::make_custom(std::string name, std::size_t bytes) {
   return type;
 }
 
-DType DType::parse(std::string_view name) {
-  const std::string wanted = to_lower(strip_blanks(name));
-  if (wanted.ends_with("[]")) return make_list(parse(std::string_view(wanted).substr(0, wanted.size() - 2)));
-  if (wanted.starts_with("decimal") || wanted.starts_with("numeric")) {
-    if (const std::optional<DType> type = decimal_of(wanted.substr(sizeof "decimal" - 1))) return *type;
-  }
-  for (std::size_t id = 0; id < built_in.size(); ++id) {
-    if (built_in[id].name == wanted) return static_cast<Id>(id);
-  }
-  for (const Alias& alias : sql_names) {
-    if (alias.name == wanted) return alias.id;
-  }
-  throw PipelineError(fmt::format("there is no type {}", quote(name)), hint_for(wanted));
-}
-
 std::string DType::name() const {
   if (id_ == decimal) return fmt::format("decimal({},{})", precision_, scale_);
   if (id_ == list) return element().name() + "[]";
-  return id_ == custom ? parameters_->name : std::string(built_in[id_].name);
+  if (id_ == timestamp && parameters_ && has_zone())
+    return time_zone() == "UTC" ? "timestamptz" : "timestamptz(" + in_single_quotes(time_zone()) + ")";
+  if (!is_enum()) return id_ == custom ? parameters_->name : std::string(built_in[id_].name);
+  std::string name = "enum(";
+  for (const std::string& category : categories()) name += (name.size() == 5 ? "" : ", ") + in_single_quotes(category);
+  return name + ")";
 }
 
 std::size_t DType::size() const {
@@ -228,8 +146,12 @@ std::optional<std::size_t> DType::rank_of(std::string_view category) const {
 }
 
 bool DType::operator==(const DType& other) const {
-  return id_ == other.id_ && element_ == other.element_ && precision_ == other.precision_ && scale_ == other.scale_ &&
-         (id_ != custom || (parameters_->name == other.parameters_->name && size() == other.size()));
+  if (id_ != other.id_ || element_ != other.element_ || precision_ != other.precision_ || scale_ != other.scale_)
+    return false;
+  if (parameters_ == other.parameters_) return true;
+  if (id_ == list) return element() == other.element();
+  if (id_ == timestamp) return time_zone() == other.time_zone();
+  return id_ == custom ? name() == other.name() && size() == other.size() : categories() == other.categories();
 }
 
 }  // namespace graphynx

@@ -9,7 +9,7 @@ void Packer::table(const Table& rows) {
   number(rows.rows);
   number(rows.columns.size());
   for (const Column& column : rows.columns) {
-    array(column.dtype.name());
+    array(TensorType::column(column.dtype).spelling());
     number(column.width);
     array(column.valid);
     array(column.data);

@@ -27,7 +27,11 @@ std::string TensorType::to_string() const {
 }
 
 std::string TensorType::spelling() const {
-  return dtype.name() + (row_width() == 1 ? "" : "[" + std::to_string(row_width()) + "]");
+  const DType element = dtype == DType::list ? dtype.element() : dtype;
+  std::string name = dtype.name();
+  // Plain `timestamp` would leave the zone open.
+  if (element == DType::timestamp && !element.has_zone()) name.insert(sizeof "timestamp" - 1, " without time zone");
+  return name + (row_width() == 1 ? "" : "[" + std::to_string(row_width()) + "]");
 }
 
 }  // namespace graphynx

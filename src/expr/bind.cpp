@@ -7,6 +7,7 @@
 #include "core/errors.hpp"
 #include "core/spelling.hpp"
 #include "core/strings.hpp"
+#include "expr/clocks.hpp"
 #include "expr/typing.hpp"
 
 namespace graphynx {
@@ -43,7 +44,7 @@ std::optional<Exact> fold_exactly(std::string_view function, Arguments arguments
 }
 
 ExprPtr bind_element(const Expr& tensor, const Expr& index) {
-  if (!tensor.is_whole_column())
+  if (!tensor.is_whole_column() || (tensor.width == 1 && !is_countable(tensor.type)))
     throw PipelineError(describe_typed(tensor) + " is neither a tensor nor a list, so it has no elements");
   const bool fits = index.exact && index.exact->is_integer && index.exact->numerator >= 1 &&
                     index.exact->numerator <= static_cast<i128>(tensor.width);
@@ -54,18 +55,35 @@ ExprPtr bind_element(const Expr& tensor, const Expr& index) {
   return make_element(tensor, static_cast<u32>(index.exact->numerator - 1));
 }
 
-ExprPtr bind_cast(const Syntax& syntax, const ExprPtr& subject, Scope& scope) {
-  const DType type = DType::parse(syntax.text);
+// In SQL, plain `timestamp` has no zone, though a literal may name one.
+DType target_of_cast(const std::string& name, const Expr& subject) {
+  DType type = DType::parse(name);
+  if (type == DType::timestamp) require_zone(type.time_zone());
+  if (!type.is_plain_timestamp()) return type;
+  const bool is_spelt = subject.is_flexible && subject.value && subject.type == DType::text;
+  return (is_spelt ? timestamp_spelt_by(subject.value->text) : std::nullopt).value_or(local_timestamp());
+}
+
+ExprPtr bind_cast(const Syntax& syntax, ExprPtr subject, Scope& scope) {
+  const DType type = target_of_cast(syntax.text, *subject);
+  const bool may_fail = syntax.form == Syntax::Form::try_cast;
   const Acceptance accepts = [&](Arguments given) {
     return is_null_literal(*given[0]) || can_cast(given[0]->type, type);
   };
-  const Arguments arguments(&subject, 1);
   require_scalar(*subject);
-  scope.observe(arguments, accepts, false);
-  if (!accepts(arguments))
+  scope.adapt({&subject, 1}, accepts, Use::other);
+  if (!accepts({&subject, 1}))
     throw PipelineError(fmt::format("cannot cast {} to {}", describe_typed(*subject), type.name()));
-  return convert(subject, type, syntax.form == Syntax::Form::cast ? cast_function() : try_cast_function());
+  return convert(scope.adapt_to_cast(subject, type, may_fail), type, may_fail ? try_cast_function() : cast_function());
 }
+
+void require_order(const Expr& expr) {
+  if (expr.type == DType::list)
+    throw PipelineError(describe_typed(expr) + " is a list, and lists have no order",
+                        "use an element, or its `length`");
+}
+
+bool accepts_anything(Arguments /*arguments*/) { return true; }
 
 }  // namespace
 
@@ -80,8 +98,8 @@ ExprPtr bind_call(const std::string& name, std::vector<ExprPtr> arguments, Scope
   if (const std::optional<Exact> folded = fold_exactly(name, arguments)) return exact_literal(*folded);
   const Function* function = find_function(name);
   if (function == nullptr) refuse_function(name, {});
-  DType type = apply_typing(name, function->typing, arguments, scope);
-  return make_call(*function, std::move(type), std::move(arguments));
+  const auto [type, ranking] = apply_typing(name, function->typing, arguments, scope);
+  return ranking.restored(make_call(*function, type, std::move(arguments)));
 }
 
 ExprPtr bind_expression(const Syntax& syntax, Scope& scope) {
@@ -112,14 +130,14 @@ ExprPtr bind_expression(const Syntax& syntax, Scope& scope) {
   throw PipelineError("`*` is not a value", "inside a call it is allowed only in count(*)");
 }
 
-DType apply_typing(std::string_view name, const Typing& typing, std::vector<ExprPtr>& arguments, Scope& scope) {
+TypedCall apply_typing(std::string_view name, const Typing& typing, std::vector<ExprPtr>& arguments, Scope& scope) {
   for (const ExprPtr& argument : arguments) {
     require_scalar(*argument);
     if (needs_order(typing.use)) require_order(*argument);
   }
   const Acceptance accepts = [&](Arguments given) { return typing.resolve(given).has_value(); };
-  scope.observe(arguments, accepts, needs_order(typing.use));
-  const std::optional<Signature> signature = typing.resolve(arguments);
+  scope.adapt(arguments, accepts, typing.use);
+  std::optional<Signature> signature = typing.resolve(arguments);
   if (!signature) {
     std::vector<std::string> given;
     given.reserve(arguments.size());
@@ -128,8 +146,23 @@ DType apply_typing(std::string_view name, const Typing& typing, std::vector<Expr
         fmt::format("`{}` takes {}, but got {}", name, typing.takes, given.empty() ? "nothing" : join(given, " and ")),
         conversion_hint(arguments, accepts));
   }
+  const bool has_enum = std::ranges::any_of(arguments, [](const ExprPtr& each) { return each->type.is_enum(); });
+  const Ranking ranking(arguments, typing.use);
+  if (has_enum) signature = typing.resolve(arguments);
   for (std::size_t i = 0; i < arguments.size(); ++i) arguments[i] = convert(arguments[i], signature->arguments[i]);
-  return signature->result;
+  return {signature->result, ranking};
+}
+
+ExprPtr as_sort_key(ExprPtr key, Scope& scope) {
+  require_order(*key);
+  scope.adapt({&key, 1}, accepts_anything, Use::order);
+  const Ranking ranking({&key, 1}, Use::order);
+  return key;
+}
+
+ExprPtr as_group_key(ExprPtr key, Scope& scope) {
+  scope.adapt({&key, 1}, accepts_anything, Use::match);
+  return key;
 }
 
 void require_scalar(const Expr& expr) {
@@ -137,12 +170,6 @@ void require_scalar(const Expr& expr) {
   throw PipelineError(
       fmt::format("`{}` is a tensor with {} elements a row, where one value is needed", expr.name, expr.width),
       fmt::format("pick one, such as {}[1]", expr.name));
-}
-
-void require_order(const Expr& expr) {
-  if (expr.type == DType::list)
-    throw PipelineError(describe_typed(expr) + " is a list, and lists have no order",
-                        "use an element, or its `length`");
 }
 
 std::string describe_typed(const Expr& expr) { return fmt::format("`{}` ({})", abridged(expr), expr.type.name()); }
@@ -153,7 +180,22 @@ std::vector<ExprPtr> with_type(Arguments arguments, std::size_t index, const DTy
   return trial;
 }
 
+std::string zone_hint(Arguments arguments) {
+  const auto has_kind = [&](bool has_zone) {
+    return std::ranges::any_of(arguments, [&](const ExprPtr& each) {
+      const DType type =
+          is_text_literal(each) ? timestamp_spelt_by(each->value->text).value_or(DType::text) : each->type;
+      return type == DType::timestamp && type.has_zone() == has_zone;
+    });
+  };
+  return has_kind(true) && has_kind(false)
+             ? "one timestamp has a zone and the other has none; `to_utc('Europe/Paris', t)` says where the clock was, "
+               "and `t::timestamptz` takes it as UTC"
+             : "";
+}
+
 std::string conversion_hint(Arguments arguments, const Acceptance& accepts) {
+  if (std::string hint = zone_hint(arguments); !hint.empty()) return hint;
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     const Expr& given = *arguments[i];
     if (!given.is_whole_column()) continue;

@@ -17,7 +17,7 @@ Syntax node(Form form, std::string_view text, std::vector<Syntax> arguments) {
   return {form, std::string(text), std::move(arguments), depth};
 }
 
-Syntax product(const Syntax& count, const Syntax& factor) {
+Syntax times_count(const Syntax& count, const Syntax& factor) {
   if (factor == number(0)) return factor;
   // A count in a narrow type would overflow.
   return node(
@@ -26,14 +26,18 @@ Syntax product(const Syntax& count, const Syntax& factor) {
        factor});
 }
 
+// An interval has three parts: months, whole days, and the rest. The last two are in microseconds.
+template <class Make>
+Syntax by_parts(const Make& make) {
+  return node(Form::interval, "", {make(0), make(1), make(2)});
+}
+
 Syntax scaled(const Syntax& interval, const Syntax& count) {
-  return node(Form::interval, "", {product(count, interval.arguments[0]), product(count, interval.arguments[1])});
+  return by_parts([&](std::size_t part) { return times_count(count, interval.arguments[part]); });
 }
 
 Syntax negated(const Syntax& interval) {
-  return node(
-      Form::interval, "",
-      {node(Form::call, "negate", {interval.arguments[0]}), node(Form::call, "negate", {interval.arguments[1]})});
+  return by_parts([&](std::size_t part) { return node(Form::call, "negate", {interval.arguments[part]}); });
 }
 
 }  // namespace
@@ -41,7 +45,8 @@ Syntax negated(const Syntax& interval) {
 std::optional<Syntax> interval_of(const Syntax& count, std::string_view unit) {
   const std::optional<TimeUnit> size = time_unit_named(unit);
   if (!size) return {};
-  return scaled(node(Form::interval, "", {number(size->months), number(size->micros)}), count);
+  const i64 days = size->is_days() ? size->micros : 0;
+  return scaled(node(Form::interval, "", {number(size->months), number(days), number(size->micros - days)}), count);
 }
 
 std::optional<Syntax> interval_spelt(std::string_view text) {
@@ -67,13 +72,11 @@ std::optional<Syntax> combine_intervals(std::string_view function, const Syntax&
   if (function == "-" && is_right) return combine_intervals("+", left, negated(right));
   if (function != "+") return {};
   if (is_left && is_right) {
-    const auto sum = [&](std::size_t part) {
-      return node(Form::call, "+", {left.arguments[part], right.arguments[part]});
-    };
-    return node(Form::interval, "", {sum(0), sum(1)});
+    return by_parts(
+        [&](std::size_t part) { return node(Form::call, "+", {left.arguments[part], right.arguments[part]}); });
   }
-  const Syntax& interval = is_left ? left : right;
-  return node(Form::call, "add_interval", {is_left ? right : left, interval.arguments[0], interval.arguments[1]});
+  const std::vector<Syntax>& parts = (is_left ? left : right).arguments;
+  return node(Form::call, "add_interval", {is_left ? right : left, parts[0], parts[1], parts[2]});
 }
 
 }  // namespace graphynx

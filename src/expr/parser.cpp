@@ -250,7 +250,8 @@ class Parser : Tokens {
     if (word == "case") return case_of();
     if (word == "interval" && (sees("(") || peek().type == Token::Type::number || peek().type == Token::Type::string))
       return interval();
-    if ((word == "date" || word == "timestamp") && peek().type == Token::Type::string) {
+    if ((word == "date" || word == "time" || word == "timestamp" || word == "timestamptz") &&
+        peek().type == Token::Type::string) {
       return node(Form::cast, word, list_of(primary()));
     }
     return accept("(") ? call_of(word) : Syntax{Form::name, as_written};

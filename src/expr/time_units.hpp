@@ -11,6 +11,10 @@ namespace graphynx {
 struct TimeUnit {
   i64 months;
   i64 micros;
+
+  // In a zone, such a unit follows the clock, and has no one length.
+  bool is_days() const { return micros >= 86'400'000'000; }
+  bool is_of_calendar() const { return months != 0 || is_days(); }
 };
 
 // In any case, singular or plural.

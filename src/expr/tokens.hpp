@@ -42,7 +42,14 @@ class Tokens {
   std::string type_name() {
     std::string type = name();
     if (sees("(")) {
-      while (peek().type != Token::Type::end && !type.ends_with(')')) type += take().text;
+      const std::size_t start = peek().position;
+      while (peek().type != Token::Type::end && !sees(")")) take();
+      type.append(source_.substr(start, peek().position - start)).append(")");
+      expect(")");
+    }
+    if ((sees("with") || sees("without")) && sees("time", 1) && sees("zone", 2)) {
+      type += " " + take().text + " time zone";
+      at_ += 2;
     }
     while (sees("[") && sees("]", 1)) {
       at_ += 2;

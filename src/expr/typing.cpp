@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "core/decimals.hpp"
+#include "core/portable.hpp"
 #include "core/spelling.hpp"
+#include "expr/clocks.hpp"
 
 namespace graphynx {
 namespace {
@@ -42,7 +44,9 @@ DType wider_number(const DType& a, const DType& b) {
 std::optional<DType> wider(const DType& a, const DType& b) {
   if (a == b) return a;
   if (a.is_number() && b.is_number()) return wider_number(a, b);
-  if (a.is_temporal() && b.is_temporal()) return DType::timestamp;
+  if (a == DType::text && b == DType::text) return DType::text;
+  if (a.is_temporal() && b.is_temporal() && a.id() != b.id()) return a == DType::date ? b : a;
+  if (a.has_zone() && b.has_zone()) return utc_timestamp();
   if (a == DType::boolean && b.is_number()) return b;
   if (b == DType::boolean && a.is_number()) return a;
   return {};
@@ -56,10 +60,36 @@ std::optional<DType> with_literal(const DType& type, const Expr& literal) {
     if (type.is_integer() && literal.exact->is_integer && fits(literal.exact->numerator, type)) return type;
     return wider(type, literal.type);
   }
-  if (type == DType::text) return type;
+  const std::string& text = literal.value->text;
+  if (type == DType::text) return type.rank_of(text) ? type : DType::text;
   if (type == DType::custom) return {};
-  if (parse_word(type, literal.value->text, Latitude::declared)) return type;
-  return type == DType::date ? with_literal(DType::timestamp, literal) : std::nullopt;
+  if (type == DType::timestamp && !type.has_zone() && timestamp_spelt_by(text) != type) return {};
+  if (parse_word(type, text, Latitude::declared)) return type;
+  return type == DType::date ? timestamp_spelt_by(text) : std::nullopt;
+}
+
+// Whether it is a timestamp that was made of literals, dates and numbers. Beside a zone it is a time in that zone.
+bool takes_any_zone(const Expr& expr) {
+  if (expr.type != DType::timestamp || expr.type.has_zone() || expr.form == Expr::Form::column) return false;
+  return std::ranges::all_of(expr.arguments, [](const ExprPtr& part) {
+    if (part->type == DType::timestamp) return takes_any_zone(*part);
+    return part->type != DType::text || part->form == Expr::Form::literal;
+  });
+}
+
+void give_timestamps(std::vector<DType>& types, const DType& kind) {
+  std::ranges::replace_if(types, [](const DType& type) { return type == DType::timestamp; }, kind);
+}
+
+std::optional<DType> common_timestamp(Arguments arguments) {
+  const auto is_spelt = [](const ExprPtr& each) { return each->is_flexible && is_text_literal(each); };
+  std::vector<ExprPtr> typed(arguments.begin(), arguments.end());
+  for (ExprPtr& each : typed) {
+    const std::optional<DType> kind = is_spelt(each) ? timestamp_spelt_by(each->value->text) : std::nullopt;
+    if (kind) each = make_literal(*kind, Scalar{});
+  }
+  typed.push_back(make_literal(local_timestamp(), Scalar{}));
+  return common_type(typed);
 }
 
 std::optional<Scalar> literal_as(const Expr& literal, const DType& type) {
@@ -74,11 +104,30 @@ std::optional<Scalar> literal_as(const Expr& literal, const DType& type) {
     return Scalar{word_of_float(type, literal.exact->to_f64())};
   }
   if (literal.type != DType::text) return {};
-  const std::optional<u64> word = parse_word(type, literal.value->text, Latitude::declared);
+  const std::string& text = literal.value->text;
+  if (type == DType::text) return type.rank_of(text) ? literal.value : std::nullopt;
+  std::optional<u64> word = parse_word(type, text, Latitude::declared);
+  if (word && type.has_zone() && timestamp_spelt_by(text) == local_timestamp())
+    word = instant_of_clock(*word, type.time_zone());
   return word ? std::optional(Scalar{*word}) : std::nullopt;
 }
 
 }  // namespace
+
+const DType& local_timestamp() {
+  static const DType type = DType::make_timestamp("");
+  return type;
+}
+
+const DType& utc_timestamp() {
+  static const DType type = DType::make_timestamp("UTC");
+  return type;
+}
+
+std::optional<DType> timestamp_spelt_by(std::string_view text) {
+  if (gx_casts_to(as_text(text), GX_CELL_LOCAL)) return local_timestamp();
+  return gx_casts_to(as_text(text), GX_CELL_ZONED) ? std::optional(utc_timestamp()) : std::nullopt;
+}
 
 DType decimal_with(unsigned whole_digits, unsigned scale) {
   return DType::make_decimal(std::clamp(whole_digits + scale, 1U, max_decimal_digits), scale);
@@ -94,10 +143,11 @@ bool is_null_literal(const Expr& expr) { return expr.is_flexible && !expr.value;
 std::optional<DType> common_type(Arguments arguments) {
   // Typed values decide first, then numbers as written, then text as written.
   const auto turn_of = [](const Expr& expr) { return expr.is_flexible ? (expr.exact ? 1 : 2) : 0; };
+  const bool has_zone = std::ranges::any_of(arguments, [](const ExprPtr& each) { return each->type.has_zone(); });
   std::optional<DType> type;
   for (int turn = 0; turn < 3; ++turn) {
     for (const ExprPtr& argument : arguments) {
-      if (turn_of(*argument) != turn || is_null_literal(*argument)) continue;
+      if (turn_of(*argument) != turn || is_null_literal(*argument) || (has_zone && takes_any_zone(*argument))) continue;
       if (!type) {
         type = argument->type;
         continue;
@@ -123,11 +173,38 @@ bool converts_to(const ExprPtr& argument, const DType& type) {
   return (argument->is_flexible ? with_literal(type, *argument) : wider(type, argument->type)) == type;
 }
 
+std::optional<Signature> matched(Arguments arguments, Signature signature) {
+  if (arguments.size() != signature.arguments.size()) return {};
+  std::vector<ExprPtr> timestamps;
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
+    if (signature.arguments[i] == DType::timestamp) {
+      timestamps.push_back(arguments[i]);
+    } else if (!converts_to(arguments[i], signature.arguments[i])) {
+      return {};
+    }
+  }
+  const std::optional<DType> kind = timestamps.empty() ? utc_timestamp() : common_timestamp(timestamps);
+  if (kind != DType::timestamp) return {};
+  give_timestamps(signature.arguments, *kind);
+  if (signature.result.is_plain_timestamp()) signature.result = *kind;
+  return signature;
+}
+
+std::optional<Signature> on_own_clocks(std::optional<Signature> signature) {
+  if (signature) give_timestamps(signature->arguments, local_timestamp());
+  return signature;
+}
+
 ExprPtr convert(const ExprPtr& expr, const DType& type, const Function& cast) {
   if (!expr->is_flexible) return expr->type == type ? expr : make_call(cast, type, {expr});
   if (!expr->value || expr->type == type) return make_literal(type, expr->value);
   if (std::optional<Scalar> value = literal_as(*expr, type)) return make_literal(type, std::move(value));
   return make_call(cast, type, {make_literal(expr->type, expr->value)});
+}
+
+ExprPtr convert_exactly(const ExprPtr& expr, const DType& type) {
+  const bool may_round = is_wide_integer(expr->type) && type == DType::f64;
+  return convert(expr, type, may_round ? lossless_cast_function() : implicit_cast_function());
 }
 
 }  // namespace graphynx

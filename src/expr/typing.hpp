@@ -5,12 +5,19 @@
 namespace graphynx {
 
 bool is_null_literal(const Expr& expr);
+constexpr bool gives_an_argument(Use use) { return use == Use::merge || use == Use::extreme; }
 inline bool is_countable(const DType& type) { return type.is_number() || type == DType::boolean; }
+inline bool is_measurable(const DType& type) { return type.is_number() || type.is_temporal() || type == DType::time; }
 inline bool is_machine_number(const DType& type) { return is_countable(type) && type != DType::decimal; }
 
 inline bool is_text_literal(const ExprPtr& expr) {
   return expr->form == Expr::Form::literal && expr->type == DType::text && expr->value;
 }
+
+const DType& local_timestamp();
+const DType& utc_timestamp();
+// The kind of timestamp that a text spells, if it spells one.
+std::optional<DType> timestamp_spelt_by(std::string_view text);
 
 // It has fewer whole digits where there would be more than 18 in all.
 DType decimal_with(unsigned whole_digits, unsigned scale);
@@ -28,19 +35,29 @@ bool converts_to(const ExprPtr& argument, const DType& type);
 // Converts, folding a flexible literal at once.
 ExprPtr convert(const ExprPtr& expr, const DType& type, const Function& cast = implicit_cast_function());
 
+// The same, but a 64-bit integer that an f64 would round is a fault.
+ExprPtr convert_exactly(const ExprPtr& expr, const DType& type);
+inline bool is_wide_integer(const DType& type) { return type == DType::i64 || type == DType::u64; }
+
 inline Signature uniform(Arguments arguments, const DType& each, DType result) {
   return {std::vector<DType>(arguments.size(), each), std::move(result)};
 }
 
+// The signature if the arguments convert to it. Each `timestamp` in it stands for the one kind that they have in
+// common.
+std::optional<Signature> matched(Arguments arguments, Signature signature);
+// For a function of what a clock shows: it takes its timestamps as they are in their own zones.
+std::optional<Signature> on_own_clocks(std::optional<Signature> signature);
+
 // The rule of a function with one signature.
 template <DType::Id result, DType::Id... takes>
 std::optional<Signature> fixed(Arguments arguments) {
-  Signature signature{{DType(takes)...}, result};
-  if (arguments.size() != signature.arguments.size()) return {};
-  for (std::size_t i = 0; i < arguments.size(); ++i) {
-    if (!converts_to(arguments[i], signature.arguments[i])) return {};
-  }
-  return signature;
+  return matched(arguments, {{DType(takes)...}, result});
+}
+
+template <DType::Id result, DType::Id... takes>
+std::optional<Signature> of_clock(Arguments arguments) {
+  return on_own_clocks(fixed<result, takes...>(arguments));
 }
 
 }  // namespace graphynx

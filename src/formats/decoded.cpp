@@ -20,9 +20,10 @@ Column constant_column(const DecodeRequest& request, const SourceFile& file, u32
   const csv::Cell cell =
       file.layout->positions[position] == CsvLayout::absent ? csv::cell_of(file, position) : csv::Cell{};
   Arena arena;
-  const std::optional<csv::CellValue> value = csv::convert_cell(cell, wanted, file.layout->dialect, arena);
+  const CellStyle& style = request.source.style_of(file, position);
+  const std::optional<csv::CellValue> value = csv::convert_cell(cell, wanted, style, file.layout->dialect, arena);
   for (std::size_t row = 0; !value && row < rows; ++row)
-    bad.try_emplace(row, bad_cell(request.step, wanted, quote(cell.content), csv::remedy_for(wanted, cell)));
+    bad.try_emplace(row, bad_cell(request.step, wanted, quote(cell.content), csv::remedy_for(wanted, style, cell)));
 
   Column one(wanted.type, wanted.width);
   append_value(one,

@@ -2,16 +2,17 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <graphynx/error.hpp>
 
 #include "core/errors.hpp"
 #include "core/names.hpp"
+#include "expr/clocks.hpp"
 
 namespace graphynx {
 
 void add_folder_columns(std::vector<SourceFile>& files, std::vector<std::string>& names) {
   NameIndex index(names);
-  const std::size_t first = names.size();
   for (SourceFile& file : files) {
     file.folder_values.clear();
     for (const auto& [key, value] : file.folders) {
@@ -20,17 +21,20 @@ void add_folder_columns(std::vector<SourceFile>& files, std::vector<std::string>
         names.push_back(key);
       }
       const std::size_t column = *index.find(key);
-      if (column >= first && value) file.folder_values.emplace_back(column, *value);
+      if (value) file.folder_values.emplace_back(column, *value);
     }
   }
 }
 
 void count_folder_values(csv::Census& census) {
-  for (const SourceFile& file : census.source.files) {
+  for (std::size_t index = 0; const SourceFile& file : census.source.files) {
     for (const auto& [column, value] : file.folder_values) {
-      if (!csv::is_null({value}, false, file.layout->dialect))
-        census.tallies[column].add(value, census.source.columns[column].latitude);
+      if (file.layout->positions[column] == CsvLayout::absent &&
+          !csv::is_null({value, true}, true, file.layout->dialect))
+        census.tallies_of(index)[column].add(value, census.source.columns[column].latitude,
+                                             csv::Tally::Origin::folder_name);
     }
+    ++index;
   }
 }
 
@@ -84,6 +88,10 @@ std::vector<SourceColumn> declare_columns(std::vector<std::string> names, const 
   });
   for_each_named("date_order", options.date_order,
                  [](SourceColumn& column, DateOrder order) { column.given_order = static_cast<u8>(order); });
+  for (SourceColumn& column : columns) {
+    column.is_zone_open = column.type.is_plain_timestamp();
+    if (column.type == DType::timestamp) require_zone(column.type.time_zone());
+  }
   for (SourceColumn& column : std::span(columns).subspan(present)) {
     column.refusal = fmt::format("the input has no column {}", quote(column.name));
     column.is_fixed = true;
@@ -92,10 +100,42 @@ std::vector<SourceColumn> declare_columns(std::vector<std::string> names, const 
 }
 
 void add_spelling(const SourceColumn& column, ReadOptions& options) {
+  if (column.has_many_styles) return;
   if (column.type.is_number() && (column.style.marks == Marks::comma || column.has_thousands))
     options.decimal.emplace_back(column.name, column.style.marks == Marks::comma ? ',' : '.');
   if (column.type.is_temporal() && column.style.order != 0)
     options.date_order.emplace_back(column.name, static_cast<DateOrder>(column.style.order));
+}
+
+Spelling spelling_of(const Source& source) {
+  Spelling spelling;
+  if (!source.is_decoded()) spelling.delimiter = source.files[0].layout->dialect.delimiter;
+  for (u32 index = 0; index < source.columns.size(); ++index) {
+    const SourceColumn& column = source.columns[index];
+    if (column.has_many_styles || column.given_marks || column.given_order != 0) continue;
+    const Marks marks = source.style_of(source.files[0], index).marks;
+    if (column.type.is_number() &&
+        (marks == Marks::comma || (marks == Marks::point && (column.has_thousands || spelling.delimiter != ','))))
+      spelling.decimal.emplace_back(column.name, marks == Marks::comma ? ',' : '.');
+    if (column.type.is_temporal() && column.style.order != 0)
+      spelling.date_order.emplace_back(column.name, static_cast<DateOrder>(column.style.order));
+  }
+  return spelling;
+}
+
+void migrate_fitted_spelling(ReadOptions& options) {
+  if (options.fixed.empty() || options.fitted_spelling) return;
+  const auto is_for_all = [](const auto& choice) { return choice.first == "*"; };
+  Spelling& fitted = options.fitted_spelling.emplace(std::nullopt, options.decimal, options.date_order);
+  // A fit names its columns, so those for all are the user's, and so is all that goes with them.
+  if (std::ranges::none_of(fitted.decimal, is_for_all)) options.decimal.clear();
+  if (std::ranges::none_of(fitted.date_order, is_for_all)) options.date_order.clear();
+}
+
+void follow_fitted_marks(ReadOptions& options) {
+  if (!options.fitted_spelling) return;
+  const auto& fitted = options.fitted_spelling->decimal;
+  options.decimal.insert(options.decimal.begin(), fitted.begin(), fitted.end());
 }
 
 std::shared_ptr<const CsvLayout> plain_layout(const Source& source, std::vector<u32> positions) {

@@ -47,12 +47,13 @@ std::optional<Signature> type_quantile(Arguments arguments) {
       !(arguments[1]->exact && arguments[1]->exact->to_f64() >= 0 && arguments[1]->exact->to_f64() <= 1))
     return {};
   const DType& given = arguments[0]->type;
-  if (!is_discrete && !given.is_number() && !given.is_temporal()) return {};
-  const DType type = is_discrete ? given : (given.is_number() ? DType::f64 : DType::timestamp);
+  if (!is_discrete && !is_measurable(given)) return {};
+  DType type = !is_discrete && given.is_number() ? DType::f64 : given;
+  if (!is_discrete && given == DType::date) type = local_timestamp();
   return has_fraction ? Signature{{type, DType::f64}, type} : Signature{{type}, type};
 }
 
-constexpr Typing any_value{"a value", type_extreme};
+constexpr Typing any_value{"a value", type_extreme, Use::merge};
 constexpr Typing spread{"a number", fixed<DType::f64, DType::f64>};
 constexpr Typing continuous{"a number or a date, and a constant from 0 to 1", type_quantile<true, false>, Use::extreme};
 constexpr Typing discrete{"a value, and a constant from 0 to 1", type_quantile<true, true>, Use::extreme};
@@ -61,7 +62,7 @@ constexpr Typing discrete{"a value, and a constant from 0 to 1", type_quantile<t
 constexpr AggregateFunction functions[] = {
     {"count",
      Reduction::count,
-     {"a value or `*`", type_count},
+     {"a value or `*`", type_count, Use::match},
      {"count(x)", "Also `count(*)` and `count(distinct x)`"}},
     {"sum",
      Reduction::sum,
@@ -90,7 +91,7 @@ constexpr AggregateFunction functions[] = {
     {"median",
      Reduction::quantile,
      {"a number or a date", type_quantile<false, false>, Use::extreme},
-     {"median(x)", "f64 or a timestamp. Quantiles are exact, and NaN is the largest float"}},
+     {"median(x)", "f64, a timestamp or a time. Quantiles are exact, and NaN is the largest float"}},
     {"quantile_cont",
      Reduction::quantile,
      continuous,
@@ -138,7 +139,7 @@ QuantilePlace::QuantilePlace(Reduction reduction, double fraction, u64 count) {
 
 u64 QuantilePlace::between(const DType& type, u64 first, u64 second) const {
   if (first == second) return first;
-  if (type == DType::timestamp)
+  if (type != DType::f64)
     return first + std::llround(static_cast<long double>(static_cast<i64>(second - first)) * share);
   const long double weight = share;
   const auto value = static_cast<f64>(gx_bits_f64(first) * (1 - weight) + gx_bits_f64(second) * weight);

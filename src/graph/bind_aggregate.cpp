@@ -18,9 +18,10 @@ StepBinder::GroupScope::GroupScope(StepBinder& rows, const std::vector<std::stri
   for (const std::string& item : by) {
     for (const NamedValue& key : rows.expand(parse_select_item(rows.with_name_quoted(item)))) {
       require_key(key);
-      const ColumnId column = rows_.new_column(key.name, TensorType::column(key.value->type));
-      if (key.value->is_whole_column()) rows_.guesses_.track_copy(column, key.value->column);
-      aggregate_.keys.push_back({column, key.value});
+      const ExprPtr value = as_group_key(key.value, rows);
+      const ColumnId column = rows_.new_column(key.name, TensorType::column(value->type));
+      rows_.guesses_.track_values(column, {&value, 1});
+      aggregate_.keys.push_back({column, value});
       columns.add(key.name, column);
       known_.emplace(key.syntax, rows_.reference({key.name, column}));
     }
@@ -65,11 +66,12 @@ ExprPtr StepBinder::GroupScope::add_measure(const AggregateFunction& function, c
   if (counts_rows) arguments.push_back(make_literal(DType::boolean, Scalar{1}));
   for (std::size_t i = arguments.size(); i < written.size(); ++i)
     arguments.push_back(bind_expression(written[i], rows_));
-  const DType type = apply_typing(function.name, function.typing, arguments, rows_);
+  const auto [type, ranking] = apply_typing(function.name, function.typing, arguments, rows_);
   const std::string name = fmt::format("{}({}{})", function.name, is_distinct ? "distinct " : "",
                                        counts_rows ? "*" : to_string(*arguments[0]));
   const ColumnId column = rows_.new_column(name, TensorType::column(type));
-  ExprPtr result = rows_.reference({name, column});
+  if (gives_an_argument(function.typing.use)) rows_.guesses_.track_values(column, {arguments.data(), 1});
+  ExprPtr result = ranking.restored(rows_.reference({name, column}));
   if (!is_distinct && !is_quantile(function.reduction)) {
     aggregate_.measures.push_back({column, arguments[0], function.reduction,
                                    function.skips_nulls || syntax.modifier == Syntax::Modifier::ignore_nulls});

@@ -50,29 +50,33 @@ void StepBinder::add_concat(std::vector<BoundFlow> inputs, ColumnPolicy policy, 
       throw PipelineError("not all the flows have a column " + quote(name),
                           "add `columns: all` to fill it with nulls, or `columns: common` to leave it out");
     const Acceptance accepts = [](Arguments given) { return common_type(given).has_value(); };
-    if (!accepts(values)) observe(values, accepts, false);
+    const std::vector<ExprPtr> given = values;
+    if (!accepts(values)) adapt(values, accepts, Use::merge);
     std::optional<DType> type = common_type(values);
     const auto differs = [&](const ExprPtr& value) {
       return value->width != values[0]->width || (value->type != values[0]->type && (!type || value->width != 1));
     };
-    if (const auto other = std::ranges::find_if(values, differs); other != values.end())
+    if (const auto other = std::ranges::find_if(values, differs); other != values.end()) {
+      const std::string hint = zone_hint(values);
       throw PipelineError(fmt::format("the column {} is {} in one flow, but {} in another", quote(name),
-                                      graph_.columns[values[0]->column].type.to_string(),
-                                      graph_.columns[(*other)->column].type.to_string()),
-                          "cast one of them first");
+                                      graph_.columns[given[0]->column].type.to_string(),
+                                      graph_.columns[given[other - values.begin()]->column].type.to_string()),
+                          hint.empty() ? "cast one of them first" : hint);
+    }
     if (!is_in_all && values[0]->width != 1)
       throw PipelineError("the tensor " + quote(name) + " must be in all the flows");
     // An f32 would round integers.
     if (type->is_float() && !std::ranges::all_of(values, [](const ExprPtr& value) { return value->type.is_float(); }))
       type = DType::f64;
 
-    for (std::size_t input = 0; input < inputs.size(); ++input) {
+    for (std::size_t input = 0, next = 0; input < inputs.size(); ++input) {
       const ExprPtr value =
-          entries[input] != nullptr ? convert(reference(*entries[input]), *type) : make_literal(*type, {});
+          entries[input] != nullptr ? convert_exactly(values[next++], *type) : make_literal(*type, {});
       concat.sources[input].push_back(column_for(name, value, casts[input]));
     }
     result.add(name,
-               concat.columns.emplace_back(new_column(name, {*type, graph_.columns[values[0]->column].type.shape})));
+               concat.columns.emplace_back(new_column(name, {*type, graph_.columns[given[0]->column].type.shape})));
+    guesses_.track_values(concat.columns.back(), values);
   }
   if (result.entries().empty()) throw PipelineError("the flows have no column in common");
 

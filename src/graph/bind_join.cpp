@@ -35,21 +35,28 @@ void check_options(const JoinOptions& options) {
 
 // Both, in the type in which they are compared.
 std::pair<ExprPtr, ExprPtr> StepBinder::bind_join_key(const std::string& left, const std::string& right,
-                                                      BoundFlow& side) {
+                                                      BoundFlow& side, Use use) {
   const std::string side_name = name_of_right_side(step_, graph_.nodes[side.node]);
-  const ExprPtr keys[] = {reference({left, flow_.columns.at(left, "the left side")}),
-                          reference({right, side.columns.at(right, side_name)})};
+  ExprPtr keys[] = {reference({left, flow_.columns.at(left, "the left side")}),
+                    reference({right, side.columns.at(right, side_name)})};
   for (const ExprPtr& key : keys) require_scalar(*key);
-  const bool are_codes = guesses_.observe_keys(keys, [](Arguments given) { return common_type(given).has_value(); });
-  const std::optional<DType> type = are_codes ? DType::text : common_type(keys);
+  adapt(keys, [](Arguments given) { return common_type(given).has_value(); }, use);
+  const std::optional<DType> type = common_type(keys);
   if (!type) {
-    throw PipelineError(fmt::format("the key {} is {} on the left, but {} in {}", quote(left), keys[0]->type.name(),
-                                    keys[1]->type.name(), side_name),
-                        fmt::format("declare one type in both read steps, such as `types: {{{}: text}}`", left));
+    const std::string hint = zone_hint(keys);
+    throw PipelineError(
+        fmt::format("the key {} is {} on the left, but {} in {}", quote(left), keys[0]->type.name(),
+                    keys[1]->type.name(), side_name),
+        !hint.empty() ? hint : fmt::format("declare one type in both read steps, such as `types: {{{}: text}}`", left));
   }
-  // An f32 cannot tell large integers apart.
-  const DType exact = type->is_float() ? DType::f64 : *type;
-  return {convert(keys[0], exact), convert(keys[1], exact)};
+  if (!type->is_float()) return {convert(keys[0], *type), convert(keys[1], *type)};
+  // A float cannot tell large integers apart. So the two meet as integers, where a float that is none matches nothing.
+  const auto* whole = std::ranges::find_if(keys, [](const ExprPtr& key) { return is_wide_integer(key->type); });
+  const auto prepared = [&](const ExprPtr& key) {
+    if (use != Use::match || whole == std::end(keys)) return convert_exactly(key, DType::f64);
+    return &key == whole ? key : convert(convert(key, DType::f64), (*whole)->type, try_lossless_cast_function());
+  };
+  return {prepared(keys[0]), prepared(keys[1])};
 }
 
 void StepBinder::bind_asof(const AsOfOptions& options, BoundFlow& right, Join& join, Project& left_casts,
@@ -57,7 +64,7 @@ void StepBinder::bind_asof(const AsOfOptions& options, BoundFlow& right, Join& j
   const std::string& right_on = options.right_on.empty() ? options.on : options.right_on;
   measurable(reference({options.on, flow_.columns.at(options.on, "the left side")}));
   measurable(reference({right_on, right.columns.at(right_on, name_of_right_side(step_, graph_.nodes[right.node]))}));
-  const auto [left_time, right_time] = bind_join_key(options.on, right_on, right);
+  const auto [left_time, right_time] = bind_join_key(options.on, right_on, right, Use::order);
   const auto prepared = [&](const ExprPtr& time) {
     return time->type.is_float() ? call("nan_to_null", {time}) : measurable(time);
   };
@@ -118,7 +125,7 @@ void StepBinder::bind(const JoinStep& step) {
   std::vector<const ColumnList::Entry*> repeated;
   for (std::size_t i = 0; i < options.key.size(); ++i) {
     const std::string& right_name = options.right_key.empty() ? options.key[i] : options.right_key[i];
-    const auto [left_key, right_key] = bind_join_key(options.key[i], right_name, right);
+    const auto [left_key, right_key] = bind_join_key(options.key[i], right_name, right, Use::match);
     join.left_keys.push_back(reference({options.key[i], column_for(options.key[i], left_key, left_casts)}));
     join.right_keys.push_back(column_for(right_name, right_key, right_casts));
     if (right_name == options.key[i]) repeated.push_back(right.columns.find(right_name));

@@ -27,9 +27,8 @@ void StepBinder::bind(const SortStep& step) {
     const SortItem item = parse_sort_item(with_name_quoted(text));
     for (const NamedValue& key : expand(item.key)) {
       require_key(key);
-      require_order(*key.value);
-      sort.keys.push_back(
-          {reference({key.name, column_for(key.name, key.value, project)}), item.descending, item.nulls_first});
+      const ColumnId column = column_for(key.name, as_sort_key(key.value, *this), project);
+      sort.keys.push_back({reference({key.name, column}), item.descending, item.nulls_first});
     }
   }
   if (sort.keys.empty()) throw PipelineError("it has nothing to sort by", "list at least one column");
@@ -61,8 +60,11 @@ void StepBinder::bind(const DistinctStep& step) {
   Aggregate groups;
   std::map<ColumnId, ColumnId> as_keys;
   for (const std::string& item : step.by.empty() ? std::vector<std::string>{"*"} : step.by) {
-    for (const NamedValue& key : expand(parse_select_item(with_name_quoted(item)))) {
-      if (key.value->width == 1) require_key(key);
+    for (NamedValue& key : expand(parse_select_item(with_name_quoted(item)))) {
+      if (key.value->width == 1) {
+        require_key(key);
+        key.value = as_group_key(key.value, *this);
+      }
       for (u32 i = 0; i < key.value->width; ++i)
         groups.keys.push_back({new_column(key.name, TensorType::column(key.value->type)),
                                key.value->width == 1 ? key.value : make_element(*key.value, i)});

@@ -28,9 +28,8 @@ Frame::Bound rows_away(i64 rows) { return {BoundKind::rows, static_cast<u64>(row
 }  // namespace
 
 ExprPtr StepBinder::measurable(const ExprPtr& key) {
-  require(
-      key, [](const DType& type) { return type.is_number() || type.is_temporal(); }, "a number, a date or a timestamp");
-  if (key->type.is_temporal()) return convert(key, DType::timestamp);
+  require(key, is_measurable, "a number, a date, a timestamp or a time");
+  if (!key->type.is_number()) return key->type == DType::date ? convert(key, local_timestamp()) : key;
   return convert(key, key->type.is_integer() ? (key->type == DType::u64 ? DType::u64 : DType::i64) : DType::f64);
 }
 
@@ -47,13 +46,13 @@ u64 StepBinder::bind_distance(const Syntax& distance, const DType& key) {
           fmt::format("give a constant {} that is not negative", type == DType::f64 ? "number" : "whole number"));
     return constant->value->word;
   };
-  if ((distance.form == Syntax::Form::interval) != (key == DType::timestamp))
-    throw PipelineError("a distance must be a span of time for dates and timestamps, and a number for all else",
+  if ((distance.form == Syntax::Form::interval) == key.is_number())
+    throw PipelineError("a distance must be a span of time for dates and times, and a number for all else",
                         "for example `30 days`, or in SQL `interval 30 day`");
-  if (key != DType::timestamp) return constant_of(distance, key == DType::f64 ? DType::f64 : DType::i64);
+  if (key.is_number()) return constant_of(distance, key == DType::f64 ? DType::f64 : DType::i64);
   if (constant_of(distance.arguments[0], DType::i64) != 0)
     throw PipelineError("months and years have no one length", "give the span in days");
-  return constant_of(distance.arguments[1], DType::i64);
+  return constant_of({Syntax::Form::call, "+", {distance.arguments[1], distance.arguments[2]}}, DType::i64);
 }
 
 // One call. It shares the step's last window if it has the same keys, and needs nothing that came after that.
@@ -83,8 +82,8 @@ class StepBinder::WindowCall {
     const auto add = [&](const SortItem& item, bool is_order) {
       for (const NamedValue& key : binder_.expand(item.key)) {
         require_key(key);
-        if (is_order) require_order(*key.value);
-        window_.keys.push_back({key.value, item.descending, item.nulls_first});
+        window_.keys.push_back(
+            {(is_order ? as_sort_key : as_group_key)(key.value, binder_), item.descending, item.nulls_first});
       }
     };
     for (const SelectItem& item : over_.partition) add({item}, false);
@@ -131,6 +130,7 @@ class StepBinder::WindowCall {
     const Frame frame{skips_nulls && is_lag ? Frame::Bound{} : place, skips_nulls && !is_lag ? Frame::Bound{} : place};
     const ExprPtr value = convert(arguments[0], arguments[0]->type);
     ExprPtr shifted = add(value->type, {0, value, is_lag ? Reduction::last : Reduction::first, skips_nulls, frame});
+    binder_.guesses_.track_values(shifted->column, {&value, 1});
     if (arguments.size() < 3) return shifted;
     const ExprPtr found = add(
         DType::i64, {0, skips_nulls ? value : make_literal(DType::boolean, Scalar{1}), Reduction::count, true, frame});
@@ -152,11 +152,14 @@ class StepBinder::WindowCall {
     const AggregateFunction& function = *find_aggregate(is_fill ? (name == "ffill" ? "last" : "first") : name);
     if (function.reduction == Reduction::count && arguments.empty())
       arguments.push_back(make_literal(DType::boolean, Scalar{1}));
-    const DType type = apply_typing(name, function.typing, arguments, binder_);
+    const auto [type, ranking] = apply_typing(name, function.typing, arguments, binder_);
     const Frame frame = !is_fill ? bind_frame() : (name == "ffill" ? Frame{{}, rows_away(0)} : Frame{rows_away(0), {}});
-    return add(type, {0, arguments[0], function.reduction,
-                      function.skips_nulls || is_fill || syntax_.modifier == Syntax::Modifier::ignore_nulls, frame,
-                      arguments.size() == 2 ? float_of_word(DType::f64, arguments[1]->value->word) : 0.5});
+    const ExprPtr result =
+        add(type, {0, arguments[0], function.reduction,
+                   function.skips_nulls || is_fill || syntax_.modifier == Syntax::Modifier::ignore_nulls, frame,
+                   arguments.size() == 2 ? float_of_word(DType::f64, arguments[1]->value->word) : 0.5});
+    if (gives_an_argument(function.typing.use)) binder_.guesses_.track_values(result->column, {arguments.data(), 1});
+    return ranking.restored(result);
   }
 
   void place(Project& pending) {

@@ -36,7 +36,7 @@ BoundGraph bind_once(const Script& script, GuessedTypes& guesses) {
 }  // namespace
 
 BoundGraph bind_script(const Script& script) {
-  // A column changes its type at most twice, to text and then for good, so this ends.
+  // A column changes its type at most three times: to text, to values, and back to text for good, so this ends.
   for (GuessedTypes guesses;;) {
     try {
       return bind_once(script, guesses);

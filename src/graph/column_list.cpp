@@ -40,7 +40,8 @@ std::vector<ColumnList::Entry> ColumnList::matching(const SelectItem& selector) 
   }
   std::erase_if(matches, [&](const Entry& entry) { return excluded.contains(entry.name); });
   if (!selector.pattern) return matches;
-  const regex::Pattern& pattern = regex::compiled(*selector.pattern, "");
+  const std::string no_options;
+  const regex::Pattern& pattern = regex::compiled(*selector.pattern, no_options);
   std::erase_if(matches, [&](const Entry& entry) { return !pattern.match(entry.name, 0, false, {}); });
   if (matches.empty())
     throw PipelineError("no column matches " + quote(*selector.pattern), suggest("", names(), "columns"));

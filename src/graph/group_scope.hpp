@@ -13,8 +13,11 @@ class StepBinder::GroupScope final : public Scope {
 
   ExprPtr column(const std::string& name) override;
   ExprPtr intercept(const Syntax& syntax) override;
-  void observe(Arguments arguments, const Acceptance& accepts, bool orders) override {
-    rows_.observe(arguments, accepts, orders);
+  void adapt(std::span<ExprPtr> arguments, const Acceptance& accepts, Use use) override {
+    rows_.adapt(arguments, accepts, use);
+  }
+  ExprPtr adapt_to_cast(const ExprPtr& subject, const DType& type, bool may_fail) override {
+    return rows_.adapt_to_cast(subject, type, may_fail);
   }
 
   // Adds the nodes that make the groups of a flow.

@@ -4,22 +4,10 @@
 #include <utility>
 
 #include "core/errors.hpp"
+#include "expr/cell_functions.hpp"
+#include "expr/typing.hpp"
 
 namespace graphynx {
-namespace {
-
-void adopt(SourceColumn& column, DType type) {
-  column.type = std::move(type);
-  column.latitude = Latitude::relied_on;
-  column.alternatives.clear();
-}
-
-void refuse_if_ambiguous(const SourceColumn& column) {
-  if (column.is_ambiguous)
-    throw PipelineError("the column " + quote(column.name) + " can be read in two ways", column.note);
-}
-
-}  // namespace
 
 std::shared_ptr<Source> GuessedTypes::source_for(std::size_t step, const Source& original) {
   std::shared_ptr<Source>& copy = sources_[step];
@@ -28,104 +16,127 @@ std::shared_ptr<Source> GuessedTypes::source_for(std::size_t step, const Source&
 }
 
 void GuessedTypes::track(ColumnId column, Source& source, std::size_t position) {
-  if (source.columns[position].latitude != Latitude::declared) columns_[column] = {&source, &source.columns[position]};
+  if (source.columns[position].latitude != Latitude::declared)
+    columns_[column] = {{&source, &source.columns[position]}};
+}
+
+void GuessedTypes::track_values(ColumnId column, Arguments values) {
+  if (Guesses guesses = guesses_for(values); !guesses.empty()) columns_[column] = std::move(guesses);
 }
 
 void GuessedTypes::track_copy(ColumnId column, ColumnId original) {
   if (const auto found = columns_.find(original); found != columns_.end())
-    columns_.emplace(column, Guess(found->second));
+    columns_.emplace(column, Guesses(found->second));
 }
 
-const GuessedTypes::Guess* GuessedTypes::guess_for(const Expr& expr) const {
-  const auto found = expr.is_whole_column() ? columns_.find(expr.column) : columns_.end();
-  return found == columns_.end() ? nullptr : &found->second;
-}
-
-bool GuessedTypes::read_as(const Expr& column, const DType& type) {
-  const Guess* guess = guess_for(column);
-  if (guess == nullptr || guess->column->latitude != Latitude::guessed) return column.type == type;
-  SourceColumn& read = *guess->column;
-  const bool changes = read.type != type;
-  if (type != DType::text) {
-    if (read.is_ambiguous && !guess->source->is_settled && guess->source->can_reread()) throw SampleTooSmall();
-    refuse_if_ambiguous(read);
-    adopt(read, type);
-  } else if (changes) {
-    read.alternatives = {std::exchange(read.type, type)};
+GuessedTypes::Guesses GuessedTypes::guesses_for(const Expr& value) const {
+  if (value.form != Expr::Form::call) {
+    const auto found = value.is_whole_column() ? columns_.find(value.column) : columns_.end();
+    return found == columns_.end() ? Guesses() : found->second;
   }
-  if (changes) throw TypeChanged();
+  const Function* function = value.function;
+  if (function == &implicit_cast_function() || function == &lossless_cast_function() ||
+      function == &null_words_function() || function->name == "nullif")
+    return guesses_for(*value.arguments[0]);
+  if (!gives_an_argument(function->typing.use) || value.type == DType::boolean) return {};
+  // The others are conditions.
+  std::vector<ExprPtr> results = value.arguments;
+  std::erase_if(results, [&](const ExprPtr& argument) { return argument->type != value.type; });
+  return guesses_for(results);
+}
+
+GuessedTypes::Guesses GuessedTypes::guesses_for(Arguments values) const {
+  Guesses all;
+  for (const ExprPtr& value : values) {
+    if (value->form == Expr::Form::literal && !value->value) continue;
+    const Guesses own = guesses_for(*value);
+    if (own.empty()) return {};
+    all.insert(all.end(), own.begin(), own.end());
+  }
+  std::ranges::sort(all);
+  all.erase(std::ranges::unique(all).begin(), all.end());
+  return all;
+}
+
+void GuessedTypes::require_one_reading(const Guess& guess) {
+  if (!guess.column->is_ambiguous) return;
+  if (guess.is_sampled()) throw SampleTooSmall();
+  throw PipelineError("the column " + quote(guess.column->name) + " can be read in two ways", guess.column->note);
+}
+
+std::optional<DType> GuessedTypes::usual_type(const Guesses& guesses) {
+  std::vector<ExprPtr> typed;
+  for (const Guess& guess : guesses) {
+    const SourceColumn& column = *guess.column;
+    if (column.filled_share == 0) continue;
+    if (column.type == DType::text && column.alternatives.empty()) return {};
+    typed.push_back(make_column(0, "", column.type == DType::text ? column.alternatives[0] : column.type));
+  }
+  return typed.empty() ? std::nullopt : common_type(typed);
+}
+
+ExprPtr GuessedTypes::parsed(const ExprPtr& text, const Guesses& guesses, const DType& type, bool may_fail) {
+  const auto has_own_nulls = [](const Guess& guess) { return guess.source->options.nulls.has_value(); };
+  const ExprPtr cells = std::ranges::any_of(guesses, has_own_nulls) ? text : without_null_words(text);
+  const auto is_local = [](const Guess& guess) { return guess.column->has_local_spelling; };
+  const auto local = std::ranges::find_if(guesses, is_local);
+  if (local == guesses.end() || type == DType::boolean)
+    return convert(cells, type, may_fail ? try_cast_function() : cast_function());
+  const CellStyle& style = local->column->style;
+  for (const Guess& guess : guesses) {
+    const SourceColumn& column = *guess.column;
+    if (column.has_many_styles || (column.style.marks == Marks::comma) != (style.marks == Marks::comma) ||
+        (column.style.order != style.order && is_local(guess)))
+      throw PipelineError("the files of the column " + quote(column.name) +
+                              " spell its values in different ways, so its text has no one reading",
+                          "declare its type in the read step");
+  }
+  return parse_cells(cells, type, style, may_fail);
+}
+
+bool GuessedTypes::read_as_values(SourceColumn& column, const DType& type) {
+  if (column.type == DType::text) were_text_.insert(&column);
+  column.latitude = Latitude::relied_on;
+  column.alternatives.clear();
+  return std::exchange(column.type, type) != type;
+}
+
+bool GuessedTypes::read_as_text(SourceColumn& column) {
+  if (column.type == DType::text) return false;
+  if (column.latitude == Latitude::relied_on) stay_text_.insert(&column);
+  column.latitude = Latitude::guessed;
+  if (column.filled_share != 0) column.alternatives = {column.type};
+  column.type = DType::text;
   return true;
 }
 
-void GuessedTypes::change_all_if_accepted(Arguments arguments, const Acceptance& accepts, bool only_dirty) {
-  std::vector<ExprPtr> trial(arguments.begin(), arguments.end());
-  std::map<SourceColumn*, DType> changes;
-  for (std::size_t i = 0; i < arguments.size(); ++i) {
-    const Guess* guess = guess_for(*arguments[i]);
-    if (guess == nullptr || guess->column->type != DType::text || guess->column->alternatives.empty()) continue;
-    if (only_dirty && !guess->column->is_dirty) continue;
-    changes[guess->column] = guess->column->alternatives[0];
-    trial = with_type(trial, i, guess->column->alternatives[0]);
-  }
-  if (changes.empty() || !accepts(trial)) return;
-  for (const auto& [column, type] : changes) adopt(*column, type);
-  throw TypeChanged();
-}
-
-void GuessedTypes::find_acceptable_types(Arguments arguments, const Acceptance& accepts) {
-  bool might_be_text = false;
-  for (std::size_t i = 0; i < arguments.size(); ++i) {
-    const Guess* guess = guess_for(*arguments[i]);
-    if (guess == nullptr) continue;
-    const bool is_sampled = !guess->source->is_settled && guess->source->can_reread();
-    if (is_sampled && (guess->column->filled_share == 0 || guess->column->is_ambiguous)) throw SampleTooSmall();
-    refuse_if_ambiguous(*guess->column);
-    for (const DType& alternative : guess->column->alternatives) {
-      if (!accepts(with_type(arguments, i, alternative))) continue;
-      adopt(*guess->column, alternative);
-      throw TypeChanged();
-    }
-    might_be_text = might_be_text || (is_sampled && accepts(with_type(arguments, i, DType::text)));
-  }
-  change_all_if_accepted(arguments, accepts, false);
-  if (might_be_text) throw SampleTooSmall();
-}
-
-void GuessedTypes::observe(Arguments arguments, const Acceptance& accepts, bool orders) {
-  if (!accepts(arguments)) return find_acceptable_types(arguments, accepts);
-  const auto spells_instant = [](const ExprPtr& each) {
-    return each->is_flexible && each->type == DType::text &&
-           parse_word(DType::timestamp, each->value->text, Latitude::declared);
+bool GuessedTypes::read_as(const Expr& column, const DType& type) {
+  const Guesses guesses = guesses_for(column);
+  const auto is_open = [&](const Guess& guess) {
+    return guess.column->latitude == Latitude::guessed && !stay_text_.contains(guess.column);
   };
-  const bool compares = orders || std::ranges::any_of(arguments, spells_instant);
-  if (compares) change_all_if_accepted(arguments, accepts, true);
-  for (std::size_t i = 0; i < arguments.size(); ++i) {
-    const Guess* guess = guess_for(*arguments[i]);
-    // As text, `02/01/2024` would come before `1/12/2023`.
-    if (guess != nullptr && guess->column->is_ambiguous && compares) {
-      if (!guess->source->is_settled && guess->source->can_reread()) throw SampleTooSmall();
-      refuse_if_ambiguous(*guess->column);
-    }
-    if (guess == nullptr || guess->column->type == DType::text) continue;
-    if (orders || !accepts(with_type(arguments, i, DType::text))) guess->column->latitude = Latitude::relied_on;
+  if (!std::ranges::all_of(guesses, is_open)) return column.type == type;
+  bool has_changed = false;
+  for (const Guess& guess : guesses) {
+    if (type != DType::text) require_one_reading(guess);
+    has_changed =
+        (type == DType::text ? read_as_text(*guess.column) : read_as_values(*guess.column, type)) || has_changed;
   }
+  if (has_changed) throw TypeChanged();
+  return column.type == type;
 }
 
-bool GuessedTypes::observe_keys(Arguments keys, const Acceptance& accepts) {
-  const Guess* left = guess_for(*keys[0]);
-  const Guess* right = guess_for(*keys[1]);
-  if (left != nullptr && right != nullptr) {
-    const auto are_codes = [](const SourceColumn& text, const SourceColumn& integers) {
-      return text.type == DType::text && !text.alternatives.empty() && text.alternatives[0].is_integer() &&
-             integers.type.is_integer() && integers.filled_share != 0;
-    };
-    if (are_codes(*left->column, *right->column) || are_codes(*right->column, *left->column)) return true;
-    const bool may_become_codes = keys[0]->type.is_integer() && keys[1]->type.is_integer();
-    const bool are_open = left->column->latitude == Latitude::guessed && right->column->latitude == Latitude::guessed;
-    if (may_become_codes || (are_open && accepts(keys))) return false;
-  }
-  observe(keys, accepts, false);
-  return false;
+// A cast gives what it would have given, had no other cell kept the column from its usual type.
+ExprPtr GuessedTypes::adapt_to_cast(const ExprPtr& subject, const DType& type, bool may_fail) const {
+  if (subject->type != DType::text || type == DType::text) return subject;
+  const Guesses guesses = guesses_for(*subject);
+  std::ranges::for_each(guesses, require_one_reading);
+  const std::optional<DType> usual = usual_type(guesses);
+  if (!usual || !can_cast(*usual, type)) return subject;
+  const bool holds_usual = usual->is_number()
+                               ? type.is_float() || type == DType::decimal || (usual->is_integer() && type.is_integer())
+                               : *usual == DType::date && type == local_timestamp();
+  return parsed(subject, guesses, holds_usual ? type : *usual, may_fail);
 }
 
 }  // namespace graphynx

@@ -40,8 +40,9 @@ ExprPtr StepBinder::intercept(const Syntax& syntax) {
                       "`least` and `greatest` compare values within a row");
 }
 
-void StepBinder::observe(Arguments arguments, const Acceptance& accepts, bool orders) {
-  guesses_.observe(arguments, accepts, orders);
+void StepBinder::observe(Arguments arguments, const Acceptance& accepts, bool /*orders*/) {
+  std::vector<ExprPtr> copies(arguments.begin(), arguments.end());
+  guesses_.adapt(copies, accepts, Use::other);
 }
 
 void StepBinder::require(const ExprPtr& value, bool (*accepts)(const DType&), std::string_view what) {
@@ -131,6 +132,7 @@ std::vector<std::pair<std::string, Syntax>> StepBinder::expand_template(const st
 }
 
 ColumnId StepBinder::new_column(std::string name, TensorType type) {
+  if (type.dtype.is_plain_timestamp()) type.dtype = utc_timestamp();
   graph_.columns.push_back({std::move(name), std::move(type)});
   return static_cast<ColumnId>(graph_.columns.size() - 1);
 }
@@ -138,6 +140,7 @@ ColumnId StepBinder::new_column(std::string name, TensorType type) {
 ColumnId StepBinder::column_for(const std::string& name, const ExprPtr& value, Project& project) {
   if (value->is_whole_column()) return value->column;
   project.definitions.push_back({new_column(name, TensorType::column(value->type)), value});
+  guesses_.track_values(project.definitions.back().column, {&value, 1});
   return project.definitions.back().column;
 }
 

@@ -22,7 +22,12 @@ class StepBinder final : public Scope {
 
   ExprPtr column(const std::string& name) override;
   ExprPtr intercept(const Syntax& syntax) override;
-  void observe(Arguments arguments, const Acceptance& accepts, bool orders) override;
+  void adapt(std::span<ExprPtr> arguments, const Acceptance& accepts, Use use) override {
+    guesses_.adapt(arguments, accepts, use);
+  }
+  ExprPtr adapt_to_cast(const ExprPtr& subject, const DType& type, bool may_fail) override {
+    return guesses_.adapt_to_cast(subject, type, may_fail);
+  }
 
  private:
   class GroupScope;
@@ -64,7 +69,8 @@ class StepBinder final : public Scope {
 
   Pack::Part bind_one_hot(const TensorValue& value);
   void bind_padded(const TensorValue& value, const DType& dtype, Pack& pack);
-  std::pair<ExprPtr, ExprPtr> bind_join_key(const std::string& left, const std::string& right, BoundFlow& side);
+  std::pair<ExprPtr, ExprPtr> bind_join_key(const std::string& left, const std::string& right, BoundFlow& side,
+                                            Use use);
   void bind_asof(const AsOfOptions& options, BoundFlow& right, Join& join, Project& left_casts, Project& right_casts);
   void add_unmatched_right_rows(const JoinOptions& options, const Join& join, const BoundFlow& left, BoundFlow right);
   void add_concat(std::vector<BoundFlow> inputs, ColumnPolicy policy, Role role);
@@ -86,9 +92,11 @@ class StepBinder final : public Scope {
   // One for each column of the expression's selector, if it has one.
   std::vector<std::pair<std::string, Syntax>> expand_template(const std::string& name,
                                                               const std::string& expression) const;
+  // As `adapt`, for a use that takes its values as they are.
+  void observe(Arguments arguments, const Acceptance& accepts, bool /*orders*/ = false);
   // Throws unless the value is one scalar a row, of a type that `accepts` takes.
   void require(const ExprPtr& value, bool (*accepts)(const DType&), std::string_view what);
-  // A word of the key's type, which is i64, u64, f64 or timestamp.
+  // A word of the key's type, which is i64, u64, f64, a timestamp or a time.
   u64 bind_distance(const Syntax& distance, const DType& key);
   // As one of those types.
   ExprPtr measurable(const ExprPtr& key);

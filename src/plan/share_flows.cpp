@@ -113,7 +113,8 @@ class Sharing {
   bool absorb_fields(Read& first, const Read& twin) {
     const auto is_alike = [](const SourceFile& a, const SourceFile& b) {
       return *a.layout == *b.layout && a.data_offset == b.data_offset && a.encoding == b.encoding &&
-             a.folder_values == b.folder_values && a.json == b.json &&
+             a.folder_values == b.folder_values &&
+             (a.styles && b.styles ? *a.styles == *b.styles : a.styles == b.styles) && a.json == b.json &&
              (!(a.is_in_memory || b.is_in_memory) || a.stored == b.stored);
     };
     if (!std::ranges::equal(first.source->files, twin.source->files, is_alike) ||
@@ -129,6 +130,7 @@ class Sharing {
         fields.insert(place, field);
         source->columns[field.position] = column;
       } else if (source->columns[field.position].latitude == column.latitude &&
+                 source->columns[field.position].type == column.type &&
                  source->columns[field.position].style == column.style &&
                  source->columns[field.position].is_stored == column.is_stored) {
         renames.emplace_back(field.column, place->column);

@@ -25,7 +25,7 @@ u32 row_of(u128 entry) { return static_cast<u32>(entry); }
 
 u64 rank_at(const Column& column, std::size_t row) {
   const DType::Id id = column.dtype.id();
-  if (id == DType::i64 || id == DType::timestamp || id == DType::decimal)
+  if (id == DType::i64 || id == DType::timestamp || id == DType::time || id == DType::decimal)
     return column.data_as<u64>()[row] ^ GX_SIGN_BIT;
   if (id == DType::u64) return column.data_as<u64>()[row];
   return id == DType::f64 ? gx_float_rank(column.data_as<f64>()[row])

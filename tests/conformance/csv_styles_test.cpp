@@ -28,11 +28,11 @@ std::string lines(const Names& cells) {
   return text;
 }
 
-TEST_P(CsvStyles, NumbersThatMayBeListsGetANote) {
+TEST_P(CsvStyles, NumbersThatMayBeListsStayTextUnlessUsed) {
   Job job(GetParam());
-  job.read("a,b,c\n\"1,2\",\"101,102,103\",\"1,204.5\"\n5,106,7\n").write(job.output());
-  EXPECT_THAT(job.run().report.notes,
-              testing::ElementsAre(testing::HasSubstr("{a: text}"), testing::HasSubstr("{b: text}")));
+  const Flow rows = job.read("a,b,c,d\n\"1,2\",\"101,102,103\",\"1,204.5\",\"1,2\"\n5,106,7,8\n");
+  rows.derive("d", "d * 2").write(job.output());
+  EXPECT_EQ(job.run().text(), "a,b,c,d\n\"1,2\",\"101,102,103\",1204.5,2.4\n5,106,7.0,16.0\n");
 }
 
 TEST_P(CsvStyles, AColumnTellsHowItIsSpelt) {
@@ -46,8 +46,9 @@ TEST_P(CsvStyles, AColumnTellsHowItIsSpelt) {
       {{"2/7/2031", "7/26/2031"}, {"2031-02-07", "2031-07-26"}},
       {{"2024/01/31", "31 Jan 2024", "Sept. 5th, 2023", "1-FEB-2024", "Monday, March 4, 2024"},
        {"2024-01-31", "2024-01-31", "2023-09-05", "2024-02-01", "2024-03-04"}},
-      {{"1/31/2024 2:05 PM", "2/1/2024 12:00:01am", "2024-01-31 9:05:00,5 UTC", "Wed, 31 Jan 2024 10:00:00 +0100"},
-       {"2024-01-31T14:05:00Z", "2024-02-01T00:00:01Z", "2024-01-31T09:05:00.5Z", "2024-01-31T09:00:00Z"}},
+      {{"1/31/2024 2:05 PM", "2/1/2024 12:00:01am"}, {"2024-01-31T14:05:00", "2024-02-01T00:00:01"}},
+      {{"2024-01-31 9:05:00,5 UTC", "Wed, 31 Jan 2024 10:00:00 +0100"},
+       {"2024-01-31T09:05:00.5Z", "2024-01-31T09:00:00Z"}},
       {{"TRUE", "False"}, {"true", "false"}},
   };
   for (const auto& [cells, values] : cases) {
@@ -61,11 +62,12 @@ TEST_P(CsvStyles, WhatWouldLoseSomethingOrCannotTellStaysText) {
   const std::vector<std::pair<Names, std::string>> cases = {
       {{"01/02/2024", "03/04/2024"}, "date_order: {v: day_first}"},
       {{"13/02/2024", "02/13/2024"}, "in some rows"},
+      {{"1.234", "2.500"}, "the points in"},
       {{"1,234", "2,500"}, "decimal: {v: \",\"}"},
-      {{"1/31/24", "2/1/24"}, "century"},
+      {{"1/31/24", "2/1/24"}, ""},
       {{"555 123 456"}, ""},
       {{"192.168.100.200"}, ""},
-      {{"2024.1.5"}, "looks like dates"},
+      {{"2024.1.5"}, ""},
       {{"007,5", "1,5"}, ""},
       {{"$5", "12%"}, ""},
       {{"yes", "no"}, ""},
@@ -111,10 +113,10 @@ TEST_P(CsvStyles, OneColumnsDecimalCommasTellOfAnothersThousands) {
 TEST_P(CsvStyles, ThreeDigitsAfterEveryMarkAmongIntegersAreThousands) {
   for (const std::string mark : {".", ","}) {
     Job job(GetParam());
-    job.read("n;year\n" + repeat("1" + mark + "204;2" + mark + "013\n558;2" + mark + "014\n", 10)).write(job.output());
+    job.read("n;year\n" + repeat("1" + mark + "200;2" + mark + "013\n558;2" + mark + "014\n", 10)).write(job.output());
     const Outcome outcome = job.run();
-    EXPECT_EQ(outcome.text(), "n,year\n" + repeat("1204,2013\n558,2014\n", 10));
-    EXPECT_THAT(outcome.report.notes, testing::Contains(testing::HasSubstr("to mark thousands")));
+    EXPECT_EQ(outcome.text(), "n,year\n" + repeat("1200,2013\n558,2014\n", 10));
+    EXPECT_THAT(outcome.report.notes, testing::IsEmpty());
   }
 }
 

@@ -25,9 +25,9 @@ TEST_P(Inference, AColumnGetsTheNarrowestTypeThatLosesNothing) {
   EXPECT_EQ(types, (Names{"bool", "i64", "f64", "date", "timestamp", "text", "text", "i64", "text"}));
   EXPECT_EQ(job.run().text(),
             "flag,whole,real,day,at,code,word,big,huge\n"
-            "true,1,1.0,2024-02-29,2024-02-29T00:00:00Z,007,NA,9007199254740993,18446744073709551617\n"
+            "true,1,1.0,2024-02-29,2024-02-29T00:00:00,007,NA,9007199254740993,18446744073709551617\n"
             ",,,,,12,null,,1\n"
-            "false,-3,2.5,1969-12-31,2024-03-01T10:00:00Z,3,x,-9223372036854775808,2\n");
+            "false,-3,2.5,1969-12-31,2024-03-01T10:00:00,3,x,-9223372036854775808,2\n");
 }
 
 TEST_P(Inference, ALateFractionWidensAColumnThatIsUsedAsANumber) {

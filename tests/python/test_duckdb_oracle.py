@@ -10,7 +10,7 @@ import math
 import random
 import re
 from dataclasses import dataclass
-from datetime import date, datetime
+from datetime import date, datetime, time
 from enum import Enum
 from pathlib import Path
 
@@ -196,10 +196,12 @@ def date_math():
     yield from each("recent", "a + interval 1 month", "a - interval '1 year 2 days 3 hours'", "last_day(a)")
     yield from each("recent position", "a + interval (b) day", "a::date - interval (b) month")
     yield from each("timestamp", "week(a)", "isoyear(a)", "millisecond(a)", "microsecond(a)", "epoch_us(a)")
-    yield from each("timestamp", "dayname(a)", "monthname(a)")
+    yield from each("timestamp", "dayname(a)", "monthname(a)", "char_length(dayname(a))")
     yield from each(
         "position position", "make_date(2024, a, b)", "make_timestamp(2024, 2, 29, abs(a) % 24, abs(b) % 60, 1.5)"
     )
+    yield from each("position position", "make_time(abs(a) % 24, abs(b) % 60, 1.5)")
+    yield from each("recent position", "a::time + interval (b) hour", "a::date + a::time", "second(a::time)")
     yield from each("i32", "epoch_ms(a)", "make_timestamp(a)")
     yield Case("i32", "to_timestamp(a / 4)", "make_timestamp(a::bigint * 250000)")
     yield Case("recent", "epoch_ms(date_trunc('millisecond', a))")
@@ -285,7 +287,7 @@ def casts_on_the_host():
     # Floats and timestamps are spelt as in our CSV: in a form that reads back the same, and as ISO 8601.
     yield from each("f64", "a::varchar::double")
     yield from each("f32", "a::varchar::float")
-    yield Case("timestamp", "a::varchar", "replace(a::varchar, ' ', 'T') || 'Z'")
+    yield Case("timestamp", "a::varchar", "replace(a::varchar, ' ', 'T')")
 
 
 GROUPS = {
@@ -312,7 +314,10 @@ def agree(cell, expected, sql_type, tolerance=0):
         case bool():
             return cell == str(expected).lower()
         case datetime():
-            return cell.endswith("Z") and datetime.fromisoformat(cell[:-1]) == expected
+            # test_time_types.py checks which results have a zone.
+            return "T" in cell and datetime.fromisoformat(cell.removesuffix("Z")) == expected
+        case time():
+            return time.fromisoformat(cell) == expected
         case int() | str() | date():
             return cell == str(expected)
     value = float(np.float32(cell) if sql_type == "FLOAT" else cell)

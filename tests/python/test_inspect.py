@@ -47,7 +47,7 @@ def test_json_has_the_dialect_the_columns_and_the_bad_rows(graphynx, folder):
     assert [bad["line"] for bad in found["bad_records"]] == [7]
     assert [tuple(column.values()) for column in found["columns"][:4]] == [
         ("Ort", "text", 0, "Köln", "Zürich", ""),
-        ("Menge", "text", 0, "12 Stk", "4", "mostly i64"),
+        ("Menge", "text", 0, "12 Stk", "4", 'mostly i64, but not "12 Stk"'),
         ("Preis", "f64", 1, "7.25", "1204.5", ""),
         ("Tag", "date", 0, "2024-01-31", "2024-02-02", ""),
     ]

@@ -38,7 +38,7 @@ def test_a_structured_array_is_a_table(rows_of, tmp_path):
     np.save(tmp_path / "in.npy", np.array(rows, np.dtype(fields, align=True)))
     assert rows_of({"read": "in.npy"}) == [
         {"é's": 1, "name": "Zoë😀", "code": "ab", "day": "2024-03-01", "at": None, "p.x": [1, 2]},
-        {"é's": 2, "name": "", "code": "", "day": None, "at": "2024-03-01T10:00:00Z", "p.x": [3, 4]},
+        {"é's": 2, "name": "", "code": "", "day": None, "at": "2024-03-01T10:00:00", "p.x": [3, 4]},
     ]
 
 

@@ -157,7 +157,7 @@ def test_types_that_we_lack_have_a_spelling_or_a_unit(rows_of, flow, tmp_path):
         ),
         tmp_path / "b.parquet",
     )
-    assert rows_of({"read": "b.parquet"}) == [{"wait": 90_000_000, "at": "1970-01-01T00:00:01.5Z", "none": None}]
+    assert rows_of({"read": "b.parquet"}) == [{"wait": 90_000_000, "at": "1970-01-01T00:00:01.5", "none": None}]
     assert "read as microseconds" in flow({"read": "b.parquet"}, {"write": "out.csv"}).stderr
 
 
@@ -182,7 +182,7 @@ def test_a_column_that_cannot_be_read_is_refused_only_if_it_is_used(flow, rows_o
 @pytest.mark.parametrize(
     ("column", "shown", "declared", "then"),
     [
-        (pa.array([1000, 1001], pa.timestamp("ns")), "and 1 ns", "timestamp", "1970-01-01T00:00:00.000001Z"),
+        (pa.array([1000, 1001], pa.timestamp("ns")), "and 1 ns", "timestamp", "1970-01-01T00:00:00.000001"),
         (pa.array([Decimal(1), Decimal(-(10**30))], pa.decimal128(38, 2)), f"-{10**30}.00", "text", f"-{10**30}.00"),
         (pa.array([Decimal(1), Decimal(10**50)], pa.decimal256(60, 0)), str(10**50), "f64", 1e50),
         (pa.array([[1, 2], [3, None]], pa.list_(pa.int8(), 2)), "a null among its elements", "i8[]", [3, None]),

@@ -92,7 +92,7 @@ TEST(VectorKernels, ParseDatesAndTimestamps) {
       "", "####-0#-##", "####-1#-3#", "####-0#-2#", "####-0#-2#T2#:##:##Z", "####-0#-1# 1#:5#:5#", "####-0#-1#T1#:5#"};
   for (const DType type : {DType::date, DType::timestamp}) {
     expect_agreement(type, patterns, [&](const Cells& cells, InputArrays to, u8* doubts) {
-      parse_instants(cells, type == DType::timestamp, to, doubts);
+      parse_instants(cells, cell_code(type), to, doubts);
     });
   }
 }

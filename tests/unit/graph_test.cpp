@@ -110,7 +110,7 @@ TEST_F(GraphTest, RefusesStepsOfTheWrongType) {
       is_refused([](const Flow& orders) { return orders.filter("price"); }, {"main.2", "bool", "`price` (f64)"}));
   EXPECT_TRUE(is_refused([](const Flow& orders) { return orders.tensor("x", {"day"}); }, {"main.2", "`day` (date)"}));
   EXPECT_TRUE(
-      is_refused([](const Flow& orders) { return orders.select({"day as item"}).join("items", {.key = {"item"}}); },
+      is_refused([](const Flow& orders) { return orders.select({"day + 1 as item"}).join("items", {.key = {"item"}}); },
                  {"main.3", "\"item\"", "date", "text"}));
   EXPECT_TRUE(is_refused([](const Flow& orders) { return orders.aggregate({"item"}, {{"y", "price"}}); },
                          {"main.2", "\"price\"", "`by`"}));

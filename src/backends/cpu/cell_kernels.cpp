@@ -322,7 +322,7 @@ HWY_INLINE Words days_from_civil(Words year, Words month, Words day) {
 
 // `YYYY-MM-DD`, or that with `THH:MM:SS` and an optional `Z`. A space may stand for the `T`. Leap days are left in
 // doubt.
-void parse_instants(const Cells& cells, bool has_time, InputArrays to, u8* doubts) {
+void parse_instants(const Cells& cells, u32 type, InputArrays to, u8* doubts) {
   alignas(64) TwoWords heads[run_rows];
   alignas(64) i64 tails[run_rows];
   fetch(cells.bytes, cells.starts, cells.rows, heads);
@@ -332,6 +332,10 @@ void parse_instants(const Cells& cells, bool has_time, InputArrays to, u8* doubt
   const Words space_for_t = all(u64{' ' ^ 'T'} << 16);
   // Two bits for each month: its days beyond 28.
   constexpr u64 month_lengths = 0b11'10'11'10'11'11'10'11'10'11'00'11'00;
+  const bool has_time = type != GX_CELL_DATE;
+  // The twentieth byte is a `Z`.
+  const i64 shortest = type == GX_CELL_ZONED ? 20 : 19;
+  const i64 longest = has_time ? (type == GX_CELL_LOCAL ? 19 : 20) : 0;
   const Cells local = cells;
   for (std::size_t row = 0; row < local.rows; row += hn::Lanes(Lanes())) {
     const Words size = sizes_at(local, row);
@@ -360,7 +364,7 @@ void parse_instants(const Cells& cells, bool has_time, InputArrays to, u8* doubt
     const Words month_days = hn::Add(only(shift_down(all(month_lengths), only(hn::Add(month, month), 63)), 3), all(28));
     const Truth is_day = hn::And(is_within(month, 1, 12), hn::AndNot(hn::Gt(day, month_days), hn::Gt(day, all(0))));
     const Truth is_time = hn::And(hn::Lt(hour, all(24)), hn::And(hn::Lt(minute, all(60)), hn::Lt(second, all(60))));
-    const Truth has_form = hn::And(is_zero(wrong), hn::Or(is_date, is_within(size, 19, has_time ? 20 : 0)));
+    const Truth has_form = hn::And(is_zero(wrong), hn::Or(is_date, is_within(size, shortest, longest)));
 
     Words value = days_from_civil(hn::Add(times(byte_at<0>(date), 100), byte_at<2>(date)), month, day);
     if (has_time) {
@@ -391,8 +395,8 @@ void parse_decimals(const Cells& cells, char point, bool as_f32, InputArrays to,
   HWY_DYNAMIC_DISPATCH(parse_decimals)(cells, point, as_f32, to, doubts);
 }
 
-void parse_instants(const Cells& cells, bool has_time, InputArrays to, u8* doubts) {
-  HWY_DYNAMIC_DISPATCH(parse_instants)(cells, has_time, to, doubts);
+void parse_instants(const Cells& cells, u32 type, InputArrays to, u8* doubts) {
+  HWY_DYNAMIC_DISPATCH(parse_instants)(cells, type, to, doubts);
 }
 
 }  // namespace graphynx::cpu

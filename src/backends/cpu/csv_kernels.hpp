@@ -41,7 +41,8 @@ struct Cells {
 // These convert empty cells and the usual spelling, and set `doubts` for every other cell.
 void parse_integers(const Cells& cells, IntegerRange range, bool allow_leading_zeros, InputArrays to, u8* doubts);
 void parse_decimals(const Cells& cells, char point, bool as_f32, InputArrays to, u8* doubts);
-void parse_instants(const Cells& cells, bool has_time, InputArrays to, u8* doubts);
+// `type` is the GX_CELL code of a date or a timestamp.
+void parse_instants(const Cells& cells, u32 type, InputArrays to, u8* doubts);
 
 // Takes the cells as they are, quotes and all.
 void parse_texts(const Cells& cells, InputArrays to);

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "formats/csv/values.hpp"
+#include "core/cells.hpp"
 
 namespace graphynx::cpu {
 namespace {
@@ -24,9 +24,18 @@ void store(const csv::CellValue& value, Kind kind, InputArrays to, std::size_t r
   set_element(kind, to.values, row, value.word, value.text.empty() ? empty_text() : as_text(value.text));
 }
 
+// A quick test for `1E5`, and for more digits than a float is sure to hold.
+bool may_say_more(f64 value, u32 length) {
+  const f64 size = std::fabs(value);
+  const auto leading_zeros =
+      std::ranges::count_if(std::array{1.0, 0.1, 0.01, 0.001}, [&](f64 power) { return size < power; });
+  return size >= 1e13 || size == static_cast<f64>(static_cast<i64>(size)) ||
+         length > 18 + (value < 0 ? 1 : 0) + leading_zeros;
+}
+
 template <class T>
-void parse_floats(const Cells& cells, Marks marks, InputArrays to, u8* doubts) {
-  const char point = marks == Marks::comma ? ',' : '.';
+void parse_floats(const Cells& cells, Marks marks, Latitude latitude, InputArrays to, u8* doubts) {
+  const char point = decimal_point_of(marks);
   parse_decimals(cells, point, sizeof(T) == sizeof(f32), to, doubts);
   // Long numbers and exponents. JSON's grammar leaves out the spellings that need a decision: `007`, `+1`, `nan`.
   const fast_float::parse_options plain(fast_float::chars_format::json, point);
@@ -35,7 +44,8 @@ void parse_floats(const Cells& cells, Marks marks, InputArrays to, u8* doubts) {
     const char* end = begin + cells.sizes[row];
     T& value = static_cast<T*>(to.values)[row];
     const auto result = fast_float::from_chars_advanced(begin, end, value, plain);
-    doubts[row] = result.ptr != end || result.ec != std::errc() || std::fabs(value) >= 0x1p53;
+    doubts[row] = result.ptr != end || result.ec != std::errc() || std::fabs(value) >= 0x1p53 ||
+                  (latitude == Latitude::guessed && may_say_more(value, cells.sizes[row]));
   });
 }
 
@@ -44,9 +54,10 @@ void parse_floats(const Cells& cells, Marks marks, InputArrays to, u8* doubts) {
 CsvParser::CsvParser(const Read& read, NodeId step) : source_(*read.source), side_road_(read, step) {
   for (const Read::Field& wanted : read.fields) {
     const SourceColumn& column = source_.columns[wanted.position];
-    Field& field = fields_.emplace_back(wanted.position, &column, kind_of(column.type));
+    Field& field =
+        fields_.emplace_back(wanted.position, &column, kind_of(column.type), csv::needs_scalar_parse(column.type));
     for (const std::string& null : source_.files[0].layout->dialect.nulls.value_or(std::vector<std::string>())) {
-      if (column.type == DType::text || parse_cell(column.type, null, Latitude::declared, column.style))
+      if (column.type == DType::text || fits_some_style(column.type, null, Latitude::declared))
         field.disguised_nulls.push_back(null);
     }
   }
@@ -55,6 +66,7 @@ CsvParser::CsvParser(const Read& read, NodeId step) : source_(*read.source), sid
 void CsvParser::start(csv::Piece& piece) {
   piece_ = &piece;
   layout_ = piece.file->layout.get();
+  for (Field& field : fields_) field.style = source_.style_of(*piece.file, field.index);
   next_row_ = 0;
   next_offset_ = 0;
   odd_left_ = piece.odd;
@@ -113,7 +125,7 @@ void CsvParser::flag_empty_and_overfull_rows(std::size_t rows) {
 
 void CsvParser::repeat_constant(const Field& field, std::size_t rows, InputArrays to, Arena& arena) {
   const std::optional<csv::CellValue> value =
-      csv::convert_cell(csv::cell_of(*piece_->file, field.index), *field.column, layout_->dialect, arena);
+      csv::convert_cell(csv::cell_of(*piece_->file, field.index), *field.column, field.style, layout_->dialect, arena);
   for (std::size_t row = 0; row < rows; ++row) store(value.value_or(csv::CellValue{}), field.kind, to, row);
   if (!value) std::fill_n(needs_side_road_, rows, 1);
 }
@@ -144,14 +156,16 @@ Cells CsvParser::cells_of(u32 position, std::size_t rows) {
 
 bool CsvParser::parse_plain(const Cells& cells, const Field& field, InputArrays to, Arena& arena) {
   const DType& type = field.column->type;
-  if (type.is_integer()) {
+  if (field.needs_scalar_parse) {
+    std::fill_n(doubts_, cells.rows, 1);
+  } else if (type.is_integer()) {
     parse_integers(cells, range_of(type), field.column->latitude != Latitude::guessed, to, doubts_);
   } else if (type.is_temporal()) {
-    parse_instants(cells, type == DType::timestamp, to, doubts_);
+    parse_instants(cells, cell_code(type, field.style.zones), to, doubts_);
   } else if (type == DType::f64) {
-    parse_floats<f64>(cells, field.column->style.marks, to, doubts_);
+    parse_floats<f64>(cells, field.style.marks, field.column->latitude, to, doubts_);
   } else if (type == DType::f32) {
-    parse_floats<f32>(cells, field.column->style.marks, to, doubts_);
+    parse_floats<f32>(cells, field.style.marks, field.column->latitude, to, doubts_);
   } else if (type == DType::text && !piece_->has_bad_utf8) {
     parse_texts(cells, to);
     if (has_quotes_) unquote_texts(static_cast<GxText*>(to.values), cells.rows, layout_->dialect.quote, arena);
@@ -184,7 +198,8 @@ void CsvParser::doubt_cells_like(std::string_view spelling, const Cells& cells) 
 void CsvParser::parse_doubtful(const Cells& cells, const Field& field, InputArrays to, Arena& arena) {
   for_each_set(doubts_, cells.rows, [&](std::size_t row) {
     const csv::Cell cell = csv::Cell::of({cells.bytes + cells.starts[row], cells.sizes[row]}, layout_->dialect.quote);
-    const std::optional<csv::CellValue> value = csv::convert_cell(cell, *field.column, layout_->dialect, arena);
+    const std::optional<csv::CellValue> value =
+        csv::convert_cell(cell, *field.column, field.style, layout_->dialect, arena);
     store(value.value_or(csv::CellValue{}), field.kind, to, row);
     if (!value) needs_side_road_[row] = 1;
   });

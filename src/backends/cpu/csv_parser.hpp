@@ -21,6 +21,9 @@ class CsvParser {
     u32 index;
     const SourceColumn* column;
     Kind kind;
+    bool needs_scalar_parse;
+    // In the piece's file.
+    CellStyle style = {};
     // The user's spellings of null that the vector code would take for values.
     std::vector<std::string> disguised_nulls = {};
   };

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/cells.hpp"
 #include "core/errors.hpp"
 #include "core/spelling.hpp"
 #include "formats/csv/side_road.hpp"
@@ -68,7 +69,8 @@ std::vector<u64> StageData::add_read(const Read& read) {
   std::vector<u64> descriptions;
   const SourceFile* last = nullptr;
   for (const SourceFile& file : read.source->files) {
-    const bool is_alike = last != nullptr && last->layout == file.layout && last->folder_values == file.folder_values;
+    const bool is_alike = last != nullptr && last->layout == file.layout && last->styles == file.styles &&
+                          last->folder_values == file.folder_values;
     descriptions.push_back(is_alike ? descriptions.back() : add_file(read, file, powers_at));
     last = &file;
   }
@@ -97,14 +99,17 @@ u64 StageData::add_file(const Read& read, const SourceFile& file, u64 powers_at)
   for (std::size_t i = 0; i < read.fields.size(); ++i) {
     const u32 index = read.fields[i].position;
     const SourceColumn& column = read.source->columns[index];
+    const CellStyle& style = read.source->style_of(file, index);
     if (const u32 position = layout.positions[index]; position != CsvLayout::absent) {
-      const u32 has_commas = column.type.is_number() && column.style.marks == Marks::comma ? 1 : 0;
-      words[plans + position] = pair(1 + 2 * i, has_commas << 24 | column.style.order << 20 |
-                                                    static_cast<u32>(column.latitude) << 16 | cell_code(column.type));
+      const u32 point = static_cast<u8>(column.type.is_number() ? decimal_point_of(style.marks) : '.');
+      words[plans + position] =
+          pair(1 + 2 * i, point << 24 | style.order << 20 | static_cast<u32>(column.latitude) << 16 |
+                              cell_code(column.type, style.zones));
       continue;
     }
     Arena arena;
-    const std::optional<csv::CellValue> fitted = csv::convert_cell(csv::cell_of(file, index), column, dialect, arena);
+    const std::optional<csv::CellValue> fitted =
+        csv::convert_cell(csv::cell_of(file, index), column, style, dialect, arena);
     const csv::CellValue value = fitted.value_or(csv::CellValue{});
     words.insert(words.end(), {1 + 2 * i, u64{value.is_valid},
                                value.text.empty() ? value.word : add_text(value.text) | GX_IN_TABLES});

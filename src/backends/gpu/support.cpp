@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "expr/lowering.hpp"
+#include "formats/csv/side_road.hpp"
 
 namespace graphynx::gpu {
 
@@ -12,6 +13,8 @@ Support support_for(const Node& node) {
       const DType& type = read->source->columns[field.position].type;
       if (type == DType::f16 || type == DType::bf16 || type == DType::decimal)
         return Support::no("only the host parses " + type.name());
+      if (!read->source->is_decoded() && csv::needs_scalar_parse(type))
+        return Support::no("only the host parses enums, and times in a zone other than UTC");
     }
   }
   if (const auto* aggregate = node.as<Aggregate>()) {

@@ -34,9 +34,17 @@ bool is_date_and_days(const ExprPtr& date, const ExprPtr& days) {
   return date->type == DType::date && days->type.is_integer();
 }
 
+bool is_date_and_time(const ExprPtr& date, const ExprPtr& time) {
+  return date->type == DType::date && time->type == DType::time;
+}
+
 std::optional<Signature> type_sum(Arguments arguments) {
   if (is_date_and_days(arguments[0], arguments[1])) return Signature{{DType::date, DType::i64}, DType::date};
   if (is_date_and_days(arguments[1], arguments[0])) return Signature{{DType::i64, DType::date}, DType::date};
+  if (is_date_and_time(arguments[0], arguments[1]))
+    return Signature{{local_timestamp(), DType::time}, local_timestamp()};
+  if (is_date_and_time(arguments[1], arguments[0]))
+    return Signature{{DType::time, local_timestamp()}, local_timestamp()};
   return type_addition(arguments);
 }
 
@@ -70,7 +78,7 @@ Value checked(Call& call, Value a, Value b, const std::string& shape) {
   Assembler& code = call.code();
   const DType& type = call.type();
   const Value result = code.apply(op, {a, b});
-  if (type.is_float()) return result;
+  if (type.is_float() || type == DType::timestamp) return result;
   if (type.size() == 8 && type != DType::decimal) {
     fault_on_overflow(call, code.apply(type.is_signed() ? overflows : overflows_unsigned, {a, b}), shape);
     return result;
@@ -138,7 +146,7 @@ constexpr Typing two_numbers{"two numbers", same_number<2>};
 
 constexpr Function arithmetic_catalog[] = {
     infix("+", {"two numbers, or a date and days or an interval", type_sum}, lower_sum,
-          {"x + y", "Also a date and days"}),
+          {"x + y", "Also a date and days, or a date and a time of day"}),
     infix("-",
           {"two numbers, two dates, or a date and days or an interval (`date_diff` takes two timestamps)",
            type_difference},

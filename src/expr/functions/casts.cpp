@@ -4,6 +4,9 @@
 #include "core/decimals.hpp"
 #include "core/portable.hpp"
 #include "core/spelling.hpp"
+#include "expr/categories.hpp"
+#include "expr/clocks.hpp"
+#include "expr/comparison.hpp"
 #include "expr/lowering.hpp"
 #include "expr/typing.hpp"
 
@@ -28,6 +31,7 @@ Value is_finite(Assembler& code, Value value) {
 }
 
 Conversion from_text(Assembler& code, Value text, const DType& to) {
+  if (to == DType::text) return {text, to.is_enum() ? code.invert(is_category(code, text, to)) : code.flag(false)};
   if (to == DType::decimal) {
     const Value type = code.integer(type_code(to));
     return {code.apply(Op::cast_text_to_decimal, {text, type}),
@@ -41,7 +45,45 @@ Conversion from_text(Assembler& code, Value text, const DType& to) {
   }
   const Value type = code.integer(cell_code(to));
   const Value value = code.apply(Op::cast_text, {text, type});
-  return {to == DType::boolean ? is_nonzero(code, value) : value, code.invert(code.apply(Op::casts_to, {text, type}))};
+  const Value fails = code.invert(code.apply(Op::casts_to, {text, type}));
+  if (!to.has_zone() || is_utc(to.time_zone())) return {to == DType::boolean ? is_nonzero(code, value) : value, fails};
+  const Value instant = code.select(code.apply(Op::casts_to, {text, code.integer(GX_CELL_LOCAL)}),
+                                    from_clock(code, value, to.time_zone()), value);
+  return {instant, code.either(fails, is_outside_calendar(code, instant))};
+}
+
+// Among dates, timestamps and times of day. What lacks a zone is a reading of the clock in the other's zone.
+Conversion between_clocks(Assembler& code, Value value, const DType& from, const DType& to) {
+  if (from.has_zone() && to.has_zone()) return {value, code.flag(false)};
+  const Value day = code.integer(GX_MICROS_PER_DAY);
+  const Value given = from == DType::date ? code.apply(Op::multiply, {value, day}) : value;
+  Value moved = from.has_zone() ? to_clock(code, given, from.time_zone()) : given;
+  if (to.has_zone()) moved = from_clock(code, given, to.time_zone());
+  const Value fails = moved == given ? code.flag(false) : is_outside_calendar(code, moved);
+  if (to == DType::timestamp) return {moved, fails};
+  const Value days = code.apply(Op::days, {moved});
+  return {to == DType::date ? days : code.apply(Op::subtract, {moved, code.apply(Op::multiply, {days, day})}), fails};
+}
+
+// A spreadsheet counts days from 1 on 1900-01-01, and has a day 60 that never was: 1900-02-29. Its fraction is the
+// time of day, which is good to the millisecond.
+Conversion from_serial_date(Assembler& code, Value value, const DType& from, const DType& to) {
+  constexpr f64 serial_of_1970 = 25'569;
+  constexpr f64 millis_per_day = 86'400'000;
+  const auto number = [&](f64 constant) { return code.number(Kind::f64, constant); };
+  const Value millis = code.apply(
+      Op::round_half_even, {code.apply(Op::multiply, {widen_to_f64(code, value, from), number(millis_per_day)})});
+  const auto is_before = [&](f64 serial) { return code.apply(Op::less, {millis, number(serial * millis_per_day)}); };
+  const Value is_early = is_before(60);
+  const Value is_valid = code.both(
+      code.both(code.invert(is_before(to == DType::time ? 0 : 1)), is_before(serial_of_1970 + GX_LAST_DAY + 1)),
+      code.either(is_early, code.invert(is_before(61))));
+  const Value start =
+      code.select(is_early, number((serial_of_1970 - 1) * millis_per_day), number(serial_of_1970 * millis_per_day));
+  const Value since_1970 = code.select(is_valid, code.apply(Op::subtract, {millis, start}), number(0));
+  const Value clock = code.apply(Op::multiply, {code.apply(Op::to_i64, {since_1970}), code.integer(1000)});
+  const Conversion made = between_clocks(code, clock, local_timestamp(), to);
+  return {made.value, code.either(code.invert(is_valid), made.fails)};
 }
 
 Value is_outside(Assembler& code, Value value, IntegerRange source, IntegerRange target) {
@@ -96,8 +138,8 @@ Conversion conversion_of(Assembler& code, Value value, const DType& from, const 
   if (from == DType::text) return from_text(code, value, to);
   if (to == DType::text)
     return {code.apply(Op::spell, {as_integer(code, value), code.integer(type_code(from))}), never};
-  if (to == DType::date) return {code.apply(Op::days, {value}), never};
-  if (to == DType::timestamp) return {code.apply(Op::multiply, {value, code.integer(GX_MICROS_PER_DAY)}), never};
+  if (to.is_temporal() || to == DType::time)
+    return from.is_number() ? from_serial_date(code, value, from, to) : between_clocks(code, value, from, to);
   if (to == DType::boolean) return {is_nonzero(code, value), never};
   if (to.is_float()) return to_float(code, value, from, to);
   return from.is_float() ? float_to_exact(code, value, from, to)
@@ -106,8 +148,11 @@ Conversion conversion_of(Assembler& code, Value value, const DType& from, const 
 
 Value lower_cast(Call& call) {
   const Conversion conversion = conversion_of(call.code(), call[0], call.argument_type(0), call.type());
-  call.fault_if(conversion.fails, 1, "cannot cast {} to " + call.type().name(),
-                "`try_cast` gives null for such values");
+  const bool is_serial = call.argument_type(0).is_number() && call.type().is_temporal();
+  call.fault_if(conversion.fails, 1, "cannot cast {} to " + (call.type().is_enum() ? "the enum" : call.type().name()),
+                is_serial ? "a number is cast as a spreadsheet's serial date; `to_timestamp` takes seconds since 1970, "
+                            "and `strptime(n::text, '%Y%m%d')` takes 20240301"
+                          : "`try_cast` gives null for such values");
   return conversion.value;
 }
 
@@ -125,6 +170,29 @@ Value lower_whole_cast(Call& call) {
   return lower_cast(call);
 }
 
+// The value, and whether it is the same number as before.
+std::pair<Value, Value> losslessly(Call& call) {
+  Assembler& code = call.code();
+  const Conversion made = conversion_of(code, call[0], call.argument_type(0), call.type());
+  return {made.value, compare(code, Op::equal, {call[0], call.argument_type(0)}, {made.value, call.type()})};
+}
+
+Value lower_lossless_cast(Call& call) {
+  const auto [value, is_same] = losslessly(call);
+  call.fault_if(call.code().invert(is_same), 1, "{} meets floats, and would be rounded as one",
+                "cast both columns to one type");
+  return value;
+}
+
+Value lower_try_lossless_cast(Call& call) {
+  const auto [value, is_same] = losslessly(call);
+  call.valid_only_if(is_same);
+  return value;
+}
+
+constexpr Function lossless_cast{"lossless_cast", {}, lower_lossless_cast, {}, Nulls::propagate, Notation::cast};
+constexpr Function try_lossless_cast{"try_lossless_cast", {}, lower_try_lossless_cast, {}, Nulls::propagate,
+                                     Notation::cast};
 constexpr Function cast{"cast", {}, lower_cast, {}, Nulls::propagate, Notation::cast};
 constexpr Function implicit_cast = cast;
 constexpr Function whole_cast{"exact_cast", {}, lower_whole_cast, {}, Nulls::propagate, Notation::cast};
@@ -136,11 +204,14 @@ const Function& cast_function() { return cast; }
 const Function& implicit_cast_function() { return implicit_cast; }
 const Function& try_cast_function() { return try_cast; }
 const Function& whole_cast_function() { return whole_cast; }
+const Function& lossless_cast_function() { return lossless_cast; }
+const Function& try_lossless_cast_function() { return try_lossless_cast; }
 
 bool can_cast(const DType& from, const DType& to) {
   if (from == DType::custom || to == DType::custom || to == DType::list) return from == to;
-  return from == DType::text || to == DType::text || (is_countable(from) && is_countable(to)) ||
-         (from.is_temporal() && to.is_temporal());
+  if (from == DType::text || to == DType::text) return from == DType::text || !to.is_enum();
+  if (to == DType::time) return from == DType::time || from == DType::timestamp || from.is_float();
+  return to.is_temporal() ? from.is_temporal() || from.is_number() : is_countable(from) && is_countable(to);
 }
 
 }  // namespace graphynx

@@ -4,8 +4,8 @@
 
 #include "core/errors.hpp"
 #include "core/strings.hpp"
+#include "expr/clocks.hpp"
 #include "expr/lowering.hpp"
-#include "expr/time_zones.hpp"
 #include "expr/typing.hpp"
 
 namespace graphynx {
@@ -42,8 +42,8 @@ std::optional<Signature> type_format(Arguments arguments) {
   const bool is_first = !is_text_literal(arguments[1]);
   if (!is_text_literal(arguments[is_first ? 0 : 1])) return {};
   plain_format(arguments[is_first ? 0 : 1]->value->text, written_fields);
-  return is_first ? fixed<DType::text, DType::text, DType::timestamp>(arguments)
-                  : fixed<DType::text, DType::timestamp, DType::text>(arguments);
+  return is_first ? of_clock<DType::text, DType::text, DType::timestamp>(arguments)
+                  : of_clock<DType::text, DType::timestamp, DType::text>(arguments);
 }
 
 Value formatted(Call& call, Value instant, std::string_view format) {
@@ -58,11 +58,12 @@ Value lower_format(Call& call) {
 
 std::optional<Signature> type_parse(Arguments arguments) {
   if (arguments.size() < 2 || !converts_to(arguments[0], DType::text)) return {};
+  bool has_zone = false;
   for (const ExprPtr& format : arguments.subspan(1)) {
     if (!is_text_literal(format)) return {};
-    plain_format(format->value->text, read_fields);
+    has_zone = plain_format(format->value->text, read_fields).find("%z") != std::string::npos || has_zone;
   }
-  return uniform(arguments, DType::text, DType::timestamp);
+  return uniform(arguments, DType::text, has_zone ? utc_timestamp() : local_timestamp());
 }
 
 template <bool may_fail>
@@ -81,22 +82,25 @@ Value lower_parse(Call& call) {
   return code.select(has_failed(instant), code.integer(0), instant);
 }
 
+template <bool is_to_utc>
 std::optional<Signature> type_zone(Arguments arguments) {
-  if (arguments.empty() || !is_text_literal(arguments[0])) return {};
-  zone_changes(arguments[0]->value->text, false);
-  return fixed<DType::timestamp, DType::text, DType::timestamp>(arguments);
+  if (arguments.empty() || !is_text_literal(arguments[0]) || arguments[0]->value->text.empty()) return {};
+  require_zone(arguments[0]->value->text);
+  const std::optional<Signature> signature =
+      matched(arguments, {{DType::text, DType::timestamp}, is_to_utc ? utc_timestamp() : local_timestamp()});
+  return is_to_utc ? on_own_clocks(signature) : signature;
 }
 
 template <bool is_to_utc>
 Value lower_zone(Call& call) {
   Assembler& code = call.code();
-  const Value changes = code.constant(Kind::text, {0, zone_changes(call.constant(0).text, is_to_utc)});
-  return within_calendar(call, code.apply(Op::shift_by_zone, {call[1], changes}), 0, code.flag(false));
+  const Value moved = (is_to_utc ? from_clock : to_clock)(code, call[1], call.constant(0).text);
+  return within_calendar(call, moved, 0, code.flag(false));
 }
 
-constexpr Typing name_of_date{"a date or timestamp", fixed<DType::text, DType::timestamp>};
+constexpr Typing name_of_date{"a date or timestamp", of_clock<DType::text, DType::timestamp>};
 constexpr Typing parsing{"text, and one or more constant formats", type_parse};
-constexpr Typing zoning{"the constant name of a zone, and a timestamp", type_zone};
+constexpr std::string_view zone_and_timestamp = "the constant name of a zone, and a timestamp";
 
 constexpr Function date_text_catalog[] = {
     {"strftime",
@@ -107,20 +111,23 @@ constexpr Function date_text_catalog[] = {
     {"strptime",
      parsing,
      lower_parse<false>,
-     {"strptime(s, '%d.%m.%Y')", "A timestamp, by the first format that fits. It takes `%z`, and not `%u %w %G %V`"}},
+     {"strptime(s, '%d.%m.%Y')",
+      "A timestamp, by the first format that fits. It takes `%z`, which puts it in UTC, and not `%u %w %G %V`"}},
     {"try_strptime", parsing, lower_parse<true>, {"try_strptime(s, '%d.%m.%Y', '%F')", "Null where none fits"}},
     {"dayname", name_of_date, [](Call& call) { return formatted(call, call[0], "%A"); }, {"dayname(d)", "In English"}},
     {"monthname", name_of_date, [](Call& call) { return formatted(call, call[0], "%B"); }, {"monthname(d)"}},
     {"timezone",
-     zoning,
+     {zone_and_timestamp, type_zone<false>},
      lower_zone<false>,
      {"timezone('Europe/Paris', ts)",
-      "What the clocks there showed at that instant. Also `ts at time zone 'Europe/Paris'`"}},
+      "What the clocks there showed at that instant, with no zone. One with no zone is taken as UTC. Also `ts at time "
+      "zone 'Europe/Paris'`"}},
     {"to_utc",
-     zoning,
+     {zone_and_timestamp, type_zone<true>},
      lower_zone<true>,
      {"to_utc('Europe/Paris', ts)",
-      "The other way. A time that came twice is the later instant, and one that was skipped keeps the offset from "
+      "The other way, to UTC. A time that came twice is the later instant, and one that was skipped keeps the offset "
+      "from "
       "before"}},
 };
 

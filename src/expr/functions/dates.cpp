@@ -6,7 +6,13 @@ namespace {
 
 std::optional<Signature> type_date_part(Arguments arguments) {
   if (arguments.size() == 1 && arguments[0]->type == DType::date) return Signature{{DType::date}, DType::i64};
-  return fixed<DType::i64, DType::timestamp>(arguments);
+  return of_clock<DType::i64, DType::timestamp>(arguments);
+}
+
+template <DType::Id result, auto for_timestamps>
+std::optional<Signature> also_of_time(Arguments arguments) {
+  const std::optional<Signature> signature = for_timestamps(arguments);
+  return signature ? signature : fixed<result, DType::time>(arguments);
 }
 
 Value days_of(Call& call) {
@@ -63,13 +69,16 @@ Value lower_epoch(Call& call) {
 }
 
 constexpr Typing date_part{"a date or timestamp", type_date_part};
-constexpr Typing time_part{"a date or timestamp", fixed<DType::i64, DType::timestamp>};
+constexpr Typing time_part{"a date, timestamp or time",
+                           also_of_time<DType::i64, of_clock<DType::i64, DType::timestamp>>};
 
 constexpr Function dates_catalog[] = {
     {"year",
      date_part,
      lower_date_part<Op::year>,
-     {"year(d)", "Each part is an i64, and is also `extract(year from d)` and `date_part('year', d)`"}},
+     {"year(d)",
+      "Each part is an i64 in the timestamp's own zone, and is also `extract(year from d)` and `date_part('year', "
+      "d)`"}},
     {"quarter", date_part, lower_quarter, {"quarter(d)"}},
     {"month", date_part, lower_date_part<Op::month>, {"month(d)"}},
     {"day", date_part, lower_date_part<Op::day>, {"day(d)"}},
@@ -81,16 +90,19 @@ constexpr Function dates_catalog[] = {
      date_part,
      [](Call& call) { return call.code().apply(Op::year, {thursday_of(call)}); },
      {"isoyear(d)", "The year of that week"}},
-    {"hour", time_part, lower_time_part<3600, 24>, {"hour(ts)"}},
+    {"hour", time_part, lower_time_part<3600, 24>, {"hour(ts)", "These five take a time of day too"}},
     {"minute", time_part, lower_time_part<60, 60>, {"minute(ts)"}},
     {"second", time_part, lower_time_part<1, 60>, {"second(ts)"}},
     {"millisecond", time_part, lower_in_minute<1000>, {"millisecond(ts)", "Of the minute"}},
     {"microsecond", time_part, lower_in_minute<1>, {"microsecond(ts)", "Of the minute"}},
     {"epoch",
-     {"a date or timestamp", fixed<DType::f64, DType::timestamp>},
+     {time_part.takes, also_of_time<DType::f64, fixed<DType::f64, DType::timestamp>>},
      lower_epoch,
      {"epoch(ts)", "Seconds since 1970, as f64"}},
-    {"epoch_us", time_part, [](Call& call) { return call[0]; }, {"epoch_us(ts)", "Microseconds since 1970"}},
+    {"epoch_us",
+     {time_part.takes, also_of_time<DType::i64, fixed<DType::i64, DType::timestamp>>},
+     [](Call& call) { return call[0]; },
+     {"epoch_us(ts)", "Microseconds since 1970"}},
 };
 
 }  // namespace

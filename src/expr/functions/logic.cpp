@@ -1,6 +1,7 @@
 #include <limits>
 #include <set>
 
+#include "expr/comparison.hpp"
 #include "expr/lowering.hpp"
 #include "expr/typing.hpp"
 
@@ -18,8 +19,14 @@ std::optional<Signature> type_alike(Arguments arguments) {
 
 template <std::size_t least, std::size_t most>
 std::optional<Signature> type_test(Arguments arguments) {
-  std::optional<Signature> signature = type_alike<least, most>(arguments);
-  if (signature) signature->result = DType::boolean;
+  if (arguments.size() < least || arguments.size() > most) return {};
+  std::optional<std::vector<DType>> types = compared_types(arguments);
+  return types ? std::optional(Signature{*std::move(types), DType::boolean}) : std::nullopt;
+}
+
+std::optional<Signature> type_nullif(Arguments arguments) {
+  std::optional<Signature> signature = type_test<2, 2>(arguments);
+  if (signature) signature->result = signature->arguments[0];
   return signature;
 }
 
@@ -37,28 +44,22 @@ std::optional<Signature> type_case(Arguments arguments) {
   return signature;
 }
 
-bool is_short_constant(const Assembler& code, Value text) {
-  return code.is_constant(text) && code[text].constant.text.size() < sizeof(u64);
-}
+// An argument of a function that sees nulls.
+struct Compared : Lowered {
+  const DType& type;
+};
 
-// `op` is equal, less or at_most, on values of the first argument's type.
-Value compare(Call& call, Op op, Value a, Value b) {
-  Assembler& code = call.code();
-  const DType& type = call.argument_type(0);
-  if (type == DType::u64 && op != Op::equal) {
-    const Value flip = code.integer(std::numeric_limits<i64>::min());
-    return code.apply(op, {code.apply(Op::bit_xor, {a, flip}), code.apply(Op::bit_xor, {b, flip})});
-  }
-  // A key is computed once for all comparisons, and keys compare in vectors.
-  if (type == DType::text && op == Op::equal && (is_short_constant(code, a) || is_short_constant(code, b))) {
-    return code.apply(op, {key_word(code, a, type), key_word(code, b, type)});
-  }
-  return code.apply(op, {a, b});
+Compared evaluated(Call& call, std::size_t index) { return {call.evaluate(index), call.argument_type(index)}; }
+
+// For values of the first argument's type.
+Value is_less(Call& call, Value a, Value b) {
+  return compare(call.code(), Op::less, {a, call.argument_type(0)}, {b, call.argument_type(0)});
 }
 
 template <Op op, std::size_t first = 0>
 Value lower_comparison(Call& call) {
-  return compare(call, op, call[first], call[1 - first]);
+  return compare(call.code(), op, {call[first], call.argument_type(first)},
+                 {call[1 - first], call.argument_type(1 - first)});
 }
 
 Value is(Assembler& code, const Lowered& flag, bool wanted) {
@@ -85,14 +86,14 @@ Value lower_connective(Call& call) {
   return result_of(call, connect(code, left, right, decisive));
 }
 
-Lowered compare_nullable(Call& call, Op op, const Lowered& a, const Lowered& b) {
-  return {compare(call, op, a.value, b.value), call.code().both(a.valid, b.valid)};
+Lowered compare_nullable(Call& call, Op op, const Compared& a, const Compared& b) {
+  return {compare(call.code(), op, {a.value, a.type}, {b.value, b.type}), call.code().both(a.valid, b.valid)};
 }
 
 Value lower_between(Call& call) {
-  const Lowered value = call.evaluate(0);
-  const Lowered above = compare_nullable(call, Op::at_most, call.evaluate(1), value);
-  const Lowered below = compare_nullable(call, Op::at_most, value, call.evaluate(2));
+  const Compared value = evaluated(call, 0);
+  const Lowered above = compare_nullable(call, Op::at_most, evaluated(call, 1), value);
+  const Lowered below = compare_nullable(call, Op::at_most, value, evaluated(call, 2));
   return result_of(call, connect(call.code(), above, below, false));
 }
 
@@ -116,13 +117,13 @@ std::optional<Value> look_among_constants(Call& call, const Lowered& value) {
 
 Value lower_in(Call& call) {
   Assembler& code = call.code();
-  const Lowered value = call.evaluate(0);
+  const Compared value = evaluated(call, 0);
   const std::optional<Value> is_a_constant = look_among_constants(call, value);
   Lowered found{is_a_constant.value_or(code.flag(false)), code.flag(true)};
   for (std::size_t i = 1; i < call.size(); ++i) {
     if (is_a_constant && is_plain_constant(*call.argument(i), call.argument_type(0))) continue;
-    const Lowered candidate = call.evaluate(i);
-    found = connect(code, found, {compare(call, Op::equal, value.value, candidate.value), candidate.valid}, true);
+    const Compared candidate = evaluated(call, i);
+    found = connect(code, found, {compare_nullable(call, Op::equal, value, candidate).value, candidate.valid}, true);
   }
   call.valid_only_if(value.valid);
   return result_of(call, found);
@@ -130,18 +131,17 @@ Value lower_in(Call& call) {
 
 Value lower_is_distinct(Call& call) {
   Assembler& code = call.code();
-  const Lowered a = call.evaluate(0);
-  const Lowered b = call.evaluate(1);
-  const DType& type = call.argument_type(0);
-  const Value same = type.is_float()
-                         ? code.apply(Op::equal, {key_word(code, a.value, type), key_word(code, b.value, type)})
-                         : compare(call, Op::equal, a.value, b.value);
+  const Compared a = evaluated(call, 0);
+  const Compared b = evaluated(call, 1);
+  const Value same = a.type.is_float() && b.type.is_float()
+                         ? code.apply(Op::equal, {key_word(code, a.value, a.type), key_word(code, b.value, b.type)})
+                         : compare_nullable(call, Op::equal, a, b).value;
   return code.select(code.both(a.valid, b.valid), code.invert(same), code.either(a.valid, b.valid));
 }
 
 Value lower_nullif(Call& call) {
-  const Lowered value = call.evaluate(0);
-  const Lowered same = compare_nullable(call, Op::equal, value, call.evaluate(1));
+  const Compared value = evaluated(call, 0);
+  const Lowered same = compare_nullable(call, Op::equal, value, evaluated(call, 1));
   call.valid_only_if(call.code().invert(is(call.code(), same, true)));
   return result_of(call, value);
 }
@@ -177,7 +177,7 @@ template <Op op>
 Value extreme_of(Call& call, Value a, Value b) {
   const Kind kind = kind_of(call.type());
   if (kind != Kind::text && kind != Kind::flag && call.type() != DType::u64) return call.code().apply(op, {a, b});
-  const Value a_is_less = compare(call, Op::less, a, b);
+  const Value a_is_less = is_less(call, a, b);
   return op == Op::least ? call.code().select(a_is_less, a, b) : call.code().select(a_is_less, b, a);
 }
 
@@ -199,10 +199,8 @@ Value lower_clip(Call& call) {
   Lowered result = call.evaluate(0);
   const Lowered low = call.evaluate(1);
   const Lowered high = call.evaluate(2);
-  result.value =
-      code.select(code.both(low.valid, compare(call, Op::less, result.value, low.value)), low.value, result.value);
-  result.value =
-      code.select(code.both(high.valid, compare(call, Op::less, high.value, result.value)), high.value, result.value);
+  result.value = code.select(code.both(low.valid, is_less(call, result.value, low.value)), low.value, result.value);
+  result.value = code.select(code.both(high.valid, is_less(call, high.value, result.value)), high.value, result.value);
   return result_of(call, result);
 }
 
@@ -226,10 +224,10 @@ Value lower_hash(Call& call) {
   return code.apply(Op::bit_xor, {hash, code.apply(Op::high_half, {hash})});
 }
 
-constexpr Typing two_comparable{"two values of one kind", type_test<2, 2>};
+constexpr Typing two_comparable{"two values of one kind", type_test<2, 2>, Use::match};
 constexpr Typing two_bools{"two bools", fixed<DType::boolean, DType::boolean, DType::boolean>};
 constexpr Typing two_ordered{two_comparable.takes, two_comparable.resolve, Use::order};
-constexpr Typing all_alike{"values of one kind", type_alike<1, many>};
+constexpr Typing all_alike{"values of one kind", type_alike<1, many>, Use::merge};
 constexpr Typing all_ordered{all_alike.takes, all_alike.resolve, Use::extreme};
 
 constexpr Function logic_catalog[] = {
@@ -245,8 +243,9 @@ constexpr Function logic_catalog[] = {
     infix("or", two_bools, lower_connective<true>, {"b or c", "True if either is"}, Nulls::custom),
     {"not", {"a bool", fixed<DType::boolean, DType::boolean>}, as_primitive<Op::invert>, {"not b"}},
     infix(
-        "is null", {"a value", type_test<1, 1>}, [](Call& call) { return call.code().invert(call.evaluate(0).valid); },
-        {"x is null", "Never null"}, Nulls::custom),
+        "is null", {"a value", type_test<1, 1>, Use::match},
+        [](Call& call) { return call.code().invert(call.evaluate(0).valid); }, {"x is null", "Never null"},
+        Nulls::custom),
     infix("is distinct from", two_comparable, lower_is_distinct,
           {"x is distinct from y", "Never null. Null is like null, and NaN like NaN"}, Nulls::custom),
     {"between",
@@ -255,18 +254,18 @@ constexpr Function logic_catalog[] = {
      {"x between 0 and y", "Both ends count. False if it is past one, even if the other is null"},
      Nulls::custom},
     {"in",
-     {"a value and a list of the same kind", type_test<2, many>},
+     {"a value and a list of the same kind", type_test<2, many>, Use::match},
      lower_in,
      {"n in (1, 2, m)", "True if one is equal, even beside a null"},
      Nulls::custom},
     {"case",
-     {"bool conditions, and results of one kind", type_case},
+     {"bool conditions, and results of one kind", type_case, Use::merge},
      lower_case,
      {"case when b then x else y end", "A null condition is not met. Also `case n when 1 then x end`"},
      Nulls::custom},
     {"coalesce", all_alike, lower_coalesce, {"coalesce(x, y)", "The first that is not null"}, Nulls::custom},
     {"nullif",
-     {"two values of one kind", type_alike<2, 2>},
+     {"two values of one kind", type_nullif, Use::merge},
      lower_nullif,
      {"nullif(x, y)", "Null if they are equal, else the first"},
      Nulls::custom},

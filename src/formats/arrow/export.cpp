@@ -2,6 +2,7 @@
 #include <deque>
 #include <graphynx/arrow.hpp>
 #include <graphynx/error.hpp>
+#include <unordered_map>
 
 #include "core/lists.hpp"
 #include "core/words.hpp"
@@ -26,12 +27,14 @@ struct Holder {
   std::vector<u64> offsets;
   std::vector<u8> validity;
   std::vector<const void*> buffers;
+  Owned<Struct> dictionary;
 
   Struct& add_child() { return *pointers.emplace_back(&children.emplace_back()); }
 
   static void give(std::unique_ptr<Holder> holder, Struct& to) {
     to.n_children = std::ssize(holder->pointers);
     to.children = holder->pointers.data();
+    if (holder->dictionary.release != nullptr) to.dictionary = &holder->dictionary;
     to.private_data = holder.release();
     to.release = [](Struct* done) {
       const std::unique_ptr<Holder> owner(static_cast<Holder*>(done->private_data));
@@ -53,6 +56,12 @@ void give_schema(std::unique_ptr<Holder<ArrowSchema>> holder, std::string format
 
 void describe_field(std::string name, const DType& type, std::size_t width, ArrowSchema& schema) {
   auto holder = std::make_unique<Holder<ArrowSchema>>();
+  if (type.is_enum()) {
+    describe_field("", DType::text, 1, holder->dictionary);
+    give_schema(std::move(holder), "i", std::move(name), schema);
+    schema.flags |= ARROW_FLAG_DICTIONARY_ORDERED;
+    return;
+  }
   const bool is_list = type == DType::list;
   if (is_list || width != 1) describe_field("item", is_list ? type.element() : type, 1, holder->add_child());
   give_schema(std::move(holder), is_list ? "+L" : (width != 1 ? "+w:" + std::to_string(width) : arrow::format_of(type)),
@@ -96,6 +105,23 @@ void give_array(std::unique_ptr<Holder<ArrowArray>> holder, std::size_t rows, i6
   Holder<ArrowArray>::give(std::move(holder), array);
 }
 
+// A file whose later dictionaries differ from its first has values that the enum lacks. They follow its categories.
+void encode_categories(const Column& column, Holder<ArrowArray>& holder) {
+  const auto dictionary = std::make_shared<Column>(DType::text);
+  for (const std::string& category : column.dtype.categories()) dictionary->append_text(category);
+  std::unordered_map<std::string_view, std::size_t> others;
+  holder.data.resize((column.size() + 1) * sizeof(i32));
+  for (std::size_t row = 0; row < column.size(); ++row) {
+    if (column.valid[row] == 0) continue;
+    std::optional<std::size_t> rank = column.dtype.rank_of(column.text(row));
+    if (!rank) rank = others.try_emplace(column.text(row), dictionary->size()).first->second;
+    if (rank == dictionary->size()) dictionary->append_text(column.text(row));
+    reinterpret_cast<i32*>(holder.data.data())[row] = static_cast<i32>(*rank);
+  }
+  holder.buffers.push_back(holder.data.data());
+  export_column(dictionary, holder.dictionary);
+}
+
 }  // namespace
 
 void export_column(const std::shared_ptr<const Column>& column, ArrowArray& array) {
@@ -120,6 +146,8 @@ void export_column(const std::shared_ptr<const Column>& column, ArrowArray& arra
     }
     holder->buffers.push_back(holder->offsets.data());
     export_column(elements, holder->add_child());
+  } else if (column->dtype.is_enum()) {
+    encode_categories(*column, *holder);
   } else {
     if (column->dtype == DType::text) holder->buffers.push_back(column->offsets.data());
     holder->buffers.push_back(elements_of(*holder));

@@ -26,6 +26,7 @@ std::string format_of(const DType& type) {
     case DType::text: return "U";
     case DType::date: return "tdD";
     case DType::timestamp: return "tsu:" + type.time_zone();
+    case DType::time: return "ttu";
     case DType::decimal: return fmt::format("d:{},{}", type.precision(), type.scale());
     default: return {plain_formats.at(type.id())};
   }

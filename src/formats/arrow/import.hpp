@@ -7,6 +7,9 @@
 namespace graphynx::arrow {
 
 StoredTable::Field import_field(const ArrowSchema& schema);
+// Whether it has ordered categories, which only its first array can show; and making it an enum of those.
+bool awaits_categories(const ArrowSchema& schema, const StoredTable::Field& field);
+void take_categories(const ArrowSchema& schema, const ArrowArray& array, StoredTable::Field& field);
 
 // For a field that has a type. A declared type is only a guide to what may be dropped, and to what must be kept for a
 // later conversion: the result need not have it.

@@ -153,28 +153,26 @@ class Importer {
     return text;
   }
 
-  std::string time_of_day(std::size_t row) const {
+  Column times() {
     const i64 unit = nanoseconds_in(format_[2]);
-    const i64 count = unit > 1000 ? buffer<i32>(1)[row] : buffer<i64>(1)[row];
-    const i64 per_second = nanoseconds_in('s') / unit;
-    const i64 seconds = count / per_second;
-    std::string text = fmt::format("{:02}:{:02}:{:02}.{:09}", seconds / 3600, seconds / 60 % 60, seconds % 60,
-                                   count % per_second * unit);
-    text.resize(text.find_last_not_of('0') + 1);
-    if (text.back() == '.') text.pop_back();
-    return text;
+    if (unit <= 1000) return copied(DType::time);
+    Column column(DType::time);
+    column.resize(rows_);
+    column.valid = valid_;
+    if (rows_ != 0) std::copy_n(buffer<i32>(1), rows_, column.data_as<i64>().begin());
+    return column;
   }
 
   Column temporal() {
-    if (format_[1] == 't') return spelt([&](std::size_t row) { return time_of_day(row); });
     if (format_ == "tdD") {
       Column dates = copied(DType::date);
       stored::check_days(dates, flaws_);
       return dates;
     }
     // A date in milliseconds is left as a timestamp, to be converted.
-    Column column = copied(format_[1] == 'D' ? DType::i64 : DType::timestamp);
-    stored::to_microseconds(column, nanoseconds_in(format_[2]), declared_ == column.dtype, flaws_);
+    const std::string zone(format_[1] == 's' ? format_.substr(4) : "");
+    Column column = format_[1] == 't' ? times() : copied(format_[1] == 'D' ? DType::i64 : DType::make_timestamp(zone));
+    stored::to_microseconds(column, nanoseconds_in(format_[2]), declared_ == column.dtype.id(), flaws_);
     return column;
   }
 

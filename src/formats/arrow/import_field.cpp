@@ -1,11 +1,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <charconv>
 #include <nlohmann/json.hpp>
 
 #include "core/decimals.hpp"
 #include "core/errors.hpp"
 #include "core/portable.hpp"
+#include "core/spelling.hpp"
 #include "formats/arrow/formats.hpp"
 #include "formats/arrow/import.hpp"
 
@@ -35,6 +37,20 @@ bool is_permuted(const ArrowSchema& schema) {
   return facts.contains("permutation") && !std::is_sorted(facts["permutation"].begin(), facts["permutation"].end());
 }
 
+// Polars lists an enum's categories in the schema, each as its length, a semicolon and its text. Its Parquet files have
+// only those that occur in their dictionaries.
+std::vector<std::string> polars_categories(const ArrowSchema& schema) {
+  std::vector<std::string> categories;
+  for (std::string_view rest = metadata_of(schema, "_PL_ENUM_VALUES2"); !rest.empty();) {
+    std::size_t size = 0;
+    rest.remove_prefix(std::from_chars(rest.data(), rest.data() + rest.size(), size).ptr - rest.data());
+    if (!rest.starts_with(';') || size >= rest.size()) return {};
+    categories.emplace_back(rest.substr(1, size));
+    rest.remove_prefix(size + 1);
+  }
+  return categories;
+}
+
 Field lacking(std::string what) { return {.name = {}, .lacking = std::move(what)}; }
 
 Field list_field(const ArrowSchema& schema) {
@@ -51,7 +67,7 @@ Field temporal_field(const ArrowSchema& schema) {
   switch (format[1]) {
     case 'd': return {{}, DType::date};
     case 's': return {{}, DType::make_timestamp(std::string(format.substr(4)))};
-    case 't': return {{}, DType::text};
+    case 't': return {{}, DType::time};
     case 'D':
       return {{}, DType::i64, 1, {}, fmt::format("{} is a duration, and is read as microseconds", quote(schema.name))};
     default: return lacking("an interval");
@@ -59,7 +75,10 @@ Field temporal_field(const ArrowSchema& schema) {
 }
 
 Field unnamed_field(const ArrowSchema& schema) {
-  if (schema.dictionary != nullptr) return import_field(*schema.dictionary);
+  if (schema.dictionary != nullptr) {
+    std::vector<std::string> categories = polars_categories(schema);
+    return categories.empty() ? import_field(*schema.dictionary) : Field{{}, DType::make_enum(std::move(categories))};
+  }
   const std::string_view format = schema.format;
   const std::string_view extension = metadata_of(schema, "ARROW:extension:name");
   if (extension == "arrow.uuid" && format == "w:16") return {{}, DType::text};
@@ -87,6 +106,27 @@ StoredTable::Field import_field(const ArrowSchema& schema) {
   Field field = unnamed_field(schema);
   field.name = schema.name != nullptr ? schema.name : "";
   return field;
+}
+
+bool awaits_categories(const ArrowSchema& schema, const StoredTable::Field& field) {
+  return schema.dictionary != nullptr && (schema.flags & ARROW_FLAG_DICTIONARY_ORDERED) != 0 && field.type &&
+         field.width == 1 && !field.type->is_enum() && field.type != DType::list;
+}
+
+void take_categories(const ArrowSchema& schema, const ArrowArray& array, StoredTable::Field& field) {
+  if (schema.dictionary == nullptr || array.dictionary->length == 0) return;
+  std::vector<Flaw> flaws;
+  const Column values = import_column(*schema.dictionary, *array.dictionary, {}, flaws);
+  std::vector<std::string> categories;
+  std::vector<u64> ranks;
+  for (std::size_t row = 0; row < values.size(); ++row) {
+    if (values.valid[row] == 0) continue;
+    categories.push_back(spell(values, row));
+    if (values.dtype != DType::text) ranks.push_back(rank_of_word(values.dtype, load_word(values, row)));
+  }
+  // Numbers that are in their own order stay numbers.
+  if (!categories.empty() && (ranks.empty() || !std::ranges::is_sorted(ranks)))
+    field.type = DType::make_enum(std::move(categories));
 }
 
 }  // namespace graphynx::arrow

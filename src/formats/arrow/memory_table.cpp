@@ -13,12 +13,22 @@ namespace {
 
 using HeldBatch = std::shared_ptr<const arrow::Owned<ArrowArray>>;
 
+template <class Struct>
+const Struct* at_path(const Struct* parent, std::span<const u32> path) {
+  for (const u32 child : path) {
+    if (std::cmp_greater_equal(child, parent->n_children)) throw std::out_of_range("a struct lacks a field");
+    parent = parent->children[child];
+  }
+  return parent;
+}
+
 class MemoryTable final : public StoredTable {
  public:
   MemoryTable(std::string name, ArrowSchema& schema, ArrowArray& rows) : name_(std::move(name)), schema_(schema) {
     batches_.push_back(std::make_shared<arrow::Owned<ArrowArray>>(rows));
     if (schema_.release == nullptr || batches_[0]->release == nullptr) refuse_released();
     name_fields();
+    find_categories();
   }
 
   MemoryTable(std::string name, ArrowArrayStream& stream, bool keeps) : name_(std::move(name)), stream_(stream) {
@@ -27,6 +37,7 @@ class MemoryTable final : public StoredTable {
     name_fields();
     is_read_once = !keeps;
     for (HeldBatch batch; keeps && (batch = fetch());) batches_.push_back(std::move(batch));
+    find_categories();
   }
 
   std::unique_ptr<Scan> scan(std::shared_ptr<const File> /*file*/, std::vector<u32> wanted,
@@ -62,7 +73,7 @@ class MemoryTable final : public StoredTable {
     std::unique_ptr<Slice> next() override {
       for (; !batch_ || std::cmp_equal(used_, batch_->length); used_ = 0) {
         batch_ = next_batch_ < table_.batches_.size() ? table_.batches_[next_batch_++] : nullptr;
-        if (table_.is_read_once) batch_ = table_.fetch();
+        if (table_.is_read_once && !batch_) batch_ = table_.fetch();
         if (!batch_) return nullptr;
       }
       auto slice = std::make_unique<MemorySlice>(table_, wanted_, batch_, used_);
@@ -99,6 +110,16 @@ class MemoryTable final : public StoredTable {
     if (field.lacking == "a struct" && schema.n_children != 0) return add_fields(schema, field.name + ".", path);
     fields.push_back(std::move(field));
     paths_.push_back(path);
+  }
+
+  void find_categories() {
+    for (std::size_t i = 0; i < fields.size(); ++i) {
+      const ArrowSchema& schema = *at_path<ArrowSchema>(&schema_, paths_[i]);
+      if (!arrow::awaits_categories(schema, fields[i])) continue;
+      if (HeldBatch first = batches_.empty() && is_read_once ? fetch() : nullptr) batches_.push_back(std::move(first));
+      if (!batches_.empty())
+        arrow::take_categories(schema, *at_path<ArrowArray>(batches_[0].get(), paths_[i]), fields[i]);
+    }
   }
 
   [[noreturn]] void refuse_released() const { throw PipelineError(name_ + " has been released, or taken by another"); }

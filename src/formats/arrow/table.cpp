@@ -88,6 +88,23 @@ class ImportedTable final : public StoredTable {
     for (const auto& [rows, bytes] : facts_->groups()) groups.push_back({rows, bytes});
   }
 
+  // Ordered categories are not in the schema, but come with the first rows.
+  void find_categories(const Bytes& bytes) {
+    Owned<ArrowSchema> schema;
+    facts_->export_schema(schema);
+    std::vector<u32> ordered;
+    for (u32 field = 0; field < fields.size(); ++field) {
+      if (awaits_categories(*schema.children[field], fields[field])) ordered.push_back(field);
+    }
+    if (ordered.empty()) return;
+    const std::unique_ptr<FileScan> first_rows = facts_->scan({bytes, ordered, {}, 1});
+    const std::unique_ptr<FileSlice> slice = first_rows->next();
+    for (std::size_t i = 0; slice && i < ordered.size(); ++i)
+      slice->read(i, [&](const ArrowSchema& type, const ArrowArray& array) {
+        take_categories(type, array, fields[ordered[i]]);
+      });
+  }
+
   Bounds bounds(u32 group, u32 field) const override {
     Bounds found;
     const auto take = [&](const ArrowSchema& schema, const ArrowArray& array) {
@@ -115,7 +132,11 @@ class ImportedTable final : public StoredTable {
 
 std::shared_ptr<const StoredTable> open_table(FileFormat format, const std::shared_ptr<const File>& file) {
   const Blame blame{file->name(), format};
-  return blame([&] { return std::make_shared<ImportedTable>(load_module().open(format, bytes_of(file)), blame); });
+  return blame([&] {
+    auto table = std::make_shared<ImportedTable>(load_module().open(format, bytes_of(file)), blame);
+    table->find_categories(bytes_of(file));
+    return table;
+  });
 }
 
 }  // namespace graphynx::arrow

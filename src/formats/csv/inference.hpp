@@ -6,8 +6,8 @@
 
 namespace graphynx::csv {
 
-// The source's columns, with the types and styles that their cells suggest.
-std::vector<SourceColumn> infer_columns(const Census& census);
+// Gives the columns of the census' source the types that their cells suggest, and its files their styles.
+void infer_types(const Census& census, Source& source);
 
 // As those of formats/sources.hpp.
 std::string survey_files(Source source, const FileRange& range, unsigned threads, const std::stop_token& stop);

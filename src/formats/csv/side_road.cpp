@@ -4,41 +4,79 @@
 
 #include <algorithm>
 
+#include "core/cells.hpp"
 #include "core/errors.hpp"
 #include "core/utf8.hpp"
-#include "formats/csv/values.hpp"
+#include "expr/clocks.hpp"
 
 namespace graphynx::csv {
 
-bool could_widen(const Source& source, const SourceColumn& column, const Cell& cell) {
-  if (column.type == DType::text) return false;
-  if (column.latitude == Latitude::guessed) return true;
-  DType wider = column.type;
-  if (column.latitude == Latitude::relied_on && column.type.is_integer()) wider = DType::f64;
-  if (column.latitude == Latitude::relied_on && column.type == DType::date) wider = DType::timestamp;
-  if (parse_cell(wider, cell.content, column.latitude, column.style)) return true;
-  return !column.style.is_sure && source.can_reread() && fits_some_style(wider, cell.content, column.latitude);
+namespace {
+
+bool differs_only_in_zone(const SourceColumn& column, CellStyle style, const Cell& cell) {
+  style.zones = Zones::either;
+  return column.type == DType::timestamp && parse_cell(column.type, cell.content, column.latitude, style);
 }
 
-std::string remedy_for(const SourceColumn& column, const Cell& cell) {
+bool has_other_unit(const SourceColumn& column, const CellStyle& style, const Cell& cell) {
+  const u32 unit = column.type.is_number() && column.latitude == Latitude::relied_on ? unit_of(cell.content) : 0;
+  return unit != 0 && unit != style.unit;
+}
+
+}  // namespace
+
+bool could_widen(const Source& source, const SourceColumn& column, const CellStyle& style, const Cell& cell) {
+  if (column.type == DType::text) return false;
+  if (column.latitude == Latitude::guessed) return true;
+  const bool is_relied_on = column.latitude == Latitude::relied_on;
+  if (differs_only_in_zone(column, style, cell)) return source.can_reread() && (is_relied_on || column.is_zone_open);
+  if (has_other_unit(column, style, cell)) return source.can_reread() && style.unit == 0;
+  DType wider = column.type;
+  if (is_relied_on && column.type.is_integer()) wider = DType::f64;
+  if (is_relied_on && column.type == DType::date) wider = DType::timestamp;
+  if (parse_cell(wider, cell.content, column.latitude, {style.marks, style.order, false, Zones::either, style.unit}))
+    return true;
+  return !style.is_sure && source.can_reread() && fits_some_style(wider, cell.content, column.latitude);
+}
+
+std::string remedy_for(const SourceColumn& column, const CellStyle& style, const Cell& cell) {
+  if (differs_only_in_zone(column, style, cell)) {
+    return fmt::format(
+        "some of its timestamps have a zone and some have none; `types: {{{0}: timestamptz}}` takes those as UTC, and "
+        "`types: {{{0}: \"timestamptz('Europe/Paris')\"}}` as times there",
+        column.name);
+  }
+  if (has_other_unit(column, style, cell))
+    return fmt::format("its other cells have another unit or none; declare {} as f64 to take any", column.name);
   if (fits_some_style(column.type, cell.content, column.latitude)) {
     return column.type.is_temporal()
                ? fmt::format("say how it is written: `date_order: {{{}: day_first}}`, or month_first", column.name)
                : fmt::format(R"(say how it is written: `decimal: {{{}: ","}}`, or ".")", column.name);
   }
-  if (column.type.is_number() && fits_some_style(DType::f64, cell.content, Latitude::declared))
-    return fmt::format("declare {} as f64", column.name);
-  return fmt::format("declare {} as text", column.name);
+  const DType wider = column.type.is_number() ? DType::f64 : DType::timestamp;
+  const bool fits_wider = (column.type.is_number() || column.type.is_temporal()) &&
+                          fits_some_style(wider, cell.content, Latitude::declared);
+  return fmt::format("declare {} as {}", column.name, fits_wider ? wider.name() : "text");
 }
 
-std::optional<CellValue> convert_cell(const Cell& cell, const SourceColumn& column, const CsvDialect& dialect,
-                                      Arena& arena) {
+bool needs_scalar_parse(const DType& type) { return type.is_enum() || (type.has_zone() && !is_utc(type.time_zone())); }
+
+std::optional<u64> parse_in_zone(const DType& type, std::string_view text, Latitude latitude, const CellStyle& style) {
+  const std::optional<u64> word = parse_cell(type, text, latitude, style);
+  if (!word || !needs_scalar_parse(type)) return word;
+  const bool is_local = parse_cell(type, text, latitude, {.order = style.order, .zones = Zones::never}).has_value();
+  return is_local ? instant_of_clock(*word, type.time_zone()) : word;
+}
+
+std::optional<CellValue> convert_cell(const Cell& cell, const SourceColumn& column, const CellStyle& style,
+                                      const CsvDialect& dialect, Arena& arena) {
   if (is_null(cell, column.type == DType::text, dialect)) return CellValue{};
   if (column.type == DType::text) {
     if (!is_utf8(cell.content)) return {};
-    return CellValue{true, 0, text_of(cell, dialect, arena)};
+    const std::string_view text = text_of(cell, dialect, arena);
+    return !column.type.is_enum() || column.type.rank_of(text) ? std::optional(CellValue{true, 0, text}) : std::nullopt;
   }
-  const std::optional<u64> word = parse_cell(column.type, cell.content, column.latitude, column.style);
+  const std::optional<u64> word = parse_in_zone(column.type, cell.content, column.latitude, style);
   return word ? std::optional(CellValue{true, *word}) : std::nullopt;
 }
 
@@ -48,14 +86,16 @@ bool SideRoad::casts_doubt(Piece& piece, const SourceColumn& column) {
   return static_cast<double>(++piece.bad_cells[&column]) > column.filled_share * piece.rows / 2;
 }
 
-BadRow SideRoad::bad_cell(Piece& piece, u32 offset, const SourceColumn& column, const Cell& cell) const {
+BadRow SideRoad::bad_cell(Piece& piece, u32 offset, u32 position, const Cell& cell) const {
+  const SourceColumn& column = piece.source->columns[position];
+  const CellStyle& style = piece.source->style_of(*piece.file, position);
   const u64 origin = piece.first_origin + offset;
   if (repeats_header(cells_, *piece.file->layout))
     return {step_, origin, "", "this line repeats the header",
             "read the files that were joined into this one by a pattern"};
   const bool is_text = is_utf8(cell.content);
-  const bool may_fit =
-      is_text ? could_widen(*piece.source, column, cell) || casts_doubt(piece, column) : piece.file->is_encoding_open;
+  const bool may_fit = is_text ? could_widen(*piece.source, column, style, cell) || casts_doubt(piece, column)
+                               : piece.file->is_encoding_open;
   if (may_fit && !piece.source->is_settled) {
     const LineMark mark = piece.mark_before(offset);
     const u64 line = piece.first_line + mark.lines +
@@ -76,7 +116,7 @@ BadRow SideRoad::bad_cell(Piece& piece, u32 offset, const SourceColumn& column, 
   return {step_, origin, column.name,
           fmt::format("column {} is {}, but this cell holds {}", quote(column.name), column.type.name(),
                       quote(cell.content)),
-          remedy_for(column, cell)};
+          remedy_for(column, style, cell)};
 }
 
 BadRow SideRoad::bad_record(const Piece& piece, u32 offset, Verdict verdict) const {
@@ -123,11 +163,12 @@ const std::vector<CellValue>* SideRoad::decide(Piece& piece, u32 offset, Arena& 
     for (const Read::Field& field : read_.fields) {
       const SourceColumn& column = piece.source->columns[field.position];
       const Cell cell = cell_of(*piece.file, field.position, cells_);
-      const std::optional<CellValue> value = convert_cell(cell, column, piece.dialect(), arena);
+      const std::optional<CellValue> value =
+          convert_cell(cell, column, piece.source->style_of(*piece.file, field.position), piece.dialect(), arena);
       values_.push_back(value.value_or(CellValue{}));
       if (value) continue;
       // Every cell is looked at, since a misfit in a later one must be seen too.
-      BadRow found = bad_cell(piece, offset, column, cell);
+      BadRow found = bad_cell(piece, offset, field.position, cell);
       if (!bad) bad = std::move(found);
     }
   }

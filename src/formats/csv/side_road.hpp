@@ -21,13 +21,17 @@ struct CellValue {
 };
 
 // Empty if the cell is not of the column's type.
-std::optional<CellValue> convert_cell(const Cell& cell, const SourceColumn& column, const CsvDialect& dialect,
-                                      Arena& arena);
+std::optional<CellValue> convert_cell(const Cell& cell, const SourceColumn& column, const CellStyle& style,
+                                      const CsvDialect& dialect, Arena& arena);
+// As `parse_cell`, where a timestamp that names no zone is in the zone of its type.
+std::optional<u64> parse_in_zone(const DType& type, std::string_view text, Latitude latitude, const CellStyle& style);
+// Whether the fast paths must leave all its cells to `convert_cell`.
+bool needs_scalar_parse(const DType& type);
 
 // Whether a guess that was made from a sample can change so as to hold this cell.
-bool could_widen(const Source& source, const SourceColumn& column, const Cell& cell);
+bool could_widen(const Source& source, const SourceColumn& column, const CellStyle& style, const Cell& cell);
 // The hint for a cell that is not of its column's type.
-std::string remedy_for(const SourceColumn& column, const Cell& cell);
+std::string remedy_for(const SourceColumn& column, const CellStyle& style, const Cell& cell);
 
 // Decides the records that a fast path has flagged, the same way for every device.
 class SideRoad {
@@ -40,7 +44,7 @@ class SideRoad {
  private:
   static bool casts_doubt(Piece& piece, const SourceColumn& column);
   BadRow bad_record(const Piece& piece, u32 offset, Verdict verdict) const;
-  BadRow bad_cell(Piece& piece, u32 offset, const SourceColumn& column, const Cell& cell) const;
+  BadRow bad_cell(Piece& piece, u32 offset, u32 position, const Cell& cell) const;
 
   const Read& read_;
   NodeId step_;

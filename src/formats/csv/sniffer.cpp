@@ -15,6 +15,8 @@ namespace graphynx::csv {
 namespace {
 
 constexpr std::size_t least_sample_rows = 100;
+// Once the sample is full, a file still shows this many, for the sake of its own decimal mark and order of dates.
+constexpr std::size_t rows_of_every_file = 8;
 constexpr std::size_t most_notes = 6;
 
 // The columns must be known before any cell is counted, so what is sampled of each file waits here.
@@ -22,6 +24,7 @@ class Sniffer {
  public:
   explicit Sniffer(Source source) : source_(std::move(source)), matcher_(source_.options.columns) {
     source_.is_settled = true;
+    migrate_fitted_spelling(source_.options);
   }
 
   Source run() && {
@@ -46,7 +49,7 @@ class Sniffer {
       }
     }
     count_folder_values(census);
-    source_.columns = infer_columns(census);
+    infer_types(census, source_);
     source_.typical_record_bytes = bytes_ / std::max<std::size_t>(rows_, 1);
     return std::move(source_);
   }
@@ -62,8 +65,9 @@ class Sniffer {
     std::vector<std::string>& sample = samples_.emplace_back();
     std::vector<Cell> cells;
     const bool is_wanted = bytes_ < sample_bytes / 2 || rows_ < least_sample_rows;
-    for (std::optional<Record> record;
-         is_wanted && (record = head.peek(table.layout.dialect, cells, rows_ < least_sample_rows)); ++rows_) {
+    for (std::optional<Record> record; (is_wanted || sample.size() < rows_of_every_file) &&
+                                       (record = head.peek(table.layout.dialect, cells, rows_ < least_sample_rows));
+         ++rows_) {
       if (record->status == Record::Status::complete) sample.emplace_back(head.rest().substr(0, record->size));
       bytes_ += record->size;
       head.advance(record->size);

@@ -100,13 +100,18 @@ class Batch final : public DecodedBatch {
                       fmt::format("declare it in the read step: `types: {{{}: ...}}`", name));
   }
 
+  const CellStyle& style_of(const SourceColumn& column) const {
+    return source_.style_of(file_, static_cast<u32>(&column - source_.columns.data()));
+  }
+
   std::optional<csv::CellValue> convert(const Token& token, const DType& type, const SourceColumn& column) const {
     const CsvDialect& dialect = file_.layout->dialect;
     const bool is_string = token.kind == Kind::string;
     if (token.kind == Kind::null || (is_string && csv::is_null({token.text, true}, type == DType::text, dialect)))
       return csv::CellValue{};
+    if (type.is_enum() && !type.rank_of(token.text)) return {};
     if (type == DType::text) return csv::CellValue{true, 0, token.text};
-    const std::optional<u64> word = is_string ? parse_cell(type, token.text, column.latitude, column.style)
+    const std::optional<u64> word = is_string ? csv::parse_in_zone(type, token.text, column.latitude, style_of(column))
                                               : parse_word(type, token.text, column.latitude);
     return word ? std::optional(csv::CellValue{true, *word}) : std::nullopt;
   }
@@ -151,12 +156,12 @@ class Batch final : public DecodedBatch {
 
   void refuse(const Token& token, const SourceColumn& column) {
     const csv::Cell cell{token.text};
-    if (!source_.is_settled && column.latitude != Latitude::declared &&
-        (column.filled_share == 0 || csv::could_widen(source_, column, cell)))
+    if (!source_.is_settled && (column.filled_share == 0 || csv::could_widen(source_, column, style_of(column), cell)))
       throw csv::Misfit(fmt::format("{}: column {} was taken for {} from the first records, but this one has {}",
                                     place(), quote(column.name), column.type.name(), quote(token.text)),
                         fmt::format("declare its type in the read step: `types: {{{}: ...}}`", column.name));
-    bad_.try_emplace(row_, bad_cell(request_.step, column, quote(token.text), csv::remedy_for(column, cell)));
+    bad_.try_emplace(
+        row_, bad_cell(request_.step, column, quote(token.text), csv::remedy_for(column, style_of(column), cell)));
   }
 
   const DecodeRequest& request_;

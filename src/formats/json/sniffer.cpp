@@ -35,7 +35,7 @@ std::vector<std::string> names_in(const Survey& survey) {
 
 bool is_list(const KeyFacts& facts) { return facts.own.count(Kind::array) != 0 && facts.own.scalars() == 0; }
 
-// A string is text, though it spells a number, unless the graph uses it as one. JSON has no dates but strings.
+// A string is text, though it spells a number, unless the graph uses it as one. JSON has no dates or times but strings.
 void refine(SourceColumn& column, const KeyFacts& facts) {
   const Values& values = is_list(facts) ? facts.elements : facts.own;
   const bool has_only_strings = values.scalars() == values.count(Kind::string) && values.scalars() != 0;
@@ -44,7 +44,8 @@ void refine(SourceColumn& column, const KeyFacts& facts) {
     column.note = quote(column.name) + " is nested in a way that no list holds, so it is read as the text of its JSON";
     return;
   }
-  if (has_only_strings && !column.type.is_temporal() && column.type != DType::text) {
+  if (has_only_strings && !column.type.is_temporal() && column.type != DType::time && column.type != DType::text) {
+    column.has_codes = true;
     column.alternatives.insert(column.alternatives.begin(), std::exchange(column.type, DType::text));
     std::erase(column.alternatives, DType::text);
   }
@@ -102,9 +103,10 @@ void choose_types(Source& source, const Survey& survey) {
       column.note = fmt::format("no record has the key {}, so it is null in every row", quote(column.name));
     if (facts == survey.keys.end()) continue;
     column.given_marks = column.given_marks.value_or(Marks::plain);
-    census.tallies[position] = (is_list(facts->second) ? facts->second.elements : facts->second.own).tally;
+    for (const auto& [file, tally] : (is_list(facts->second) ? facts->second.elements : facts->second.own).tallies)
+      census.tallies_of(file)[position] = tally;
   }
-  source.columns = csv::infer_columns(census);
+  csv::infer_types(census, source);
   for (SourceColumn& column : source.columns) {
     const auto facts = survey.keys.find(column.name);
     if (facts != survey.keys.end() && column.latitude != Latitude::declared) refine(column, facts->second);
@@ -115,6 +117,7 @@ void choose_types(Source& source, const Survey& survey) {
 }  // namespace
 
 Source sniff(Source source) {
+  follow_fitted_marks(source.options);
   Survey survey(source);
   source.is_settled = true;
   for (u32 index = 0; index < source.files.size(); ++index) {

@@ -37,12 +37,13 @@ std::vector<std::string> whole_objects(const ReadOptions& options) {
   return names;
 }
 
-void Values::add(const Token& token, const SourceColumn& given, const CsvDialect& dialect) {
+void Values::add(const Token& token, std::size_t file, const SourceColumn& given, const CsvDialect& dialect) {
   ++kinds.at(static_cast<int>(token.kind));
   if (token.kind == Token::Kind::null || token.kind >= Token::Kind::array || !csv::has_open_spelling(given)) return;
   if (token.kind == Token::Kind::string && csv::is_null({token.text}, false, dialect)) return;
-  if (token.kind != Token::Kind::number || given.given_marks != Marks::comma)
-    return tally.add(token.text, given.latitude);
+  csv::Tally& tally = tallies[file];
+  if (token.kind != Token::Kind::number) return tally.add(token.text, given.latitude);
+  if (given.given_marks != Marks::comma) return tally.add(token.text, given.latitude, csv::Tally::Origin::json_number);
   // A number has a point, whatever the strings beside it have.
   std::string respelt(token.text);
   std::ranges::replace(respelt, '.', ',');
@@ -51,12 +52,16 @@ void Values::add(const Token& token, const SourceColumn& given, const CsvDialect
 
 void Values::pack(Packer& to) const {
   for (const u64 values : kinds) to.number(values);
-  tally.pack(to);
+  to.number(tallies.size());
+  for (const auto& [file, tally] : tallies) {
+    to.number(file);
+    tally.pack(to);
+  }
 }
 
 void Values::merge(Unpacker& packed) {
   for (u64& values : kinds) values += packed.number();
-  tally.merge(packed);
+  for (u64 left = packed.number(); left != 0; --left) tallies[packed.number()].merge(packed);
 }
 
 Survey::Survey(const Source& source)
@@ -87,9 +92,10 @@ void Survey::add(const Chunk& chunk) {
     record_bytes += record.size;
     for (std::size_t place = 0; const auto& [key, value] : parser_->leaves()) {
       KeyFacts& facts = facts_for(key, {make_origin(chunk.file, chunk.offset + record.offset), place++});
-      facts.own.add(value, facts.given, dialect);
+      facts.own.add(value, chunk.file, facts.given, dialect);
       if (value.kind != Token::Kind::array) continue;
-      for (const Token& element : parser_->elements(value)) facts.elements.add(element, facts.given, dialect);
+      for (const Token& element : parser_->elements(value))
+        facts.elements.add(element, chunk.file, facts.given, dialect);
     }
   }
 }

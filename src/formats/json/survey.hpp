@@ -10,7 +10,7 @@ namespace graphynx::json {
 
 // The values that one key has, or the elements of its arrays.
 struct Values {
-  void add(const Token& token, const SourceColumn& given, const CsvDialect& dialect);
+  void add(const Token& token, std::size_t file, const SourceColumn& given, const CsvDialect& dialect);
   void pack(Packer& to) const;
   void merge(Unpacker& packed);
   u64 count(Token::Kind kind) const { return kinds.at(static_cast<int>(kind)); }
@@ -18,7 +18,8 @@ struct Values {
   u64 containers() const { return count(Token::Kind::array) + count(Token::Kind::object); }
 
   std::array<u64, 6> kinds{};
-  csv::Tally tally;
+  // By file.
+  std::map<std::size_t, csv::Tally> tallies;
 };
 
 struct KeyFacts {

@@ -93,7 +93,7 @@ class Rows final : public StoredTable::Slice {
     const DType type = *field_of(member).type;
     if (type == DType::text) return texts_of(member, bytes, rows, flaws);
 
-    Column column(member.kind() == 'M' ? DType::timestamp : type, member.width);
+    Column column(member.kind() == 'M' ? DType::make_timestamp("") : type, member.width);
     column.valid.assign(rows, 1);
     column.data = std::move(bytes);
     if (type == DType::boolean) std::ranges::replace_if(column.data, std::identity(), 1);

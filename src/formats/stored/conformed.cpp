@@ -22,7 +22,9 @@ u32 place_of(const StoredTable& table, const std::string& name, const Field& wan
 
 void require_convertible(const StoredTable::Field& field, const std::string& name, const SourceColumn& wanted) {
   std::string held = field.lacking;
-  if (field.type && !can_read_as(field, wanted))
+  const bool loses_zone =
+      field.type && field.type->has_zone() && wanted.type == DType::timestamp && !wanted.type.has_zone();
+  if (field.type && (loses_zone || !can_read_as(field, wanted)))
     held = field.type->name() + (field.width == 1 ? "" : fmt::format("[rows, {}]", field.width));
   if (!held.empty())
     throw PipelineError(fmt::format("the column {} of {} is {}, which cannot be read as {}", quote(wanted.name), name,
@@ -41,7 +43,7 @@ Table conformed(const StoredTable& table, const std::string& name, const Schema&
     wanted.push_back({.name = column.name,
                       .type = column.type.dtype,
                       .latitude = Latitude::declared,
-                      .style = {.is_sure = true},
+                      .style = {.is_sure = true, .zones = column.type.dtype.has_zone() ? Zones::either : Zones::never},
                       .width = column.type.row_width()});
     require_convertible(table.fields[places.back()], name, wanted.back());
     whole.columns.emplace_back(wanted.back().type, wanted.back().width);
@@ -59,7 +61,6 @@ Table conformed(const StoredTable& table, const std::string& name, const Schema&
       Column part = read_as(*slice, i, wanted[i], {}, flaws);
       for (Flaw& flaw : flaws)
         bad.try_emplace(whole.rows + flaw.row, bad_cell(0, wanted[i], flaw.value, std::move(flaw.hint)));
-      part.dtype = column.dtype;
       whole.rows == 0 ? void(column = std::move(part)) : append_rows(column, part, 0, part.size());
     }
     whole.rows += slice->rows;

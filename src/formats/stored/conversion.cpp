@@ -9,6 +9,7 @@
 #include "core/lists.hpp"
 #include "core/portable.hpp"
 #include "core/utf8.hpp"
+#include "expr/clocks.hpp"
 #include "expr/typing.hpp"
 #include "formats/csv/side_road.hpp"
 
@@ -23,13 +24,37 @@ std::optional<u64> whole_word(i128 value, const DType& to) {
                                                                      : std::nullopt;
 }
 
+std::optional<u64> convert_instant(const DType& from, u64 word, const DType& to) {
+  if (from.has_zone() && to.has_zone()) return word;
+  if (from == DType::date) word *= GX_MICROS_PER_DAY;
+  if (to.has_zone()) return instant_of_clock(word, to.time_zone());
+  const std::optional<u64> clock = from.has_zone() ? clock_of_instant(word, from.time_zone()) : word;
+  if (!clock || to == DType::timestamp) return clock;
+  const auto micros = static_cast<i64>(*clock);
+  return micros % GX_MICROS_PER_DAY == 0 ? std::optional<u64>(micros / GX_MICROS_PER_DAY) : std::nullopt;
+}
+
+// Whether the one has some of the categories of the other, in the same order.
+bool is_within(const DType& part, const DType& whole) {
+  std::optional<std::size_t> last;
+  return std::ranges::all_of(part.categories(), [&](const std::string& category) {
+    const std::optional<std::size_t> before = std::exchange(last, whole.rank_of(category));
+    return last > before;
+  });
+}
+
+void check_categories(const Column& texts, const SourceColumn& wanted, std::vector<Flaw>& flaws) {
+  for (std::size_t row = 0; row < texts.size(); ++row) {
+    if (texts.valid[row] != 0 && !wanted.type.rank_of(texts.text(row)))
+      flaws.push_back({row, quote(texts.text(row)), fmt::format("declare {} as text", wanted.name)});
+  }
+}
+
 // `is_exact` forbids rounding an integer, which the user has not asked for.
 std::optional<u64> convert_word(const DType& from, u64 word, const DType& to, bool is_exact) {
   const i128 whole = from.is_unsigned() ? i128{word} : i128{static_cast<i64>(word)};
   const bool is_whole = from.is_integer() || from == DType::boolean;
-  if (from == DType::date) return word * GX_MICROS_PER_DAY;
-  if (from == DType::timestamp)
-    return whole % GX_MICROS_PER_DAY == 0 ? std::optional<u64>(whole / GX_MICROS_PER_DAY) : std::nullopt;
+  if (from.is_temporal()) return convert_instant(from, word, to);
   if (is_whole && to.is_integer()) return whole_word(whole, to);
   if (from.is_float() && to.is_integer()) {
     const f64 value = float_of_word(from, word);
@@ -52,8 +77,8 @@ Column parsed(const Column& texts, const SourceColumn& to, const CsvDialect& dia
   Arena arena;
   for (std::size_t row = 0; row < texts.size(); ++row) {
     const csv::Cell cell{texts.valid[row] != 0 ? texts.text(row) : "", false, true};
-    const std::optional<csv::CellValue> value = csv::convert_cell(cell, to, dialect, arena);
-    if (!value) flaws.push_back({row, quote(cell.content), csv::remedy_for(to, cell)});
+    const std::optional<csv::CellValue> value = csv::convert_cell(cell, to, to.style, dialect, arena);
+    if (!value) flaws.push_back({row, quote(cell.content), csv::remedy_for(to, to.style, cell)});
     column.valid[row] = value && value->is_valid ? 1 : 0;
     if (value) store_words(column, row, 1, 1, &value->word);
   }
@@ -117,6 +142,7 @@ std::optional<DType> type_for_both(const DType& a, const DType& b) {
     const std::optional<DType> element = type_for_both(a.element(), b.element());
     return element ? std::optional(DType::make_list(*element)) : std::nullopt;
   }
+  if (a.is_enum() && b.is_enum()) return is_within(a, b) ? b : (is_within(b, a) ? std::optional(a) : std::nullopt);
   if (a.is_number() != b.is_number()) return {};
   if (a.is_number() && a.is_float() != b.is_float()) return DType::f64;
   const ExprPtr both[] = {make_column(0, "", a), make_column(0, "", b)};
@@ -125,7 +151,9 @@ std::optional<DType> type_for_both(const DType& a, const DType& b) {
 
 bool can_convert(const DType& from, const DType& to) {
   if (to == DType::list) return from == DType::list && can_convert(from.element(), to.element());
-  return can_cast(from, to);
+  if (to.is_temporal() || to == DType::time)
+    return from == DType::text || from.id() == to.id() || (from.is_temporal() && to.is_temporal());
+  return to.is_enum() || can_cast(from, to);
 }
 
 bool can_read_as(const StoredTable::Field& field, const SourceColumn& wanted) {
@@ -166,12 +194,17 @@ Column read_as(StoredTable::Slice& slice, std::size_t index, const SourceColumn&
                std::vector<Flaw>& flaws) {
   Column column = slice.read(index, wanted, flaws);
   for (const Flaw& flaw : flaws) column.valid[flaw.row] = 0;
-  if (column.dtype != wanted.type) {
+  const bool is_text = column.dtype == DType::text && wanted.type == DType::text;
+  // Their words are the same.
+  if (column.dtype.has_zone() && wanted.type.has_zone()) column.dtype = wanted.type;
+  if (!is_text && column.dtype != wanted.type) {
     column = convert(column, wanted, dialect, flaws);
-  } else if (column.dtype == DType::text && dialect.nulls) {
+  } else if (is_text && dialect.nulls) {
     for (std::size_t row = 0; row < column.size(); ++row)
       column.valid[row] &= std::ranges::count(*dialect.nulls, column.text(row)) == 0 ? 1 : 0;
   }
+  column.dtype = wanted.type;
+  if (wanted.type.is_enum() && !wanted.is_stored) check_categories(column, wanted, flaws);
   for (const Flaw& flaw : flaws) column.valid[flaw.row] = 0;
   return column;
 }
@@ -200,20 +233,25 @@ Column pack_lists(const Column& elements, std::span<const std::pair<u64, u64>> r
 void to_microseconds(Column& column, i64 nanoseconds, bool may_truncate, std::vector<Flaw>& flaws) {
   const bool is_instant = column.dtype == DType::timestamp;
   const i64 factor = std::max<i64>(nanoseconds / 1000, 1);
-  const i64 least = (is_instant ? GX_FIRST_DAY * GX_MICROS_PER_DAY : INT64_MIN) / factor;
-  const i64 most = (is_instant ? (GX_LAST_DAY + 1) * GX_MICROS_PER_DAY - 1 : INT64_MAX) / factor;
+  const bool is_time = column.dtype == DType::time;
+  const i64 least = (is_instant ? GX_FIRST_DAY * GX_MICROS_PER_DAY : (is_time ? 0 : INT64_MIN)) / factor;
+  const i64 most =
+      (is_instant ? (GX_LAST_DAY + 1) * GX_MICROS_PER_DAY - 1 : (is_time ? GX_MICROS_PER_DAY - 1 : INT64_MAX)) / factor;
   const std::span<i64> values = column.data_as<i64>();
   const std::span<const u8> valid = column.valid;
   for (std::size_t row = 0; row < values.size(); ++row) {
     const i64 given = valid[row] != 0 ? values[row] : 0;
-    const bool fits = given >= least && given <= most;
-    values[row] = nanoseconds == 1 ? gx_floor_divide(given, 1000) : (fits ? given * factor : 0);
-    if (nanoseconds == 1 && !may_truncate && given % 1000 != 0) {
-      flaws.push_back(
-          {row, fmt::format("{} and {} ns", describe(column, row), gx_floor_remainder(given, 1000)),
-           fmt::format("declare the column as {} to drop what is below a microsecond", column.dtype.name())});
-    } else if (nanoseconds != 1 && !fits) {
-      flaws.push_back({row, fmt::format("{} units of {} ns", given, nanoseconds), calendar_hint});
+    const i64 count = nanoseconds == 1 ? gx_floor_divide(given, 1000) : given;
+    const bool fits = count >= least && count <= most;
+    values[row] = fits ? count * factor : 0;
+    if (fits && nanoseconds == 1 && !may_truncate && given % 1000 != 0) {
+      flaws.push_back({row, fmt::format("{} and {} ns", describe(column, row), gx_floor_remainder(given, 1000)),
+                       fmt::format("graphynx keeps microseconds, and this value has nanoseconds; declare the column as "
+                                   "{} in the read's `types` to drop them",
+                                   DType(column.dtype.id()).name())});
+    } else if (!fits) {
+      flaws.push_back({row, fmt::format("{} units of {} ns", given, nanoseconds),
+                       is_time ? "a time of day is less than 24 hours" : calendar_hint});
     }
   }
 }

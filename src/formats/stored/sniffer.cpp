@@ -7,6 +7,7 @@
 #include "core/errors.hpp"
 #include "core/names.hpp"
 #include "core/utf8.hpp"
+#include "expr/typing.hpp"
 #include "formats/arrow/table.hpp"
 #include "formats/csv/inference.hpp"
 #include "formats/csv/piece_reader.hpp"
@@ -72,10 +73,16 @@ class TypeChooser {
     if (is_first) {
       first_ = described;
       column_.width = width;
+      if (column_.is_zone_open) column_.type = *field.type == DType::timestamp ? *field.type : local_timestamp();
       if (!is_declared_) std::tie(column_.type, column_.note) = std::pair(*field.type, field.note);
     }
     if (width != column_.width) return refuse(first_ + ", but " + described);
     if (is_declared_) {
+      // A kind of timestamp that the user names works as a cast.
+      const bool keeps_kind = column_.is_zone_open || column_.is_fixed;
+      if (keeps_kind && column_.type == DType::timestamp && *field.type == DType::timestamp &&
+          column_.type.has_zone() != field.type->has_zone())
+        return refuse((is_first ? column_.type.name() + " in training" : first_) + ", but " + described);
       if (!can_read_as(field, column_))
         refuse(described + ", which cannot be read as " + column_.column_type().to_string());
       return;
@@ -114,11 +121,18 @@ std::size_t typical_row_bytes(const Source& source) {
 }  // namespace
 
 Source sniff(Source source) {
-  ColumnMatcher matcher(source.options.columns);
+  follow_fitted_marks(source.options);
+  if (const auto& fitted = source.options.fitted_spelling)
+    source.options.date_order.insert(source.options.date_order.begin(), fitted->date_order.begin(),
+                                     fitted->date_order.end());
   for (SourceFile& file : source.files) {
     if (!file.is_in_memory) open_stored(file, source);
-    matcher.add(file.name(), names_in(file, source.options));
   }
+  // As pandas writes an empty frame.
+  const auto has_no_columns = [](const SourceFile& file) { return file.stored->fields.empty(); };
+  if (!std::ranges::all_of(source.files, has_no_columns)) std::erase_if(source.files, has_no_columns);
+  ColumnMatcher matcher(source.options.columns);
+  for (const SourceFile& file : source.files) matcher.add(file.name(), names_in(file, source.options));
   std::vector<std::string> names = matcher.names();
   const std::size_t own_columns = names.size();
   add_folder_columns(source.files, names);
@@ -128,8 +142,9 @@ Source sniff(Source source) {
 
   csv::Census census(source);
   count_folder_values(census);
-  const std::vector<SourceColumn> inferred = csv::infer_columns(census);
-  std::ranges::copy(std::span(inferred).subspan(own_columns), source.columns.data() + own_columns);
+  const std::vector<SourceColumn> declared = source.columns;
+  csv::infer_types(census, source);
+  std::ranges::copy(std::span(declared).first(own_columns), source.columns.begin());
   for (std::size_t position = 0; position < own_columns; ++position) {
     TypeChooser chooser(source.columns[position]);
     for (const SourceFile& file : source.files) {

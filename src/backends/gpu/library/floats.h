@@ -70,7 +70,9 @@ GX_FN bool gx_parse_f64(struct GxText text, u32 latitude, u8 point, GX_GLOBAL co
     is_cut = is_cut || (!has_room && text.p[at] != '0');
     exponent += (has_room ? 0 : 1) - (has_point ? 1 : 0);
   }
-  if (latitude == GX_GUESSED && !has_point && at == text.n && digits >> 53 != 0) return false;
+  // A guess must lose neither digits nor a code such as `1E5`.
+  const bool is_long = digits >= (exponent >= -3 ? 1000000000000000UL : 100000000000000000UL);
+  if (latitude == GX_GUESSED && (at == text.n ? is_long : !has_point && text.p[at] == 'E')) return false;
   if (!has_digits || !gx_parse_exponent(text, at, &exponent)) return false;
   const u64 size = gx_decimal_bits(digits, exponent, powers);
   *bits = sign | size;

@@ -1,0 +1,51 @@
+#include "expr/clocks.hpp"
+
+#include "expr/host_primitives.hpp"
+#include "expr/time_zones.hpp"
+
+namespace graphynx {
+namespace {
+
+constexpr i64 first_instant = GX_FIRST_DAY * GX_MICROS_PER_DAY;
+constexpr i64 last_instant = (GX_LAST_DAY + 1) * GX_MICROS_PER_DAY - 1;
+
+// In microseconds, for a zone that needs no database.
+std::optional<i64> fixed_offset_of(const std::string& zone) {
+  if (zone == "UTC" || zone == "utc" || zone == "Etc/UTC") return 0;
+  i64 seconds = 0;
+  return gx_parse_zone(as_text(zone), 0, &seconds) ? std::optional(seconds * GX_MICROS_PER_SECOND) : std::nullopt;
+}
+
+Value shifted(Assembler& code, Value value, const std::string& zone, bool is_to_utc) {
+  const std::optional<i64> offset = fixed_offset_of(zone);
+  if (offset) return *offset == 0 ? value : code.apply(Op::add, {value, code.integer(is_to_utc ? -*offset : *offset)});
+  return code.apply(Op::shift_by_zone, {value, code.constant(Kind::text, {0, zone_changes(zone, is_to_utc)})});
+}
+
+std::optional<u64> shifted(u64 word, const std::string& zone, bool is_to_utc) {
+  const std::optional<i64> offset = fixed_offset_of(zone);
+  const auto given = static_cast<i64>(word);
+  const i64 value = offset ? given + (is_to_utc ? -*offset : *offset)
+                           : gx_shift_by_zone(given, as_text(zone_changes(zone, is_to_utc)));
+  return value >= first_instant && value <= last_instant ? std::optional<u64>(value) : std::nullopt;
+}
+
+}  // namespace
+
+void require_zone(const std::string& zone) {
+  if (!fixed_offset_of(zone)) zone_changes(zone, false);
+}
+
+bool is_utc(const std::string& zone) { return fixed_offset_of(zone) == 0; }
+
+Value to_clock(Assembler& code, Value instant, const std::string& zone) { return shifted(code, instant, zone, false); }
+Value from_clock(Assembler& code, Value clock, const std::string& zone) { return shifted(code, clock, zone, true); }
+
+std::optional<u64> instant_of_clock(u64 clock, const std::string& zone) { return shifted(clock, zone, true); }
+std::optional<u64> clock_of_instant(u64 instant, const std::string& zone) { return shifted(instant, zone, false); }
+
+Value is_outside_calendar(Assembler& code, Value timestamp) {
+  return code.apply(Op::outside, {timestamp, code.integer(first_instant), code.integer(last_instant)});
+}
+
+}  // namespace graphynx

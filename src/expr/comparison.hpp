@@ -1,0 +1,19 @@
+#pragma once
+
+#include "expr/catalog.hpp"
+
+namespace graphynx {
+
+// The type in which each argument is compared with the others. That is their common type, unless it is a float that
+// would round some of them: those stay integers.
+std::optional<std::vector<DType>> compared_types(Arguments arguments);
+
+struct Operand {
+  Value value;
+  const DType& type;
+};
+
+// `op` is equal, less or at_most. The two have one type, or are a 64-bit integer and an f64.
+Value compare(Assembler& code, Op op, const Operand& a, const Operand& b);
+
+}  // namespace graphynx
