@@ -207,6 +207,9 @@ class GuessedTypes::Adaptation {
 
   // `1.5` and `1.50` are equal, whether or not some other cell is dirty.
   void match_by_values() {
+    for (const Argument& argument : guessed_) {
+      if (argument.any(&SourceColumn::has_many_styles)) std::ranges::for_each(argument.guesses, require_one_reading);
+    }
     const Chosen chosen = those([&](const Argument& argument) {
       if (!has_values(argument) || argument.any(&SourceColumn::has_codes)) return false;
       const bool has_one_spelling = argument.usual->is_integer() && !argument.any(&SourceColumn::has_local_spelling);
@@ -242,7 +245,8 @@ class GuessedTypes::Adaptation {
       return is_spelt(argument) && gx_spells_null(as_text(argument->value->text));
     });
     for (const Argument& argument : guessed_) {
-      if (has_values(argument) && !argument.any(&SourceColumn::has_codes) && (use_ == Use::merge || !names_null_word) &&
+      const bool is_of_values = has_values(argument) || argument.any(&SourceColumn::is_ambiguous);
+      if (is_of_values && !argument.any(&SourceColumn::has_codes) && (use_ == Use::merge || !names_null_word) &&
           std::ranges::any_of(argument.guesses, may_have_some))
         arguments_[argument.index] = without_null_words(arguments_[argument.index]);
     }
