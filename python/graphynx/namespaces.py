@@ -36,7 +36,7 @@ class _Namespace:
 class TextFunctions(_Namespace):
     """Positions count from 0, as in Polars."""
 
-    to_uppercase, to_lowercase, len_chars = map(Method, ("upper", "lower", "length"))
+    to_uppercase, to_lowercase, len_chars = map(Method, ("upper", "lower", "char_length"))
 
     def _strip(self, function: str, characters: Any) -> Expr:
         return call(function, self._expr, _WHITESPACE if characters is None else characters)

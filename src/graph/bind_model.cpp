@@ -111,6 +111,7 @@ ExprPtr StepBinder::ModelColumns::given_to(const LoadedModel::Input& port, const
   // A tensor of the wrong type is refused later.
   if (port.elements.empty() || (column->width != 1 && !holds_all_values_of(type, column->type))) return column;
   std::vector<Pack::Part> parts;
+  parts.reserve(column->width);
   for (u32 element = 0; element < column->width; ++element)
     parts.push_back({as_element(port, element, column->width == 1 ? column : make_element(*column, element), type)});
   const ColumnId checked = binder_.new_column(column->name, {type, binder_.graph_.columns[column->column].type.shape});

@@ -13,7 +13,7 @@ namespace {
 
 // The type other than text whose spellings they all are.
 std::optional<DType> type_spelt_by(const std::vector<std::string>& categories) {
-  for (const DType type : {DType::i64, DType::f64, DType::boolean, DType::date}) {
+  for (const DType::Id type : {DType::i64, DType::f64, DType::boolean, DType::date}) {
     if (std::ranges::all_of(categories, [&](const std::string& each) { return is_spelling_of(type, each); }))
       return type;
   }

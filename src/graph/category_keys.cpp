@@ -106,7 +106,7 @@ bool are_words(const Categories& categories) {
 
 DType type_for(const Categories& categories, Category::Kind kind) {
   if (kind != Category::Kind::number) return kind == Category::Kind::text ? DType::text : DType::boolean;
-  for (const DType type : {DType::i64, DType::u64}) {
+  for (const DType::Id type : {DType::i64, DType::u64}) {
     const auto fits = [&](const Category& each) { return each.kind != kind || parse_scalar(type, each.spelling); };
     if (std::ranges::all_of(categories, fits)) return type;
   }
