@@ -16,7 +16,8 @@ class FileFeed final : public Feed {
   FileFeed(RunState& run, NodeId read, std::size_t batch_bytes)
       : source_(*run.plan.graph.nodes[read].as<Read>()->source),
         batch_bytes_(batch_bytes),
-        reader_(source_, batch_bytes, run.bad_rows.origin_id_of(read), run.links.range_for(run.plan.graph, read)) {}
+        reader_(source_, batch_bytes, run.bad_rows.origin_id_of(read), run.links.range_for(run.plan.graph, read),
+                run.plan.graph.nodes[read].as<Read>()) {}
 
   bool next(Lane& lane, Fed& batch) override {
     return reader_.next(batch.records, batch.sequence, [&](std::size_t bytes) { return lane.staging(bytes); });

@@ -37,6 +37,14 @@ TEST_P(CsvRows, AHeaderThatComesAgainIsSkipped) {
   }
 }
 
+TEST_P(CsvRows, AHeaderThatComesAgainAmongNumbersIsNoBadRow) {
+  Job job(GetParam());
+  job.read(repeat("shop,n\nA,1\nB,4\nC,2\n", 50))
+      .aggregate({}, {{"rows", "count(*)"}, {"n", "sum(n)"}})
+      .write(job.output());
+  EXPECT_EQ(job.run().text(), "rows,n\n150,350\n");
+}
+
 TEST_P(CsvRows, RowsOfNullsAreToldFromEmptyLinesOfASpreadsheet) {
   const std::string rows = "x,y\n\"\",\n\"\",\r\n,\"\"\n";
   Job job(GetParam());

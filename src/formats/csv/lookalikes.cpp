@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "core/errors.hpp"
-#include "formats/csv/record.hpp"
+#include "formats/csv/sample.hpp"
 
 namespace graphynx::csv {
 namespace {
@@ -19,6 +19,25 @@ void add_lines_like(std::string_view line, std::string_view text, std::vector<u3
   }
 }
 
+// A name where a number must be sends its line to the host anyway.
+bool trips_on_header(const Read& read, const Piece& piece) {
+  const CsvLayout& layout = *piece.file->layout;
+  if (piece.file->header_rows != 1 || piece.file->lines_skipped_before_data != 0 || layout.doubts_repeats ||
+      layout.dialect.nulls)
+    return false;
+  return std::ranges::any_of(read.fields, [&](const Read::Field& field) {
+    const u32 position = layout.positions[field.position];
+    return piece.source->columns[field.position].type.is_number() && position < layout.header.size() &&
+           layout.header.size() == layout.named_fields && look_of(layout.header[position]) == Look::text;
+  });
+}
+
+bool takes_first_cell(const Read& read, const CsvLayout& layout) {
+  return std::ranges::any_of(read.fields, [&](const Read::Field& field) {
+    return layout.positions[field.position] == 0 && !read.source->columns[field.position].type.is_number();
+  });
+}
+
 [[noreturn]] void refuse_repeat(const Piece& piece, u32 offset) {
   throw DataError(
       fmt::format("{}:{}: {} may be a value or the header again", piece.file->name(),
@@ -29,14 +48,15 @@ void add_lines_like(std::string_view line, std::string_view text, std::vector<u3
 
 }  // namespace
 
-void flag_lookalikes(Piece& piece, bool may_have_quotes) {
+void flag_lookalikes(Piece& piece, bool may_have_quotes, const Read* read) {
   const CsvLayout& layout = *piece.file->layout;
   std::vector<u32> offsets;
+  const bool seeks_header = read == nullptr || !trips_on_header(*read, piece);
   for (const std::string& line : layout.repeatable_lines) {
-    if (may_have_quotes || line.find(layout.dialect.quote) == std::string::npos)
+    if (seeks_header && (may_have_quotes || line.find(layout.dialect.quote) == std::string::npos))
       add_lines_like(line, piece.text(), offsets);
   }
-  if (may_have_quotes && layout.fields > 1)
+  if (may_have_quotes && layout.fields > 1 && (read == nullptr || takes_first_cell(*read, layout)))
     add_lines_like(row_of_nulls(layout.fields, layout.dialect.delimiter), piece.text(), offsets);
   for (std::size_t at = 0; layout.has_comments && layout.dialect.comment != 0 &&
                            (at = piece.text().find(layout.dialect.comment, at)) != std::string_view::npos;

@@ -38,8 +38,10 @@ Frame joined(Frame head, const Frame& body) {
 
 }  // namespace
 
-PieceReader::PieceReader(const Source& source, std::size_t chunk_bytes, u32 first_origin_id, const FileRange& range)
+PieceReader::PieceReader(const Source& source, std::size_t chunk_bytes, u32 first_origin_id, const FileRange& range,
+                         const Read* read)
     : source_(source),
+      read_(read),
       chunk_bytes_(chunk_bytes),
       first_origin_id_(first_origin_id),
       end_file_(range.end_in(source)),
@@ -190,7 +192,7 @@ bool PieceReader::next(Piece& piece, u64& sequence, const Staging& staging) {
   piece.line_marks = std::move(frame.marks);
   piece.may_have_non_ascii = frame.may_have_non_ascii;
   piece.has_bad_utf8 = frame.may_have_non_ascii && !is_utf8(piece.text());
-  flag_lookalikes(piece, frame.may_have_quotes || !piece.odd.empty());
+  flag_lookalikes(piece, frame.may_have_quotes || !piece.odd.empty(), read_);
   return true;
 }
 

@@ -6,6 +6,7 @@
 #include "core/turns.hpp"
 #include "formats/csv/piece.hpp"
 #include "formats/csv/row_stream.hpp"
+#include "graph/nodes.hpp"
 
 namespace graphynx::csv {
 
@@ -16,8 +17,9 @@ class PieceReader {
   // Returns memory of at least that size. Asking again may lose its contents.
   using Staging = std::function<std::span<char>(std::size_t)>;
 
-  // The files' rows get origins from `first_origin_id` on.
-  PieceReader(const Source& source, std::size_t chunk_bytes, u32 first_origin_id, const FileRange& range = {});
+  // The files' rows get origins from `first_origin_id` on. Naming the step that parses them saves some searching.
+  PieceReader(const Source& source, std::size_t chunk_bytes, u32 first_origin_id, const FileRange& range = {},
+              const Read* read = nullptr);
 
   // False when the input is used up. `sequence` is set before anything can throw.
   bool next(Piece& piece, u64& sequence, const Staging& staging);
@@ -50,6 +52,7 @@ class PieceReader {
   void end_file(const Chunk& chunk, Piece& piece) const;
 
   const Source& source_;
+  const Read* read_;
   std::size_t chunk_bytes_;
   u32 first_origin_id_;
   std::size_t end_file_;

@@ -139,7 +139,8 @@ bool TotalTest::add(std::span<const Cell> row) {
     field.values += is_value(look_of(text)) ? 1 : 0;
     field.has_same_size = field.has_same_size || text.size() == field.last.size();
   }
-  if (++rows_ < studied_rows || !std::has_single_bit(rows_)) return true;
+  ++rows_;
+  if (rows_ < studied_rows || !std::has_single_bit(rows_)) return true;
   return is_labelled() || std::ranges::any_of(fields_, [&](const Field& field) {
            const Sum* sum = sum_of(field);
            return sum != nullptr && sum->could_grow_to_last(1);
