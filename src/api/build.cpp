@@ -8,6 +8,7 @@
 #include "core/threads.hpp"
 #include "formats/sources.hpp"
 #include "graph/builder.hpp"
+#include "graph/freezing.hpp"
 #include "graph/frozen_windows.hpp"
 #include "graph/guessed_types.hpp"
 
@@ -26,6 +27,26 @@ BoundGraph bind_with_frozen_windows(const Script& script) {
   BoundGraph bound = bind_script(script);
   rewrite_group_windows(bound.graph, script);
   return bound;
+}
+
+// Fitted folders from before groups were frozen must run as they did, so they cannot be refused.
+Graph build_with_notes(Script script, const std::stop_token& stop) {
+  const auto has_learned = [](const Step& step) {
+    const auto* fitted = std::get_if<FittedStep>(&step.action);
+    return fitted != nullptr && fitted->options.learned;
+  };
+  detail::load_script(script, stop);
+  if (std::ranges::none_of(script.steps, has_learned)) return detail::build_script(std::move(script), stop);
+  for (const StepToFreeze& each : steps_to_freeze(script)) {
+    auto* read = std::get_if<ReadStep>(&script.steps[start_of_flow(script, each.step)].action);
+    if (read == nullptr) continue;
+    const auto source = std::make_shared<Source>(*read->source);
+    source->notes.push_back(script.steps[each.step].label.name +
+                            " takes its groups from these rows, and not from the training data; fit the pipeline "
+                            "again to freeze them, or give the step `frozen: false`");
+    read->source = source;
+  }
+  return detail::build_script(std::move(script), stop);
 }
 
 }  // namespace
@@ -74,11 +95,11 @@ std::shared_ptr<const detail::GraphState> detail::with_settled_types(Script scri
 }
 
 Graph GraphBuilder::build(const std::stop_token& stop) const {
-  return detail::build_script(resolve(state_->script, {}), stop);
+  return build_with_notes(resolve(state_->script, {}), stop);
 }
 
 Graph GraphBuilder::build(std::string_view flow, const std::stop_token& stop) const {
-  return detail::build_script(resolve(state_->script, flow), stop);
+  return build_with_notes(resolve(state_->script, flow), stop);
 }
 
 Schema Graph::schema(std::string_view flow) const {

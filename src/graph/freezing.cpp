@@ -20,6 +20,12 @@ bool only_filters(const JoinStep& join) {
   return join.options.how == JoinKind::semi || join.options.how == JoinKind::anti;
 }
 
+// The inputs whose rows go on through the step, in contrast to those that are only joined to them.
+std::span<const std::size_t> streaming_inputs(const Script& script, const Step& step) {
+  if (step.inputs.empty() || is_step_of<ConcatStep>(step)) return step.inputs;
+  return std::span(step.inputs).subspan(is_frozen_read(script.steps[step.inputs[0]]) ? 1 : 0, 1);
+}
+
 bool have_same_rows(const Step& a, const Step& b) {
   const auto* first = std::get_if<ReadStep>(&a.action);
   const auto* second = std::get_if<ReadStep>(&b.action);
@@ -221,9 +227,9 @@ bool is_frozen_read(const Step& step) {
   return read != nullptr && read->is_frozen;
 }
 
-std::span<const std::size_t> streaming_inputs(const Script& script, const Step& step) {
-  if (step.inputs.empty() || is_step_of<ConcatStep>(step)) return step.inputs;
-  return std::span(step.inputs).subspan(is_frozen_read(script.steps[step.inputs[0]]) ? 1 : 0, 1);
+std::size_t start_of_flow(const Script& script, std::size_t at) {
+  while (!script.steps[at].inputs.empty()) at = streaming_inputs(script, script.steps[at])[0];
+  return at;
 }
 
 std::vector<bool> leads_to_features(const Script& script) {

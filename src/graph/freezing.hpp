@@ -23,8 +23,8 @@ std::vector<StepToFreeze> steps_to_freeze(const Script& script);
 void attach_frozen_tables(Script& script, std::size_t at);
 bool is_frozen_read(const Step& step);
 
-// The inputs whose rows go on through the step, in contrast to those that are only joined to them.
-std::span<const std::size_t> streaming_inputs(const Script& script, const Step& step);
+// The read or the input that the step's rows come from first.
+std::size_t start_of_flow(const Script& script, std::size_t at);
 // By step, whether its rows go on to a model or a fitted step. Groups that do not are a summary, and no features.
 std::vector<bool> leads_to_features(const Script& script);
 

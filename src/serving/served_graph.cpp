@@ -103,8 +103,7 @@ ServedGraph served_graph(Script script, const ScorerOptions& options, const RunO
   append(WriteStep{{}, {}, "scores"}, {"scores", "output"});
   script = needed_for(std::move(script), {end});
 
-  std::size_t head = script.steps.size() - 1;
-  while (!script.steps[head].inputs.empty()) head = streaming_inputs(script, script.steps[head])[0];
+  const std::size_t head = start_of_flow(script, script.steps.size() - 1);
   ServedGraph served;
   if (const auto* read = std::get_if<ReadStep>(&script.steps[head].action); read != nullptr && read->options.nulls)
     served.nulls = *read->options.nulls;

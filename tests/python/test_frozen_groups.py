@@ -193,6 +193,19 @@ def test_no_groups_are_a_table_too(training):
     assert fitted.with_input(NEW).collect()["v"].to_list() == [None] * 4
 
 
+def test_a_folder_with_no_frozen_rows_runs_but_is_not_served_until_it_is_fitted_again(graphynx, training, here):
+    left_join(training, rates(training)).min_max("cost").select("v").fit("old")
+    file = Path("old/pipeline.yaml")
+    file.write_text(re.sub(r" *frozen:\n.*\n", "", file.read_text()))
+    flow, new = gx.load("old")["main"], {"shop": ["north"], "cost": [1], "fraud": [1]}
+    with pytest.warns(UserWarning, match="main.2 takes its groups from these rows"):
+        assert flow.with_input(new).collect()["v"].to_list() == [1]
+    with pytest.raises(gx.PipelineError, match=r"(?s)main\.2 \(join\).*fit the pipeline"):
+        flow.scorer()
+    graphynx("fit", "old", "--output", "new", "--set", "input=train.csv", cwd=here)
+    assert gx.load("new")["main"].scorer().score(new).rows["v"].to_list() == [0.25]
+
+
 def test_a_transformer_freezes_and_then_needs_no_label(training):
     frame, rows = pd.read_csv("train.csv"), gx.input()
     transformer = Transformer(left_join(rows, rates(rows)).select("v")).fit(frame)
