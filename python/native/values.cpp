@@ -127,6 +127,7 @@ nb::dict to_python(const FitReport& report) {
       nb::dict spelling;
       if (fitted->delimiter) spelling["delimiter"] = std::string(1, *fitted->delimiter);
       add_marks_and_orders(*fitted, spelling);
+      if (!fitted->plain_numbers.empty()) spelling["plain_numbers"] = nb::cast(fitted->plain_numbers);
       options["fitted_spelling"] = spelling;
     }
     steps[text_of(step)] = options;

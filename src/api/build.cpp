@@ -5,6 +5,7 @@
 #include "api/kernel_languages.hpp"
 #include "api/write_options.hpp"
 #include "core/errors.hpp"
+#include "core/names.hpp"
 #include "core/threads.hpp"
 #include "formats/sources.hpp"
 #include "graph/builder.hpp"
@@ -23,8 +24,23 @@ bool may_gain_columns(const Script& script) {
   });
 }
 
-BoundGraph bind_with_frozen_windows(const Script& script) {
+// Done after binding, so that the type stays as it was fixed. With that latitude, no device takes `02134` for a number.
+void refuse_codes_in_plain_numbers(Read& read) {
+  const std::optional<Spelling>& spelling = read.source->options.fitted_spelling;
+  if (!spelling || spelling->plain_numbers.empty() || read.source->is_json()) return;
+  const NameIndex names(spelling->plain_numbers);
+  const auto source = std::make_shared<Source>(*read.source);
+  for (SourceColumn& column : source->columns) {
+    if (column.is_fixed && column.type.is_integer() && names.find(column.name)) column.latitude = Latitude::guessed;
+  }
+  read.source = source;
+}
+
+BoundGraph bind_as_fitted(const Script& script) {
   BoundGraph bound = bind_script(script);
+  for (Node& node : bound.graph.nodes) {
+    if (auto* read = std::get_if<Read>(&node.operation)) refuse_codes_in_plain_numbers(*read);
+  }
   rewrite_group_windows(bound.graph, script);
   return bound;
 }
@@ -67,7 +83,7 @@ void detail::load_script(Script& script, const std::stop_token& stop) {
 
 std::optional<Graph> detail::bind_unless_unsettled(Script& script) {
   try {
-    BoundGraph bound = bind_with_frozen_windows(script);
+    BoundGraph bound = bind_as_fitted(script);
     return Graph(std::make_shared<detail::GraphState>(std::move(script), std::move(bound)));
   } catch (const SampleTooSmall&) {
     return {};
@@ -90,7 +106,7 @@ std::shared_ptr<const detail::GraphState> detail::with_settled_types(Script scri
     if (read == nullptr || read->source->is_settled || !read->source->can_reread()) continue;
     read->source = std::make_shared<Source>(settle_source(*read->source, threads, stop));
   }
-  BoundGraph bound = bind_with_frozen_windows(script);
+  BoundGraph bound = bind_as_fitted(script);
   return std::make_shared<GraphState>(std::move(script), std::move(bound));
 }
 

@@ -10,6 +10,7 @@
 #include "api/widening.hpp"
 #include "core/errors.hpp"
 #include "core/names.hpp"
+#include "expr/catalog.hpp"
 #include "formats/source_columns.hpp"
 #include "formats/sources.hpp"
 #include "graph/builder.hpp"
@@ -65,6 +66,22 @@ std::vector<std::size_t> all_steps_of(const Script& script) {
   std::vector<std::size_t> places(script.steps.size());
   std::iota(places.begin(), places.end(), 0);
   return places;
+}
+
+// Guessed integers are spelt as text where they meet it, as in a join or `coalesce`. Those of a fixed type would not
+// be.
+std::set<ColumnId> columns_that_meet_text(const TypedGraph& graph) {
+  std::set<ColumnId> columns;
+  const auto visit = [&](const auto& self, const Expr& expr, bool meets_others) -> void {
+    if (expr.form != Expr::Form::call) return;
+    const bool is_spelt = expr.function == &implicit_cast_function() && expr.type == DType::text;
+    if (meets_others && is_spelt && expr.arguments[0]->is_whole_column()) columns.insert(expr.arguments[0]->column);
+    const Use use = expr.function->typing.use;
+    for (const ExprPtr& argument : expr.arguments) self(self, *argument, use == Use::merge || use == Use::match);
+  };
+  for (const Node& node : graph.nodes)
+    for_each_expression(node, [&](const ExprPtr& expr) { visit(visit, *expr, true); });
+  return columns;
 }
 
 Frozen frozen_rows(const Graph& question, const Tables& answers) {
@@ -178,6 +195,7 @@ Graph Fitter::rehearse() {
 }
 
 void Fitter::fix_types(const Graph& rehearsal) {
+  const std::set<ColumnId> meets_text = columns_that_meet_text(rehearsal.state()->bound.graph);
   for (const Node& node : rehearsal.state()->bound.graph.nodes) {
     if (node.as<Read>() == nullptr) continue;
     Step& step = step_written_at(rehearsal.state()->script.steps[node.step].written_at);
@@ -185,14 +203,17 @@ void Fitter::fix_types(const Graph& rehearsal) {
     if (read.is_frozen) continue;
     Source source = *node.as<Read>()->source;
     if (read.options.fixed.empty()) {
-      for (SourceColumn& column : source.columns) {
+      Spelling& spelling = read.options.fitted_spelling.emplace(spelling_of(source));
+      for (const Read::Field& field : node.as<Read>()->fields) {
+        SourceColumn& column = source.columns[field.position];
         if (column.latitude != Latitude::declared || column.is_stored)
           open_types_.emplace(step.written_at, column.name);
         // It had no values and no step needs numbers of it, so the type must be one that takes whatever comes later.
-        if (column.latitude == Latitude::guessed && column.filled_share == 0 && !column.alternatives.empty())
-          column.type = DType::text;
+        const bool is_guess = column.latitude == Latitude::guessed;
+        if (is_guess && column.filled_share == 0 && !column.alternatives.empty()) column.type = DType::text;
+        if (is_guess && meets_text.contains(field.column)) column.type = DType::text;
+        if (is_guess && column.type.is_integer()) spelling.plain_numbers.push_back(column.name);
         read.options.fixed.push_back({column.name, column.column_type()});
-        if (!column.given_marks && column.given_order == 0) add_spelling(column, read.options);
         column.is_fixed = column.latitude != Latitude::declared;
         column.latitude = Latitude::declared;
       }

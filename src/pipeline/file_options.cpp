@@ -72,8 +72,9 @@ void add_marks_and_orders(const Item& map, Options& options) {
 }
 
 Spelling spelling_in(const Item& map) {
-  map.allow_keys({"delimiter", "decimal", "date_order"});
+  map.allow_keys({"delimiter", "decimal", "date_order", "plain_numbers"});
   Spelling spelling;
+  if (const Item* columns = map.find("plain_numbers")) spelling.plain_numbers = columns->texts();
   if (const Item* delimiter = map.find("delimiter")) spelling.delimiter = character_of(*delimiter);
   add_marks_and_orders(map, spelling);
   return spelling;

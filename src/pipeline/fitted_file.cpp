@@ -45,12 +45,26 @@ Item columns_of(std::string key, const Schema& columns) {
   return map;
 }
 
+Item list_of(const std::string& key, const std::vector<std::string>& texts) {
+  Item list = new_item(Item::Kind::list, key);
+  for (const std::string& text : texts) list.children.push_back(literal(key, text));
+  return list;
+}
+
 Item lists_of(std::string key, const Learned& lists) {
   Item map = new_item(Item::Kind::map, std::move(key));
-  for (const auto& [name, texts] : lists) {
-    Item& list = map.children.emplace_back(new_item(Item::Kind::list, name));
-    for (const std::string& text : texts) list.children.push_back(literal(name, text));
-  }
+  for (const auto& [name, texts] : lists) map.children.push_back(list_of(name, texts));
+  return map;
+}
+
+Item spelling_item(const Spelling& spelling) {
+  const auto mark_text = [](char mark) { return std::string(1, mark); };
+  const auto order_name = [](DateOrder order) { return date_order_names[static_cast<int>(order) - 1]; };
+  Item map = new_item(Item::Kind::map, "fitted_spelling");
+  if (spelling.delimiter) map.children.push_back(literal("delimiter", mark_text(*spelling.delimiter)));
+  if (!spelling.decimal.empty()) map.children.push_back(map_of("decimal", spelling.decimal, mark_text));
+  if (!spelling.date_order.empty()) map.children.push_back(map_of("date_order", spelling.date_order, order_name));
+  if (!spelling.plain_numbers.empty()) map.children.push_back(list_of("plain_numbers", spelling.plain_numbers));
   return map;
 }
 
@@ -226,12 +240,7 @@ class Rewriter {
     if (const auto read = std::ranges::find_if(fit_.reads, is_named); read != fit_.reads.end()) {
       const ReadOptions& options = read->second;
       set_option(step, "path", columns_of("fixed", options.fixed));
-      if (!options.decimal.empty())
-        set_option(step, "path", map_of("decimal", options.decimal, [](char mark) { return std::string(1, mark); }));
-      if (!options.date_order.empty())
-        set_option(step, "path", map_of("date_order", options.date_order, [](DateOrder order) {
-                     return date_order_names[static_cast<int>(order) - 1];
-                   }));
+      if (options.fitted_spelling) set_option(step, "path", spelling_item(*options.fitted_spelling));
     }
     const auto fitted = std::ranges::find_if(fit_.steps, is_named);
     if (fitted == fit_.steps.end()) return;

@@ -36,7 +36,8 @@ Scores Scorer::score(const Table& request) const { return state_->service->score
 
 Scores Scorer::score(const ArrowInput& request) const {
   BadPlaces bad;
-  const Table table = stored::conformed(*request.state(), request.name(), input_schema(), bad);
+  const Table table =
+      stored::conformed(*request.state(), request.name(), input_schema(), bad, state_->service->plain_numbers());
   return state_->service->score(table, std::move(bad));
 }
 

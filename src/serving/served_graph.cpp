@@ -105,8 +105,11 @@ ServedGraph served_graph(Script script, const ScorerOptions& options, const RunO
 
   const std::size_t head = start_of_flow(script, script.steps.size() - 1);
   ServedGraph served;
-  if (const auto* read = std::get_if<ReadStep>(&script.steps[head].action); read != nullptr && read->options.nulls)
-    served.nulls = *read->options.nulls;
+  if (const auto* read = std::get_if<ReadStep>(&script.steps[head].action)) {
+    served.nulls = read->options.nulls.value_or(std::vector<std::string>());
+    served.plain_numbers = read->options.fitted_spelling.value_or(Spelling()).plain_numbers;
+    for (const auto& [name, type] : read->options.types) std::erase(served.plain_numbers, name);
+  }
   const bool is_declared = std::holds_alternative<InputStep>(script.steps[head].action);
   take_fixed_columns(script.steps[head]);
   detail::load_script(script, run_options.stop);
@@ -119,6 +122,10 @@ ServedGraph served_graph(Script script, const ScorerOptions& options, const RunO
     graph = pruned_graph(script, run_options);
   }
   Node& first = *std::ranges::find(graph.nodes, head, &Node::step);
+  for (const SourceColumn& column :
+       first.as<Read>() != nullptr ? std::span(first.as<Read>()->source->columns) : std::span<const SourceColumn>()) {
+    if (column.latitude == Latitude::guessed) served.plain_numbers.push_back(column.name);
+  }
   if (!is_declared) first.operation = input_of_used_columns(graph, first);
   served.input = first.as<Input>()->schema;
   auto& write = std::get<Write>(graph.nodes.back().operation);

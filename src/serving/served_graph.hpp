@@ -15,6 +15,8 @@ struct ServedGraph {
   bool has_origin = false;
   // The `nulls` of the read that the requests replace.
   std::vector<std::string> nulls = {};
+  // As in `Spelling`.
+  std::vector<std::string> plain_numbers = {};
 };
 
 ServedGraph served_graph(Script script, const ScorerOptions& options, const RunOptions& run_options);

@@ -185,6 +185,25 @@ def test_whole_numbers_stay_so_where_a_float_would_differ(steps):
     assert steps(gx.read({"n": [0, 1, 2], "k": [0, 5, 4]})).fit().scorer().input_schema["k"] == "i64"
 
 
+@pytest.mark.parametrize("steps", [lambda t: t.min_max("n"), lambda t: t.codes("k", unseen="other")])
+def test_a_code_is_not_taken_for_a_number_because_training_had_none(here, device, steps):
+    steps(gx.read(column_file("train.csv", [0, 1]), rejects="${bad}")).select("k").fit(
+        "fitted", params={"bad": "bad.csv"}
+    )
+    fitted, cells = gx.load("fitted", {"bad": "bad.csv"})["main"], ["1", "001", "1.0", "+1", "0"]
+    for new in column_file("new.csv", cells), {"n": [0] * 5, "k": cells}:
+        assert fitted.with_input(new).collect(device=device)["k"].to_list() == [1, 1, 0]
+        assert "001" in Path("bad.csv").read_text()
+    for scorer in fitted.scorer(), gx.read("train.csv").select("k").scorer():
+        assert scorer.score({"k": cells}).bad_rows["index"].to_list() == [1, 3]
+
+
+def test_integers_that_meet_text_are_fixed_as_text(here):
+    side = gx.read(column_file("side.csv", ["7", "A7", "007"])).rename({"n": "w"})
+    fitted = gx.read(column_file("train.csv", [7, 8])).join(side, on="k", how="left").min_max("n").select("w").fit()
+    assert fitted.with_input(column_file("new.csv", ["007", "7", "A7"])).collect()["w"].to_list() == [2, 0, 1]
+
+
 def test_a_request_is_read_as_the_file_would_be(here):
     cells = ["7"] * 200_000 + ["007", "-999"]
     scorer = gx.read(column_file("batch.csv", cells), nulls=["-999"]).select("k").scorer()

@@ -6,12 +6,20 @@
 
 #include "core/cells.hpp"
 #include "core/errors.hpp"
+#include "core/portable.hpp"
 #include "core/utf8.hpp"
 #include "expr/clocks.hpp"
 
 namespace graphynx::csv {
 
 namespace {
+
+// One of `Spelling::plain_numbers`. Its latitude sends here every cell that is not plain, but its type cannot change.
+bool refuses_codes(const SourceColumn& column) { return column.is_fixed && column.latitude == Latitude::guessed; }
+
+bool is_refused_code(const SourceColumn& column, const Cell& cell) {
+  return refuses_codes(column) && gx_looks_like_code(gx_strip_blanks(as_text(cell.content)));
+}
 
 bool differs_only_in_zone(const SourceColumn& column, CellStyle style, const Cell& cell) {
   style.zones = Zones::either;
@@ -26,7 +34,7 @@ bool has_other_unit(const SourceColumn& column, const CellStyle& style, const Ce
 }  // namespace
 
 bool could_widen(const Source& source, const SourceColumn& column, const CellStyle& style, const Cell& cell) {
-  if (column.type == DType::text) return false;
+  if (column.type == DType::text || refuses_codes(column)) return false;
   if (column.latitude == Latitude::guessed) return true;
   const bool is_relied_on = column.latitude == Latitude::relied_on;
   if (differs_only_in_zone(column, style, cell)) return source.can_reread() && (is_relied_on || column.is_zone_open);
@@ -40,6 +48,9 @@ bool could_widen(const Source& source, const SourceColumn& column, const CellSty
 }
 
 std::string remedy_for(const SourceColumn& column, const CellStyle& style, const Cell& cell) {
+  if (is_refused_code(column, cell))
+    return fmt::format("declare {} as text and fit again to keep such codes, or as i64 to take them as numbers",
+                       column.name);
   if (differs_only_in_zone(column, style, cell)) {
     return fmt::format(
         "some of its timestamps have a zone and some have none; `types: {{{0}: timestamptz}}` takes those as UTC, and "
@@ -76,7 +87,9 @@ std::optional<CellValue> convert_cell(const Cell& cell, const SourceColumn& colu
     const std::string_view text = text_of(cell, dialect, arena);
     return !column.type.is_enum() || column.type.rank_of(text) ? std::optional(CellValue{true, 0, text}) : std::nullopt;
   }
-  const std::optional<u64> word = parse_in_zone(column.type, cell.content, column.latitude, style);
+  if (is_refused_code(column, cell)) return {};
+  const Latitude latitude = refuses_codes(column) ? Latitude::declared : column.latitude;
+  const std::optional<u64> word = parse_in_zone(column.type, cell.content, latitude, style);
   return word ? std::optional(CellValue{true, *word}) : std::nullopt;
 }
 

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "core/errors.hpp"
 #include "core/names.hpp"
 #include "core/tables.hpp"
@@ -33,18 +35,21 @@ void require_convertible(const StoredTable::Field& field, const std::string& nam
 
 }  // namespace
 
-Table conformed(const StoredTable& table, const std::string& name, const Schema& columns, BadPlaces& bad) {
+Table conformed(const StoredTable& table, const std::string& name, const Schema& columns, BadPlaces& bad,
+                const std::vector<std::string>& plain_numbers) {
   const bool is_lone_array = table.fields.size() == 1 && table.is_bare;
   std::vector<u32> places;
   std::vector<SourceColumn> wanted;
   Table whole;
   for (const Field& column : columns) {
     places.push_back(is_lone_array && columns.size() == 1 ? 0 : place_of(table, name, column));
+    const bool is_plain = column.type.dtype.is_integer() && std::ranges::count(plain_numbers, column.name) != 0;
     wanted.push_back({.name = column.name,
                       .type = column.type.dtype,
-                      .latitude = Latitude::declared,
+                      .latitude = is_plain ? Latitude::guessed : Latitude::declared,
                       .style = {.is_sure = true, .zones = column.type.dtype.has_zone() ? Zones::either : Zones::never},
-                      .width = column.type.row_width()});
+                      .width = column.type.row_width(),
+                      .is_fixed = is_plain});
     require_convertible(table.fields[places.back()], name, wanted.back());
     whole.columns.emplace_back(wanted.back().type, wanted.back().width);
   }
