@@ -192,3 +192,10 @@ def test_peers_read_what_we_write(graphynx, tmp_path):
     assert pd.read_json(tmp_path / "out.json.gz")["id"].tolist() == [1, 2, 3]
     assert duckdb.sql(f"select tags from '{tmp_path}/out.ndjson'").fetchall() == [(row["tags"],) for row in ROWS]
     assert json.loads(graphynx("convert", "-", "-", "--write", "format: json", stdin="a,b\n").stdout) == []
+
+
+def test_an_empty_page_among_many_is_no_row(rows_of, tmp_path):
+    (tmp_path / "pages").mkdir()
+    for page, rows in enumerate([[], [{"n": 1}, {"n": 2}], []]):
+        (tmp_path / f"pages/{page}.json").write_text(json.dumps({"page": page, "data": rows}))
+    assert rows_of({"read": "pages"}) == [{"n": 1}, {"n": 2}]

@@ -81,12 +81,12 @@ bool has_record_lines(std::string_view text, char newline) {
   return 2 * records >= lines;
 }
 
-std::optional<Outline::Array> array_of_rows(const Outline& outline, const SourceFile& file,
-                                            const ReadOptions& options) {
+std::optional<Outline::Array> array_of_rows(const Outline& outline, const SourceFile& file, const ReadOptions& options,
+                                            const std::string& usual_array) {
   std::vector<std::string> names;
   std::vector<Outline::Array> likely;
   for (const Outline::Array& array : outline.arrays) {
-    if (array.name == options.records) return array;
+    if (array.name == options.records.value_or(usual_array) && !array.name.empty()) return array;
     names.push_back(array.name);
     if (!array.holds_objects || (!likely.empty() && array.depth > likely[0].depth)) continue;
     if (!likely.empty() && array.depth < likely[0].depth) likely.clear();
@@ -108,7 +108,8 @@ std::optional<Outline::Array> array_of_rows(const Outline& outline, const Source
 
 }  // namespace
 
-std::string guess_framing(csv::FileHead& head, SourceFile& file, const ReadOptions& options) {
+std::string guess_framing(csv::FileHead& head, SourceFile& file, const ReadOptions& options,
+                          const std::string& usual_array) {
   const auto pass = [&](std::size_t bytes) {
     file.data_line += std::ranges::count(head.rest().substr(0, bytes), '\n');
     head.advance(bytes);
@@ -147,15 +148,11 @@ std::string guess_framing(csv::FileHead& head, SourceFile& file, const ReadOptio
   const bool is_wrapper = is_alone && text.starts_with('{') && (size_of_value(text) || !has_lines || !head.is_all());
   const std::optional<FileFormat> named = options.format ? options.format : format_named_by(file.path);
   if (!is_named && (!is_wrapper || options.records || (has_lines && named == FileFormat::jsonl))) return "";
-  const std::optional<Outline::Array> array = array_of_rows(Outline(text), file, options);
+  const std::optional<Outline::Array> array = array_of_rows(Outline(text), file, options, usual_array);
   if (!array) return "";
   file.json = {Framing::array, array->depth};
   pass(start + array->offset);
-  return is_named
-             ? ""
-             : fmt::format(
-                   "the rows of {} were taken from {}, and its other keys left out; `records: .` reads it as one row",
-                   file.name(), quote(array->name));
+  return is_named ? "" : array->name;
 }
 
 }  // namespace graphynx::json

@@ -114,18 +114,27 @@ void choose_types(Source& source, const Survey& survey) {
   source.typical_record_bytes = survey.record_bytes / std::max<u64>(survey.records, 1);
 }
 
-}  // namespace
-
-Source sniff(Source source) {
-  follow_fitted_marks(source.options);
+Source sniff_with(Source source, std::string usual_array) {
+  const std::vector<SourceFile> unread = source.files;
+  bool is_noted = false;
   Survey survey(source);
   source.is_settled = true;
   for (u32 index = 0; index < source.files.size(); ++index) {
     SourceFile& file = source.files[index];
     csv::FileHead head(file, source.options);
     file.is_encoding_open = false;
-    if (std::string note = guess_framing(head, file, source.options); !note.empty() && source.notes.empty())
-      source.notes.push_back(std::move(note));
+    const std::string array = guess_framing(head, file, source.options, usual_array);
+    if (!array.empty() && usual_array.empty() && index != 0 && source.can_reread()) {
+      // An earlier file may have been taken for a row, only because that array is empty there.
+      source.files = unread;
+      return sniff_with(std::move(source), array);
+    }
+    if (!array.empty() && !std::exchange(is_noted, true)) {
+      usual_array = array;
+      source.notes.push_back(fmt::format(
+          "the rows of {} were taken from {}, and its other keys left out; `records: .` reads it as one row",
+          file.name(), quote(array)));
+    }
     const bool is_wanted = survey.record_bytes < csv::sample_bytes;
     if (is_wanted) {
       Chunk chunk{index, file.data_offset, std::string(head.rest()), {}};
@@ -142,6 +151,13 @@ Source sniff(Source source) {
   }
   choose_types(source, survey);
   return source;
+}
+
+}  // namespace
+
+Source sniff(Source source) {
+  follow_fitted_marks(source.options);
+  return sniff_with(std::move(source), "");
 }
 
 std::string survey_files(const Source& source, const FileRange& range, unsigned threads, const std::stop_token& stop) {
