@@ -50,9 +50,10 @@ ExprPtr list_of_codes(const std::vector<u64>& codes) {
 }  // namespace
 
 ExprPtr StepBinder::ModelColumns::number_of(const ExprPtr& column, const DType& type) {
-  binder_.require(column, is_countable, "a number or a bool");
-  const bool would_round = type.is_integer() && (column->type.is_float() || column->type == DType::decimal);
-  return convert(column, type, would_round ? whole_cast_function() : implicit_cast_function());
+  const ExprPtr value = as_countable(column, binder_);
+  binder_.require(value, is_countable, "a number or a bool");
+  const bool would_round = type.is_integer() && (value->type.is_float() || value->type == DType::decimal);
+  return convert(value, type, would_round ? whole_cast_function() : implicit_cast_function());
 }
 
 ExprPtr StepBinder::ModelColumns::text_of(const ExprPtr& column) {
@@ -70,7 +71,7 @@ ExprPtr StepBinder::ModelColumns::with_nulls_empty(const ExprPtr& column) {
 }
 
 // The categories decide, so that a stray cell cannot change how the others are read.
-void StepBinder::ModelColumns::choose_type(const ExprPtr& column, const Categories& categories) {
+ExprPtr StepBinder::ModelColumns::typed_by(const ExprPtr& column, const Categories& categories) {
   const auto has = [&](Category::Kind kind) { return std::ranges::count(categories, kind, &Category::kind) != 0; };
   const Arguments arguments(&column, 1);
   if (has(Category::Kind::text)) {
@@ -79,17 +80,15 @@ void StepBinder::ModelColumns::choose_type(const ExprPtr& column, const Categori
       binder_.observe(arguments, [](Arguments given) { return given[0]->type == DType::text; }, false);
     else
       binder_.guesses_.read_as(*column, DType::text);
-    return;
+    return column;
   }
   const DType type =
       type_for(categories, has(Category::Kind::number) ? Category::Kind::number : Category::Kind::boolean);
-  if (type == DType::f64 || std::ranges::any_of(categories, is_beyond_f64)) {
-    binder_.guesses_.read_as(*column, type);
-    return;
-  }
+  if (type == DType::f64 || std::ranges::any_of(categories, is_beyond_f64)) binder_.guesses_.read_as(*column, type);
   // Whole numbers match in any type of number, so the column keeps its own, and is written as it was.
-  binder_.observe(arguments, [](Arguments given) { return is_countable(given[0]->type); }, false);
-  if (!is_countable(column->type)) binder_.guesses_.read_as(*column, type.is_integer() ? DType::f64 : type);
+  ExprPtr value = as_countable(column, binder_);
+  if (!is_countable(value->type)) binder_.guesses_.read_as(*column, type.is_integer() ? DType::f64 : type);
+  return value;
 }
 
 // Null if no value of its type can match.
@@ -121,14 +120,12 @@ ExprPtr StepBinder::ModelColumns::counting_unmatched(const ExprPtr& passed, cons
   if (column->type == DType::text) value = binder_.call("nullif", {column, make_literal(DType::text, Scalar{})});
   const ExprPtr is_unmatched =
       binder_.call("and", {binder_.call("not", {binder_.call("is null", {value})}), binder_.call("is null", {code})});
-  const ColumnId id = binder_.new_column(column->name, TensorType::column(passed->type));
-  binder_.add_node(binder_.flow_,
-                   Pack{.column = id,
-                        .parts = {{passed}},
-                        .passes_nulls = true,
-                        .is_unmatched = is_unmatched,
-                        .unmatched_in = column->name},
-                   Role::helper);
+  const std::string& name = first_column(*column)->name;
+  const ColumnId id = binder_.new_column(name, TensorType::column(passed->type));
+  binder_.add_node(
+      binder_.flow_,
+      Pack{.column = id, .parts = {{passed}}, .passes_nulls = true, .is_unmatched = is_unmatched, .unmatched_in = name},
+      Role::helper);
   return binder_.graph_.reference(id);
 }
 
@@ -136,22 +133,22 @@ ExprPtr StepBinder::ModelColumns::code_of(const ExprPtr& column, const Categorie
   require_scalar(*column);
   // Training saw no value in it.
   if (categories.empty()) return make_literal(DType::i64, {});
-  choose_type(column, categories);
-  const ExprPtr code = look_up(column, categories);
+  const ExprPtr value = typed_by(column, categories);
+  const ExprPtr code = look_up(value, categories);
   if (!code)
     throw PipelineError(fmt::format("no value of {} can be one of its categories, such as {}", describe_typed(*column),
                                     quote(categories[0].spelling)),
                         "declare the column as text or, if the columns hold codes, say so: `categorical: []`");
-  return counting_unmatched(code, column, code);
+  return counting_unmatched(code, value, code);
 }
 
 ExprPtr StepBinder::ModelColumns::as_element(const LoadedModel::Input& port, std::size_t element, const ExprPtr& column,
                                              const DType& type) {
   ExprPtr value = type == DType::text ? text_of(column) : number_of(column, type);
   const LoadedModel::Element* needs = port.element_at(element);
-  if (needs == nullptr) return value;
+  if (needs == nullptr || first_column(*value) == nullptr) return value;
   if (const ExprPtr code = needs->categories.empty() ? nullptr : look_up(value, needs->categories))
-    value = counting_unmatched(value, column, code);
+    value = counting_unmatched(value, value, code);
   if (needs->is_cut_to_integer && type.is_float()) value = make_call(not_fraction, type, {value});
   if (needs->refuses_missing && type.is_float()) value = make_call(not_missing, type, {value});
   return value;

@@ -94,7 +94,7 @@ void StepBinder::bind(const TensorStep& step) {
         continue;
       }
       for (u32 i = 0; i < each.value->width; ++i) {
-        const ExprPtr element = each.value->width == 1 ? each.value : make_element(*each.value, i);
+        const ExprPtr element = each.value->width == 1 ? as_countable(each.value, *this) : make_element(*each.value, i);
         require(element, is_countable, "a number or a bool");
         pack.parts.push_back({convert(element, dtype)});
       }

@@ -7,7 +7,6 @@
 
 #include "core/errors.hpp"
 #include "core/spelling.hpp"
-#include "expr/bind.hpp"
 #include "expr/typing.hpp"
 
 namespace graphynx {
@@ -80,6 +79,11 @@ Contents contents_of(const TypedGraph& graph, const Expr& column) {
   if (guess == nullptr) return Contents::text;
   return guess->is_ambiguous || std::ranges::any_of(guess->alternatives, is_countable) ? Contents::unknown
                                                                                        : Contents::text;
+}
+
+ExprPtr as_countable(ExprPtr value, Scope& scope) {
+  scope.adapt({&value, 1}, [](Arguments given) { return is_countable(given[0]->type); }, Use::other);
+  return value;
 }
 
 bool is_spelling_of(const DType& type, const std::string& text) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "expr/bind.hpp"
 #include "graph/nodes.hpp"
 #include "nn/categories.hpp"
 
@@ -12,6 +13,9 @@ enum class Contents : u8 { unknown, numbers, text };
 // Null unless it is a column of a file, with a type that is only guessed.
 const SourceColumn* guessed_source_of(const TypedGraph& graph, const Expr& column);
 Contents contents_of(const TypedGraph& graph, const Expr& column);
+
+// A column that is mostly numbers, as numbers, even if another step needs its text. Any other value stays as it is.
+ExprPtr as_countable(ExprPtr value, Scope& scope);
 
 // Whether we would write a value of that type so.
 bool is_spelling_of(const DType& type, const std::string& text);

@@ -34,7 +34,7 @@ class StepBinder::ModelColumns {
   ExprPtr code_of(const ExprPtr& column, const Categories& categories);
   // With what the model's own first operations need checked or counted.
   ExprPtr as_element(const LoadedModel::Input& port, std::size_t element, const ExprPtr& column, const DType& type);
-  void choose_type(const ExprPtr& column, const Categories& categories);
+  ExprPtr typed_by(const ExprPtr& column, const Categories& categories);
   ExprPtr look_up(const ExprPtr& column, const Categories& categories);
   ExprPtr counting_unmatched(const ExprPtr& passed, const ExprPtr& column, const ExprPtr& code);
 

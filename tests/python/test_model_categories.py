@@ -93,6 +93,16 @@ def test_categories_match_in_any_format_and_type(rows_of, categories):
     np.testing.assert_allclose(scorer.score(plain).rows["prediction"].to_list(), wanted)
 
 
+def test_features_are_numbers_though_another_step_needs_their_text(rows_of):
+    frame = frame_of([0.5, 1.5])
+    wanted = in_lightgbm(frame).predict(frame)
+    frame.astype(float).to_csv("in.csv", index=False, sep=";", decimal=",")
+    spelt = {"derive": {"both": "coalesce(k, '') || coalesce(x, '')"}}
+    rows = rows_of(read(), spelt, {"tensor": {"name": "t", "values": ["k", "x"]}}, model_step())
+    assert_scores(rows, wanted)
+    assert (rows[0]["both"], rows[0]["t"]) == ("0,50,0", [0.5, 0])
+
+
 def test_a_scorer_takes_categories_that_its_sample_lacked():
     frame = frame_of(["1", "2", "3+"])
     wanted = in_lightgbm(frame).predict(frame[2:3])
