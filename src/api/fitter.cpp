@@ -6,11 +6,11 @@
 #include <graphynx/nn/model.hpp>
 #include <numeric>
 
+#include "api/adapted_columns.hpp"
 #include "api/graph_state.hpp"
 #include "api/widening.hpp"
 #include "core/errors.hpp"
 #include "core/names.hpp"
-#include "expr/catalog.hpp"
 #include "formats/source_columns.hpp"
 #include "formats/sources.hpp"
 #include "graph/builder.hpp"
@@ -66,22 +66,6 @@ std::vector<std::size_t> all_steps_of(const Script& script) {
   std::vector<std::size_t> places(script.steps.size());
   std::iota(places.begin(), places.end(), 0);
   return places;
-}
-
-// Guessed integers are spelt as text where they meet it, as in a join or `coalesce`. Those of a fixed type would not
-// be.
-std::set<ColumnId> columns_that_meet_text(const TypedGraph& graph) {
-  std::set<ColumnId> columns;
-  const auto visit = [&](const auto& self, const Expr& expr, bool meets_others) -> void {
-    if (expr.form != Expr::Form::call) return;
-    const bool is_spelt = expr.function == &implicit_cast_function() && expr.type == DType::text;
-    if (meets_others && is_spelt && expr.arguments[0]->is_whole_column()) columns.insert(expr.arguments[0]->column);
-    const Use use = expr.function->typing.use;
-    for (const ExprPtr& argument : expr.arguments) self(self, *argument, use == Use::merge || use == Use::match);
-  };
-  for (const Node& node : graph.nodes)
-    for_each_expression(node, [&](const ExprPtr& expr) { visit(visit, *expr, true); });
-  return columns;
 }
 
 Frozen frozen_rows(const Graph& question, const Tables& answers) {
@@ -222,6 +206,12 @@ void Fitter::fix_types(const Graph& rehearsal) {
     report_.reads.emplace_back(step.label.name, read.options);
     fixed_reads_.push_back(step.written_at);
   }
+  Script fixed = rehearsal.state()->script;
+  for (Step& step : fixed.steps) {
+    auto* read = std::get_if<ReadStep>(&step.action);
+    if (read != nullptr) read->source = std::get<ReadStep>(step_written_at(step.written_at).action).source;
+  }
+  require_same_parsing(rehearsal.state()->bound.graph, bind_script(fixed).graph);
 }
 
 // A row with a bad cell is then missing from every pass, and not just from those that read its column.

@@ -204,6 +204,16 @@ def test_integers_that_meet_text_are_fixed_as_text(here):
     assert fitted.with_input(column_file("new.csv", ["007", "7", "A7"])).collect()["w"].to_list() == [2, 0, 1]
 
 
+@pytest.mark.parametrize(
+    ("cells", "step"),
+    [(["010", "9", "100"], lambda t: t.sort("k")), (["$1", "$2", "free"], lambda t: t.derive(v="try_cast(k as f64)"))],
+)
+def test_a_fit_stops_where_a_fixed_type_would_change_the_result(here, cells, step):
+    with pytest.raises(gx.PipelineError, match=r'(?s)"k" is text that this step reads as.*types: \{k'):
+        step(gx.read(column_file("train.csv", cells))).min_max("n").fit()
+    assert len(step(gx.read("train.csv", types={"k": "text"})).min_max("n").fit().collect()) == 3
+
+
 def test_a_request_is_read_as_the_file_would_be(here):
     cells = ["7"] * 200_000 + ["007", "-999"]
     scorer = gx.read(column_file("batch.csv", cells), nulls=["-999"]).select("k").scorer()
