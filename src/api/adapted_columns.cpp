@@ -2,8 +2,11 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "core/errors.hpp"
-#include "expr/catalog.hpp"
+#include "core/portable.hpp"
+#include "expr/typing.hpp"
 
 namespace graphynx {
 namespace {
@@ -39,6 +42,25 @@ std::set<ColumnId> columns_that_meet_text(const TypedGraph& graph) {
         call.arguments[0]->is_whole_column() && (use == Use::merge || use == Use::match))
       columns.insert(call.arguments[0]->column);
   });
+  return columns;
+}
+
+std::set<ColumnId> columns_that_may_drop_null_words(const TypedGraph& graph) {
+  std::set<ColumnId> columns;
+  std::set<ColumnId> compared_with_null_words;
+  const auto is_null_word = [](const ExprPtr& value) {
+    return is_text_literal(value) && gx_spells_null(as_text(value->value->text));
+  };
+  for_each_call(graph, [&](const Node& /*node*/, const Expr& call, const Expr* /*parent*/) {
+    const bool looks_for_one =
+        call.function->typing.use != Use::merge && std::ranges::any_of(call.arguments, is_null_word);
+    if (looks_for_one)
+      for_each_column(call, [&](const Expr& column) { compared_with_null_words.insert(column.column); });
+    for (const ExprPtr& argument : call.arguments) {
+      if (argument->is_whole_column()) columns.insert(argument->column);
+    }
+  });
+  for (const ColumnId column : compared_with_null_words) columns.erase(column);
   return columns;
 }
 

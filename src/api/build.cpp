@@ -5,13 +5,13 @@
 #include "api/kernel_languages.hpp"
 #include "api/write_options.hpp"
 #include "core/errors.hpp"
-#include "core/names.hpp"
 #include "core/threads.hpp"
 #include "formats/sources.hpp"
 #include "graph/builder.hpp"
 #include "graph/freezing.hpp"
 #include "graph/frozen_windows.hpp"
 #include "graph/guessed_types.hpp"
+#include "graph/plain_numbers.hpp"
 
 namespace graphynx {
 namespace {
@@ -24,23 +24,9 @@ bool may_gain_columns(const Script& script) {
   });
 }
 
-// Done after binding, so that the type stays as it was fixed. With that latitude, no device takes `02134` for a number.
-void refuse_codes_in_plain_numbers(Read& read) {
-  const std::optional<Spelling>& spelling = read.source->options.fitted_spelling;
-  if (!spelling || spelling->plain_numbers.empty() || read.source->is_json()) return;
-  const NameIndex names(spelling->plain_numbers);
-  const auto source = std::make_shared<Source>(*read.source);
-  for (SourceColumn& column : source->columns) {
-    if (column.is_fixed && column.type.is_integer() && names.find(column.name)) column.latitude = Latitude::guessed;
-  }
-  read.source = source;
-}
-
 BoundGraph bind_as_fitted(const Script& script) {
   BoundGraph bound = bind_script(script);
-  for (Node& node : bound.graph.nodes) {
-    if (auto* read = std::get_if<Read>(&node.operation)) refuse_codes_in_plain_numbers(*read);
-  }
+  apply_plain_numbers(bound.graph);
   rewrite_group_windows(bound.graph, script);
   return bound;
 }

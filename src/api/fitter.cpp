@@ -179,6 +179,7 @@ Graph Fitter::rehearse() {
 }
 
 void Fitter::fix_types(const Graph& rehearsal) {
+  const std::set<ColumnId> may_drop_null_words = columns_that_may_drop_null_words(rehearsal.state()->bound.graph);
   const std::set<ColumnId> meets_text = columns_that_meet_text(rehearsal.state()->bound.graph);
   for (const Node& node : rehearsal.state()->bound.graph.nodes) {
     if (node.as<Read>() == nullptr) continue;
@@ -195,12 +196,16 @@ void Fitter::fix_types(const Graph& rehearsal) {
         // It had no values and no step needs numbers of it, so the type must be one that takes whatever comes later.
         const bool is_guess = column.latitude == Latitude::guessed;
         if (is_guess && column.filled_share == 0 && !column.alternatives.empty()) column.type = DType::text;
+        const bool is_text_by_dirt = is_guess && column.type == DType::text && column.is_dirty && !column.has_codes;
+        if (is_text_by_dirt && !read.options.nulls && may_drop_null_words.contains(field.column))
+          spelling.plain_numbers.push_back(column.name);
         if (is_guess && meets_text.contains(field.column)) column.type = DType::text;
         if (is_guess && column.type.is_integer()) spelling.plain_numbers.push_back(column.name);
         read.options.fixed.push_back({column.name, column.column_type()});
         column.is_fixed = column.latitude != Latitude::declared;
         column.latitude = Latitude::declared;
       }
+      source.options.fitted_spelling = spelling;
     }
     read.source = std::make_shared<Source>(std::move(source));
     report_.reads.emplace_back(step.label.name, read.options);

@@ -87,7 +87,8 @@ class StepBinder::FittedColumn {
     switch (step_.fitting) {
       case Fitting::impute_mean:
       case Fitting::impute_median: return filled(number());
-      case Fitting::impute_most_frequent: return step_.is_rehearsed ? category() : filled(category());
+      case Fitting::impute_most_frequent:
+        return step_.is_rehearsed ? unless_null(category(), value_) : filled(category());
       case Fitting::standardize:
       case Fitting::min_max: return scaled();
       case Fitting::buckets: return bucket();

@@ -6,6 +6,7 @@
 #include "core/errors.hpp"
 #include "formats/sources.hpp"
 #include "graph/freezing.hpp"
+#include "graph/plain_numbers.hpp"
 #include "plan/passes.hpp"
 #include "runtime/run_state.hpp"
 #include "serving/row_dependence.hpp"
@@ -121,7 +122,9 @@ ServedGraph served_graph(Script script, const ScorerOptions& options, const RunO
     settle(script.steps[head], run_options);
     graph = pruned_graph(script, run_options);
   }
-  Node& first = *std::ranges::find(graph.nodes, head, &Node::step);
+  const auto first_id = static_cast<NodeId>(std::ranges::find(graph.nodes, head, &Node::step) - graph.nodes.begin());
+  if (graph.nodes[first_id].as<Input>() != nullptr) drop_null_words_after(graph, first_id, served.plain_numbers);
+  Node& first = graph.nodes[first_id];
   for (const SourceColumn& column :
        first.as<Read>() != nullptr ? std::span(first.as<Read>()->source->columns) : std::span<const SourceColumn>()) {
     if (column.latitude == Latitude::guessed) served.plain_numbers.push_back(column.name);

@@ -198,6 +198,16 @@ def test_a_code_is_not_taken_for_a_number_because_training_had_none(here, device
         assert scorer.score({"k": cells}).bad_rows["index"].to_list() == [1, 3]
 
 
+@pytest.mark.parametrize("stray", [[], ["X"]])
+def test_a_stray_word_in_training_does_not_make_a_category_of_na(here, stray):
+    rows = gx.read(column_file("train.csv", ["1", "2", "2", "NA", "NA", "NA", *stray]))
+    flow = rows.codes("k", name="code").derive(missing="k is null").impute("k", strategy="most_frequent")
+    fitted, cells = flow.select("code", "missing", k="cast(k as text)").fit(), ["2", "NA", "null"]
+    expected = {"code": [1, None, None], "missing": [False, True, True], "k": ["2"] * 3}
+    assert fitted.with_input(column_file("new.csv", cells)).collect().to_dict() == expected
+    assert fitted.scorer().score({"k": cells}).rows.to_dict() == expected
+
+
 def test_integers_that_meet_text_are_fixed_as_text(here):
     side = gx.read(column_file("side.csv", ["7", "A7", "007"])).rename({"n": "w"})
     fitted = gx.read(column_file("train.csv", [7, 8])).join(side, on="k", how="left").min_max("n").select("w").fit()
