@@ -13,7 +13,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 ENVIRONMENT = Path(sys.prefix)
 # The manual links to these.
-PAGES = ["README.md", "LICENSE", "docs", "examples", "bench/flights", "src/backends/gpu/library/README.md"]
+PAGES = ["README.md", "CHANGELOG.md", "LICENSE", "docs", "examples", "bench/flights", "src/backends/gpu/library/README.md"]
 
 
 def copy_pages(source: Path) -> None:
@@ -63,7 +63,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, required=True)
     build = parser.parse_args().build.resolve()
-    manual = re.findall(r"^\| \[(.*?)\]\((docs/\w+\.md)\)", (ROOT / "README.md").read_text(), re.MULTILINE)
+    manual = re.findall(r"^\| \[(.*?)\]\(([\w/]+\.md)\)", (ROOT / "README.md").read_text(), re.MULTILINE)
     references = [{"C++": "reference/cpp/annotated.html"}, {"Python": "reference/python/graphynx.html"}]
     with tempfile.TemporaryDirectory() as scratch:
         source = Path(scratch) / "pages"
