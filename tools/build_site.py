@@ -13,7 +13,15 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 ENVIRONMENT = Path(sys.prefix)
 # The manual links to these.
-PAGES = ["README.md", "CHANGELOG.md", "LICENSE", "docs", "examples", "bench/flights", "src/backends/gpu/library/README.md"]
+PAGES = [
+    "README.md",
+    "CHANGELOG.md",
+    "LICENSE",
+    "docs",
+    "examples",
+    "bench/flights",
+    "src/backends/gpu/library/README.md",
+]
 
 
 def copy_pages(source: Path) -> None:

@@ -197,6 +197,7 @@ def date_math():
     yield from each("recent position", "a + interval (b) day", "a::date - interval (b) month")
     yield from each("timestamp", "week(a)", "isoyear(a)", "millisecond(a)", "microsecond(a)", "epoch_us(a)")
     yield from each("timestamp", "dayname(a)", "monthname(a)", "char_length(dayname(a))")
+    yield Case("timestamp", "list_length(string_split(dayname(a), 'u'))", "len(string_split(dayname(a), 'u'))")
     yield from each(
         "position position", "make_date(2024, a, b)", "make_timestamp(2024, 2, 29, abs(a) % 24, abs(b) % 60, 1.5)"
     )
