@@ -1,6 +1,6 @@
 """A flow that is ready for requests."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from graphynx import _native
@@ -49,6 +49,19 @@ def _cell(row: Mapping[Any, Any], name: str) -> Any:
     return alike[0] if len(alike) == 1 else None
 
 
+def _cells(field: _native.Field, values: Sequence[Any]) -> list[Any]:
+    """A number must not be spelt like the text `1.250`, in which the point may part thousands."""
+    cells = cells_for(field, values)
+    if field.width != 1 or field.dtype == "text":
+        return cells
+    return [
+        cell + "0"
+        if isinstance(cell, str) and cell[-4:-3] == "." and not isinstance(value, str) and cell[-3:].isdigit()
+        else cell
+        for value, cell in zip(values, cells, strict=True)
+    ]
+
+
 class Scorer:
     """Made by `Flow.scorer`. A call reads no file and releases the GIL, and threads may call it at once."""
 
@@ -78,7 +91,7 @@ class Scorer:
             request = given or {"rows": [None] * len(request)}
         if isinstance(request, Mapping):
             listed = (field for field in self._inputs if isinstance(request.get(field.name), list | tuple))
-            request = {**request, **{field.name: cells_for(field, request[field.name]) for field in listed}}
+            request = {**request, **{field.name: _cells(field, request[field.name]) for field in listed}}
         columns = (
             list(request) if isinstance(request, Table) else request.values() if isinstance(request, Mapping) else []
         )

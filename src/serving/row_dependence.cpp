@@ -27,8 +27,8 @@ std::string_view dependence_of(const Step& step, const std::vector<RequestRows>&
     const bool keeps_right = join->options.how == JoinKind::right || join->options.how == JoinKind::full;
     return keeps_right && !first.are_groups ? "each request would gain the right rows that it does not match" : "";
   }
-  if (first.are_groups) return {};
   if (has_window) return "its window would see only the rows of one request";
+  if (first.are_groups) return {};
   if (std::holds_alternative<DistinctStep>(step.action)) return "it would find repeats only within one request";
   if (std::holds_alternative<SampleStep>(step.action) ||
       (std::holds_alternative<LimitStep>(step.action) && !first.are_sorted))

@@ -1,5 +1,4 @@
 #include "core/task_pool.hpp"
-#include "formats/stored/conformed.hpp"
 #include "graph/builder.hpp"
 #include "serving/service.hpp"
 
@@ -35,10 +34,7 @@ const Schema& Scorer::bad_row_schema() {
 Scores Scorer::score(const Table& request) const { return state_->service->score(request, {}); }
 
 Scores Scorer::score(const ArrowInput& request) const {
-  BadPlaces bad;
-  const Table table =
-      stored::conformed(*request.state(), request.name(), input_schema(), bad, state_->service->plain_numbers());
-  return state_->service->score(table, std::move(bad));
+  return state_->service->score(*request.state(), request.name());
 }
 
 std::future<Scores> Scorer::score_async(Table request) const {

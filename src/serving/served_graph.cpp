@@ -4,6 +4,8 @@
 
 #include "api/graph_state.hpp"
 #include "core/errors.hpp"
+#include "core/names.hpp"
+#include "formats/source_columns.hpp"
 #include "formats/sources.hpp"
 #include "graph/freezing.hpp"
 #include "graph/plain_numbers.hpp"
@@ -90,6 +92,52 @@ Input input_of_used_columns(const TypedGraph& graph, const Node& node) {
   return input;
 }
 
+// As the read would have them, with the spelling of the training data where the user chose none.
+std::vector<SourceColumn> fitted_columns(ReadOptions options) {
+  const bool knows_zones = options.fitted_spelling.has_value();
+  migrate_fitted_spelling(options);
+  std::vector<std::string> names;
+  add_fixed_names(names, options);
+  const Spelling& spelling = *options.fitted_spelling;
+  options.date_order.insert(options.date_order.begin(), spelling.date_order.begin(), spelling.date_order.end());
+  std::vector<SourceColumn> columns = declare_columns(names, options);
+  follow_fitted_marks(options);
+  const std::vector<SourceColumn> with_marks = declare_columns(names, options);
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    SourceColumn& column = columns[i];
+    column.style = {with_marks[i].given_marks.value_or(Marks::plain), column.given_order};
+    if (knows_zones && column.is_fixed && !column.is_zone_open) column.style.zones = Zones::always;
+  }
+  return columns;
+}
+
+void add_spelt_columns(ServedGraph& served, std::span<const SourceColumn> columns) {
+  std::vector<std::string> names(columns.size());
+  std::ranges::transform(columns, names.begin(), &SourceColumn::name);
+  const NameIndex index(names);
+  const NameIndex plain(served.plain_numbers);
+  for (std::size_t place = 0; place < served.input.size(); ++place) {
+    const std::string& name = served.input[place].name;
+    const TensorType& type = served.input[place].type;
+    const std::optional<std::size_t> found = index.find_exactly(name);
+    if (!found || type.dtype.is_variable() || type.row_width() != 1) continue;
+    const SourceColumn& read = columns[*found];
+    CellStyle style{.is_sure = true};
+    if (type.dtype.is_number() && read.style.marks != Marks::unknown) style.marks = read.style.marks;
+    if (type.dtype.is_temporal()) style.order = read.style.order;
+    if (type.dtype.has_zone() && read.style.zones == Zones::always) style.zones = Zones::always;
+    if (style == CellStyle{.is_sure = true} && served.nulls.empty()) continue;
+    if (!type.dtype.has_zone()) style.zones = Zones::never;
+    const bool is_plain = type.dtype.is_integer() && plain.find_exactly(name);
+    served.spelt_columns[place] = {.name = name,
+                                   .type = type.dtype,
+                                   .latitude = is_plain ? Latitude::guessed : Latitude::declared,
+                                   .style = style,
+                                   .given_marks = read.given_marks,
+                                   .is_fixed = is_plain};
+  }
+}
+
 }  // namespace
 
 ServedGraph served_graph(Script script, const ScorerOptions& options, const RunOptions& run_options) {
@@ -106,10 +154,12 @@ ServedGraph served_graph(Script script, const ScorerOptions& options, const RunO
 
   const std::size_t head = start_of_flow(script, script.steps.size() - 1);
   ServedGraph served;
+  std::vector<SourceColumn> read_columns;
   if (const auto* read = std::get_if<ReadStep>(&script.steps[head].action)) {
     served.nulls = read->options.nulls.value_or(std::vector<std::string>());
     served.plain_numbers = read->options.fitted_spelling.value_or(Spelling()).plain_numbers;
     for (const auto& [name, type] : read->options.types) std::erase(served.plain_numbers, name);
+    if (!read->options.fixed.empty()) read_columns = fitted_columns(read->options);
   }
   const bool is_declared = std::holds_alternative<InputStep>(script.steps[head].action);
   take_fixed_columns(script.steps[head]);
@@ -125,12 +175,14 @@ ServedGraph served_graph(Script script, const ScorerOptions& options, const RunO
   const auto first_id = static_cast<NodeId>(std::ranges::find(graph.nodes, head, &Node::step) - graph.nodes.begin());
   if (graph.nodes[first_id].as<Input>() != nullptr) drop_null_words_after(graph, first_id, served.plain_numbers);
   Node& first = graph.nodes[first_id];
-  for (const SourceColumn& column :
-       first.as<Read>() != nullptr ? std::span(first.as<Read>()->source->columns) : std::span<const SourceColumn>()) {
+  if (const auto* read = first.as<Read>(); read != nullptr && read_columns.empty())
+    read_columns = read->source->columns;
+  for (const SourceColumn& column : read_columns) {
     if (column.latitude == Latitude::guessed) served.plain_numbers.push_back(column.name);
   }
   if (!is_declared) first.operation = input_of_used_columns(graph, first);
   served.input = first.as<Input>()->schema;
+  add_spelt_columns(served, read_columns);
   auto& write = std::get<Write>(graph.nodes.back().operation);
   served.output = schema_of(write);
   served.has_origin = graph.nodes.back().origin == first.origin;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <graphynx/scorer.hpp>
+#include <map>
 
 #include "graph/nodes.hpp"
 
@@ -17,6 +18,9 @@ struct ServedGraph {
   std::vector<std::string> nulls = {};
   // As in `Spelling`.
   std::vector<std::string> plain_numbers = {};
+  // By place in `input`, the columns whose text the read parses in a way of its own: with a decimal comma, an order of
+  // day and month, a zone that must be there, or other words for null.
+  std::map<std::size_t, SourceColumn> spelt_columns = {};
 };
 
 ServedGraph served_graph(Script script, const ScorerOptions& options, const RunOptions& run_options);

@@ -14,6 +14,7 @@
 #include "plan/passes.hpp"
 #include "runtime/executor.hpp"
 #include "runtime/phase_run.hpp"
+#include "serving/request_table.hpp"
 
 namespace graphynx::serving {
 namespace {
@@ -180,6 +181,12 @@ Scores Service::score(const Table& given, BadPlaces bad) const {
     answer.bad_rows.push_back({input_node_, index, std::move(row.column), std::move(row.reason), {}});
   scores.bad_rows = bad_row_table(std::move(answer.bad_rows));
   return scores;
+}
+
+Scores Service::score(const StoredTable& given, const std::string& name) const {
+  BadPlaces bad;
+  const Table table = request_table(given, name, served_, bad);
+  return score(table, std::move(bad));
 }
 
 }  // namespace graphynx::serving

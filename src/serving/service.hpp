@@ -16,11 +16,11 @@ class Service {
   const Schema& input() const { return served_.input; }
   const Schema& output() const { return served_.output; }
   const std::vector<std::string>& notes() const { return fixed_->notes(); }
-  const std::vector<std::string>& plain_numbers() const { return served_.plain_numbers; }
   const PhysicalPlan& plan() const { return *plan_; }
 
   // `bad` has the rows that are known to be bad already.
   Scores score(const Table& given, BadPlaces bad) const;
+  Scores score(const StoredTable& given, const std::string& name) const;
 
  private:
   std::optional<Table> with_floats(const Table& request) const;

@@ -63,12 +63,14 @@ def test_groups_of_a_request_are_a_summary_but_no_features():
     rows = gx.read(ROWS)
     totals = rows.group_by("card").agg(n="sum(amount)", middle="median(t)")
     for summary in (
-        totals.derive(share="n / sum(n) over ()").limit(1),
+        totals.derive(half="n / 2").limit(1),
         totals.join(means(rows, "mean"), on="card"),
         rows.sort("amount desc").limit(2),
         rows.window({"unused": "lag(t)"}, order="t").drop("unused"),
     ):
         assert summary.scorer().score(ROWS).rows.to_dict() == summary.collect().to_dict()
+    with pytest.raises(gx.PipelineError, match="its window"):
+        totals.window({"before": "lag(n)"}, order="card").scorer()
     with pytest.raises(gx.PipelineError, match=r"\(aggregate\).*features"):
         totals.standardize("n").fit().scorer()
 
