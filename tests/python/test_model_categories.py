@@ -103,6 +103,13 @@ def test_features_are_numbers_though_another_step_needs_their_text(rows_of):
     assert (rows[0]["both"], rows[0]["t"]) == ("0,50,0", [0.5, 0])
 
 
+def test_infinity_is_a_category(rows_of):
+    frame = frame_of([-np.inf, 1.5, np.inf])
+    frame.to_csv("in.csv", index=False)
+    wanted = in_lightgbm(frame).predict(frame)
+    assert_scores(rows_of(read(), model_step()), wanted)
+
+
 def test_a_scorer_takes_categories_that_its_sample_lacked():
     frame = frame_of(["1", "2", "3+"])
     wanted = in_lightgbm(frame).predict(frame[2:3])

@@ -50,6 +50,16 @@ def test_only_the_columns_that_no_imputer_fills_reject_nulls(rows_of, last):
     assert_scores(rows_of(read(), model_step(features="auto")), model.predict(pd.read_csv("in.csv").drop(2)))
 
 
+def test_a_knn_imputer_fills_nulls_but_a_quantile_transformer_keeps_them(rows_of):
+    def exported(*steps):
+        return export(pipeline.make_pipeline(*steps, tree.DecisionTreeRegressor(max_depth=3)).fit(X, X.sum(1)), X)
+
+    quantiles = preprocessing.QuantileTransformer(n_quantiles=8)
+    for steps, good in [([impute.KNNImputer()], 4), ([quantiles], 1), ([quantiles, impute.SimpleImputer()], 4)]:
+        model = exported(*steps)
+        assert_scores(rows_of(read(), model_step(features=["a", "b"], batch=1)), model.predict(GIVEN[:good]))
+
+
 @pytest.mark.parametrize(
     "layers",
     [["Conv", "Relu"], ["Conv", "Relu", "Add"], ["Conv", "Add", "Relu", "MaxPool"], ["MaxPool"], ["AveragePool"]],

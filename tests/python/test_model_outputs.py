@@ -52,6 +52,15 @@ def test_a_margin_is_not_called_a_probability(rows_of, refusal, model, options, 
     assert_scores(rows, model.decision_function(X), "margin")
 
 
+def test_a_share_of_hard_votes_is_not_called_a_probability(rows_of, refusal):
+    voters = [("linear", linear_model.LogisticRegression()), ("bayes", naive_bayes.GaussianNB())]
+    model = ensemble.VotingClassifier(voters, flatten_transform=False)
+    export(model.fit(X, CLASSES[2]), X)
+    assert "`scores`" in refusal("probability")
+    export(model.set_params(voting="soft").fit(X, CLASSES[2]), X)
+    assert_scores(rows_of(read(), model_step(output="probability", **FEATURES)), model.predict_proba(X)[:, 1])
+
+
 @pytest.mark.parametrize("classes", CLASSES)
 @pytest.mark.parametrize(
     "model",

@@ -80,7 +80,7 @@ class InputUses {
       : model_(model), is_from_scikit_learn_(model.producer == "skl2onnx") {
     for (const Literal& initializer : model.initializers) constants_[initializer.name] = &initializer;
     for (const Node& node : model.nodes) {
-      tests_for_nan_ = tests_for_nan_ || node.op == "IsNaN";
+      add_nan_test(node);
       if (node.op == "Cast" && !node.inputs.empty() && node.get<i64>("to", 0) == number_of(DType::boolean))
         conditions_.insert(node.inputs[0]);
     }
@@ -107,6 +107,17 @@ class InputUses {
     followed_ += columns;
     if (followed_ > most_columns_followed)
       throw PipelineError("its graph copies its features too often to follow them", "export it with fewer steps");
+  }
+
+  void add_nan_test(const Node& node) {
+    if (node.inputs.empty() || node.outputs.empty()) return;
+    if (node.op == "IsNaN") nan_branches_[node.outputs[0]] = 1;
+    if (!node.is_any_of({"Not", "Or", "Cast", "Identity", "Reshape", "Flatten"})) return;
+    for (const std::string& name : node.inputs) {
+      if (!nan_branches_.contains(name)) continue;
+      const std::size_t branch = nan_branches_.at(name);
+      nan_branches_[node.outputs[0]] = node.op == "Not" ? 3 - branch : branch;
+    }
   }
 
   void start(LoadedModel::Input& input) {
@@ -188,8 +199,15 @@ class InputUses {
     return from.is_by_column && width <= most_elements ? Lineage{std::vector<Origin>(width), true} : Lineage();
   }
 
-  // One branch is the value, and the other what fills in for it.
-  Lineage filled(const Node& where) const {
+  // In an imputer one branch is the value, and the other what fills in for it. QuantileTransformer also chooses between
+  // values, but keeps NaN.
+  Lineage chosen(const Node& where, std::span<const Lineage* const> traced) const {
+    const auto test = where.inputs.size() == 3 ? nan_branches_.find(where.inputs[0]) : nan_branches_.end();
+    const auto kept = test != nan_branches_.end() ? lineages_.find(where.inputs[test->second]) : lineages_.end();
+    if (test == nan_branches_.end() || (kept != lineages_.end() && kept->second.is_by_column)) {
+      const Lineage mixture = mixture_of(traced);
+      if (!mixture.origins.empty()) return mixture;
+    }
     for (std::size_t branch = where.inputs.size(); branch-- > 1;) {
       if (lineages_.contains(where.inputs[branch]))
         return with_each(lineages_.at(where.inputs[branch]), &Origin::may_be_nan, false);
@@ -204,13 +222,15 @@ class InputUses {
       return with_each(
           first, std::isnan(node.get<f32>("replaced_value_float", 0)) ? &Origin::may_be_nan : &Origin::is_unchanged,
           false);
-    if (node.op == "Where") return filled(node);
+    if (node.op == "Where") return chosen(node, traced);
+    // KNNImputer is exported as a function for each column.
+    if (node.op.ends_with("knn_imputer_column")) return {};
     if (node.is_any_of({"IsNaN", "Equal", "Shape", "Size"})) return {};
 
     const bool is_trees = node.op.starts_with("ai.onnx.ml.TreeEnsemble");
     const bool is_estimator = node.op.starts_with("ai.onnx.ml.Linear") || node.op.starts_with("ai.onnx.ml.SVM") ||
                               node.is_any_of({"MatMul", "Gemm"});
-    if (is_from_scikit_learn_ && (is_trees ? has_lost_missing_values(node) : is_estimator && !tests_for_nan_)) {
+    if (is_from_scikit_learn_ && (is_trees ? has_lost_missing_values(node) : is_estimator && nan_branches_.empty())) {
       for (const Origin& origin : mixture_of(traced).origins) origin.element->refuses_missing = true;
     }
     if (is_trees) return {};
@@ -220,7 +240,8 @@ class InputUses {
 
   const Model& model_;
   bool is_from_scikit_learn_;
-  bool tests_for_nan_ = false;
+  // By condition, the input of a Where that it picks for NaN.
+  std::unordered_map<std::string, std::size_t> nan_branches_;
   std::size_t followed_ = 0;
   std::unordered_map<std::string, const Literal*> constants_;
   std::set<std::string> conditions_;

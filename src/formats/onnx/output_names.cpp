@@ -42,6 +42,7 @@ class Scales {
       for (std::size_t i = node.op.ends_with("Classifier") ? 1 : 0; i < node.outputs.size(); ++i) {
         scales_[node.outputs[i]] = scale;
         if (node.op == "Greater") thresholded_.insert(node.outputs[i]);
+        if (node.op == "ArgMax" || (node.op == "Equal" && is_vote(node))) votes_.insert(node.outputs[i]);
       }
     }
   }
@@ -52,6 +53,8 @@ class Scales {
   const Literal* constant(const std::string& name) const {
     return constants_.contains(name) ? constants_.at(name) : nullptr;
   }
+
+  bool is_vote(const Node& node) const { return !node.inputs.empty() && votes_.contains(node.inputs[0]); }
 
   static Scale scale_of_estimator(const Node& node) {
     if (node.get<std::string>("post_transform", "NONE") != "NONE" || !node.list<f32>("prob_a").empty())
@@ -83,6 +86,8 @@ class Scales {
     if (node.is_any_of({"LpNormalization", "ai.onnx.ml.Normalizer"}))
       return widest == Scale::bounded ? widest : Scale::other;
     if (node.is_any_of({"Log", "LogSoftmax"})) return Scale::other;
+    // Hard voting counts the classes that its estimators chose. AdaBoost turns them into constant parts of a margin.
+    if (node.op == "Where" && is_vote(node) && constant(node.inputs.back()) == nullptr) return Scale::other;
     if (!node.is_any_of({"MatMul", "Gemm", "Where"})) return Scale::bounded;
     const auto is_beyond = [&](const std::string& name) { return has_value_beyond_one(constant(name)); };
     if (std::ranges::any_of(node.inputs, is_beyond)) return std::max(widest, Scale::margin);
@@ -95,6 +100,7 @@ class Scales {
   std::unordered_map<std::string, const Literal*> constants_;
   std::unordered_map<std::string, Scale> scales_;
   std::unordered_set<std::string> thresholded_;
+  std::unordered_set<std::string> votes_;
 };
 
 // Empty if the file does not say.

@@ -38,7 +38,10 @@ Categories categories_listed(const Document& list) {
       categories.push_back({repair_utf8(list.items[texts++].text)});
       continue;
     }
-    categories.push_back({list.spelling_of(categories.size() - texts),
+    const std::size_t place = categories.size() - texts;
+    // A document holds Infinity as this number.
+    const f64 number = list.numbers.at(place);
+    categories.push_back({std::abs(number) == 1e308 ? (number < 0 ? "-inf" : "inf") : list.spelling_of(place),
                           kind == Document::Kind::boolean ? Category::Kind::boolean : Category::Kind::number});
   }
   return categories;
