@@ -15,6 +15,7 @@
 #include "core/limits.hpp"
 #include "core/strings.hpp"
 #include "core/utf8.hpp"
+#include "pipeline/long_words.hpp"
 
 namespace graphynx::pipeline {
 namespace {
@@ -80,7 +81,9 @@ std::size_t expression_length(std::string_view text) {
 
 class Converter {
  public:
-  Converter(std::string file, std::string_view source) : file_(std::move(file)), source_(source) {}
+  // `source` is shortened by `words`, and had `full_size` bytes.
+  Converter(std::string file, std::string_view source, const LongWords& words, std::size_t full_size)
+      : file_(std::move(file)), source_(source), words_(words), full_size_(full_size) {}
 
   Item convert(const YAML::Node& node, std::string key, const YAML::Mark& mark, int depth) {
     Item item;
@@ -89,8 +92,9 @@ class Converter {
     // An alias can contain itself, or double the tree at each level.
     if (static_cast<u64>(depth) > limit_of(Limit::yaml_depth))
       throw item.error("the file nests too deeply", limit_hint(Limit::yaml_depth));
-    items_ += 1 + (item.key.size() + (node.IsScalar() ? node.Scalar().size() : 0)) / 256;
-    if (items_ > limit_of(Limit::yaml_items) + source_.size())
+    if (node.IsScalar()) item.scalar = words_.restored(node.Scalar());
+    items_ += 1 + (item.key.size() + item.scalar.size()) / 256;
+    if (items_ > limit_of(Limit::yaml_items) + full_size_)
       throw item.error("the file repeats too much", limit_hint(Limit::yaml_items));
     if (node.Tag().size() > 1 && node.Tag().starts_with('!')) {
       throw item.error(fmt::format("YAML reads {} as a tag", quote(node.Tag())), "for negation, write `not`");
@@ -99,7 +103,7 @@ class Converter {
       item.kind = node.IsMap() ? Item::Kind::map : Item::Kind::list;
       add_children(node, item, depth);
     } else {
-      item.scalar = node.IsScalar() ? node.Scalar() : null_as_written(node, " ,]}\r\n");
+      if (!node.IsScalar()) item.scalar = null_as_written(node, " ,]}\r\n");
       item.kind = node.IsScalar() || !item.scalar.empty() ? Item::Kind::scalar : Item::Kind::empty;
     }
     return item;
@@ -126,7 +130,7 @@ class Converter {
       if (offset_of(first) < consumed && offset_of(first) > offset_of(node)) continue;
 
       std::string key = parent.key;
-      if (node.IsMap()) key = first.IsScalar() ? first.Scalar() : null_as_written(first, " :");
+      if (node.IsMap()) key = first.IsScalar() ? words_.restored(first.Scalar()) : null_as_written(first, " :");
       Item item = convert(value, key, first.Mark(), depth + 1);
       if (node.IsMap() && key.empty()) throw item.error("a key must be a name");
       if (node.IsMap() && !places.try_emplace(key, parent.children.size()).second) {
@@ -145,13 +149,15 @@ class Converter {
     const std::size_t start = offset_of(node);
     const std::size_t length = expression_length(source_.substr(start));
     if (length == 0) return 0;
-    item.scalar = source_.substr(start, length);
+    item.scalar = words_.restored(source_.substr(start, length));
     item.scalar.erase(item.scalar.find_last_not_of(" \t\r\n") + 1);
     return start + length;
   }
 
   std::string file_;
   std::string_view source_;
+  const LongWords& words_;
+  std::size_t full_size_;
   std::size_t items_ = 0;
 };
 
@@ -187,9 +193,11 @@ Item read_yaml(const std::filesystem::path& file) { return parse_yaml(read_text(
 
 Item parse_yaml(const std::string& source, const std::string& name) {
   try {
-    require_one_document(source);
-    const YAML::Node root = YAML::Load(source);
-    return Converter(name, source).convert(root, "", root.Mark(), 0);
+    LongWords words;
+    const std::string text = words.shortened(source);
+    require_one_document(text);
+    const YAML::Node root = YAML::Load(text);
+    return Converter(name, text, words, source.size()).convert(root, "", root.Mark(), 0);
   } catch (const YAML::DeepRecursion& error) {
     throw PipelineError(fmt::format("{}:{}: the file nests too deeply", name, error.mark.line + 1),
                         limit_hint(Limit::yaml_depth));

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "pipeline/long_words.hpp"
 #include "pipeline/yaml.hpp"
 
 namespace graphynx::pipeline {
@@ -14,22 +15,22 @@ void emit_scalar(YAML::Emitter& out, const std::string& text) {
   out << text;
 }
 
-void emit(YAML::Emitter& out, const Item& item) {
+void emit(YAML::Emitter& out, const Item& item, LongWords& words) {
   switch (item.kind) {
     case Item::Kind::empty: out << YAML::Null; break;
-    case Item::Kind::scalar: emit_scalar(out, item.scalar); break;
+    case Item::Kind::scalar: emit_scalar(out, words.shortened(item.scalar)); break;
     case Item::Kind::list:
       if (std::ranges::all_of(item.children, [](const Item& child) { return child.kind == Item::Kind::scalar; }))
         out << YAML::Flow;
       out << YAML::BeginSeq;
-      for (const Item& child : item.children) emit(out, child);
+      for (const Item& child : item.children) emit(out, child, words);
       out << YAML::EndSeq;
       break;
     case Item::Kind::map:
       out << YAML::BeginMap;
       for (const Item& child : item.children) {
-        emit_scalar(out, child.key);
-        emit(out, child);
+        emit_scalar(out, words.shortened(child.key));
+        emit(out, child, words);
       }
       out << YAML::EndMap;
       break;
@@ -40,8 +41,9 @@ void emit(YAML::Emitter& out, const Item& item) {
 
 std::string yaml_text(const Item& root) {
   YAML::Emitter out;
-  emit(out, root);
-  return std::string(out.c_str(), out.size()) + "\n";
+  LongWords words;
+  emit(out, root, words);
+  return words.restored({out.c_str(), out.size()}) + "\n";
 }
 
 }  // namespace graphynx::pipeline
