@@ -183,9 +183,7 @@ class FreezeFinder {
 
     // The groups may also stand on the left, with the input's rows joined to them.
     const std::optional<std::size_t> groups = facts_[left].aggregate;
-    const bool shares_a_read =
-        std::ranges::any_of(inputs_, [&](std::size_t input) { return before_left[input] && before_right[input]; });
-    if (groups && !before_right[*groups] && shares_a_read && join.options.how != JoinKind::asof) return 0;
+    if (groups && !before_right[*groups] && join.options.how != JoinKind::asof) return 0;
     return {};
   }
 

@@ -16,7 +16,7 @@ void apply_plain_numbers(TypedGraph& graph) {
       if (!listed.find(column.name)) continue;
       names.push_back(column.name);
       // With this latitude, every device leaves a code to the careful reader.
-      if (column.is_fixed && column.type.is_integer() && !source->is_json()) column.latitude = Latitude::guessed;
+      if (column.is_fixed && column.type.is_integer()) column.latitude = Latitude::guessed;
     }
     read->source = source;
     drop_null_words_after(graph, id, names);

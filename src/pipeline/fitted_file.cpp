@@ -149,17 +149,29 @@ class Rewriter {
     for (const Item& entry : flow.steps->list()) {
       const Item& step = step_in(entry);
       if (step.key == "read") take_input(path_item(step), *flow.file);
-      if (step.key != "from" && step.key != "concat") continue;
+      const Frozen* tables = step.key == "join" ? newly_frozen(name_of(flow, entry)) : nullptr;
+      const bool joins_input = tables != nullptr && tables->at(0).first == "left";
+      if (step.key != "from" && step.key != "concat" && !joins_input) continue;
       for (const Item& other : step.or_at("with").list()) take_inputs_of(flow_named_by(other));
     }
+  }
+
+  // A second read of the same path is the same input.
+  std::string param_for(const Item& paths, const File& file) {
+    std::vector<fs::path> named;
+    for (const Item& path : paths.list())
+      named.push_back(path_named_by(path, file.path.parent_path()).lexically_normal());
+    const auto [found, is_new] = params_by_paths_.try_emplace(std::move(named), "input");
+    std::string& param = found->second;
+    for (int number = 2; is_new && params_.contains(param); ++number) param = fmt::format("input_{}", number);
+    return param;
   }
 
   void take_input(const Item& paths, const File& file) {
     if (!inputs_.insert(&paths).second) return;
     std::string param = paths.list().size() == 1 ? main_param(paths.list()[0], file) : "";
     if (param.empty()) {
-      param = "input";
-      for (int number = 2; params_.contains(param); ++number) param = fmt::format("input_{}", number);
+      param = param_for(paths, file);
       new_texts_[&paths] = "${" + param + "}";
     }
     params_[param] = new_item(Item::Kind::empty, param);
@@ -263,6 +275,7 @@ class Rewriter {
   const FitReport& fit_;
   std::map<std::string, Item> params_;
   std::set<const Item*> inputs_;
+  std::map<std::vector<fs::path>, std::string> params_by_paths_;
   std::set<std::string> flows_that_run_;
   std::map<const Item*, std::string> new_texts_;
   std::set<fs::path> names_{file_in_folder};

@@ -111,8 +111,10 @@ class Batch final : public DecodedBatch {
       return csv::CellValue{};
     if (type.is_enum() && !type.rank_of(token.text)) return {};
     if (type == DType::text) return csv::CellValue{true, 0, token.text};
+    // Only a string can be a code, which a fitted column of plain numbers refuses.
+    const Latitude of_numbers = column.is_fixed ? Latitude::declared : column.latitude;
     const std::optional<u64> word = is_string ? csv::parse_in_zone(type, token.text, column.latitude, style_of(column))
-                                              : parse_word(type, token.text, column.latitude);
+                                              : parse_word(type, token.text, of_numbers);
     return word ? std::optional(csv::CellValue{true, *word}) : std::nullopt;
   }
 
