@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <charconv>
 #include <csignal>
 #include <graphynx/error.hpp>
@@ -64,7 +65,11 @@ std::string start_of_drafts(const std::filesystem::path& target) {
 
 }  // namespace
 
-std::string drafts::new_owner() { return fmt::format("{}-{:08x}", getpid(), std::random_device()()); }
+std::string drafts::new_owner() {
+  // Opening the source of randomness takes longer than making a file.
+  static std::atomic<unsigned> next = std::random_device()();
+  return fmt::format("{}-{:08x}", getpid(), next++);
+}
 
 bool drafts::remove_if_abandoned(const std::filesystem::path& file, const std::filesystem::path& target) {
   if (!file.native().ends_with(draft_ending)) return false;

@@ -46,11 +46,12 @@ TEST_P(CsvRows, AHeaderThatComesAgainAmongNumbersIsNoBadRow) {
 }
 
 TEST_P(CsvRows, RowsOfNullsAreToldFromEmptyLinesOfASpreadsheet) {
-  const std::string rows = "x,y\n\"\",\n\"\",\r\n,\"\"\n";
+  const std::string rows = "x,y\n,\r\n\"\",\n,\"\"\n";
   Job job(GetParam());
   job.read("a,b\n" + repeat(rows + ",\n", 30)).filter("a is null").write(job.output());
-  EXPECT_EQ(job.run().text(), "a,b\n" + repeat("\"\",\n,\"\"\n", 30));
+  EXPECT_EQ(job.run().text(), "a,b\n" + repeat(",\r\n,\"\"\n", 30));
   EXPECT_EQ(as_text(GetParam(), "a,b\n" + repeat(rows, 30)).text(), "a,b\n" + repeat(rows, 30));
+  EXPECT_EQ(as_text(GetParam(), "a,b\r\n" + repeat("x,y\r\n,\r\n", 30)).text(), "a,b\n" + repeat("x,y\n", 30));
 }
 
 TEST_P(CsvRows, QuotesAreDataInTsvThatHasNoQuoting) {

@@ -59,6 +59,9 @@ def test_a_first_row_is_not_taken_for_a_header(read, text):
         "10,20,30\n14,9,33\n7,21,12\n5,18,41\n",
         "Acme,2000\nBolt,650\nCog,1700\n",
         ",7,3\njon,8,1\nkay,2,6\n",
+        "ida,absent\njon,8\nkay,2\n",
+        "ida,sick\njon,8\nkay,sick\nlee,2\nmax,5\nned,1\nora,7\n",
+        "spam,Win now\nham,See you\nham,Call me\nspam,Free entry\n",
     ],
 )
 def test_a_first_line_that_could_be_either_asks_for_the_option(read, text):
@@ -74,6 +77,10 @@ def test_a_first_line_that_could_be_either_asks_for_the_option(read, text):
         "land,2021\nPeru,19\nMali,70\n",
         "0,1,2\n0.5,1.25,3.5\n2.5,0.75,1.5\n4.5,1.5,0.25\n",
         "test,error\na,1\nb,5\n",
+        "pupil,absent\nida,1\njon,5\n",
+        "id,1,2\nida,8,4\njon,3,9\n",
+        "land,2021,2022\nPeru,19,\nMali,70,\n",
+        "who,a\nida,(none)\njon,8\nkay,2\nlee,3\n",
         "sku,part\nAB-1077,nut\nCD-2001,pin\n",
         "who,a,b\nida,n/k,n/k\njon,8,1\nkay,2,6\nlee,3,3\n",
         "who,a,b\nida,5 (est.),gone\njon,8,1\nkay,2,6\nlee,3,3\n",
@@ -178,6 +185,7 @@ SALES = "shop,n\nnorth,12\nsouth,31\neast,4\n"
         (SALES, "TOTAL:,47"),
         (SALES, ",47\n"),
         (SALES, "Total,47\nAverage,15.7\n"),
+        (SALES, "Average,15.7\nTotal,47\n"),
         (SALES, "合計,47\n"),
         (SALES, "\nEverything,47\n"),
         (SALES, "-----,--\nAll shops,47\n,\n\n"),
@@ -219,6 +227,9 @@ def test_a_total_with_decimal_commas(read):
         "day,n\n2023-01-01,12\n2023-01-02,31\n2023-01-03,4\n2023-01-04,47\n",
         SALES + "Total,9\nwest,\n",
         SALES + "Mean,15.7\n",
+        "dish,n\nRice,10\nDim sum,10\n",
+        "text,who\nhello,\nbye,jon\nSource: unknown,\n",
+        "year,sex,n\n2020,F,12\n2020,M,31\n2020,Total,43\n2021,F,4\n2021,M,9\n2021,Total,13\n",
     ],
 )
 def test_a_row_that_only_resembles_a_total_stays(read, text):
@@ -230,7 +241,10 @@ def test_a_row_that_only_resembles_a_total_stays(read, text):
     [
         SALES + "west,47\n",
         SALES + "Grand total,15\n",
-        "shop,n\na,2\nb,3\nSubtotal,5\nc,4\nd,7\nSubtotal,11\nTotal,16\n",
+        "shop,n\na,2\nb,3\nc,5\nd,4\ne,7\nf,11\nTotal,16\n",
+        "shop,n\na,0\nb,0\nTotal,0\n",
+        "land,n\nPeru,10\nMali,5\nAll others,15\n",
+        SALES + "Total,=SUM(B2:B4)\n",
         "shop,n\nnorth,12\nsouth,[x]\neast,4\nTotal,47\n",
     ],
 )
@@ -238,6 +252,20 @@ def test_a_last_row_that_could_be_either_asks_for_the_option(read, text):
     assert f"in.csv:{len(cells(text))}:" in read(text) and "total_row" in read(text)
     assert read(text, total_row="keep") == cells(text)
     assert read(text, total_row="skip") == cells(text)[:-1]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "shop,n\na,2\nb,3\nSubtotal,5\nc,4\nd,7\nSubtotal,11\n",
+        "shop,n\na,12\nb,31\nTotal,43\nTax,4\n",
+        "area,shop,n\nN,a,12\nN,b,31\nN Total,,43\nS,c,4\nS,d,9\n",
+    ],
+)
+def test_a_subtotal_asks_for_the_option(read, text):
+    assert "in.csv:4:" in read(text) and "total_row: keep" in read(text)
+    assert "in.csv:4:" in read(text, total_row="skip")
+    assert read(text, total_row="keep") == cells(text)
 
 
 def test_a_total_above_a_line_that_could_be_a_row_is_in_doubt(read):
@@ -252,6 +280,27 @@ def test_a_second_line_of_words_could_be_units_or_dirt(read):
     rows = "1,2\n3,5\n4,4\n"
     assert "in.csv:2:" in read("x,y\nlow,high\n" + rows) and "header: 2" in read("x,y\nlow,high\n" + rows)
     assert read("x,y\nseconds,V\n" + rows) == [["x seconds", "y V"], *cells(rows)]
+
+
+def test_an_unnamed_index_beside_text_is_under_a_header(read):
+    assert read(",fruit\n0,fig\n1,plum\n2,lime\n") == cells("column0,fruit\n0,fig\n1,plum\n2,lime\n")
+
+
+def test_a_title_may_end_in_a_year(read):
+    rows = "name,n,kg\nida,3,4.5\njon,7,1.5\nkay,2,8.25\n"
+    assert read("Report,Q1,2024\n" + rows) == cells(rows)
+
+
+@pytest.mark.parametrize(("first", "again"), [('"shop","item"', "shop,item"), ("shop,2023,2024", "shop,2023,2024")])
+def test_a_header_comes_again(read, first, again):
+    rows = "A,1,7\nB,4,2\n" if "2023" in first else "A,pen\nB,ink\n"
+    assert read(f"{first}\n{rows}{again}\n{rows}") == cells(f"{again}\n{rows}{rows}")
+
+
+def test_a_row_that_cannot_be_spelt_apart_from_its_header_asks_for_the_option(read):
+    text = '"a,b","c,d"\nx,y\n"a,b","c,d"\n'
+    assert "in.csv:3:" in read(text) and "repeated_header" in read(text)
+    assert len(read(text, repeated_header="keep")) == 3
 
 
 def test_a_missing_name_does_not_make_a_header_a_title(read):

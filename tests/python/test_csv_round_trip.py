@@ -4,6 +4,7 @@ import json
 import os
 import random
 
+import duckdb
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -72,3 +73,27 @@ def test_tables_come_back(flow, tmp_path, seed):
         assert [
             json.loads(line) for line in (tmp_path / f"{i}.jsonl").read_bytes().splitlines()
         ] == table.to_pylist(), i
+
+
+def test_subtotals_come_back(flow, rows_of, tmp_path):
+    table = pa.table({"shop": ["a", "b", "Subtotal", "c"], "n": [12, 31, 43, 4]})
+    pq.write_table(table, tmp_path / "in.parquet")
+    flow({"read": "in.parquet"}, {"write": "out.csv"})
+    assert rows_of({"read": "out.csv"}) == table.to_pylist()
+
+
+def test_a_row_of_nulls_is_one_to_duckdb_too(flow, tmp_path):
+    """It lies past DuckDB's sample, where a quote would be an error."""
+    numbers = [*range(30_000), None, 7]
+    pq.write_table(pa.table({"a": numbers, "b": numbers}), tmp_path / "in.parquet")
+    flow({"read": "in.parquet"}, {"write": "out.csv"})
+    assert b'"' not in (tmp_path / "out.csv").read_bytes()
+    assert duckdb.read_csv(str(tmp_path / "out.csv")).fetchall() == [(n, n) for n in numbers]
+
+
+def test_the_last_of_sorted_rows_is_not_quoted(flow, rows_of, tmp_path):
+    rows = 50_000
+    pq.write_table(pa.table({"square": [n * n for n in range(rows)]}), tmp_path / "in.parquet")
+    flow({"read": "in.parquet"}, {"write": "out.csv"})
+    assert b'"' not in (tmp_path / "out.csv").read_bytes()
+    assert rows_of({"read": "out.csv"}, {"aggregate": {"values": {"n": "count(*)"}}}) == [{"n": rows}]

@@ -125,7 +125,6 @@ Reading read_csv(std::string_view text, const ReadOptions& options, bool skips_d
     const std::string_view whole = text.substr(offset, record.size);
     const std::string_view raw = without_line_end(whole);
     const bool has_all_fields = record.cells.size() == names.size();
-    if (names.size() > 1 && whole == "\"\"" + std::string(names.size() - 1, ',') + '\n') record.cells[0] = null;
     if (names.size() != 1 && (skips_delimiters || record.cells.size() == 1) &&
         raw.find_first_not_of(has_all_fields ? "," : ", \t") == std::string_view::npos) {
       ++reading.blank_lines;

@@ -21,9 +21,8 @@ std::string line_of(const Row& row) {
   std::string line;
   for (const Cell& cell : row) line += field_of(cell) + ',';
   line.back() = '\n';
-  // Delimiters alone would be no row, so they get the quotes of empty text, which then needs another line end.
-  if (row.size() > 1 && line.size() == row.size() + 2 && line.starts_with("\"\"")) line.insert(line.size() - 1, "\r");
-  if (row.size() > 1 && line.size() == row.size()) line.insert(0, "\"\"");
+  // Delimiters alone would be no row, so they get another line end.
+  if (row.size() > 1 && line.size() == row.size()) line.insert(line.size() - 1, "\r");
   return line;
 }
 

@@ -7,6 +7,7 @@
 #include "formats/csv/first_lines.hpp"
 #include "formats/csv/footer.hpp"
 #include "formats/csv/pinning.hpp"
+#include "formats/csv/subtotals.hpp"
 #include "formats/csv/table_guess.hpp"
 #include "formats/csv/writer.hpp"
 
@@ -37,6 +38,7 @@ FileWriter::FileWriter(const std::vector<std::string>& names, const WriteOptions
     : path_(path),
       has_mark_(options.spreadsheet),
       judged_bytes_(options.partition_by.empty() ? least_head_bytes : 0),
+      kept_bytes_(options.partition_by.empty() ? least_head_bytes : least_head_bytes / 8),
       sink_(std::move(sink)),
       header_(header_line(names, options)) {
   layout_.dialect = written_dialect(*options.delimiter);
@@ -58,7 +60,8 @@ bool FileWriter::is_misread(std::string_view lines, bool is_all) const {
   const auto fits = [&](const SampledRecord& record) { return record.cells.size() == layout_.fields; };
   return announced_delimiter(lines) || guess.start != TableStart{.is_pinned = guess.start.is_pinned} ||
          !std::ranges::all_of(guess.sample.records, fits) || (found.delimiter != delimiter && layout_.fields > 1) ||
-         found.quote != '"' || found.escape != 0 || found.trims;
+         found.quote != '"' || found.escape != 0 || found.trims ||
+         first_subtotal(std::span(guess.sample.records).subspan(1), layout_.fields) != nullptr;
 }
 
 void FileWriter::start(bool is_all) {
@@ -90,12 +93,21 @@ bool FileWriter::ends_like_footer(std::string_view text) const {
     return find_footer({all, 0}, row_bytes_of(all), layout_, {}).lines != 0;
   }
   // The search starts after the first line end.
-  return find_footer({"\n" + std::string(text.substr(last)), offset - 1}, row_bytes_of(first_rows_), layout_, {})
-             .lines != 0;
+  const std::string tail = "\n" + std::string(text.substr(last));
+  if (find_footer({tail, offset - 1}, row_bytes_of(first_rows_), layout_, {}).lines == 0) return false;
+  // Sorted rows end far above where they start, so the reader also looks at the rows before the last.
+  const std::string longer = last_rows_ + std::string(text);
+  return !ends_in_ordinary_row({longer, bytes_put_ - last_rows_.size()}, layout_);
+}
+
+void FileWriter::count_rows(std::string_view text) {
+  bytes_put_ += text.size();
+  last_rows_ += text.substr(text.size() - std::min(text.size(), kept_bytes_));
+  last_rows_.erase(0, last_rows_.size() - std::min(last_rows_.size(), kept_bytes_));
 }
 
 void FileWriter::put_rows(std::string_view text) {
-  bytes_put_ += text.size();
+  count_rows(text);
   if (!text.empty()) put(text);
 }
 
@@ -119,7 +131,7 @@ void FileWriter::add(std::string_view text, std::string_view stored, std::size_t
   }
   put_rows(std::exchange(held_, {}));
   if (!is_compressed || ends_like_footer(text)) return hold_last_row(text);
-  bytes_put_ += text.size();
+  count_rows(text);
   sink_(stored);
 }
 

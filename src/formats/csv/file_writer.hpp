@@ -26,6 +26,7 @@ class FileWriter {
   bool is_misread(std::string_view lines, bool is_all) const;
   bool ends_like_footer(std::string_view text) const;
   void put(std::string_view text) const;
+  void count_rows(std::string_view text);
   void put_rows(std::string_view text);
   void hold_last_row(std::string_view text);
 
@@ -33,12 +34,15 @@ class FileWriter {
   bool has_mark_;
   // How much the guesses are tried on, if that is more than the first rows. It is 0 where there may be many files.
   std::size_t judged_bytes_;
+  // How much of the rows that have been put is kept in `last_rows_`.
+  std::size_t kept_bytes_;
   Sink sink_;
   CsvLayout layout_;
   std::string header_;
   bool has_started_ = false;
   std::size_t rows_ = 0;
   std::string first_rows_;
+  std::string last_rows_;
   std::string held_;
   // Of the rows before those that are held.
   u64 bytes_put_ = 0;

@@ -50,9 +50,13 @@ bool says_it_is_a_note(const SampledRecord& record) {
   return starts_with_any(record[0], {"source:", "sources:", "note:", "notes:", "quelle:", "fuente:", "©"});
 }
 
+bool is_mean(std::string_view label) {
+  return label.size() <= 7 && (to_lower(label) == "average" || to_lower(label) == "mean");
+}
+
 bool is_statistic(std::string_view label) {
-  constexpr std::string_view names[] = {"average", "mean", "median", "count", "min", "max", "minimum", "maximum"};
-  return label.size() <= 7 && std::ranges::count(names, to_lower(label)) != 0;
+  constexpr std::string_view names[] = {"median", "count", "min", "max", "minimum", "maximum"};
+  return is_mean(label) || (label.size() <= 7 && std::ranges::count(names, to_lower(label)) != 0);
 }
 
 class FooterSearch {
@@ -68,11 +72,12 @@ class FooterSearch {
   }
 
   CsvFooter run(const RowBytes& rows, std::optional<bool> keeps_total) const {
-    const std::size_t count = records_.size();
-    if (end_ == 0 || (is_pinned(records_.back().cells) && (count == 1 || !is_pinned(records_[count - 2].cells))))
-      return {};
+    if (end_ == 0 || ends_in_pinned_row(records_) || ends_in_ordinary_row()) return {};
     std::size_t start = end_ - 1;
-    while (start != 0 && is_gap(start - 1) && layout_.fields > 1) --start;
+    const bool may_follow_means = is_labelled(start);
+    while (start != 0 && layout_.fields > 1 &&
+           (is_gap(start - 1) || (may_follow_means && is_mean(records_[start - 1][0]))))
+      --start;
     const Result result = keeps_total == true ? Result::row : test(start, rows, keeps_total.has_value());
     if (result == Result::row) return notes_alone();
     CsvFooter footer = footer_from(start);
@@ -83,11 +88,19 @@ class FooterSearch {
     return footer;
   }
 
+  bool ends_in_ordinary_row() const {
+    if (end_ == 0 || end_ != records_.size() || records_.back().cells.size() != layout_.fields) return false;
+    TotalTest total(records_.back().cells, false);
+    return std::any_of(records_.rbegin() + 1, records_.rend(), [&](const SampledRecord& row) {
+      return row.cells.size() == layout_.fields && !total.add(row.cells);
+    });
+  }
+
  private:
   bool is_gap(std::size_t index) const {
     const SampledRecord& record = records_[index];
     if (record.is_blank())
-      return std::ranges::none_of(record.cells, &Cell::is_quoted) &&
+      return std::ranges::none_of(record.cells, &Cell::is_quoted) && !is_pinned_row_of_nulls(record.text, layout_) &&
              (!layout_.keeps_empty_rows || record.cells.size() == 1);
     return record.is_rule() && (record.text.find("--") != std::string_view::npos || record.text.starts_with("=="));
   }
@@ -120,8 +133,12 @@ class FooterSearch {
     if (first == records_.size() || layout_.fields == 1) return {};
     const SampledRecord& note = records_[first];
     const bool is_set_off = first != notes_;
-    const bool is_note = says_it_is_a_note(note) ? is_set_off || note.cells.size() == layout_.fields
-                                                 : is_set_off && note.filled == 1 && note[0].starts_with('*');
+    // Among rows that have only their first cell, one more is no footnote.
+    const auto is_bare = [](const SampledRecord& record) { return record.reach == 1; };
+    const bool stands_out =
+        note.cells.size() == layout_.fields && std::ranges::none_of(std::span(records_).first(notes_), is_bare);
+    const bool is_note =
+        says_it_is_a_note(note) ? is_set_off || stands_out : is_set_off && note.filled == 1 && note[0].starts_with('*');
     return is_note ? footer_from(notes_) : CsvFooter{};
   }
 
@@ -141,7 +158,7 @@ class FooterSearch {
     last_cells.resize(layout_.named_fields);
     TotalTest total(last_cells, start + 1 != end_);
     const bool is_told = trusts_label && total.is_labelled();
-    if (!total.has_numbers()) return is_told ? Result::total : Result::row;
+    if (!total.has_numbers()) return is_told ? Result::total : total.result_without_numbers();
 
     const u64 end = tail_.offset + records_[start].offset;
     u64 seen = 0;
@@ -184,6 +201,11 @@ class FooterSearch {
   std::size_t notes_;
 };
 
+Tail shortened(const Tail& tail, const CsvLayout& layout) {
+  const std::size_t surplus = tail.bytes.size() - std::min(tail.bytes.size(), tail_bytes_for(layout));
+  return {tail.bytes.substr(surplus), tail.offset + surplus, tail.file_name};
+}
+
 }  // namespace
 
 std::size_t tail_bytes_for(const CsvLayout& layout) {
@@ -201,9 +223,11 @@ RowBytes row_bytes_of(std::string_view rows) {
 
 CsvFooter find_footer(const Tail& tail, const RowBytes& rows, const CsvLayout& layout,
                       std::optional<bool> keeps_total) {
-  const std::size_t surplus = tail.bytes.size() - std::min(tail.bytes.size(), tail_bytes_for(layout));
-  return FooterSearch({tail.bytes.substr(surplus), tail.offset + surplus, tail.file_name}, layout)
-      .run(rows, keeps_total);
+  return FooterSearch(shortened(tail, layout), layout).run(rows, keeps_total);
+}
+
+bool ends_in_ordinary_row(const Tail& tail, const CsvLayout& layout) {
+  return FooterSearch(shortened(tail, layout), layout).ends_in_ordinary_row();
 }
 
 void refuse_doubtful_total(const SourceFile& file, const CsvFooter& footer, u64 footer_line) {

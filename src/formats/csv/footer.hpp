@@ -26,6 +26,9 @@ RowBytes row_bytes_of(std::string_view rows);
 // The rows are only read for as long as the last could be their total. The footer's offset is from the first row.
 CsvFooter find_footer(const Tail& tail, const RowBytes& rows, const CsvLayout& layout, std::optional<bool> keeps_total);
 
+// The rows just above the last show that it is no total, whatever came before them.
+bool ends_in_ordinary_row(const Tail& tail, const CsvLayout& layout);
+
 [[noreturn]] void refuse_doubtful_total(const SourceFile& file, const CsvFooter& footer, u64 footer_line);
 
 }  // namespace graphynx::csv

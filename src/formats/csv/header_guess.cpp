@@ -19,6 +19,7 @@ constexpr std::size_t none = std::string_view::npos;
 bool is_in_brackets(const SampledRecord& record) {
   const auto is_unit = [](const Cell& cell) {
     const std::string_view text = without_padding(cell.content);
+    if (is_placeholder(text) && text.starts_with('(')) return false;
     return text.empty() || (text.starts_with('(') && text.ends_with(')')) ||
            (text.starts_with('[') && text.ends_with(']'));
   };
@@ -64,6 +65,7 @@ class HeaderGuess {
 
   TableStart run() const {
     TableStart start = by_shape();
+    if (start.header_rows == 0 && is_name_and_numbered_columns(records_[start.record], body_)) return {start.record};
     if (start.header_rows != 1 || start.is_commented || !sample_.agrees(records_[start.record])) return start;
     // Titles are seldom put above a table that has no header.
     const bool has_titles = find(0, [](const SampledRecord& record) { return !record.is_blank(); }) < start.record;
@@ -169,7 +171,10 @@ class HeaderGuess {
     const bool is_plausible =
         records_[some].filled + 1 >= body_.reach() - body_.margin() &&
         body_.cells_of(records_[some]).values <= (body_.has_numbers_for_names(records_[some]) ? body_.width() : 0);
-    return full < end && !is_plausible ? full : some;
+    // A title may end in a year or a date.
+    const bool is_title = full < end && has_values(records_[some]) && body_.cells_of(records_[some]).words != 0 &&
+                          !has_usual_name(records_[some], body_) && has_usual_name(records_[full], body_);
+    return full < end && (!is_plausible || is_title) ? full : some;
   }
 
   bool continues_header(const SampledRecord& above, const SampledRecord& record) const {

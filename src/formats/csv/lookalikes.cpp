@@ -32,12 +32,6 @@ bool trips_on_header(const Read& read, const Piece& piece) {
   });
 }
 
-bool takes_first_cell(const Read& read, const CsvLayout& layout) {
-  return std::ranges::any_of(read.fields, [&](const Read::Field& field) {
-    return layout.positions[field.position] == 0 && !read.source->columns[field.position].type.is_number();
-  });
-}
-
 [[noreturn]] void refuse_repeat(const Piece& piece, u32 offset) {
   throw DataError(
       fmt::format("{}:{}: {} may be a value or the header again", piece.file->name(),
@@ -53,11 +47,11 @@ void flag_lookalikes(Piece& piece, bool may_have_quotes, const Read* read) {
   std::vector<u32> offsets;
   const bool seeks_header = read == nullptr || !trips_on_header(*read, piece);
   for (const std::string& line : layout.repeatable_lines) {
+    // Delimiters alone are odd already.
+    if (line.find_first_not_of(layout.dialect.delimiter) == std::string::npos) continue;
     if (seeks_header && (may_have_quotes || line.find(layout.dialect.quote) == std::string::npos))
       add_lines_like(line, piece.text(), offsets);
   }
-  if (may_have_quotes && layout.fields > 1 && (read == nullptr || takes_first_cell(*read, layout)))
-    add_lines_like(row_of_nulls(layout.fields, layout.dialect.delimiter), piece.text(), offsets);
   for (std::size_t at = 0; layout.has_comments && layout.dialect.comment != 0 &&
                            (at = piece.text().find(layout.dialect.comment, at)) != std::string_view::npos;
        ++at) {

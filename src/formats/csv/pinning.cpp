@@ -1,6 +1,7 @@
 #include "formats/csv/pinning.hpp"
 
 #include <algorithm>
+#include <functional>
 
 #include "formats/csv/table_body.hpp"
 
@@ -44,6 +45,29 @@ bool has_pinned_header(const Sample& sample) {
     if (!is_excused && std::ranges::any_of(row.cells, has_idle_quotes)) return false;
   }
   return true;
+}
+
+bool ends_lines_in_crlf(std::span<const SampledRecord> records) {
+  return std::ranges::any_of(records, [](const SampledRecord& record) {
+    const bool is_empty_row = record.cells.size() > 1 && record.text.size() == record.cells.size() + 1;
+    return record.text.ends_with("\r\n") && !is_empty_row;
+  });
+}
+
+bool ends_in_pinned_row(std::span<const SampledRecord> rows) {
+  if (rows.empty() || !is_pinned(rows.back().cells) || rows.back().text.ends_with("\r\n")) return false;
+  const auto above = std::find_if_not(rows.rbegin() + 1, rows.rend(), std::mem_fn(&SampledRecord::is_blank));
+  return above == rows.rend() || !is_pinned(above->cells);
+}
+
+bool is_pinned_row_of_nulls(std::string_view text, const CsvLayout& layout) {
+  const std::string row = empty_row(layout.fields, layout.dialect.delimiter);
+  return !row.empty() && text.starts_with(row + "\r\n") && std::ranges::count(layout.repeatable_lines, row) == 0;
+}
+
+bool could_be_spelt_as_row(const SampledRecord& header, char delimiter) {
+  const std::string special{delimiter, '"', '\r', '\n'};
+  return std::ranges::count_if(header.cells, [&](const Cell& cell) { return !holds_any(cell, special); }) <= 1;
 }
 
 }  // namespace graphynx::csv

@@ -7,6 +7,7 @@
 #include "core/cells.hpp"
 #include "core/errors.hpp"
 #include "core/portable.hpp"
+#include "formats/csv/pinning.hpp"
 
 namespace graphynx::csv {
 namespace {
@@ -196,7 +197,7 @@ bool are_lines_of(std::string_view text, u32 fields, char delimiter) {
   return 2 * whole > lines;
 }
 
-std::string row_of_nulls(u32 fields, char delimiter) { return "\"\"" + std::string(fields - 1, delimiter); }
+std::string empty_row(u32 fields, char delimiter) { return std::string(fields - 1, delimiter); }
 
 std::string_view without_line_end(std::string_view record) {
   if (record.ends_with('\n')) record.remove_suffix(1);
@@ -212,10 +213,7 @@ Verdict judge_record(std::string_view record, bool is_unclosed, std::vector<Cell
   if (is_repeated_line(record, layout)) return Verdict::skipped;
   if (is_unclosed) return Verdict::unclosed_quote;
   const Verdict verdict = judge_fields(cells, layout);
-  if (layout.fields > 1 && record.starts_with("\"\"") &&
-      record.starts_with(row_of_nulls(layout.fields, layout.dialect.delimiter) + '\n'))
-    cells[0].is_quoted = false;
-  return verdict;
+  return verdict == Verdict::skipped && is_pinned_row_of_nulls(record, layout) ? Verdict::row : verdict;
 }
 
 bool repeats_header(const std::vector<Cell>& cells, const CsvLayout& layout) {

@@ -56,9 +56,8 @@ std::string_view without_line_end(std::string_view record);
 // Whether its first line, and most of its lines, have that many fields if quotes are data.
 bool are_lines_of(std::string_view text, u32 fields, char delimiter);
 
-// Delimiters alone are what a spreadsheet saves for no row, so the writer puts `""` in the first cell. A line feed
-// follows.
-std::string row_of_nulls(u32 fields, char delimiter);
+// Delimiters alone, which are also what a spreadsheet saves for no row.
+std::string empty_row(u32 fields, char delimiter);
 
 enum class Verdict : u8 { row, skipped, unclosed_quote, too_few_fields, too_many_fields };
 // What a record is to its table. A row then has a cell for each of the named fields.

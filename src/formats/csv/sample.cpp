@@ -94,6 +94,12 @@ Look look_of(std::string_view text) {
     if (parse_word(DType::boolean, text, Latitude::guessed)) return Look::flag;
     return parse_word(DType::f64, text, Latitude::guessed) ? Look::null : Look::text;
   }
+  // Integers and codes such as `user17` are most cells, and need no trial of every style.
+  if (text.find_first_not_of("0123456789", digits) == std::string_view::npos) {
+    if (digits == 0) return Look::number;
+    const auto is_letter = [](char byte) { return (byte | 0x20) >= 'a' && (byte | 0x20) <= 'z'; };
+    if (std::ranges::all_of(text.substr(0, digits), is_letter)) return Look::text;
+  }
   if (!gx_letter_at(as_text(text), 0) && fits_some_style(DType::f64, text, Latitude::declared)) return Look::number;
   i64 time = 0;
   return fits_some_style(DType::timestamp, text, Latitude::declared) ||

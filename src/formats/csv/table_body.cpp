@@ -23,9 +23,12 @@ std::optional<double> plain_number(std::string_view text) {
 
 bool is_placeholder(std::string_view text) {
   constexpr std::string_view known[] = {
-      "-",       "--",    "---", "?",   "??",      ".",       "..",      "...",           ":",         "*",   "**",
-      "[x]",     "[c]",   "[z]", "[u]", "n.a.",    "n.d.",    "nd",      "nil",           "tbd",       "tba", "unknown",
-      "missing", "error", "err", "bad", "invalid", "pending", "no data", "not available", "suppressed"};
+      "-",       "--",        "---",           "?",          "??",      ".",        "..",       "...",     ":",
+      "*",       "**",        "[x]",           "[c]",        "[z]",     "[u]",      "n.a.",     "n.d.",    "nd",
+      "nil",     "tbd",       "tba",           "unknown",    "missing", "error",    "err",      "bad",     "invalid",
+      "pending", "no data",   "not available", "suppressed", "absent",  "withheld", "redacted", "not set", "not known",
+      "n/d",     "n/k",       "w/o",           "dnf",        "–",       "—",        "(none)",   "(blank)", "(null)",
+      "(empty)", "(not set)", "(unknown)"};
   return text.size() < 16 && (std::ranges::count(known, to_lower(text)) != 0 || text.starts_with('<') ||
                               text.starts_with('>') || (text.starts_with('#') && text.ends_with('!')));
 }
@@ -55,6 +58,10 @@ Look TableBody::usual_look(std::size_t field) const {
     if (counts.at(static_cast<int>(look)) > counts.at(static_cast<int>(Look::text))) return look;
   }
   return Look::text;
+}
+
+std::span<const SampledRecord> TableBody::records_below(const SampledRecord& record) const {
+  return std::span(sample_.records).subspan(&record - sample_.records.data() + 1);
 }
 
 bool TableBody::recurs(const SampledRecord& record, std::size_t field) const {
@@ -144,7 +151,9 @@ bool TableBody::is_series(const SampledRecord& record, bool only_years) const {
 
 // It takes some rows to tell that a steady series is no row.
 bool TableBody::has_numbers_for_names(const SampledRecord& record) const {
-  const auto is_other_series = [&](const SampledRecord* row) { return row != &record && is_series(*row, false); };
+  const auto is_other_series = [&](const SampledRecord* row) {
+    return row->hash != record.hash && is_series(*row, false);
+  };
   const bool has_label = looks_[margin_] == Look::text && !label_of(record).empty();
   return !rows_.empty() && rows_.back() != &record && is_series(record, rows_.size() < 2 && !has_label) &&
          std::cmp_less(4 * std::ranges::count_if(rows_, is_other_series), rows_.size());

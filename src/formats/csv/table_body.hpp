@@ -26,6 +26,8 @@ class TableBody {
   std::size_t reach() const { return reach_; }
   std::string_view label_of(const SampledRecord& record) const { return record[margin_]; }
 
+  std::span<const SampledRecord> records_below(const SampledRecord& record) const;
+
   Cells cells_of(const SampledRecord& record) const;
   // Whether another row has the same there.
   bool recurs(const SampledRecord& record, std::size_t field) const;

@@ -15,6 +15,7 @@
 #include "formats/csv/footer.hpp"
 #include "formats/csv/framer.hpp"
 #include "formats/csv/pinning.hpp"
+#include "formats/csv/subtotals.hpp"
 #include "formats/csv/table_body.hpp"
 #include "formats/csv/table_guess.hpp"
 #include "formats/csv/writer.hpp"
@@ -61,6 +62,9 @@ class HeadReader {
     std::vector<std::string> names = joined_names();
     count_fields(names);
     list_repeatable_lines();
+    CsvLayout& layout = made_.layout;
+    if (layout.fields > 1 && !layout.keeps_empty_rows && ends_lines_in_crlf(sample_.records))
+      layout.repeatable_lines.push_back(empty_row(layout.fields, layout.dialect.delimiter));
     made_.layout.has_comments =
         std::ranges::any_of(std::span(sample_.records).first(titles()), &SampledRecord::has_hash) ||
         start_.is_commented;
@@ -162,6 +166,8 @@ class HeadReader {
       if (options_.header || start_.is_pinned || (name.is_quoted && !is_pinned({&name, 1}))) return;
       layout.doubts_repeats = true;
     }
+    if (layout.fields > 1 && start_.is_pinned && !is_told)
+      layout.doubts_repeats = could_be_spelt_as_row(sample_.records[0], layout.dialect.delimiter);
     constexpr std::size_t most_titles = 3;
     const std::size_t first = titles() <= most_titles && !layout.doubts_repeats ? 0 : titles();
     const auto is_word = [](const Cell& cell) {
@@ -173,12 +179,20 @@ class HeadReader {
       if (line.is_blank() || line.is_unclosed || (could_be_row && !is_told)) continue;
       layout.repeatable_lines.emplace_back(without_line_end(line.text));
     }
-    // Another program may have quoted every name.
+    // Another program may have quoted every name, or none.
     const SampledRecord& header = sample_.records[end() - 1];
-    if (layout.fields > 1 && header.text.find('"') == std::string_view::npos &&
-        std::ranges::any_of(header.cells, is_word))
+    if (layout.fields == 1 || std::ranges::none_of(header.cells, is_word)) return;
+    const char delimiter = layout.dialect.delimiter;
+    std::string bare(without_line_end(header.text));
+    if (std::erase(bare, '"') == 0) {
       layout.repeatable_lines.emplace_back(
-          without_line_end(requoted(header.text, layout.dialect.delimiter, [](std::string_view) { return true; })));
+          without_line_end(requoted(header.text, delimiter, [](std::string_view) { return true; })));
+    } else if (count_byte(bare, delimiter) + 1 == header.cells.size() &&
+               std::ranges::none_of(header.cells, [](const Cell& cell) {
+                 return cell.content.find_first_of("\"\r\n") != std::string_view::npos;
+               })) {
+      layout.repeatable_lines.push_back(std::move(bare));
+    }
   }
 
   void add_notes() {
@@ -232,6 +246,26 @@ void hide_footer(FileHead& head, SourceFile& file, const ReadOptions& options, T
                   quote(footer.substr(0, footer.find_first_of("\r\n")))));
 }
 
+// The rows start where the head now does.
+void refuse_subtotals(const FileHead& head, const SourceFile& file, std::span<const SampledRecord> rows,
+                      const CsvLayout& layout) {
+  if (rows.empty()) return;
+  const std::size_t start = rows[0].offset;
+  const auto is_in_table = [&](const SampledRecord& row) { return row.offset - start < head.rest().size(); };
+  auto count = static_cast<std::size_t>(std::ranges::count_if(rows, is_in_table));
+  // A total in doubt is refused later.
+  if (file.footer && !file.footer->doubt.empty()) return;
+  const bool has_all_rows = rows.back().offset + rows.back().text.size() - start >= head.rest().size();
+  while (has_all_rows && count != 0 && rows[count - 1].is_blank()) --count;
+  const SampledRecord* subtotal = first_subtotal(rows.first(count), layout.fields);
+  if (subtotal == nullptr) return;
+  throw DataError(
+      fmt::format("{}:{}: {} may be data or the total of the rows above it", file.name(),
+                  file.data_line + count_byte(head.rest().substr(0, subtotal->offset - start), layout.dialect.newline),
+                  quote(without_line_end(subtotal->text))),
+      "add `total_row: keep` to the read step, and filter such rows out if they are no data");
+}
+
 }  // namespace
 
 TableHead read_table_head(FileHead& head, SourceFile& file, ReadOptions options) {
@@ -262,6 +296,8 @@ TableHead read_table_head(FileHead& head, SourceFile& file, ReadOptions options)
   file.data_offset = head.position();
   file.data_line = head.line();
   if (head.is_all()) hide_footer(head, file, options, made);
+  if (options.keep_total_row != true && !guess.start.is_pinned)
+    refuse_subtotals(head, file, std::span(sample.records).subspan(end), made.layout);
   return made;
 }
 

@@ -18,22 +18,24 @@ namespace {
 // The rows whose labels are looked at, and after which a hopeless test ends.
 constexpr u64 studied_rows = 64;
 
-bool is_total_label(std::string_view text) {
-  constexpr std::string_view words[] = {
-      "total",          "totals",      "sum",    "all",    "overall", "summe",   "gesamt", "insgesamt",
-      "gesamtergebnis", "gesamtsumme", "totale", "totaal", "totaux",  "totales", "totalt", "somme",
-      "suma",           "summa",       "razem",  "celkem", "toplam",  "итого",   "Итого",  "ИТОГО",
-      "Всего",          "合計",        "合计",   "総計",   "总计",    "합계",    "Σ"};
-  if (text.size() > 40) return false;
-  const std::string lower = to_lower(text);
-  constexpr std::string_view gaps = " :*()-_.=";
-  for (std::size_t at = 0; (at = lower.find_first_not_of(gaps, at)) != std::string::npos;) {
-    const std::string_view word = std::string_view(lower).substr(at, lower.find_first_of(gaps, at) - at);
-    if (std::ranges::count(words, word) != 0) return true;
-    at += word.size();
-  }
-  return false;
-}
+constexpr std::string_view weak_words[] = {"sum", "all", "overall"};
+constexpr std::string_view total_words[] = {"total",          "totals",
+                                            "subtotal",       "subtotals",
+                                            "summe",          "zwischensumme",
+                                            "gesamt",         "insgesamt",
+                                            "gesamtergebnis", "gesamtsumme",
+                                            "totale",         "totaal",
+                                            "subtotaal",      "totaux",
+                                            "totales",        "totalt",
+                                            "somme",          "suma",
+                                            "summa",          "razem",
+                                            "celkem",         "toplam",
+                                            "итого",          "Итого",
+                                            "ИТОГО",          "Всего",
+                                            "合計",           "合计",
+                                            "小計",           "小计",
+                                            "総計",           "总计",
+                                            "합계",           "Σ"};
 
 std::optional<double> finite_number(std::string_view text, Marks marks) {
   const std::optional<u64> word = parse_cell(DType::f64, text, Latitude::declared, {marks});
@@ -61,6 +63,22 @@ int digits_of(double number) {
 
 }  // namespace
 
+TotalLabel total_label_of(std::string_view text) {
+  TotalLabel label = TotalLabel::none;
+  if (text.size() > 40) return label;
+  const std::string lower = to_lower(text);
+  constexpr std::string_view gaps = " :*()-_.=/";
+  std::size_t words = 0;
+  for (std::size_t at = 0; (at = lower.find_first_not_of(gaps, at)) != std::string::npos; ++words) {
+    const std::string_view word = std::string_view(lower).substr(at, lower.find_first_of(gaps, at) - at);
+    if (std::ranges::count(total_words, word) != 0) label = TotalLabel::among_words;
+    if (std::ranges::count(weak_words, word) != 0) label = std::max(label, TotalLabel::weak);
+    at += word.size();
+  }
+  if (words != 1 || label == TotalLabel::none) return label;
+  return label == TotalLabel::weak ? TotalLabel::among_words : TotalLabel::plain;
+}
+
 struct TotalTest::Findings {
   int matches = 0;
   int mismatches = 0;
@@ -69,6 +87,7 @@ struct TotalTest::Findings {
   u64 addends = 0;
   // It could be a total, of rows with subtotals among them or with cells that are withheld.
   bool is_near = false;
+  bool is_rounded = false;
 };
 
 void TotalTest::Sum::add(std::optional<double> number) {
@@ -111,7 +130,10 @@ int TotalTest::Sum::evidence() const {
 
 TotalTest::TotalTest(std::span<const Cell> last_row, bool is_set_off) : is_set_off_(is_set_off) {
   for (const Cell& cell : last_row) {
-    if (!is_labelled() && is_total_label(cell.content)) label_ = fields_.size();
+    if (const TotalLabel kind = total_label_of(cell.content); kind > label_kind_) {
+      label_ = fields_.size();
+      label_kind_ = kind;
+    }
     Field& field = fields_.emplace_back(without_padding(cell.content));
     const auto readings = readings_of(field.last);
     field.sums = {Sum{readings[0]}, Sum{readings[1]}};
@@ -174,6 +196,7 @@ TotalTest::Findings TotalTest::compare() const {
     if (sum->equals(last, is_labelled()) && !is_row_number) {
       found.matches += sum->addends != 0 ? 1 : 0;
       found.evidence += sum->evidence();
+      found.is_rounded = found.is_rounded || !sum->equals(last, false);
       found.addends = std::max(found.addends, sum->addends);
     } else if (sum->least != last || sum->most != last) {
       // A column that is the same in every row, such as the year, counts neither way.
@@ -186,7 +209,16 @@ TotalTest::Findings TotalTest::compare() const {
 }
 
 TotalTest::Result TotalTest::result_with_label(const Findings& found) const {
-  if (found.matches != 0 && (found.mismatches == 0 || found.evidence >= 3)) return Result::total;
+  const bool is_weak = label_kind_ == TotalLabel::weak && !is_marked();
+  const bool is_enough =
+      is_weak ? found.evidence >= 3 && !found.is_rounded : found.mismatches == 0 || found.evidence >= 3;
+  if (found.matches != 0 && is_enough) return Result::total;
+  // Zeros add up too, but tell nothing.
+  const bool is_unopposed =
+      found.mismatches == 0 && std::ranges::any_of(fields_, [&](const Field& field) {
+        return sum_of(field) != nullptr && sum_of(field)->numbers != 0 && *sum_of(field)->last == 0;
+      });
+  if (label_kind_ == TotalLabel::plain && is_unopposed && !has_label_above()) return Result::doubt;
   const bool is_plain = to_lower(fields_[label_].last) == "grand total";
   return found.addends >= 2 || found.is_near || is_plain ? Result::doubt : Result::row;
 }
@@ -214,6 +246,15 @@ TotalTest::Result TotalTest::result() const {
   // Columns that do not match may hold means.
   if (found.evidence >= (found.mismatches == 0 ? 3 : 6)) return Result::total;
   return found.evidence >= (found.mismatches == 0 ? 2 : 3) ? Result::doubt : Result::row;
+}
+
+// Such as `=SUM(B2:B9)`, which is all that some programs save of a total.
+TotalTest::Result TotalTest::result_without_numbers() const {
+  const auto is_formula = [](const Field& field) {
+    const std::string start = to_lower(field.last.substr(0, 10));
+    return start.starts_with("=sum(") || start == "=subtotal(";
+  };
+  return label_kind_ > TotalLabel::weak && std::ranges::any_of(fields_, is_formula) ? Result::doubt : Result::row;
 }
 
 TotalTest::Result TotalTest::estimate(double scale) const {

@@ -6,6 +6,10 @@
 
 namespace graphynx::csv {
 
+// What a cell says of its row. `All others` and `Dim sum` are weak, and `Total` alone is plain.
+enum class TotalLabel : u8 { none, weak, among_words, plain };
+TotalLabel total_label_of(std::string_view text);
+
 // Tells whether a table's last row is the total of the others, which it is shown in order.
 class TotalTest {
  public:
@@ -23,6 +27,9 @@ class TotalTest {
   Result result() const;
   // If only the first rows could be seen, and all of them are `scale` times as many.
   Result estimate(double scale) const;
+
+  // If the last row has no number. The other rows need not be seen.
+  Result result_without_numbers() const;
 
  private:
   static constexpr std::size_t no_label = ~std::size_t{0};
@@ -63,6 +70,7 @@ class TotalTest {
 
   std::vector<Field> fields_;
   std::size_t label_ = no_label;
+  TotalLabel label_kind_ = TotalLabel::none;
   bool is_set_off_;
   u64 rows_ = 0;
 };

@@ -68,13 +68,8 @@ struct Lane {
 // Respells the few rows that would not read back the same.
 class RowGuard {
  public:
-  RowGuard(std::span<const Lane> lanes, char delimiter, std::string_view header)
-      : delimiter_(delimiter),
-        header_(header),
-        fields_(lanes.size()),
-        nulls_(row_of_nulls(static_cast<u32>(fields_), delimiter) + '\n'),
-        first_value_(std::ranges::find_if(lanes, [](const Lane& lane) { return lane.spellings != nullptr; }) -
-                     lanes.begin()) {}
+  RowGuard(std::size_t fields, char delimiter, std::string_view header)
+      : delimiter_(delimiter), header_(header), fields_(fields) {}
 
   // There is room for two more bytes in each cell. Returns the row's new end.
   char* guard(char* start, char* end, bool has_quotes) const {
@@ -87,11 +82,7 @@ class RowGuard {
 
  private:
   std::optional<std::string> respelt(std::string_view row) const {
-    if (fields_ > 1 && row.size() == fields_) return nulls_;
-    // Empty text and then nulls must differ from that. Outside text, `""` is null.
-    if (fields_ > 1 && row == nulls_)
-      return first_value_ < fields_ ? std::string(row).insert(2 + first_value_, "\"\"")
-                                    : std::string(row).insert(row.size() - 1, "\r");
+    if (fields_ > 1 && row.size() == fields_) return empty_row(static_cast<u32>(fields_), delimiter_) + "\r\n";
     if (row == header_) {
       bool is_first = true;
       return requoted(row, delimiter_, [&](std::string_view) { return std::exchange(is_first, false); });
@@ -105,9 +96,6 @@ class RowGuard {
   char delimiter_;
   std::string_view header_;
   std::size_t fields_;
-  std::string nulls_;
-  // The first field that is not text.
-  std::size_t first_value_;
 };
 
 }  // namespace
@@ -140,7 +128,7 @@ void append_rows(std::string& out, const Table& table, std::span<const std::size
   for (std::size_t i = 0; i < lanes.size(); ++i)
     lanes[i].spellings = lanes[i].column->dtype == DType::text ? nullptr : &spellings[i * block_rows];
   const bool may_spell_delimiter = std::string_view(",;|\t ").find(delimiter) == std::string_view::npos;
-  const RowGuard guard(lanes, delimiter, header);
+  const RowGuard guard(lanes.size(), delimiter, header);
 
   Buffer<char> block;
   for (std::size_t first = 0; first < table.rows; first += block_rows) {
