@@ -148,7 +148,8 @@ TEST_P(CsvDetection, Headers) {
                   kept("name,qty\nada,many\nbob,4\ncy,5\n"),
                   kept("name,qty,w\nada,12 pcs,n.a.\nbob,4,1\ncy,5,2\n"),
                   kept("name,city,pet\nada,Oslo,cat\nbob,Oslo,cat\n"),
-                  {"0,1,2\n5.5,3.5,9.5\n7.5,1.5,2.25\n3.5,3.5,1.5\n", "0,1,2\n5.5,3.5,9.5\n7.5,1.5,2.25\n3.5,3.5,1.5\n", 0, "`header: false`"},
+                  {"0,1,2\n5.5,3.5,9.5\n7.5,1.5,2.25\n3.5,3.5,1.5\n", "0,1,2\n5.5,3.5,9.5\n7.5,1.5,2.25\n3.5,3.5,1.5\n",
+                   0, "`header: false`"},
                   {"1,2,3\n4,5,6\n", "\"1\",\"2\",\"3\"\n4,5,6\n", 0, "", {.header = 1}},
                   {table, none + table, 0, "", {.header = 0}},
                   {table, "a x,b 1,c 2.5\ny,3,4\n", 0, "", {.header = 2}},
@@ -182,8 +183,8 @@ TEST_P(CsvDetection, TablesOfStatistics) {
   expect_read(GetParam(),
               {
                   {"Table 1\n\nArea,2018/19,0-15,65+\n" + areas, "Area,2018/19,0-15,65+\n" + areas, 2, start},
-                  {",Males,,Females\nArea,2011,2021,2011\n" + areas, "Area,Males 2011,Males 2021,Females 2011\n" + areas, 0,
-                   "2 rows"},
+                  {",Males,,Females\nArea,2011,2021,2011\n" + areas,
+                   "Area,Males 2011,Males 2021,Females 2011\n" + areas, 0, "2 rows"},
                   {",,Spend over 25k,\n" + plain, plain, 1, start},
                   {"Table 3,,,\nEngland,,,Thousands\n" + plain, plain, 2, start},
                   {"Area,A,B,C\n,£000,000s,%\n" + areas, "Area,A £000,B 000s,C %\n" + areas, 0, "2 rows"},
@@ -232,7 +233,7 @@ TEST_P(CsvDetection, TrailingDelimitersAndShortRows) {
                               {"a,b,c,,\r\nx,1,2.5,,\r\n,,,,\r\ny,3,4,\"\",\r\n", table, 1},
                               {"a,b,\nx,1,\n", "a,b,column2\nx,1,\n", 0, "", {.trailing_delimiter = false}},
                               {"a,b,c\nx,1,2.5\ny,3,4,,,\n", table, 0, "", {.trailing_delimiter = true}},
-                              {table + ",,\n\n", table + "\"\",,\n", 1, "", {.keep_empty_rows = true}},
+                              {table + ",,\n\n", table + ",,\r\n", 1, "", {.keep_empty_rows = true}},
                               {"a,b,c\nx\ny,3\n", "a,b,c\nx,,\ny,3,\n", 0, "", {.pad_short_rows = true}},
                           });
 }

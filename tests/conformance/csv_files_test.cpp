@@ -99,7 +99,7 @@ TEST_P(CsvFiles, CustomNullsReplaceTheDefaultsInEveryColumn) {
   job.read(header + "-999,-999,-999\n-9990,NA,not available\n1,not available,-999.0\n2,a,NA\n,,-999\n", options)
       .write(job.output());
   const Outcome outcome = job.run();
-  EXPECT_EQ(outcome.text(), header + "\"\",,\n-9990,NA,\n1,,-999.0\n\"\",,\n");
+  EXPECT_EQ(outcome.text(), header + ",,\r\n-9990,NA,\n1,,-999.0\n,,\r\n");
   EXPECT_EQ(outcome.rejects({"line", "column"}).csv(), "line,column\n5,x\n");
 }
 

@@ -78,6 +78,8 @@ def test_a_first_line_that_could_be_either_asks_for_the_option(read, text):
         "0,1,2\n0.5,1.25,3.5\n2.5,0.75,1.5\n4.5,1.5,0.25\n",
         "test,error\na,1\nb,5\n",
         "pupil,absent\nida,1\njon,5\n",
+        "0,1,2\n5,2,3\n8,5,2\n7,4,9\n8,0,5\n",
+        "area,1,2,3,4\neast,28,30,24,32\nnorth,27,20,27,8\nsouth,21,19,29,28\n",
         "id,1,2\nida,8,4\njon,3,9\n",
         "land,2021,2022\nPeru,19,\nMali,70,\n",
         "who,a\nida,(none)\njon,8\nkay,2\nlee,3\n",
@@ -284,6 +286,11 @@ def test_a_second_line_of_words_could_be_units_or_dirt(read):
 
 def test_an_unnamed_index_beside_text_is_under_a_header(read):
     assert read(",fruit\n0,fig\n1,plum\n2,lime\n") == cells("column0,fruit\n0,fig\n1,plum\n2,lime\n")
+
+
+def test_a_series_below_numbered_columns_is_a_row(read):
+    rows = "0,2,4,6\n1,4,4,3\n2,8,1,7\n3,1,4,5\n4,2,2,1\n"
+    assert read(",0,1,2\n" + rows)[1:] == cells(rows)
 
 
 def test_a_title_may_end_in_a_year(read):

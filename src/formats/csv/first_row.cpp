@@ -141,7 +141,10 @@ FirstRow role_with_numbers(const SampledRecord& record, const TableBody& body, c
     // A short series is as likely to be a row, unless it is of years.
     const bool are_years = numbers.size() >= 2 && is_year(numbers[0]) &&
                            (rises || std::ranges::adjacent_find(numbers, std::less_equal()) == numbers.end());
-    return are_years || numbers.size() >= 5 ? FirstRow::header : FirstRow::either;
+    // pandas numbers the columns that have no names, and those of a pivot table.
+    const bool are_positions = numbers.size() >= 3 && numbers[1] == numbers[0] + 1 &&
+                               (numbers[0] == 0 || (numbers[0] == 1 && numbers.size() >= 4));
+    return are_years || are_positions || numbers.size() >= 5 ? FirstRow::header : FirstRow::either;
   }
   return words != 0 || body.is_unlabelled(record) || above.others.size() > above.numbers ? FirstRow::either
                                                                                          : FirstRow::data;

@@ -190,7 +190,7 @@ class HeaderGuess {
       fills_a_gap = fills_a_gap || (is_value(body_.look(field)) && above[field].empty());
       has_text = has_text || !is_value(body_.look(field));
     }
-    if (body_.has_numbers_for_names(record)) return fills_a_gap;
+    if (body_.has_numbers_for_names(record)) return fills_a_gap && !body_.has_numbers_for_names(above);
     const TableBody::Cells cells = body_.cells_of(record);
     if (cells.values != 0 || cells.words + (fills_a_gap ? cells.doubtful : 0) == 0) return false;
     if (body_.is_unlabelled(record) || (fills_a_gap && (cells.doubtful == 0 || cells.words + cells.doubtful > 1)))
