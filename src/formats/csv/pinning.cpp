@@ -61,8 +61,10 @@ bool ends_in_pinned_row(std::span<const SampledRecord> rows) {
 }
 
 bool is_pinned_row_of_nulls(std::string_view text, const CsvLayout& layout) {
-  const std::string row = empty_row(layout.fields, layout.dialect.delimiter);
-  return !row.empty() && text.starts_with(row + "\r\n") && std::ranges::count(layout.repeatable_lines, row) == 0;
+  const std::size_t size = layout.fields - 1;
+  if (size == 0 || text.find_first_not_of(layout.dialect.delimiter) != size || text.substr(size, 2) != "\r\n")
+    return false;
+  return std::ranges::count(layout.repeatable_lines, text.substr(0, size)) == 0;
 }
 
 bool could_be_spelt_as_row(const SampledRecord& header, char delimiter) {
