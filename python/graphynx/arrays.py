@@ -37,12 +37,13 @@ def _text(value: object) -> bytes:
     return value if isinstance(value, bytes) else str(value).encode("utf-8", "surrogatepass")
 
 
-def _zone_of(moments: Sequence[Any]) -> str:
-    """The named zone that all these datetimes are in, or else UTC. It is empty for those with no zone."""
-    if moments[0].tzinfo is None:
+def zone_of(moment: Any) -> str:
+    """The name or the fixed offset of a datetime's zone, or else UTC. It is empty if there is no zone."""
+    if moment.tzinfo is None:
         return ""
-    names = {getattr(moment.tzinfo, "key", None) or "UTC" for moment in moments}
-    return names.pop() if len(names) == 1 else "UTC"
+    if moment.tzinfo.utcoffset(None) and len(offset := moment.strftime("%z")) == len("+0900"):
+        return str(getattr(moment.tzinfo, "key", None) or f"{offset[:3]}:{offset[3:]}")
+    return str(getattr(moment.tzinfo, "key", None) or getattr(moment.tzinfo, "zone", None) or "UTC")
 
 
 def _of_list(name: str, given: Sequence[Any]) -> Capsules:
@@ -75,7 +76,13 @@ def _of_list(name: str, given: Sequence[Any]) -> Capsules:
         return numbers("g", "d", float)
     if are_all(datetime) and len({value.tzinfo is None for value in present}) == 1:
         epoch, unit = datetime(1970, 1, 1, tzinfo=present[0].tzinfo and UTC), timedelta(microseconds=1)
-        return numbers("tsu:" + _zone_of(present), "q", lambda value: (value - epoch) // unit)
+        zones = set(map(zone_of, present))
+        zone = zones.pop() if len(zones) == 1 else "UTC"
+        if any(getattr(value, "nanosecond", 0) for value in present):
+            return numbers(
+                "tsn:" + zone, "q", lambda value: (value - epoch) // unit * 1000 + getattr(value, "nanosecond", 0)
+            )
+        return numbers("tsu:" + zone, "q", lambda value: (value - epoch) // unit)
     if are_all(time) and not any(value.tzinfo for value in present):
         unit = timedelta(microseconds=1)
         return numbers("ttu", "q", lambda value: (datetime.combine(date.min, value) - datetime.min) // unit)
@@ -169,7 +176,11 @@ def array_of(name: str, values: Any) -> Capsules:
 
     if isinstance(values, Column):
         return values.to("cpu")._native.export(name)
-    if type(values).__module__.startswith("pandas") and "pyarrow" not in sys.modules:
+    is_pandas = type(values).__module__.startswith("pandas")
+    if is_pandas and getattr(getattr(values, "dtype", None), "ordered", False):
+        # Only Arrow carries the order of categories.
+        values = sys.modules["pandas"].Series(values)
+    elif is_pandas and "pyarrow" not in sys.modules:
         return _of_numpy(name, values.to_numpy())
     if hasattr(values, "__arrow_c_stream__") or hasattr(values, "__arrow_c_array__"):
         (whole,) = from_arrow(values).collect(device="cpu", threads=1)

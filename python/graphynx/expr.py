@@ -39,12 +39,18 @@ def _spelt(value: Any) -> str:
         return "'" + literal_text(value).replace("'", "''") + "'"
     if isinstance(value, float) and not math.isfinite(value):
         return f"cast('{value}' as f64)"
+    if isinstance(value, float) and 2**53 <= abs(value) <= 2**64:
+        # Its shortest digits are another number, to an integer that it is compared with.
+        return f"({value:.1f})"
     if isinstance(value, int | float) or type(value).__name__ == "Decimal":
         return f"({value})" if value < 0 else str(value)
     from datetime import UTC, date, datetime, time, timedelta
 
     if isinstance(value, datetime):
-        return f"timestamptz '{value.astimezone(UTC)}'" if value.tzinfo else f"timestamp '{value}'"
+        from graphynx.arrays import zone_of
+
+        zone = zone_of(value)
+        return f"cast('{value.astimezone(UTC)}' as timestamptz({_spelt(zone)}))" if zone else f"timestamp '{value}'"
     if isinstance(value, time):
         return f"time '{value}'"
     if isinstance(value, date):

@@ -56,8 +56,9 @@ ReadOptions options_found(const Source& source, ReadOptions options) {
   options.decimal.clear();
   options.date_order.clear();
   for (const SourceColumn& column : source.columns) {
-    // A column with no values would otherwise be pinned to a type that nothing suggests.
-    if ((column.filled_share == 0 && !file.stored) || column.is_stored) continue;
+    // A column with no values would otherwise be pinned to a type that nothing suggests, and one of prices to the order
+    // of the alphabet.
+    if ((column.filled_share == 0 && !file.stored) || column.is_stored || !column.alternatives.empty()) continue;
     options.types.emplace_back(column.name, column.type);
     add_spelling(column, options);
   }
@@ -162,7 +163,9 @@ Inspection inspect(const std::filesystem::path& path, const ReadOptions& options
     profile.maximum = spelt(next[2]);
     if (column.type == DType::list && profile.remark.empty()) profile.remark = "min and max are lengths";
     next += 3;
-    if (column.is_dirty) profile.remark = "mostly " + column.alternatives[0].name();
+    if (column.type == DType::text && !column.alternatives.empty() && (column.is_dirty || column.note.empty()))
+      profile.remark = column.is_dirty ? "mostly " + column.alternatives[0].name()
+                                       : column.alternatives[0].name() + " if it is used so";
     if (usual_type(column)) profile.remark += ", but not " + quote(spelt(*next++).value_or(""));
   }
   if (found.bad_rows != 0) found.bad_records = first_bad_records(folder / "rejects.csv");

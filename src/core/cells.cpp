@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <graphynx/file_options.hpp>
+#include <span>
 
 #include "core/portable.hpp"
 
@@ -36,11 +37,13 @@ std::string_view take_digits(std::string_view& text) {
 // The size of the currency that a text starts with: `€`, `US$`, or a well-known name. Any three capitals would take in
 // codes such as `INV 12`.
 std::size_t currency_size(std::string_view text) {
-  constexpr std::string_view names[] = {"USD", "EUR", "GBP", "CHF", "JPY", "CNY", "INR", "CAD", "AUD", "NZD",
-                                        "SEK", "NOK", "DKK", "PLN", "CZK", "BRL", "MXN", "kr",  "zł",  "Kč"};
+  constexpr std::string_view names[] = {"USD", "EUR", "GBP", "CHF", "JPY", "CNY", "INR", "CAD",
+                                        "AUD", "NZD", "SEK", "NOK", "DKK", "PLN", "CZK", "BRL",
+                                        "MXN", "Rs.", "Rs",  "円",  "元",  "kr",  "zł",  "Kč"};
   if (text.empty() || (text[0] >= '0' && text[0] <= '9')) return 0;
-  for (const std::string_view name : names) {
-    if (text.starts_with(name)) return name.size();
+  const bool may_be_name = text.size() > 1 && static_cast<u8>(text[1]) > '9';
+  for (const std::string_view name : may_be_name ? std::span(names) : std::span<const std::string_view>()) {
+    if (text[0] == name[0] && text.starts_with(name)) return name.size();
   }
   std::size_t country = 0;
   while (country < 2 && country < text.size() && text[country] >= 'A' && text[country] <= 'Z') ++country;
@@ -168,6 +171,10 @@ std::optional<u64> parse_number(const DType& type, std::string_view text, Latitu
     const bool has_marks = text.find_first_of(".,") != std::string_view::npos;
     return with(type, has_marks && !with_point ? Marks::comma : Marks::point);
   }
+  // Among percentages, `15` may be 15% or 1,500%.
+  if (style.unit == percent_unit && latitude == Latitude::relied_on && text.find('%') == std::string_view::npos &&
+      text.find_first_of("123456789") != std::string_view::npos)
+    return {};
   if (style.marks != Marks::comma || text.find('.') == std::string_view::npos) {
     if (const std::optional<u64> word = parse_plain_number(type, text, latitude)) return word;
   }
@@ -182,6 +189,7 @@ std::optional<u64> parse_number(const DType& type, std::string_view text, Latitu
 std::string_view without_padding(std::string_view text) {
   while (true) {
     text = as_view(gx_strip_blanks(as_text(text)));
+    if (text.empty() || static_cast<u8>(text.front() | text.back()) < 0x80) return text;
     if (text.ends_with(no_break_space)) {
       text.remove_suffix(no_break_space.size());
     } else if (!take(text, no_break_space) && !take(text, narrow_space)) {

@@ -58,7 +58,7 @@ ExprPtr bind_element(const Expr& tensor, const Expr& index) {
 // In SQL, plain `timestamp` has no zone, though a literal may name one.
 DType target_of_cast(const std::string& name, const Expr& subject) {
   DType type = DType::parse(name);
-  if (type == DType::timestamp) require_zone(type.time_zone());
+  if (type.has_zone()) require_zone(type.time_zone());
   if (!type.is_plain_timestamp()) return type;
   const bool is_spelt = subject.is_flexible && subject.value && subject.type == DType::text;
   return (is_spelt ? timestamp_spelt_by(subject.value->text) : std::nullopt).value_or(local_timestamp());
@@ -74,6 +74,9 @@ ExprPtr bind_cast(const Syntax& syntax, ExprPtr subject, Scope& scope) {
   scope.adapt({&subject, 1}, accepts, Use::other);
   if (!accepts({&subject, 1}))
     throw PipelineError(fmt::format("cannot cast {} to {}", describe_typed(*subject), type.name()));
+  // The call stays, since it tells later steps to take the value as text whatever it spells.
+  if (type == DType::text && subject->type == type && !subject->is_flexible)
+    return make_call(cast_function(), type, {subject});
   return convert(scope.adapt_to_cast(subject, type, may_fail), type, may_fail ? try_cast_function() : cast_function());
 }
 
@@ -98,6 +101,8 @@ ExprPtr bind_call(const std::string& name, std::vector<ExprPtr> arguments, Scope
   if (const std::optional<Exact> folded = fold_exactly(name, arguments)) return exact_literal(*folded);
   const Function* function = find_function(name);
   if (function == nullptr) refuse_function(name, {});
+  for (ExprPtr& argument : function->name == "coalesce" ? std::span(arguments) : std::span<ExprPtr>())
+    argument = with_its_nulls(argument, scope);
   const auto [type, ranking] = apply_typing(name, function->typing, arguments, scope);
   return ranking.restored(make_call(*function, type, std::move(arguments)));
 }

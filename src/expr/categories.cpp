@@ -34,7 +34,7 @@ Value lower_category_rank(Call& call) {
   Assembler& code = call.code();
   const DType& type = call.argument_type(0);
   call.fault_if(code.invert(is_category(code, call[0], type)), 1, "{} is not among the ordered categories",
-                "declare the column as an enum that lists it, or as text");
+                "declare the column as an enum that lists every category, or as text");
   ListBuilder ranks;
   for (const std::string_view category : by_bytes(type)) ranks.add_word(*type.rank_of(category));
   return code.apply(Op::list_word, {list_constant(code, ranks), sorted_place_of(code, call[0], type)});

@@ -33,7 +33,7 @@ std::optional<u64> shifted(u64 word, const std::string& zone, bool is_to_utc) {
 }  // namespace
 
 void require_zone(const std::string& zone) {
-  if (!fixed_offset_of(zone)) zone_changes(zone, false);
+  if (zone.empty() || !fixed_offset_of(zone)) zone_changes(zone, false);
 }
 
 bool is_utc(const std::string& zone) { return fixed_offset_of(zone) == 0; }

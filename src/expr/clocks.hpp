@@ -5,7 +5,7 @@
 // Between instants and what the clocks of a zone show. A zone is a name, an offset such as `+09:00`, or empty for none.
 namespace graphynx {
 
-// Throws PipelineError unless there is such a zone.
+// Throws PipelineError unless it names a zone.
 void require_zone(const std::string& zone);
 // Whether its clocks show the instant itself.
 bool is_utc(const std::string& zone);

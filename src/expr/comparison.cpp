@@ -43,8 +43,14 @@ Value compare_alike(Assembler& code, Op op, Value a, Value b, const DType& type)
 std::optional<std::vector<DType>> compared_types(Arguments arguments) {
   const std::optional<DType> common = common_type(arguments);
   if (!common) return {};
-  const auto reaches_past = [](int bits) {
-    return [bits](const ExprPtr& argument) { return whole_reach_of(*argument) > u64{1} << bits; };
+  // Beside a float, `1e18` is the nearest float. Beside integers alone it is exact.
+  const bool has_float =
+      std::ranges::any_of(arguments, [](const ExprPtr& each) { return !each->is_flexible && each->type.is_float(); });
+  const auto reaches_past = [&](int bits) {
+    return [&, bits](const ExprPtr& argument) {
+      return !(has_float && argument->exact && !argument->exact->is_integer) && whole_reach_of(*argument) > u64{1}
+                                                                                                                << bits;
+    };
   };
   if (!common->is_float() || std::ranges::none_of(arguments, reaches_past(24)))
     return std::vector(arguments.size(), *common);

@@ -3,7 +3,7 @@
 #include <cstdint>
 
 #include "core/spelling.hpp"
-#include "expr/catalog.hpp"
+#include "expr/cell_functions.hpp"
 
 namespace graphynx {
 namespace {
@@ -60,8 +60,11 @@ struct Speller {
 
   void add_arguments(const Expr& call, std::string_view separator, std::size_t levels) {
     for (const ExprPtr& argument : call.arguments) {
-      if (&argument != call.arguments.data()) text += separator;
-      const bool is_hidden = !by_id && argument->function == &implicit_cast_function();
+      const bool is_first = &argument == call.arguments.data();
+      if (!is_first && !by_id && call.function->notation == Notation::cast) break;
+      if (!is_first) text += separator;
+      const bool is_hidden =
+          !by_id && (argument->function == &implicit_cast_function() || argument->function == &null_words_function());
       const Expr& shown = is_hidden ? *argument->arguments[0] : *argument;
       const bool is_bracketed = is_operator(call) && is_operator(shown);
       if (is_bracketed) text += '(';

@@ -1,6 +1,7 @@
 #include "expr/typing.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "core/decimals.hpp"
 #include "core/portable.hpp"
@@ -41,10 +42,28 @@ DType wider_number(const DType& a, const DType& b) {
   return holds_both ? larger : DType::i64;
 }
 
+// Whether the one has some of the categories of the other, in the same order.
+bool is_within(const DType& part, const DType& whole) {
+  std::optional<std::size_t> last;
+  return std::ranges::all_of(part.categories(), [&](const std::string& category) {
+    const std::optional<std::size_t> before = std::exchange(last, whole.rank_of(category));
+    return last > before;
+  });
+}
+
+// Plain text joins an enum, so that no order is lost in silence. To order a value that is no category is a fault.
+DType wider_text(const DType& a, const DType& b) { return is_within(a, b) ? b : (is_within(b, a) ? a : DType::text); }
+
+DType with_category(const DType& type, const std::string& category) {
+  std::vector<std::string> categories = type.categories();
+  categories.push_back(category);
+  return DType::make_enum(std::move(categories));
+}
+
 std::optional<DType> wider(const DType& a, const DType& b) {
   if (a == b) return a;
   if (a.is_number() && b.is_number()) return wider_number(a, b);
-  if (a == DType::text && b == DType::text) return DType::text;
+  if (a == DType::text && b == DType::text) return wider_text(a, b);
   if (a.is_temporal() && b.is_temporal() && a.id() != b.id()) return a == DType::date ? b : a;
   if (a.has_zone() && b.has_zone()) return utc_timestamp();
   if (a == DType::boolean && b.is_number()) return b;
@@ -61,7 +80,7 @@ std::optional<DType> with_literal(const DType& type, const Expr& literal) {
     return wider(type, literal.type);
   }
   const std::string& text = literal.value->text;
-  if (type == DType::text) return type.rank_of(text) ? type : DType::text;
+  if (type == DType::text) return !type.is_enum() || type.rank_of(text) ? type : with_category(type, text);
   if (type == DType::custom) return {};
   if (type == DType::timestamp && !type.has_zone() && timestamp_spelt_by(text) != type) return {};
   if (parse_word(type, text, Latitude::declared)) return type;
@@ -144,10 +163,17 @@ std::optional<DType> common_type(Arguments arguments) {
   // Typed values decide first, then numbers as written, then text as written.
   const auto turn_of = [](const Expr& expr) { return expr.is_flexible ? (expr.exact ? 1 : 2) : 0; };
   const bool has_zone = std::ranges::any_of(arguments, [](const ExprPtr& each) { return each->type.has_zone(); });
+  // A constant instant is the same in every zone.
+  const auto is_constant = [](const ExprPtr& each) { return each->type.has_zone() && first_column(*each) == nullptr; };
+  const bool has_own_zone =
+      std::ranges::any_of(arguments, [&](const ExprPtr& each) { return each->type.has_zone() && !is_constant(each); });
+  const auto follows_zone = [&](const ExprPtr& each) {
+    return (has_zone && takes_any_zone(*each)) || (has_own_zone && is_constant(each));
+  };
   std::optional<DType> type;
   for (int turn = 0; turn < 3; ++turn) {
     for (const ExprPtr& argument : arguments) {
-      if (turn_of(*argument) != turn || is_null_literal(*argument) || (has_zone && takes_any_zone(*argument))) continue;
+      if (turn_of(*argument) != turn || is_null_literal(*argument) || follows_zone(argument)) continue;
       if (!type) {
         type = argument->type;
         continue;
@@ -170,6 +196,7 @@ std::optional<DType> common_number(Arguments arguments) {
 bool converts_to(const ExprPtr& argument, const DType& type) {
   if (is_null_literal(*argument)) return true;
   if (argument->type == DType::boolean) return type == DType::boolean;
+  if (argument->type == DType::text && type == DType::text) return true;
   return (argument->is_flexible ? with_literal(type, *argument) : wider(type, argument->type)) == type;
 }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <graphynx/error.hpp>
+#include <set>
 
 #include "core/errors.hpp"
 #include "core/names.hpp"
@@ -88,9 +89,14 @@ std::vector<SourceColumn> declare_columns(std::vector<std::string> names, const 
   });
   for_each_named("date_order", options.date_order,
                  [](SourceColumn& column, DateOrder order) { column.given_order = static_cast<u8>(order); });
+  // The first release's fits wrote plain `timestamp`, and learned from times in UTC.
+  std::set<std::string_view> learned_in_utc;
+  for (const Field& field : options.fixed) {
+    if (field.type.dtype.is_plain_timestamp()) learned_in_utc.insert(names[*index.find(field.name)]);
+  }
   for (SourceColumn& column : columns) {
-    column.is_zone_open = column.type.is_plain_timestamp();
-    if (column.type == DType::timestamp) require_zone(column.type.time_zone());
+    column.is_zone_open = column.type.is_plain_timestamp() && !learned_in_utc.contains(column.name);
+    if (column.type.has_zone()) require_zone(column.type.time_zone());
   }
   for (SourceColumn& column : std::span(columns).subspan(present)) {
     column.refusal = fmt::format("the input has no column {}", quote(column.name));

@@ -66,6 +66,9 @@ ExprPtr StepBinder::GroupScope::add_measure(const AggregateFunction& function, c
   if (counts_rows) arguments.push_back(make_literal(DType::boolean, Scalar{1}));
   for (std::size_t i = arguments.size(); i < written.size(); ++i)
     arguments.push_back(bind_expression(written[i], rows_));
+  const bool skips_nulls = function.skips_nulls || syntax.modifier == Syntax::Modifier::ignore_nulls;
+  if (skips_nulls && function.typing.use == Use::merge && !arguments.empty())
+    arguments[0] = with_its_nulls(arguments[0], rows_);
   const auto [type, ranking] = apply_typing(function.name, function.typing, arguments, rows_);
   const std::string name = fmt::format("{}({}{})", function.name, is_distinct ? "distinct " : "",
                                        counts_rows ? "*" : to_string(*arguments[0]));
@@ -73,8 +76,7 @@ ExprPtr StepBinder::GroupScope::add_measure(const AggregateFunction& function, c
   if (gives_an_argument(function.typing.use)) rows_.guesses_.track_values(column, {arguments.data(), 1});
   ExprPtr result = ranking.restored(rows_.reference({name, column}));
   if (!is_distinct && !is_quantile(function.reduction)) {
-    aggregate_.measures.push_back({column, arguments[0], function.reduction,
-                                   function.skips_nulls || syntax.modifier == Syntax::Modifier::ignore_nulls});
+    aggregate_.measures.push_back({column, arguments[0], function.reduction, skips_nulls});
     return result;
   }
   const auto [place, is_new] =

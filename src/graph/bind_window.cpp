@@ -152,11 +152,13 @@ class StepBinder::WindowCall {
     const AggregateFunction& function = *find_aggregate(is_fill ? (name == "ffill" ? "last" : "first") : name);
     if (function.reduction == Reduction::count && arguments.empty())
       arguments.push_back(make_literal(DType::boolean, Scalar{1}));
+    const bool skips_nulls = function.skips_nulls || is_fill || syntax_.modifier == Syntax::Modifier::ignore_nulls;
+    if (skips_nulls && function.typing.use == Use::merge && !arguments.empty())
+      arguments[0] = with_its_nulls(arguments[0], binder_);
     const auto [type, ranking] = apply_typing(name, function.typing, arguments, binder_);
     const Frame frame = !is_fill ? bind_frame() : (name == "ffill" ? Frame{{}, rows_away(0)} : Frame{rows_away(0), {}});
     const ExprPtr result =
-        add(type, {0, arguments[0], function.reduction,
-                   function.skips_nulls || is_fill || syntax_.modifier == Syntax::Modifier::ignore_nulls, frame,
+        add(type, {0, arguments[0], function.reduction, skips_nulls, frame,
                    arguments.size() == 2 ? float_of_word(DType::f64, arguments[1]->value->word) : 0.5});
     if (gives_an_argument(function.typing.use)) binder_.guesses_.track_values(result->column, {arguments.data(), 1});
     return ranking.restored(result);

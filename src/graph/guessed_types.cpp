@@ -35,8 +35,9 @@ GuessedTypes::Guesses GuessedTypes::guesses_for(const Expr& value) const {
     return found == columns_.end() ? Guesses() : found->second;
   }
   const Function* function = value.function;
+  const bool is_trim = function->name.ends_with("trim") && value.arguments.size() == 1;
   if (function == &implicit_cast_function() || function == &lossless_cast_function() ||
-      function == &null_words_function() || function->name == "nullif")
+      function == &null_words_function() || function->name == "nullif" || is_trim)
     return guesses_for(*value.arguments[0]);
   if (!gives_an_argument(function->typing.use) || value.type == DType::boolean) return {};
   // The others are conditions.
@@ -48,7 +49,7 @@ GuessedTypes::Guesses GuessedTypes::guesses_for(const Expr& value) const {
 GuessedTypes::Guesses GuessedTypes::guesses_for(Arguments values) const {
   Guesses all;
   for (const ExprPtr& value : values) {
-    if (value->form == Expr::Form::literal && !value->value) continue;
+    if (value->form == Expr::Form::literal && (!value->value || value->type == DType::text)) continue;
     const Guesses own = guesses_for(*value);
     if (own.empty()) return {};
     all.insert(all.end(), own.begin(), own.end());
@@ -61,7 +62,8 @@ GuessedTypes::Guesses GuessedTypes::guesses_for(Arguments values) const {
 void GuessedTypes::require_one_reading(const Guess& guess) {
   if (!guess.column->is_ambiguous) return;
   if (guess.is_sampled()) throw SampleTooSmall();
-  throw PipelineError("the column " + quote(guess.column->name) + " can be read in two ways", guess.column->note);
+  throw PipelineError("the column " + quote(guess.column->name) + " can be read in two ways",
+                      guess.column->note + "; or declare it as text");
 }
 
 std::optional<DType> GuessedTypes::usual_type(const Guesses& guesses) {
@@ -87,9 +89,10 @@ ExprPtr GuessedTypes::parsed(const ExprPtr& text, const Guesses& guesses, const 
     const SourceColumn& column = *guess.column;
     if (column.has_many_styles || (column.style.marks == Marks::comma) != (style.marks == Marks::comma) ||
         (column.style.order != style.order && is_local(guess)))
-      throw PipelineError("the files of the column " + quote(column.name) +
-                              " spell its values in different ways, so its text has no one reading",
-                          "declare its type in the read step");
+      throw PipelineError(
+          "the files of the column " + quote(column.name) +
+              " spell its values in different ways, so its text has no one reading",
+          "declare its type in the read step, and list cells such as `-` in `nulls` or set them aside with `rejects`");
   }
   return parse_cells(cells, type, style, may_fail);
 }
@@ -126,13 +129,36 @@ bool GuessedTypes::read_as(const Expr& column, const DType& type) {
   return column.type == type;
 }
 
+// Spreadsheets leave both in one column, where some cells had the format of a date and others had none. Beside dates,
+// only a number of five digits is taken for one.
+ExprPtr GuessedTypes::date_or_serial(const ExprPtr& text, const Guesses& guesses, const DType& usual, bool may_fail) {
+  const auto call = [](std::string_view name, const DType& type, std::vector<ExprPtr> arguments) {
+    return make_call(*find_function(name), type, std::move(arguments));
+  };
+  const ExprPtr number = convert(text, DType::i64, try_cast_function());
+  const ExprPtr is_serial =
+      call("between", DType::boolean,
+           {number, make_literal(DType::i64, Scalar{10'000}), make_literal(DType::i64, Scalar{99'999})});
+  const ExprPtr date = usual == DType::date ? parsed(text, guesses, usual, may_fail)
+                                            : convert(without_null_words(text), DType::date,
+                                                      may_fail ? try_cast_function() : cast_function());
+  return call("case", DType::date, {is_serial, convert(number, DType::date, try_cast_function()), date});
+}
+
 // A cast gives what it would have given, had no other cell kept the column from its usual type.
 ExprPtr GuessedTypes::adapt_to_cast(const ExprPtr& subject, const DType& type, bool may_fail) const {
   if (subject->type != DType::text || type == DType::text) return subject;
   const Guesses guesses = guesses_for(*subject);
   std::ranges::for_each(guesses, require_one_reading);
   const std::optional<DType> usual = usual_type(guesses);
-  if (!usual || !can_cast(*usual, type)) return subject;
+  if (!usual || !can_cast(*usual, type) || (usual == DType::boolean && type != DType::boolean)) return subject;
+  if (type.is_temporal() || type == DType::time) {
+    const auto has_codes = [](const Guess& guess) { return guess.column->has_codes && !guess.source->is_json(); };
+    // `010324` is no serial date.
+    if (usual->is_number() && std::ranges::any_of(guesses, has_codes)) return subject;
+    if (type == DType::date && !usual->is_float() && usual != DType::timestamp)
+      return date_or_serial(subject, guesses, *usual, may_fail);
+  }
   const bool holds_usual = usual->is_number()
                                ? type.is_float() || type == DType::decimal || (usual->is_integer() && type.is_integer())
                                : *usual == DType::date && type == local_timestamp();

@@ -48,7 +48,8 @@ class GuessedTypes {
     bool is_sampled() const { return !source->is_settled && source->can_reread(); }
     auto operator<=>(const Guess&) const = default;
   };
-  // The input columns that a value may come from. It is empty if the value may come from anything else.
+  // The input columns that a value may come from. It is empty if the value may come from anything else but
+  // a literal of text.
   using Guesses = std::vector<Guess>;
   class Adaptation;
 
@@ -57,6 +58,7 @@ class GuessedTypes {
   static void require_one_reading(const Guess& guess);
   static std::optional<DType> usual_type(const Guesses& guesses);
   static ExprPtr parsed(const ExprPtr& text, const Guesses& guesses, const DType& type, bool may_fail);
+  static ExprPtr date_or_serial(const ExprPtr& text, const Guesses& guesses, const DType& usual, bool may_fail);
   // Each returns whether the type has changed.
   bool read_as_values(SourceColumn& column, const DType& type);
   bool read_as_text(SourceColumn& column);

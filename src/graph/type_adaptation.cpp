@@ -1,6 +1,9 @@
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "core/cells.hpp"
+#include "core/errors.hpp"
 #include "core/portable.hpp"
 #include "expr/cell_functions.hpp"
 #include "expr/typing.hpp"
@@ -32,7 +35,7 @@ class GuessedTypes::Adaptation {
       match_by_values();
     }
     note_reliance();
-    if (use_ == Use::match || use_ == Use::merge) drop_null_words();
+    if (use_ == Use::match) drop_null_words();
   }
 
  private:
@@ -50,6 +53,10 @@ class GuessedTypes::Adaptation {
 
   const DType& type_of(const Argument& argument) const { return arguments_[argument.index]->type; }
   bool has_values(const Argument& argument) const { return type_of(argument) == DType::text && argument.usual; }
+  // Letters such as N and F are bools only where the graph needs bools.
+  bool has_plain_values(const Argument& argument) const {
+    return has_values(argument) && argument.usual != DType::boolean;
+  }
   static bool is_spelt(const ExprPtr& argument) { return argument->is_flexible && is_text_literal(argument); }
 
   template <class Test>
@@ -88,6 +95,11 @@ class GuessedTypes::Adaptation {
            });
   }
 
+  bool is_plain_time(const Argument& argument) const {
+    return type_of(argument) == DType::time && argument.guesses.size() == 1 &&
+           argument.any(&SourceColumn::has_one_width) && std::ranges::any_of(arguments_, is_spelt);
+  }
+
   // Whether the text among the arguments is more than the dirt of a column of values.
   bool has_text_to_meet() const {
     if (use_ != Use::merge && use_ != Use::match) return false;
@@ -99,13 +111,20 @@ class GuessedTypes::Adaptation {
       const auto found = std::ranges::find(guessed_, i, &Argument::index);
       if (found == guessed_.end() || !found->usual)
         return found == guessed_.end() || !found->any(&SourceColumn::is_ambiguous);
-      if (found->usual->is_integer() && !found->any(&SourceColumn::has_local_spelling)) return true;
+      if (std::ranges::all_of(guessed_, has_one_spelling)) return true;
     }
     return false;
   }
 
+  // Its values are equal exactly when their texts are, codes aside.
+  static bool has_one_spelling(const Argument& argument) {
+    return !argument.usual || (argument.usual->is_integer() && !argument.any(&SourceColumn::has_local_spelling));
+  }
+
   bool meet_text() {
-    if (needs_order(use_)) return false;
+    // Times such as `09:05:00` are in order as text too, and `'24:00:00'` can only be text.
+    if (needs_order(use_) && !std::ranges::all_of(guessed_, [&](const Argument& each) { return is_plain_time(each); }))
+      return false;
     const bool meets_text = has_text_to_meet();
     const auto may_be_text = [&](const Argument& argument) {
       return !type_of(argument).is_variable() && (meets_text || was_text(argument));
@@ -158,7 +177,28 @@ class GuessedTypes::Adaptation {
     }
   }
 
+  static void require_one_unit(const Guesses& guesses) {
+    const SourceColumn* first = nullptr;
+    for (const Guess& guess : guesses) {
+      const SourceColumn& column = *guess.column;
+      if (column.filled_share == 0) continue;
+      if (first == nullptr || (first->style.unit == 0 && column.style.unit != percent_unit)) first = &column;
+      const bool is_bare_amount = column.style.unit == 0 && first->style.unit != percent_unit;
+      if (column.style.unit != first->style.unit && !is_bare_amount)
+        throw PipelineError(
+            fmt::format("the columns {} and {} have different units", quote(first->name), quote(column.name)),
+            "declare both as f64 to take their numbers as they are");
+    }
+  }
+
   void take_values(const Chosen& chosen, bool keeps_codes) {
+    Guesses priced;
+    for (const Argument* argument : chosen) {
+      require_one_unit(argument->guesses);
+      std::ranges::copy_if(argument->guesses, std::back_inserter(priced),
+                           [](const Guess& guess) { return guess.column->style.unit != 0; });
+    }
+    if (use_ != Use::other) require_one_unit(priced);
     bool has_changed = false;
     for (const Argument* argument : chosen) {
       const bool stays_text = (keeps_codes && argument->any(&SourceColumn::has_codes)) ||
@@ -190,7 +230,15 @@ class GuessedTypes::Adaptation {
   // As text, `02/01/2024` would come before `1/12/2023`, and `9` after `10`.
   void order_by_values() {
     for (const Argument& argument : guessed_) std::ranges::for_each(argument.guesses, require_one_reading);
-    const Chosen chosen = those([&](const Argument& each) { return has_values(each) && each.usual != DType::boolean; });
+    const Chosen chosen = those([&](const Argument& each) { return has_plain_values(each); });
+    // Whoever writes `code >= '02'` means the text.
+    const auto has_codes = [](const Argument* each) {
+      return each->any(&SourceColumn::has_codes) && each->usual->is_number();
+    };
+    const auto is_code = [](const ExprPtr& each) {
+      return is_spelt(each) && gx_looks_like_code(as_text(each->value->text));
+    };
+    if (std::ranges::any_of(chosen, has_codes) && std::ranges::any_of(arguments_, is_code)) return;
     if (would_accept(chosen) && !text_has_their_order(*chosen[0])) take_values(chosen, true);
   }
 
@@ -210,12 +258,12 @@ class GuessedTypes::Adaptation {
     for (const Argument& argument : guessed_) {
       if (argument.any(&SourceColumn::has_many_styles)) std::ranges::for_each(argument.guesses, require_one_reading);
     }
-    const Chosen chosen = those([&](const Argument& argument) {
-      if (!has_values(argument) || argument.any(&SourceColumn::has_codes)) return false;
-      const bool has_one_spelling = argument.usual->is_integer() && !argument.any(&SourceColumn::has_local_spelling);
-      return argument.any(&SourceColumn::has_many_styles) || (guessed_.size() > 1 && !has_one_spelling);
-    });
-    if (would_accept(chosen)) take_values(chosen, false);
+    const Chosen chosen = those([&](const Argument& argument) { return has_plain_values(argument); });
+    const auto has_many_spellings = [&](const Argument* argument) {
+      return !argument->any(&SourceColumn::has_codes) &&
+             (argument->any(&SourceColumn::has_many_styles) || (guessed_.size() > 1 && !has_one_spelling(*argument)));
+    };
+    if (std::ranges::any_of(chosen, has_many_spellings) && would_accept(chosen)) take_values(chosen, false);
   }
 
   // If text would do, a later cell that does not fit may still make the column text.
@@ -245,9 +293,8 @@ class GuessedTypes::Adaptation {
       return is_spelt(argument) && gx_spells_null(as_text(argument->value->text));
     });
     for (const Argument& argument : guessed_) {
-      const bool is_of_values = has_values(argument) || argument.any(&SourceColumn::is_ambiguous);
-      if (is_of_values && !argument.any(&SourceColumn::has_codes) && (use_ == Use::merge || !names_null_word) &&
-          std::ranges::any_of(argument.guesses, may_have_some))
+      const bool is_of_values = has_plain_values(argument) || argument.any(&SourceColumn::is_ambiguous);
+      if (is_of_values && !names_null_word && std::ranges::any_of(argument.guesses, may_have_some))
         arguments_[argument.index] = without_null_words(arguments_[argument.index]);
     }
   }

@@ -117,6 +117,9 @@ ORDERS = {
     "signs": (["+10", "-3", "+9"], "2|3|1"),
     "codes of one width": (["0420", "A100", "0077", "0100"], "3|4|1|2"),
     "nanoseconds": (["2024-01-01T00:00:00.000000002Z", "2024-01-01T00:00:00.000000001Z"], "2|1"),
+    "nanoseconds of a day": (["9:05:00.000000002", "9:05:00.000000001"], "2|1"),
+    "timetables": (["23:50:00", "24:10:00", "08:00:00"], "3|1|2"),
+    "rupees": (["Rs. 100", "Rs. 9"], "2|1"),
     "long ids": (["9" * 24, "1" + "0" * 23], "2|1"),
 }
 
@@ -146,8 +149,53 @@ def test_a_cell_that_has_no_place_in_the_order_is_a_bad_row(jobs, place, step):
     jobs.check(Refused(f"in.csv:{place + 2}", '"?"'), READ, step)
 
 
+def test_a_code_is_compared_as_text_with_a_code(jobs):
+    jobs.put({"in.csv": column("0101", "01", "02", "0201"), "times.csv": column("09:50:00")})
+    jobs.check("02|0201", READ, {"filter": "x >= '02'"}, X)
+    jobs.check("1", {"read": "times.csv"}, {"filter": "x < '24:00:00'"}, select("n"))
+
+
+def test_strings_of_json_are_ordered_as_the_numbers_that_they_spell(jobs):
+    for cells, wanted in {("1,204.50", "10,250.00", "9,500.25"): "10250.0", ("1,5", "10,25", "9,5"): "10.25"}.items():
+        jobs.put({"in.jsonl": "".join(json.dumps({"x": cell}) + "\n" for cell in cells)})
+        jobs.check(wanted, {"read": "in.jsonl"}, total("max(x)"))
+
+
+def test_a_saved_schema_leaves_prices_to_their_use(jobs):
+    jobs.put({"in.csv": column("$9", "$100")})
+    assert jobs.command("inspect", "in.csv", "--save-schema", "schema.yaml").returncode == 0
+    jobs.check("100", {"read": {"path": "in.csv", "schema": "schema.yaml"}}, total("max(x)"))
+
+
+@pytest.mark.parametrize(
+    ("more", "wanted"), [("€5", "different units"), ("5%", "different units"), ("-", "more.csv:2")]
+)
+def test_flows_that_meet_have_one_unit_and_one_type(jobs, more, wanted):
+    jobs.put({"in.csv": column("$9", "$100"), "more.csv": column(more)})
+    jobs.check(Refused(wanted), READ, {"concat": ["more"]}, total("max(x)"), more=[{"read": "more.csv"}])
+
+
+@pytest.mark.parametrize("dirt", [[], ["unknown"], ["007"]])
+@pytest.mark.parametrize("other_dirt", [[], ["-"]])
+def test_a_dirty_key_hides_no_match_of_another(jobs, dirt, other_dirt):
+    jobs.put({"in.csv": column("1", "2", *dirt), "more.csv": column("1.0", "2.0", *other_dirt)})
+    read, more = ({"read": {"path": name, "rejects": "bad.csv"}} for name in ("in.csv", "more.csv"))
+    jobs.check("1|2", read, {"join": {"with": "more", "key": "x", "how": "semi"}}, select("n"), more=[more])
+
+
+def test_letters_that_could_be_bools_are_matched_as_text(jobs):
+    jobs.put({"in.csv": column("N", "N", "S", "NA")})
+    jobs.check("1|2|3|4", READ, {"join": {"with": "same", "key": "x", "how": "semi"}}, select("n"), same=[READ])
+    jobs.check("4,", READ, {"aggregate": {"values": {"all": "count(x)", "whole": "max(try_cast(x as int))"}}})
+
+
+def test_a_fill_passes_over_null_words_in_a_dirty_column(jobs):
+    jobs.put({"in.csv": column("1", "NA", "3", "oops")})
+    jobs.check("1|1|3|oops", READ, select("ffill(x) over (order by n)"))
+
+
 def test_placeholders_do_not_outvote_numbers(jobs):
-    jobs.put({"in.csv": column("9", "#DIV/0!", "-", "#REF!", "100")})
+    jobs.put({"in.csv": column("9", "#DIV/0!", "-", "n.a.", "100")})
     jobs.check("100", {"read": {"path": "in.csv", "rejects": "bad.csv"}}, total("max(x)"))
     assert (jobs.folder / "bad.csv").read_text().count("\n") == 4
 
@@ -158,6 +206,9 @@ def test_placeholders_do_not_outvote_numbers(jobs):
         ([{"filter": "x <> '-'"}, {"sort": ["x"]}, X], "9|25|100"),
         ([{"filter": "x <> '-'"}, total("sum(x)")], "134"),
         ([total("max(nullif(x, '-'))")], "100"),
+        ([total("max(case when x = '-' then '0' else x end)")], "100"),
+        ([{"filter": "x <> '-'"}, total("max(trim(x))")], "100"),
+        ([{"sort": ["x::text"]}, X], "-|100|25|9"),
         ([{"derive": {"y": "case when x <> '-' then x end"}}, {"sort": ["y desc"]}, select("n")], "2|4|1|3"),
     ],
     ids=str,
@@ -188,6 +239,7 @@ def test_a_literal_is_read_like_the_cells_beside_it(jobs):
         (["US$5", "US$7"], "12"),
         (["$5", "€7", "$1"], Refused("€7", "another unit")),
         (["15", "20", "12%"], Refused("12%")),
+        (["12%", "7%", "0", "15"], Refused("in.csv:5", "another unit")),
         (["$5", "#DIV/0!"], Refused("in.csv:3", "#DIV/0!")),
     ],
     ids=str,
@@ -318,6 +370,8 @@ BIG = 2**53 + 1
         ("nullif(i, f) is null", "2"),
         ("i::u64 = f", "2"),
         ("n + 16777213 = f::f32", ""),
+        (f"f = {BIG}.0", "1|2"),
+        ("f::f32 = 16777217.0", "4"),
     ],
 )
 def test_integers_and_floats_compare_exactly(on_device, condition, wanted):

@@ -161,6 +161,14 @@ def test_a_late_timestamp_of_the_other_kind_is_seen(jobs, usual, late):
     jobs.check("2024-07-01T10:00:00" + late, READ, {"filter": "n > 20000"}, select("x"))
 
 
+def test_a_folder_of_the_first_release_keeps_its_times_in_utc(on_cpu):
+    on_cpu.put({"in.csv": "a,b\n2024-07-01 09:00:00,2024-07-01T08:00:00Z\n"})
+    fixed = {"a": "timestamp", "b": "timestamp"}
+    on_cpu.check("2024-07-01T09:00:00Z,true", {"read": {"path": "in.csv", "fixed": fixed}}, select("a", "a > b"))
+    parquet(on_cpu, a=pd.to_datetime(["2024-07-01 09:00"]).tz_localize("Asia/Tokyo"))
+    on_cpu.check("0", {"read": {"path": "in.parquet", "fixed": fixed, "types": {"a": "timestamp"}}}, select("hour(a)"))
+
+
 def test_python_keeps_the_zone_of_a_datetime():
     moment = dt.datetime(2024, 4, 1, 0, 30, tzinfo=ZoneInfo("Asia/Tokyo"))
     flow = gx.read({"t": [moment]})
@@ -178,9 +186,51 @@ def test_a_serial_date_can_be_cast(jobs):
     ]
     jobs.check("|".join(wanted), READ, select("x::date as d", "x::timestamp as t"))
     jobs.check("18:00:00", READ, {"limit": 1}, select("x::time"))
-    for serial in ("60", "0", "20240301"):
+    for serial in ("60", "0", "202403", "20240301"):
         jobs.put({"in.csv": column(serial)})
         jobs.check(Refused(serial, "serial date"), READ, select("x::date"))
+
+
+@pytest.mark.parametrize(
+    ("cells", "wanted"),
+    [
+        (["45352", "45353", "2024-03-05"], "2024-03-01|2024-03-02|2024-03-05"),
+        (["45352", "2024-03-04", "2024-03-05"], "2024-03-01|2024-03-04|2024-03-05"),
+        (["2019", "2020", "2021-05-01"], "||2021-05-01"),
+        (["010324", "050324"], "|"),
+    ],
+    ids=str,
+)
+def test_serial_dates_may_stand_among_others(jobs, cells, wanted):
+    jobs.put({"in.csv": column(*cells)})
+    jobs.check(
+        "|".join(f"{n},{day}" for n, day in enumerate(wanted.split("|"), 1)), READ, select("n", "try_cast(x as date)")
+    )
+
+
+@pytest.mark.parametrize("zone", [ZoneInfo("Asia/Tokyo"), dt.timezone(dt.timedelta(hours=5, minutes=30))], ids=str)
+def test_a_zone_survives_literals_and_functions(zone):
+    moment = dt.datetime(2024, 4, 1, 0, 30, tzinfo=zone)
+    flow = gx.read({"t": [moment, None]})
+    filled = gx.col("t").fill_null(moment.astimezone(dt.UTC)).dt.hour()
+    assert flow.select(a=filled, b=gx.lit(moment).dt.hour()).collect().to_dict() == {"a": [0, 0], "b": [0, 0]}
+    copied = flow.map_batches(lambda t: t, "t", {"copy": flow.schema["t"]}).collect()["copy"]
+    assert copied.to_list() == [moment, None]
+
+
+def test_a_large_float_of_python_equals_itself():
+    flow = gx.read({"whole": [2**60, 2**60 + 1], "real": [2.0**60, 0.0]})
+    assert flow.select(a=gx.col("whole") == 2.0**60, b=gx.col("real") == 2.0**60).collect().to_dicts() == [
+        {"a": True, "b": True},
+        {"a": False, "b": False},
+    ]
+
+
+def test_nanoseconds_are_kept_as_text_or_refused():
+    moment = pd.Timestamp("2024-04-01 00:00:00.000000001")
+    with pytest.raises(gx.DataError, match="nanoseconds"):
+        gx.read({"t": [moment]}).collect()
+    assert gx.read({"t": [moment]}, types={"t": "text"}).collect()["t"].to_list() == [moment.isoformat()]
 
 
 def test_nanoseconds_are_named(on_cpu):
@@ -201,11 +251,15 @@ def ordered_sources(folder):
     frame.to_feather(folder / "pandas.feather")
     enums.write_parquet(folder / "polars.parquet")
     gx.read(frame).write(folder / "ours.parquet").run()
+    gx.read(frame).limit(0).write(folder / "parts/a.parquet").run()
+    frame.to_parquet(folder / "parts/b.parquet")
     stream = pa.RecordBatchReader.from_stream(pa.table(frame))
     return [
         frame,
         enums,
         stream,
+        {"risk": frame.risk.array},
+        folder / "parts",
         *(folder / name for name in ("pandas.parquet", "pandas.feather", "polars.parquet", "ours.parquet")),
     ]
 
@@ -228,6 +282,9 @@ def test_ordered_categories_keep_their_order_from_every_source(tmp_path):
         ([select("min(x) over (order by n)")], "high|low|low"),
         ([{"aggregate": {"by": ["x"]}}, {"sort": ["x desc"]}], "high|mid|low"),
         ([{"sort": ["upper(x)"]}, select("x")], "high|low|mid"),
+        ([total("min(coalesce(x, 'all others'))")], "low"),
+        ([total("max(coalesce(x, upper(x)))")], "high"),
+        ([total("max(coalesce(upper(x), x))")], Refused('"HIGH"', "categories")),
         ([{"filter": "x > 'medium'"}], Refused('"medium"', "categories")),
         ([select("'so-so'::enum('low', 'mid') as y")], Refused("so-so")),
     ],
@@ -236,6 +293,16 @@ def test_ordered_categories_keep_their_order_from_every_source(tmp_path):
 def test_an_enum_is_ordered_by_its_categories(jobs, steps, wanted):
     jobs.put({"in.csv": column("high", "low", "mid")})
     jobs.check(wanted, {"read": {"path": "in.csv", "types": {"x": "enum('low', 'mid', 'high')"}}}, *steps)
+
+
+def test_an_enum_goes_back_to_polars_as_one():
+    frame = pl.DataFrame({"risk": pl.Series(RISKS, dtype=pl.Enum(LEVELS))})
+    assert gx.read(frame).collect().to_polars().equals(frame)
+
+
+def test_a_fitted_step_decides_about_a_category_that_an_enum_lacks():
+    fitted = gx.read({"risk": pd.Categorical(RISKS, LEVELS, ordered=True)}).codes("risk", unseen="ignore").fit()
+    assert fitted.with_input({"risk": ["new"]}).collect()["risk"].to_list() == [None]
 
 
 def test_a_cell_outside_a_declared_enum_is_a_bad_row(on_cpu):

@@ -54,8 +54,8 @@ void parse_floats(const Cells& cells, Marks marks, Latitude latitude, InputArray
 CsvParser::CsvParser(const Read& read, NodeId step) : source_(*read.source), side_road_(read, step) {
   for (const Read::Field& wanted : read.fields) {
     const SourceColumn& column = source_.columns[wanted.position];
-    Field& field =
-        fields_.emplace_back(wanted.position, &column, kind_of(column.type), csv::needs_scalar_parse(column.type));
+    Field& field = fields_.emplace_back(wanted.position, &column, kind_of(column.type),
+                                        csv::needs_scalar_parse(column.type) || csv::has_only_percentages(column));
     for (const std::string& null : source_.files[0].layout->dialect.nulls.value_or(std::vector<std::string>())) {
       if (column.type == DType::text || fits_some_style(column.type, null, Latitude::declared))
         field.disguised_nulls.push_back(null);

@@ -105,6 +105,7 @@ u64 StageData::add_file(const Read& read, const SourceFile& file, u64 powers_at)
       words[plans + position] =
           pair(1 + 2 * i, point << 24 | style.order << 20 | static_cast<u32>(column.latitude) << 16 |
                               cell_code(column.type, style.zones));
+      if (csv::has_only_percentages(column)) words[GX_READ_MAY_FIT] = 0;
       continue;
     }
     Arena arena;

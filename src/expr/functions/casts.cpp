@@ -75,9 +75,13 @@ Conversion from_serial_date(Assembler& code, Value value, const DType& from, con
       Op::round_half_even, {code.apply(Op::multiply, {widen_to_f64(code, value, from), number(millis_per_day)})});
   const auto is_before = [&](f64 serial) { return code.apply(Op::less, {millis, number(serial * millis_per_day)}); };
   const Value is_early = is_before(60);
-  const Value is_valid = code.both(
-      code.both(code.invert(is_before(to == DType::time ? 0 : 1)), is_before(serial_of_1970 + GX_LAST_DAY + 1)),
-      code.either(is_early, code.invert(is_before(61))));
+  // Past the year 2199 it is more likely `240301` or `202403`, unless it is the last day of all, which means "never".
+  constexpr f64 last_serial = serial_of_1970 + GX_LAST_DAY;
+  const auto is_from = [&](f64 first, f64 end) { return code.both(code.invert(is_before(first)), is_before(end)); };
+  const Value is_usual =
+      code.either(is_from(to == DType::time ? 10'000 : 61, 109'575), is_from(last_serial, last_serial + 1));
+  // `9.30` is not how a spreadsheet keeps a time.
+  const Value is_valid = code.either(is_usual, to == DType::time ? is_from(0, 1) : is_from(1, 60));
   const Value start =
       code.select(is_early, number((serial_of_1970 - 1) * millis_per_day), number(serial_of_1970 * millis_per_day));
   const Value since_1970 = code.select(is_valid, code.apply(Op::subtract, {millis, start}), number(0));
@@ -148,12 +152,17 @@ Conversion conversion_of(Assembler& code, Value value, const DType& from, const 
 
 Value lower_cast(Call& call) {
   const Conversion conversion = conversion_of(call.code(), call[0], call.argument_type(0), call.type());
-  const bool is_serial = call.argument_type(0).is_number() && call.type().is_temporal();
+  const bool is_serial = call.argument_type(0).is_number() && (call.type().is_temporal() || call.type() == DType::time);
   call.fault_if(conversion.fails, 1, "cannot cast {} to " + (call.type().is_enum() ? "the enum" : call.type().name()),
                 is_serial ? "a number is cast as a spreadsheet's serial date; `to_timestamp` takes seconds since 1970, "
                             "and `strptime(n::text, '%Y%m%d')` takes 20240301"
                           : "`try_cast` gives null for such values");
   return conversion.value;
+}
+
+// Text that meets an enum is not held to its categories.
+Value lower_implicit_cast(Call& call) {
+  return call.argument_type(0) == DType::text && call.type() == DType::text ? call[0] : lower_cast(call);
 }
 
 Value lower_try_cast(Call& call) {
@@ -194,7 +203,7 @@ constexpr Function lossless_cast{"lossless_cast", {}, lower_lossless_cast, {}, N
 constexpr Function try_lossless_cast{"try_lossless_cast", {}, lower_try_lossless_cast, {}, Nulls::propagate,
                                      Notation::cast};
 constexpr Function cast{"cast", {}, lower_cast, {}, Nulls::propagate, Notation::cast};
-constexpr Function implicit_cast = cast;
+constexpr Function implicit_cast{"cast", {}, lower_implicit_cast, {}, Nulls::propagate, Notation::cast};
 constexpr Function whole_cast{"exact_cast", {}, lower_whole_cast, {}, Nulls::propagate, Notation::cast};
 constexpr Function try_cast{"try_cast", {}, lower_try_cast, {}, Nulls::propagate, Notation::cast};
 

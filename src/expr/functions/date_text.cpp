@@ -84,7 +84,7 @@ Value lower_parse(Call& call) {
 
 template <bool is_to_utc>
 std::optional<Signature> type_zone(Arguments arguments) {
-  if (arguments.empty() || !is_text_literal(arguments[0]) || arguments[0]->value->text.empty()) return {};
+  if (arguments.empty() || !is_text_literal(arguments[0])) return {};
   require_zone(arguments[0]->value->text);
   const std::optional<Signature> signature =
       matched(arguments, {{DType::text, DType::timestamp}, is_to_utc ? utc_timestamp() : local_timestamp()});

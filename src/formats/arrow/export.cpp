@@ -21,6 +21,7 @@ struct Holder {
   std::vector<Struct*> pointers;
   std::string format;
   std::string name;
+  std::string metadata;
   std::shared_ptr<const Column> column;
   // What is not as Arrow has it.
   std::vector<char> data;
@@ -50,14 +51,33 @@ void give_schema(std::unique_ptr<Holder<ArrowSchema>> holder, std::string format
   schema = {};
   schema.format = holder->format.c_str();
   schema.name = holder->name.c_str();
+  if (!holder->metadata.empty()) schema.metadata = holder->metadata.data();
   schema.flags = ARROW_FLAG_NULLABLE;
   Holder<ArrowSchema>::give(std::move(holder), schema);
+}
+
+// As Polars lists them. A file with no rows has no dictionary to show them.
+std::string categories_as_metadata(const DType& type) {
+  std::string listed;
+  for (const std::string& category : type.categories()) listed += std::to_string(category.size()) + ";" + category;
+  std::string metadata;
+  const auto add_number = [&](std::size_t number) {
+    const auto word = static_cast<i32>(number);
+    metadata.append(reinterpret_cast<const char*>(&word), sizeof word);
+  };
+  add_number(1);
+  for (const std::string_view text : {arrow::categories_key, std::string_view(listed)}) {
+    add_number(text.size());
+    metadata += text;
+  }
+  return metadata;
 }
 
 void describe_field(std::string name, const DType& type, std::size_t width, ArrowSchema& schema) {
   auto holder = std::make_unique<Holder<ArrowSchema>>();
   if (type.is_enum()) {
     describe_field("", DType::text, 1, holder->dictionary);
+    holder->metadata = categories_as_metadata(type);
     give_schema(std::move(holder), "i", std::move(name), schema);
     schema.flags |= ARROW_FLAG_DICTIONARY_ORDERED;
     return;
@@ -105,7 +125,7 @@ void give_array(std::unique_ptr<Holder<ArrowArray>> holder, std::size_t rows, i6
   Holder<ArrowArray>::give(std::move(holder), array);
 }
 
-// A file whose later dictionaries differ from its first has values that the enum lacks. They follow its categories.
+// Plain text that has met an enum may have values that the enum lacks. They follow its categories.
 void encode_categories(const Column& column, Holder<ArrowArray>& holder) {
   const auto dictionary = std::make_shared<Column>(DType::text);
   for (const std::string& category : column.dtype.categories()) dictionary->append_text(category);

@@ -31,4 +31,7 @@ struct DecimalFormat {
   int bits = 128;
 };
 
+// Where Polars keeps the categories of an enum, in the metadata of its field.
+inline constexpr std::string_view categories_key = "_PL_ENUM_VALUES2";
+
 }  // namespace graphynx::arrow

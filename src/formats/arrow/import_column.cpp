@@ -5,6 +5,7 @@
 
 #include "core/decimals.hpp"
 #include "core/portable.hpp"
+#include "core/spelling.hpp"
 #include "core/tables.hpp"
 #include "formats/arrow/formats.hpp"
 #include "formats/arrow/import.hpp"
@@ -163,6 +164,14 @@ class Importer {
     return column;
   }
 
+  std::string with_nanoseconds(const Column& microseconds, std::size_t row) const {
+    std::string text = spell(microseconds, row);
+    const i64 fraction = gx_floor_remainder(buffer<i64>(1)[row], 1'000'000'000);
+    if (fraction % 1000 == 0) return text;
+    text.resize(std::min(text.find_first_of(".Z"), text.size()));
+    return fmt::format("{}.{:09}{}", text, fraction, microseconds.dtype.has_zone() ? "Z" : "");
+  }
+
   Column temporal() {
     if (format_ == "tdD") {
       Column dates = copied(DType::date);
@@ -172,8 +181,10 @@ class Importer {
     // A date in milliseconds is left as a timestamp, to be converted.
     const std::string zone(format_[1] == 's' ? format_.substr(4) : "");
     Column column = format_[1] == 't' ? times() : copied(format_[1] == 'D' ? DType::i64 : DType::make_timestamp(zone));
-    stored::to_microseconds(column, nanoseconds_in(format_[2]), declared_ == column.dtype.id(), flaws_);
-    return column;
+    const bool keeps_nanoseconds = declared_ == DType::text && format_[2] == 'n' && format_[1] != 'D';
+    stored::to_microseconds(column, nanoseconds_in(format_[2]), keeps_nanoseconds || declared_ == column.dtype.id(),
+                            flaws_);
+    return keeps_nanoseconds ? spelt([&](std::size_t row) { return with_nanoseconds(column, row); }) : column;
   }
 
   Column decimals() {

@@ -41,7 +41,7 @@ bool is_permuted(const ArrowSchema& schema) {
 // only those that occur in their dictionaries.
 std::vector<std::string> polars_categories(const ArrowSchema& schema) {
   std::vector<std::string> categories;
-  for (std::string_view rest = metadata_of(schema, "_PL_ENUM_VALUES2"); !rest.empty();) {
+  for (std::string_view rest = metadata_of(schema, categories_key); !rest.empty();) {
     std::size_t size = 0;
     rest.remove_prefix(std::from_chars(rest.data(), rest.data() + rest.size(), size).ptr - rest.data());
     if (!rest.starts_with(';') || size >= rest.size()) return {};

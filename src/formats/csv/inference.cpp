@@ -79,8 +79,9 @@ class ColumnInference {
       return std::move(column_);
     }
     choose_type();
-    column_.filled_share =
-        static_cast<double>(whole_.values()) / static_cast<double>(std::max<u64>(census_.records, 1));
+    // Cells such as `-` alone leave the type to any column that this one meets.
+    const u64 filled = whole_.values() == whole_.with(Fit::is_placeholder) ? 0 : whole_.values();
+    column_.filled_share = static_cast<double>(filled) / static_cast<double>(std::max<u64>(census_.records, 1));
     return std::move(column_);
   }
 
@@ -100,7 +101,7 @@ class ColumnInference {
   // A kind that the user names works as a cast. A kind that a fit has found does not.
   Zones zones() const {
     const bool is_named = column_.latitude == Latitude::declared && !column_.is_zone_open;
-    if (is_named && !column_.is_fixed) return Zones::either;
+    if (is_named && (!column_.is_fixed || column_.type.is_plain_timestamp())) return Zones::either;
     const bool is_past_help =
         !census_.source.can_reread() && whole_.with(Fit::has_zone) + whole_.with(Fit::lacks_zone) == 0;
     if (!is_named && is_past_help) return Zones::either;
@@ -159,6 +160,9 @@ class ColumnInference {
     }
     const DType::Id most = std::ranges::max(types, {}, cells_of);
     if (!whole_.is_most(cells_of(most))) return;
+    // Where they are the rule, and letters stand in other cells too, `1E5` and `2E3` are codes.
+    const bool has_letters = cells_of(most) + whole_.with(Fit::is_placeholder) != values;
+    if (has_letters && !has_fractions_ && 2 * whole_.with(Fit::has_bare_exponent) > cells_of(most)) return;
     column_.alternatives = {type_for(most)};
     describe_cells(most);
     // Identifiers are never rounded: an f64 would make different ones equal.
@@ -186,6 +190,8 @@ class ColumnInference {
       // The version 2024.1.5 looks like a date.
       return fit.has(Fit::has_nanoseconds) || (type == DType::date && fit.date_mark == 0);
     });
+    const auto is_long_clock = [](const Fit& fit) { return fit.loosely == 0 && fit.has(Fit::sorts_as_text); };
+    column_.has_codes = column_.has_codes || (type == DType::time && whole_.count(is_long_clock) != 0);
     column_.has_one_width =
         whole_.has_one_width() && !any([](const Fit& fit, const FileStyle&) { return !fit.has(Fit::sorts_as_text); });
     column_.has_local_spelling = any([](const Fit& fit, const FileStyle& file) {

@@ -27,8 +27,11 @@ bool differs_only_in_zone(const SourceColumn& column, CellStyle style, const Cel
 }
 
 bool has_other_unit(const SourceColumn& column, const CellStyle& style, const Cell& cell) {
-  const u32 unit = column.type.is_number() && column.latitude == Latitude::relied_on ? unit_of(cell.content) : 0;
-  return unit != 0 && unit != style.unit;
+  if (!column.type.is_number() || column.latitude != Latitude::relied_on ||
+      !fits_some_style(DType::f64, cell.content, column.latitude))
+    return false;
+  const u32 unit = unit_of(cell.content);
+  return unit != style.unit && (unit != 0 || style.unit == percent_unit);
 }
 
 }  // namespace
@@ -64,6 +67,9 @@ std::string remedy_for(const SourceColumn& column, const CellStyle& style, const
                ? fmt::format("say how it is written: `date_order: {{{}: day_first}}`, or month_first", column.name)
                : fmt::format(R"(say how it is written: `decimal: {{{}: ","}}`, or ".")", column.name);
   }
+  if (column.type.is_temporal() && cell.content.size() == 5 && parse_word(DType::i64, cell.content, Latitude::guessed))
+    return fmt::format("leave {0} undeclared and write `{0}::date` if it has a spreadsheet's serial dates",
+                       column.name);
   const DType wider = column.type.is_number() ? DType::f64 : DType::timestamp;
   const bool fits_wider = (column.type.is_number() || column.type.is_temporal()) &&
                           fits_some_style(wider, cell.content, Latitude::declared);
@@ -85,7 +91,10 @@ std::optional<CellValue> convert_cell(const Cell& cell, const SourceColumn& colu
   if (column.type == DType::text) {
     if (!is_utf8(cell.content)) return {};
     const std::string_view text = text_of(cell, dialect, arena);
-    return !column.type.is_enum() || column.type.rank_of(text) ? std::optional(CellValue{true, 0, text}) : std::nullopt;
+    // A fitted step has its own rule for a category that it has not seen.
+    return !column.type.is_enum() || column.is_fixed || column.type.rank_of(text)
+               ? std::optional(CellValue{true, 0, text})
+               : std::nullopt;
   }
   if (is_refused_code(column, cell)) return {};
   const Latitude latitude = refuses_codes(column) ? Latitude::declared : column.latitude;

@@ -2,6 +2,7 @@
 
 #include <graphynx/error.hpp>
 
+#include "core/cells.hpp"
 #include "formats/csv/piece.hpp"
 #include "formats/csv/record.hpp"
 #include "graph/nodes.hpp"
@@ -25,8 +26,11 @@ std::optional<CellValue> convert_cell(const Cell& cell, const SourceColumn& colu
                                       const CsvDialect& dialect, Arena& arena);
 // As `parse_cell`, where a timestamp that names no zone is in the zone of its type.
 std::optional<u64> parse_in_zone(const DType& type, std::string_view text, Latitude latitude, const CellStyle& style);
-// Whether the fast paths must leave all its cells to `convert_cell`.
+// In either case the fast paths must leave all its cells to `convert_cell`.
 bool needs_scalar_parse(const DType& type);
+inline bool has_only_percentages(const SourceColumn& column) {
+  return column.style.unit == percent_unit && column.latitude == Latitude::relied_on;
+}
 
 // Whether a guess that was made from a sample can change so as to hold this cell.
 bool could_widen(const Source& source, const SourceColumn& column, const CellStyle& style, const Cell& cell);

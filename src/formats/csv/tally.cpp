@@ -4,6 +4,7 @@
 
 #include "core/cells.hpp"
 #include "core/portable.hpp"
+#include "core/strings.hpp"
 
 namespace graphynx::csv {
 namespace {
@@ -31,8 +32,12 @@ std::optional<std::size_t> decimals_of_plain_number(std::string_view text) {
   return text.size() <= (decimals == 0 ? 15 : 40) ? std::optional(decimals) : std::nullopt;
 }
 
-// A spreadsheet's error, or marks alone.
+// A spreadsheet's error, a word that stands in for a value, or marks alone.
 bool is_placeholder_text(std::string_view text) {
+  constexpr std::string_view words[] = {"n.a.", "n.a", "n.d.",    "n/d",     "k.a.",  "nil",
+                                        "tbd",  "tba", "missing", "unknown", "error", "free"};
+  if (gx_letter_at(as_text(text), 0))
+    return text.size() >= 3 && text.size() <= 7 && std::ranges::count(words, to_lower(text)) != 0;
   if (text.starts_with('#') && (text.ends_with('!') || text.ends_with('?'))) return text.size() <= 12;
   return text == "\u2013" || text == "\u2014" || text.find_first_not_of("-.?*#/_: ") == std::string_view::npos;
 }
@@ -46,6 +51,13 @@ bool looks_like_list(std::string_view text) {
   return !has_leading_zero && (comma == 3 || (text.size() - comma - 1) % 4 != 3);
 }
 
+// `25:10:00` in a timetable, or `31:05` in minutes and seconds.
+bool is_long_clock(std::string_view text) {
+  const std::size_t colon = text.find_first_not_of(all_digits);
+  return colon <= 4 && text[colon] == ':' &&
+         parse_word(DType::time, "0" + std::string(text.substr(colon)), Latitude::declared);
+}
+
 class Fitting {
  public:
   Fitting(std::string_view text, Latitude latitude, Tally::Origin origin)
@@ -55,9 +67,13 @@ class Fitting {
     const std::optional<std::size_t> decimals = decimals_of_plain_number(text_);
     if (decimals && origin_ != Tally::Origin::folder_name) return of_plain_number(*decimals);
     if (text_.empty()) return {.traits = Fit::is_placeholder};
-    if (text_.size() <= 5 && text_[0] > '9') tries({DType::boolean});
-    if (text_.size() > 400 || text_.find_first_of(all_digits) == std::string_view::npos) {
-      if (text_.size() <= 9 && tries({DType::f64})) spread(DType::f64);
+    if (text_.size() <= 5 &&
+        std::string_view("tfyn").find(static_cast<char>(text_[0] | 0x20)) != std::string_view::npos)
+      tries({DType::boolean});
+    if (text_.size() > 400 || std::ranges::none_of(text_, [](char c) { return c >= '0' && c <= '9'; })) {
+      // `nan` and `inf`.
+      const bool has_n = text_.size() <= 9 && std::ranges::any_of(text_, [](char c) { return (c | 0x20) == 'n'; });
+      if (has_n && tries({DType::f64})) spread(DType::f64);
       mark(Fit::is_fraction, fit_.fits({DType::f64}));
     } else if (!try_instants() && !try_time()) {
       try_numbers();
@@ -114,29 +130,36 @@ class Fitting {
     }
     mark(Fit::is_fraction, decimals != 0);
     mark(Fit::sorts_as_text, decimals == 0 && text_[0] != '-');
-    fit_.exactly = text_.size() <= 16 || is_exact({DType::f64}) ? fit_.loosely : 0;
+    const bool is_short = text_.size() <= 16 || (size.size() <= 18 && decimals >= 4);
+    fit_.exactly = is_short || is_exact({DType::f64}) ? fit_.loosely : 0;
     return fit_;
   }
 
+  bool has_nanoseconds() const {
+    const std::size_t point = text_.rfind('.');
+    return point != std::string_view::npos && point > text_.find(':') &&
+           std::min(text_.find_first_not_of(all_digits, point + 1), text_.size()) > point + 7;
+  }
+
   bool try_instants() {
-    if (text_.size() < 6) return false;
+    const bool starts_with_name = gx_letter_at(as_text(text_), 0);
+    if (text_.size() < 6 || (starts_with_name && !gx_letter_at(as_text(text_), 2))) return false;
     u8 order = 0;
     if (tries({DType::timestamp})) {
-      tries({DType::date});
+      if (text_.find(':') == std::string_view::npos) tries({DType::date});
       spread(DType::date);
       spread(DType::timestamp);
-    } else if (text_.find_first_of("/-.") <= 2 || gx_letter_at(as_text(text_), 2)) {
+    } else if (text_.find_first_of("/-.") <= 2 || starts_with_name) {
       order = try_orders();
     }
     if (!fit_.fits({DType::timestamp, order})) return false;
     if (!fit_.fits({DType::date, order}))
-      mark(parse({DType::timestamp, order}, loose_, Zones::never) ? Fit::lacks_zone : Fit::has_zone);
+      mark(text_.back() != 'Z' && parse({DType::timestamp, order}, loose_, Zones::never) ? Fit::lacks_zone
+                                                                                         : Fit::has_zone);
     const bool is_iso = parse_word(DType::timestamp, text_, loose_).has_value();
     mark(Fit::is_local, !is_iso);
     mark(Fit::sorts_as_text, is_iso && (fit_.has(Fit::lacks_zone) || text_.back() == 'Z'));
-    const std::size_t point = text_.rfind('.');
-    mark(Fit::has_nanoseconds, fit_.exactly == 0 && point != std::string_view::npos && point > text_.find(':') &&
-                                   std::min(text_.find_first_not_of(all_digits, point + 1), text_.size()) > point + 7);
+    mark(Fit::has_nanoseconds, fit_.exactly == 0 && has_nanoseconds());
     return true;
   }
 
@@ -156,8 +179,12 @@ class Fitting {
   }
 
   bool try_time() {
-    if (!gx_digit_at(as_text(text_), 0) || !tries({DType::time})) return false;
-    mark(Fit::is_local, !parse_word(DType::time, text_, loose_));
+    if (!gx_digit_at(as_text(text_), 0) || !(tries({DType::time}) || is_long_clock(text_))) return false;
+    const bool is_plain = fit_.loosely == 0 || parse_word(DType::time, text_, loose_);
+    mark(Fit::is_local, !is_plain);
+    mark(Fit::sorts_as_text, is_plain);
+    mark(Fit::is_placeholder, fit_.loosely == 0);
+    mark(Fit::has_nanoseconds, fit_.loosely != 0 && has_nanoseconds());
     return true;
   }
 
@@ -191,7 +218,7 @@ class Fitting {
     mark(Fit::is_local, !is_plain);
     mark(Fit::has_symbols, unit != 0 || text_.front() == '(' || text_.back() == '-');
     mark(Fit::may_be_list, looks_like_list(text_));
-    mark(Fit::sorts_as_text, is_digits && gx_digit_at(as_text(text_), 0));
+    mark(Fit::sorts_as_text, text_.find_first_not_of("0123456789 ") == std::string_view::npos);
   }
 
   std::string_view given_;
@@ -218,7 +245,7 @@ void Tally::add(std::string_view text, Latitude latitude, Origin origin) {
   Fitting fitting(text, latitude, origin);
   const Fit fit = fitting.run();
   add(fit, 1);
-  if (fit.loosely == 0) return;
+  if (fit.loosely == 0 && !fit.has(Fit::sorts_as_text)) return;
   least_width_ = std::min<u32>(least_width_, fitting.width());
   most_width_ = std::max<u32>(most_width_, fitting.width());
   if (!fitting.day_if_year_first) return;

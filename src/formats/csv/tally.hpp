@@ -91,7 +91,7 @@ class Tally {
   bool is_most(u64 cells) const;
 
   const std::vector<std::pair<Fit, u64>>& counts() const { return counts_; }
-  // Of the cells that fit any reading.
+  // Of the cells that fit any reading or sort as text.
   bool has_one_width() const { return least_width_ >= most_width_; }
 
   // Of dates such as `15/03/24`, whose year may be first or last: a bit for each first part, and for each last part.

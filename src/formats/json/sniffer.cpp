@@ -102,9 +102,9 @@ void choose_types(Source& source, const Survey& survey) {
         source.files[0].layout->positions[position] != CsvLayout::absent)
       column.note = fmt::format("no record has the key {}, so it is null in every row", quote(column.name));
     if (facts == survey.keys.end()) continue;
-    column.given_marks = column.given_marks.value_or(Marks::plain);
-    for (const auto& [file, tally] : (is_list(facts->second) ? facts->second.elements : facts->second.own).tallies)
-      census.tallies_of(file)[position] = tally;
+    const Values& values = is_list(facts->second) ? facts->second.elements : facts->second.own;
+    if (values.count(Kind::number) != 0) column.given_marks = column.given_marks.value_or(Marks::plain);
+    for (const auto& [file, tally] : values.tallies) census.tallies_of(file)[position] = tally;
   }
   csv::infer_types(census, source);
   for (SourceColumn& column : source.columns) {

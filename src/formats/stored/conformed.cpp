@@ -7,6 +7,7 @@
 #include "core/errors.hpp"
 #include "core/names.hpp"
 #include "core/tables.hpp"
+#include "expr/typing.hpp"
 #include "formats/stored/conversion.hpp"
 
 namespace graphynx::stored {
@@ -49,9 +50,12 @@ Table conformed(const StoredTable& table, const std::string& name, const Schema&
                       .latitude = is_plain ? Latitude::guessed : Latitude::declared,
                       .style = {.is_sure = true, .zones = column.type.dtype.has_zone() ? Zones::either : Zones::never},
                       .width = column.type.row_width(),
-                      .is_fixed = is_plain});
+                      .is_fixed = is_plain || column.type.dtype.is_enum()});
     require_convertible(table.fields[places.back()], name, wanted.back());
     whole.columns.emplace_back(wanted.back().type, wanted.back().width);
+    // NumPy has no zones, and is given instants in UTC, so that is how they come back.
+    if (column.type.dtype.has_zone() && table.fields[places.back()].type == local_timestamp())
+      wanted.back().type = utc_timestamp();
   }
   const std::unique_ptr<StoredTable::Scan> scan = table.scan(nullptr, places, {}, std::size_t{1} << 20);
   while (const std::unique_ptr<StoredTable::Slice> slice = scan->next()) {
@@ -64,6 +68,7 @@ Table conformed(const StoredTable& table, const std::string& name, const Schema&
       }
       std::vector<Flaw> flaws;
       Column part = read_as(*slice, i, wanted[i], {}, flaws);
+      part.dtype = column.dtype;
       for (Flaw& flaw : flaws)
         bad.try_emplace(whole.rows + flaw.row, bad_cell(0, wanted[i], flaw.value, std::move(flaw.hint)));
       whole.rows == 0 ? void(column = std::move(part)) : append_rows(column, part, 0, part.size());

@@ -34,15 +34,6 @@ std::optional<u64> convert_instant(const DType& from, u64 word, const DType& to)
   return micros % GX_MICROS_PER_DAY == 0 ? std::optional<u64>(micros / GX_MICROS_PER_DAY) : std::nullopt;
 }
 
-// Whether the one has some of the categories of the other, in the same order.
-bool is_within(const DType& part, const DType& whole) {
-  std::optional<std::size_t> last;
-  return std::ranges::all_of(part.categories(), [&](const std::string& category) {
-    const std::optional<std::size_t> before = std::exchange(last, whole.rank_of(category));
-    return last > before;
-  });
-}
-
 void check_categories(const Column& texts, const SourceColumn& wanted, std::vector<Flaw>& flaws) {
   for (std::size_t row = 0; row < texts.size(); ++row) {
     if (texts.valid[row] != 0 && !wanted.type.rank_of(texts.text(row)))
@@ -142,11 +133,11 @@ std::optional<DType> type_for_both(const DType& a, const DType& b) {
     const std::optional<DType> element = type_for_both(a.element(), b.element());
     return element ? std::optional(DType::make_list(*element)) : std::nullopt;
   }
-  if (a.is_enum() && b.is_enum()) return is_within(a, b) ? b : (is_within(b, a) ? std::optional(a) : std::nullopt);
   if (a.is_number() != b.is_number()) return {};
   if (a.is_number() && a.is_float() != b.is_float()) return DType::f64;
   const ExprPtr both[] = {make_column(0, "", a), make_column(0, "", b)};
-  return common_type(both);
+  const std::optional<DType> common = common_type(both);
+  return a.is_enum() && common && !common->is_enum() ? std::nullopt : common;
 }
 
 bool can_convert(const DType& from, const DType& to) {
@@ -204,7 +195,7 @@ Column read_as(StoredTable::Slice& slice, std::size_t index, const SourceColumn&
       column.valid[row] &= std::ranges::count(*dialect.nulls, column.text(row)) == 0 ? 1 : 0;
   }
   column.dtype = wanted.type;
-  if (wanted.type.is_enum() && !wanted.is_stored) check_categories(column, wanted, flaws);
+  if (wanted.type.is_enum() && !wanted.is_stored && !wanted.is_fixed) check_categories(column, wanted, flaws);
   for (const Flaw& flaw : flaws) column.valid[flaw.row] = 0;
   return column;
 }

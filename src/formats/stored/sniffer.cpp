@@ -79,7 +79,7 @@ class TypeChooser {
     if (width != column_.width) return refuse(first_ + ", but " + described);
     if (is_declared_) {
       // A kind of timestamp that the user names works as a cast.
-      const bool keeps_kind = column_.is_zone_open || column_.is_fixed;
+      const bool keeps_kind = column_.is_zone_open || (column_.is_fixed && !column_.type.is_plain_timestamp());
       if (keeps_kind && column_.type == DType::timestamp && *field.type == DType::timestamp &&
           column_.type.has_zone() != field.type->has_zone())
         return refuse((is_first ? column_.type.name() + " in training" : first_) + ", but " + described);
