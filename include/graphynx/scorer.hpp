@@ -25,6 +25,8 @@ struct Scores {
   std::vector<std::uint64_t> index;
   /// In the order of the request, with the columns of `Scorer::bad_row_schema`.
   Table bad_rows;
+  /// The columns with values in this request that were none of a model's categories.
+  std::vector<UnmatchedReport> unmatched = {};
 };
 
 /// A flow that is ready for requests: its side tables are read, and its weights and kernels are loaded. A call reads no

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from graphynx import _native
 from graphynx.arrays import array_of, cells_for
+from graphynx.notes import Warner
 from graphynx.options import RunOptions, native_options
 from graphynx.recipe import Recipe
 from graphynx.rows import rows_of
@@ -99,4 +100,7 @@ class Scorer:
             made = self._native.score_columns([_column_for(field, request[field.name]) for field in self._inputs])
         else:
             made = self._native.score(rows_of("the request", request))
+        if made[3]:
+            # With no count in its text, Python shows each warning once, however many requests there are.
+            Warner().warn(f'{step}: values of "{name}" matched none of the stored categories' for step, name in made[3])
         return Scores(Table(made[0]), None if made[1] is None else Column(made[1]), Table(made[2]))

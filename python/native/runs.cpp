@@ -27,9 +27,12 @@ nb::tuple score(const Scorer& scorer, const Request& request) {
   }();
   const bool has_index = scores.index.size() == scores.rows.rows;
   const NamedColumn index{Scorer::bad_row_schema()[0], std::make_shared<Column>(Column::of(scores.index))};
+  nb::list unmatched;
+  for (const UnmatchedReport& each : scores.unmatched)
+    unmatched.append(nb::make_tuple(text_of(each.step), text_of(each.column)));
   return nb::make_tuple(NamedTable(scorer.output_schema(), std::move(scores.rows)),
                         has_index ? std::optional(index) : std::nullopt,
-                        NamedTable(Scorer::bad_row_schema(), std::move(scores.bad_rows)));
+                        NamedTable(Scorer::bad_row_schema(), std::move(scores.bad_rows)), unmatched);
 }
 
 nb::tuple score_columns(const Scorer& scorer, const std::vector<NamedColumn>& columns) {

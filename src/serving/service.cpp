@@ -127,6 +127,9 @@ void Service::serve_in_run(const Table& request, Answer& answer) const {
     if (varies(plan_->graph, plan_->phases[phase])) run_phase(run, phase);
   }
   check_counts(run);
+  for (u32 counter = unmatched_counter(plan_->graph, 0); counter < run.rows_out.size(); ++counter) {
+    if (const u64 values = run.rows_out[counter]; values != 0) answer.unmatched[counter] = values;
+  }
 }
 
 Table Service::merged(std::vector<Table> parts) const {
@@ -180,6 +183,10 @@ Scores Service::score(const Table& given, BadPlaces bad) const {
   for (auto& [index, row] : bad)
     answer.bad_rows.push_back({input_node_, index, std::move(row.column), std::move(row.reason), {}});
   scores.bad_rows = bad_row_table(std::move(answer.bad_rows));
+  for (const auto& [counter, values] : answer.unmatched) {
+    const Node& node = plan_->graph.nodes[counter - unmatched_counter(plan_->graph, 0)];
+    if (node.varies) scores.unmatched.push_back({node.label.name, node.as<Pack>()->unmatched_in, values});
+  }
   return scores;
 }
 

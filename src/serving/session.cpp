@@ -23,7 +23,9 @@ class Session::Router final : public Results {
       picked.columns.push_back(is_last_use ? std::move(rows.columns[place]) : Column(rows.columns[place]));
   }
   void reject(BadRow row) override { answer_.bad_rows.push_back(std::move(row)); }
-  void count_rows(u32 /*step*/, u64 /*rows*/) override {}
+  void count_rows(u32 counter, u64 rows) override {
+    if (counter >= session_.first_unmatched_counter_ && rows != 0) answer_.unmatched[counter] += rows;
+  }
   void count_transfer(u64 /*to_device*/, u64 /*from_device*/) override {}
 
  private:
@@ -44,7 +46,9 @@ const Phase* Session::phase_of(const PhysicalPlan& plan, const FixedWork& fixed)
 }
 
 Session::Session(const PhysicalPlan& plan, const Phase& phase, const FixedWork& fixed)
-    : phase_(phase), batch_(empty_table(plan.graph, phase.entry.columns)) {
+    : phase_(phase),
+      first_unmatched_counter_(unmatched_counter(plan.graph, 0)),
+      batch_(empty_table(plan.graph, phase.entry.columns)) {
   std::size_t batch_bytes = 0;
   for (const Stage& stage : phase.stages) {
     workers_.push_back(fixed.started(stage)->make_worker());

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "runtime/fixed_work.hpp"
 
 namespace graphynx::serving {
@@ -8,6 +10,8 @@ namespace graphynx::serving {
 struct Answer {
   std::vector<Table> parts;
   std::vector<BadRow> bad_rows;
+  // By `unmatched_counter`, those that are not 0.
+  std::map<u32, u64> unmatched;
 };
 
 // Takes requests through a phase whose stages are all started, with none of the state of a run. It has a worker for
@@ -33,6 +37,7 @@ class Session {
   void run_stage(std::size_t stage, const Table& rows, Answer& answer);
 
   const Phase& phase_;
+  u32 first_unmatched_counter_;
   std::vector<std::unique_ptr<Worker>> workers_;
   // For each column of the phase's entry, its place in a request, or none for the origin.
   std::vector<std::optional<u32>> sources_;

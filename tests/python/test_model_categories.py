@@ -118,6 +118,20 @@ def test_a_scorer_takes_categories_that_its_sample_lacked():
     np.testing.assert_allclose(scores.rows["prediction"].to_list(), wanted)
 
 
+@pytest.mark.parametrize("is_sorted", [False, True])
+def test_a_scorer_warns_of_values_that_match_no_category(device, is_sorted, recwarn):
+    frame = frame_of(["a", "b"])
+    in_lightgbm(frame)
+    frame.to_csv("in.csv", index=False)
+    flow = gx.read("in.csv").model("model")
+    scorer = (flow.sort("x") if is_sorted else flow).scorer(device=device)
+    with pytest.warns(gx.NoteWarning, match='values of "k" matched none'):
+        scorer.score([{"k": "z", "x": 1}])
+    recwarn.clear()
+    scorer.score([{"k": "a", "x": 1}, {"k": None, "x": 1}])
+    assert not recwarn
+
+
 def test_values_that_match_no_category_are_counted(flow, device):
     frame = frame_of(["a", "b", "c"]).assign(j=pd.Categorical.from_codes(ROWS % 2, [5, 6]))
     in_xgboost(frame)
