@@ -77,7 +77,7 @@ ExprPtr StepBinder::ModelColumns::typed_by(const ExprPtr& column, const Categori
   if (has(Category::Kind::text)) {
     // Numbers in place of words are likely to be codes. They stay numbers, and so are refused.
     if (are_words(categories) && contents_of(binder_.graph_, *column) == Contents::numbers)
-      binder_.observe(arguments, [](Arguments given) { return given[0]->type == DType::text; }, false);
+      binder_.observe(arguments, [](Arguments given) { return given[0]->type == DType::text; });
     else
       binder_.guesses_.read_as(*column, DType::text);
     return column;

@@ -116,7 +116,7 @@ class StepBinder::FittedColumn {
       return std::ranges::all_of(
           learned_, [&](const std::string& each) { return parse_scalar(given[0]->type, each).has_value(); });
     };
-    binder_.observe(Arguments(&value_, 1), accepts, false);
+    binder_.observe(Arguments(&value_, 1), accepts);
     return value_;
   }
 

@@ -33,7 +33,7 @@ Pack::Part StepBinder::bind_one_hot(const TensorValue& value) {
   };
   if (!accepts(Arguments(&part.value, 1)) && !are_words(categories_spelt(categories)))
     guesses_.read_as(*part.value, DType::text);
-  observe(Arguments(&part.value, 1), accepts, false);
+  observe(Arguments(&part.value, 1), accepts);
   // A stray cell has made the column text, and must not keep `1.0` in another from being the category 1.
   const SourceColumn* guess = part.value->type == DType::text ? guessed_source_of(graph_, *part.value) : nullptr;
   if (const std::optional<DType> type = guess != nullptr ? type_spelt_by(categories) : std::nullopt)

@@ -40,7 +40,7 @@ ExprPtr StepBinder::intercept(const Syntax& syntax) {
                       "`least` and `greatest` compare values within a row");
 }
 
-void StepBinder::observe(Arguments arguments, const Acceptance& accepts, bool /*orders*/) {
+void StepBinder::observe(Arguments arguments, const Acceptance& accepts) {
   std::vector<ExprPtr> copies(arguments.begin(), arguments.end());
   guesses_.adapt(copies, accepts, Use::other);
 }
@@ -49,7 +49,7 @@ void StepBinder::require(const ExprPtr& value, bool (*accepts)(const DType&), st
   require_scalar(*value);
   const Arguments arguments(&value, 1);
   const Acceptance acceptance = [&](Arguments given) { return accepts(given[0]->type); };
-  observe(arguments, acceptance, false);
+  observe(arguments, acceptance);
   if (accepts(value->type) || is_null_literal(*value)) return;
   throw PipelineError(fmt::format("expected {}, but got {}", what, describe_typed(*value)),
                       conversion_hint(arguments, acceptance));

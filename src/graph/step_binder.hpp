@@ -93,7 +93,7 @@ class StepBinder final : public Scope {
   std::vector<std::pair<std::string, Syntax>> expand_template(const std::string& name,
                                                               const std::string& expression) const;
   // As `adapt`, for a use that takes its values as they are.
-  void observe(Arguments arguments, const Acceptance& accepts, bool /*orders*/ = false);
+  void observe(Arguments arguments, const Acceptance& accepts);
   // Throws unless the value is one scalar a row, of a type that `accepts` takes.
   void require(const ExprPtr& value, bool (*accepts)(const DType&), std::string_view what);
   // A word of the key's type, which is i64, u64, f64, a timestamp or a time.
