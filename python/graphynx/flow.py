@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Concatenate, Literal, ParamSpec, TypeVar, Unpack
 
 from graphynx.batches import Batches
-from graphynx.document import entries, kind_of, params_in, with_options
+from graphynx.document import Document, entries, kind_of, params_in, with_options
 from graphynx.errors import PipelineError
 from graphynx.links import Link, document_of, links_of
 from graphynx.notes import Warner
@@ -27,6 +27,12 @@ Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
 _RESULT = "(result)"
+
+
+def _fitted_path(step: Document) -> Any:
+    """The path of a read whose columns a fit has fixed, or None."""
+    read = step.get("read")
+    return read.get("path") if isinstance(read, dict) and "fixed" in read else None
 
 
 class Flow(Steps):
@@ -71,7 +77,11 @@ class Flow(Steps):
             types = dict(entries(steps[0]["input"]["schema"]))
             rejects = {key: value for key, value in steps[0]["input"].items() if key == "rejects"}
             steps[0] = {"read": {"fixed": types, **rejects}}
-        steps[0] = with_options(steps[0], "path", {"path": path})
+        # To a fit, a second read of the same path is the same input.
+        fitted = _fitted_path(steps[0])
+        for reading in flows.values():
+            if reading is steps or (fitted is not None and _fitted_path(reading[0]) == fitted):
+                reading[0] = with_options(reading[0], "path", {"path": path})
         # It need not keep the old rows alive.
         used = params_in(flows)
         kept = {name: value for name, value in params.items() if name in used or not isinstance(value, Held)}

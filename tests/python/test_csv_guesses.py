@@ -246,6 +246,7 @@ def test_a_row_that_only_resembles_a_total_stays(read, text):
         "shop,n\na,2\nb,3\nc,5\nd,4\ne,7\nf,11\nTotal,16\n",
         "shop,n\na,0\nb,0\nTotal,0\n",
         "land,n\nPeru,10\nMali,5\nAll others,15\n",
+        "film,n\nAlien,7\nHeat,8\nTotal Recall,15\n",
         SALES + "Total,=SUM(B2:B4)\n",
         "shop,n\nnorth,12\nsouth,[x]\neast,4\nTotal,47\n",
     ],

@@ -127,6 +127,12 @@ def test_the_command_freezes_with_no_fitted_step_on_each_device(graphynx, here, 
     assert done.stdout == "rate,seen,today\n1.0,1,3\n,0,3\n0.25,4,3\n"
 
 
+def test_new_rows_replace_each_read_of_the_training_path(training):
+    fitted = rates(training).join(gx.read("train.csv"), on="shop").select("cost", "v").fit("fitted")
+    for flow in (fitted, gx.load("fitted")["main"]):
+        assert flow.with_input(NEW).collect().to_dict() == {"cost": [1, 2], "v": [0.25, 1]}
+
+
 def test_groups_on_the_left_of_the_join_are_frozen_too(training):
     fitted = rates(training).join(training, on="shop").select("cost", "v").fit()
     assert fitted.with_input(NEW).collect().to_dict() == {"cost": [1, 2], "v": [0.25, 1]}

@@ -209,7 +209,12 @@ TotalTest::Findings TotalTest::compare() const {
 }
 
 TotalTest::Result TotalTest::result_with_label(const Findings& found) const {
-  const bool is_weak = label_kind_ == TotalLabel::weak && !is_marked();
+  const std::string label = to_lower(fields_[label_].last);
+  const bool is_plain = label == "grand total";
+  // Other words can make it a name, as in `Total Recall`.
+  const bool may_be_a_name =
+      label_kind_ == TotalLabel::among_words && label.find(' ') != std::string::npos && !is_plain;
+  const bool is_weak = (label_kind_ == TotalLabel::weak || (may_be_a_name && found.evidence < 3)) && !is_marked();
   const bool is_enough =
       is_weak ? found.evidence >= 3 && !found.is_rounded : found.mismatches == 0 || found.evidence >= 3;
   if (found.matches != 0 && is_enough) return Result::total;
@@ -219,7 +224,6 @@ TotalTest::Result TotalTest::result_with_label(const Findings& found) const {
         return sum_of(field) != nullptr && sum_of(field)->numbers != 0 && *sum_of(field)->last == 0;
       });
   if (label_kind_ == TotalLabel::plain && is_unopposed && !has_label_above()) return Result::doubt;
-  const bool is_plain = to_lower(fields_[label_].last) == "grand total";
   return found.addends >= 2 || found.is_near || is_plain ? Result::doubt : Result::row;
 }
 

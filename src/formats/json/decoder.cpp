@@ -5,12 +5,12 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "core/cells.hpp"
 #include "core/errors.hpp"
 #include "core/lists.hpp"
 #include "core/origin.hpp"
 #include "core/tables.hpp"
 #include "formats/csv/side_road.hpp"
-#include "formats/csv/values.hpp"
 #include "formats/json/survey.hpp"
 
 namespace graphynx::json {

@@ -1,4 +1,0 @@
-#pragma once
-
-#include "core/cells.hpp"
-#include "graph/source.hpp"
