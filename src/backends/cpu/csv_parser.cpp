@@ -158,7 +158,9 @@ bool CsvParser::parse_plain(const Cells& cells, const Field& field, InputArrays 
   const DType& type = field.column->type;
   if (field.needs_scalar_parse) {
     std::fill_n(doubts_, cells.rows, 1);
-  } else if (type.is_integer()) {
+    return true;
+  }
+  if (type.is_integer()) {
     parse_integers(cells, range_of(type), field.column->latitude != Latitude::guessed, to, doubts_);
   } else if (type.is_temporal()) {
     parse_instants(cells, cell_code(type, field.style.zones), to, doubts_);

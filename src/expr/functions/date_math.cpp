@@ -25,7 +25,7 @@ std::optional<Signature> type_with_unit(Arguments arguments) {
 }
 
 std::optional<Signature> type_date_difference(Arguments arguments) {
-  const std::optional<Signature> signature = type_with_unit<DType::i64, DType::timestamp, DType::timestamp>(arguments);
+  std::optional<Signature> signature = type_with_unit<DType::i64, DType::timestamp, DType::timestamp>(arguments);
   if (signature) return signature;
   const std::optional<Signature> of_times = type_with_unit<DType::i64, DType::time, DType::time>(arguments);
   return of_times && !time_unit_of(arguments[0]->value->text).is_of_calendar() ? of_times : std::nullopt;
