@@ -51,9 +51,29 @@ Graph build_with_notes(Script script, const std::stop_token& stop) {
   return detail::build_script(std::move(script), stop);
 }
 
+// Only reads of regular files take part. A pipe may wait for ever, and would hold up the error of another read.
+void sample_files_in_parallel(Script& script, const std::stop_token& stop) {
+  const auto is_file = [](const std::filesystem::path& path) {
+    std::error_code unknown;
+    return std::filesystem::is_regular_file(path, unknown);
+  };
+  std::vector<Step*> reads;
+  for (Step& step : script.steps) {
+    const auto* read = std::get_if<ReadStep>(&step.action);
+    if (read != nullptr && !read->source && !read->table && std::ranges::all_of(read->paths, is_file))
+      reads.push_back(&step);
+  }
+  if (reads.size() < 2) return;
+  for_each_index(reads.size(), usable_cores(), [&](std::size_t index) {
+    auto& read = std::get<ReadStep>(reads[index]->action);
+    in_step(reads[index]->label, [&] { read.source = std::make_shared<Source>(sniff_source(read, stop)); });
+  });
+}
+
 }  // namespace
 
 void detail::load_script(Script& script, const std::stop_token& stop) {
+  sample_files_in_parallel(script, stop);
   for (Step& step : script.steps) {
     in_step(step.label, [&] {
       if (auto* read = std::get_if<ReadStep>(&step.action); read != nullptr && !read->source)
