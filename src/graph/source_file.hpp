@@ -58,6 +58,9 @@ struct CsvLayout {
   bool doubts_repeats = false;
   // The header's last row as it is written, to know it when it comes again.
   std::vector<std::string> header = {};
+  // Its names in lower case and without blanks around them, if it has a word above numbers or dates. A line of these
+  // is then no row, in any order.
+  std::vector<std::string> folded_header = {};
   // The field of each column of the source.
   std::vector<u32> positions = {};
 

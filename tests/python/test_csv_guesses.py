@@ -170,6 +170,26 @@ def test_lines_that_are_plainly_no_data_are_skipped(read, text):
     assert read(text) == cells("song,n,k\nOne,4,1\nTwo,5,7\n")
 
 
+@pytest.mark.parametrize("again", ["SHOP,N", "shop, n", '"Shop","N"', "\ufeffShop,N"])
+@pytest.mark.parametrize(("rows", "all_text"), [(2, True), (2, False), (400_000, False)])
+def test_a_header_that_comes_again_in_another_spelling_is_no_row(read, again, rows, all_text):
+    text = "shop,n\n" + "north,12\n" * rows + again + "\nsouth,5\n"
+    got = read(text, all_text=all_text)
+    assert len(got) == rows + 2 and got[-1] == ["south", "5" if all_text else 5]
+
+
+@pytest.mark.parametrize("rows", [2, 400_000])
+def test_a_header_that_comes_again_in_another_order_stops_the_run(read, rows):
+    text = "low,high\n" + "1,9\n" * rows + "High,Low\n8,2\n"
+    assert "another order" in read(text, all_text=False, rejects="rejects.csv")
+    assert read(text, repeated_header="keep")[-2:] == [["High", "Low"], ["8", "2"]]
+
+
+def test_a_row_of_the_names_is_a_row_among_words(read):
+    text = "from,to\nby,at\nto,from\nFrom,To\n"
+    assert read(text, header=True) == cells(text)
+
+
 def test_one_word_that_repeats_its_header_asks_for_the_option(read):
     text = "word\ncat\nword\ndog\n"
     assert "in.csv:3:" in read(text) and "repeated_header" in read(text)
@@ -269,6 +289,18 @@ def test_a_subtotal_asks_for_the_option(read, text):
     assert "in.csv:4:" in read(text) and "total_row: keep" in read(text)
     assert "in.csv:4:" in read(text, total_row="skip")
     assert read(text, total_row="keep") == cells(text)
+
+
+def test_a_total_above_its_rows_asks_for_the_option(read):
+    text = "shop,n\nTotal,47\nnorth,12\nsouth,31\neast,4\n"
+    assert "in.csv:2:" in read(text) and "total_row: keep" in read(text)
+    assert read(text, total_row="keep") == cells(text)
+    for plain in (text.replace("47", "48"), "sex,n\nTotal,47\nM,12\nF,35\nTotal,9\nM,4\nF,5\n"):
+        assert read(plain) == cells(plain)
+
+
+def test_the_end_of_a_report_is_no_row(read):
+    assert read(SALES + "End of report,\n") == cells(SALES)
 
 
 def test_a_total_above_a_line_that_could_be_a_row_is_in_doubt(read):

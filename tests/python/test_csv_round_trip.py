@@ -75,6 +75,15 @@ def test_tables_come_back(flow, tmp_path, seed):
         ] == table.to_pylist(), i
 
 
+@pytest.mark.parametrize("rows", [2, 20_000])
+@pytest.mark.parametrize("names", [("shop", "n"), ("SHOP", " N"), ("n", "Shop")])
+def test_a_row_of_the_names_comes_back(flow, rows_of, tmp_path, rows, names):
+    table = pa.table({"shop": [*["north"] * rows, names[0], "south"], "n": [*["12"] * rows, names[1], "5"]})
+    pq.write_table(table, tmp_path / "in.parquet")
+    flow({"read": "in.parquet"}, {"write": "out.csv"})
+    assert rows_of({"read": "out.csv"}) == table.to_pylist()
+
+
 def test_subtotals_come_back(flow, rows_of, tmp_path):
     table = pa.table({"shop": ["a", "b", "Subtotal", "c"], "n": [12, 31, 43, 4]})
     pq.write_table(table, tmp_path / "in.parquet")

@@ -1,5 +1,7 @@
 #include "formats/csv/census.hpp"
 
+#include "formats/csv/repeated_header.hpp"
+
 namespace graphynx::csv {
 
 bool has_open_spelling(const SourceColumn& column) {
@@ -10,6 +12,7 @@ bool has_open_spelling(const SourceColumn& column) {
 void Census::add_record(const SourceFile& file, std::string_view record, std::vector<Cell>& cells) {
   const CsvLayout& layout = *file.layout;
   if (judge_record(record, false, cells, layout) != Verdict::row || repeats_header(cells, layout)) return;
+  refuse_reordered_header(cells, file);
   ++records;
   std::vector<Tally>& tallies = tallies_of(&file - source.files.data());
   for (u32 i = 0; i < tallies.size(); ++i) {

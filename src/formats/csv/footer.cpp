@@ -9,6 +9,7 @@
 #include "core/strings.hpp"
 #include "formats/csv/framer.hpp"
 #include "formats/csv/pinning.hpp"
+#include "formats/csv/repeated_header.hpp"
 #include "formats/csv/sample.hpp"
 #include "formats/csv/table_body.hpp"
 #include "formats/csv/totals.hpp"
@@ -47,7 +48,8 @@ bool starts_with_any(std::string_view text, std::initializer_list<std::string_vi
 }
 
 bool says_it_is_a_note(const SampledRecord& record) {
-  return starts_with_any(record[0], {"source:", "sources:", "note:", "notes:", "quelle:", "fuente:", "©"});
+  return starts_with_any(record[0],
+                         {"source:", "sources:", "note:", "notes:", "quelle:", "fuente:", "©", "end of report"});
 }
 
 bool is_mean(std::string_view label) {

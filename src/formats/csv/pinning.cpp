@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 
+#include "formats/csv/repeated_header.hpp"
 #include "formats/csv/table_body.hpp"
 
 namespace graphynx::csv {
@@ -14,6 +15,12 @@ bool holds_any(const Cell& cell, std::string_view bytes) {
 
 bool has_idle_quotes(const Cell& cell) {
   return cell.is_quoted && !cell.content.empty() && !holds_any(cell, ",;|\t\"\r\n");
+}
+
+bool starts_with_name(const SampledRecord& row, const SampledRecord& header) {
+  const std::string first = folded_name(row[0]);
+  return row.cells[0].is_quoted &&
+         std::ranges::any_of(header.cells, [&](const Cell& name) { return folded_name(name.content) == first; });
 }
 
 }  // namespace
@@ -40,7 +47,7 @@ bool has_pinned_header(const Sample& sample) {
     }
     // The writer has its reasons to quote these.
     const bool is_excused = (index > 1 && index + 1 == sample.records.size() && is_pinned(row.cells)) ||
-                            row[0] == header[0] ||
+                            row[0] == header[0] || starts_with_name(row, header) ||
                             without_line_end(row.text).find_first_of("\r\n") != std::string_view::npos;
     if (!is_excused && std::ranges::any_of(row.cells, has_idle_quotes)) return false;
   }

@@ -8,6 +8,7 @@
 #include "core/errors.hpp"
 #include "core/portable.hpp"
 #include "formats/csv/pinning.hpp"
+#include "formats/csv/repeated_header.hpp"
 
 namespace graphynx::csv {
 namespace {
@@ -213,15 +214,8 @@ Verdict judge_record(std::string_view record, bool is_unclosed, std::vector<Cell
   if (is_repeated_line(record, layout)) return Verdict::skipped;
   if (is_unclosed) return Verdict::unclosed_quote;
   const Verdict verdict = judge_fields(cells, layout);
+  if (verdict == Verdict::row && respells_header(cells, layout)) return Verdict::skipped;
   return verdict == Verdict::skipped && is_pinned_row_of_nulls(record, layout) ? Verdict::row : verdict;
-}
-
-bool repeats_header(const std::vector<Cell>& cells, const CsvLayout& layout) {
-  const auto is_name = [](const std::string& name, const Cell& cell) {
-    return cell.content == name || (cell.content.starts_with(byte_order_mark) && cell.content.substr(3) == name);
-  };
-  return !layout.header.empty() && layout.header.size() <= cells.size() &&
-         std::equal(layout.header.begin(), layout.header.end(), cells.begin(), is_name);
 }
 
 Cell cell_of(const SourceFile& file, u32 column, std::span<const Cell> cells) {

@@ -62,7 +62,6 @@ std::string empty_row(u32 fields, char delimiter);
 enum class Verdict : u8 { row, skipped, unclosed_quote, too_few_fields, too_many_fields };
 // What a record is to its table. A row then has a cell for each of the named fields.
 Verdict judge_record(std::string_view record, bool is_unclosed, std::vector<Cell>& cells, const CsvLayout& layout);
-bool repeats_header(const std::vector<Cell>& cells, const CsvLayout& layout);
 // A row's cell for a column of the source. `cells` is not needed for one that the file lacks.
 Cell cell_of(const SourceFile& file, u32 column, std::span<const Cell> cells = {});
 

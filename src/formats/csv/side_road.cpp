@@ -9,6 +9,7 @@
 #include "core/portable.hpp"
 #include "core/utf8.hpp"
 #include "expr/clocks.hpp"
+#include "formats/csv/repeated_header.hpp"
 
 namespace graphynx::csv {
 
@@ -112,6 +113,7 @@ BadRow SideRoad::bad_cell(Piece& piece, u32 offset, u32 position, const Cell& ce
   const SourceColumn& column = piece.source->columns[position];
   const CellStyle& style = piece.source->style_of(*piece.file, position);
   const u64 origin = piece.first_origin + offset;
+  refuse_reordered_header(cells_, *piece.file);
   if (repeats_header(cells_, *piece.file->layout))
     return {step_, origin, "", "this line repeats the header",
             "read the files that were joined into this one by a pattern"};

@@ -18,10 +18,10 @@ std::optional<std::size_t> label_in(const SampledRecord& row) {
   return found == row.cells.end() ? std::nullopt : std::optional<std::size_t>(found - row.cells.begin());
 }
 
-bool sums_up(const SampledRecord& total, Rows above) {
+bool sums_up(const SampledRecord& total, Rows addends) {
   TotalTest test(total.cells, false);
   std::size_t rows = 0;
-  for (const SampledRecord& row : above) {
+  for (const SampledRecord& row : addends) {
     if (row.cells.size() != total.cells.size() || row.is_blank() || row.is_rule()) continue;
     test.add(row.cells);
     ++rows;
@@ -34,9 +34,17 @@ bool says_subtotal(std::string_view label) {
   return lower.find("sub") != std::string::npos || lower.starts_with("zwischen") || lower.starts_with("小");
 }
 
+// Tables of statistics often put the total first.
+bool starts_with_total(Rows rows, std::size_t fields) {
+  const auto is_labelled = [](const SampledRecord& row) { return label_in(row).has_value(); };
+  return !rows.empty() && rows[0].cells.size() == fields && is_labelled(rows[0]) &&
+         std::ranges::none_of(rows.subspan(1), is_labelled) && sums_up(rows[0], rows.subspan(1));
+}
+
 }  // namespace
 
 const SampledRecord* first_subtotal(Rows rows, std::size_t fields) {
+  if (starts_with_total(rows, fields)) return rows.data();
   std::size_t start = 0;
   for (std::size_t at = 0; at + 1 < rows.size(); ++at) {
     const SampledRecord& row = rows[at];

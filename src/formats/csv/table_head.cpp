@@ -15,6 +15,7 @@
 #include "formats/csv/footer.hpp"
 #include "formats/csv/framer.hpp"
 #include "formats/csv/pinning.hpp"
+#include "formats/csv/repeated_header.hpp"
 #include "formats/csv/subtotals.hpp"
 #include "formats/csv/table_body.hpp"
 #include "formats/csv/table_guess.hpp"
@@ -62,6 +63,7 @@ class HeadReader {
     std::vector<std::string> names = joined_names();
     count_fields(names);
     list_repeatable_lines();
+    list_respelt_headers();
     CsvLayout& layout = made_.layout;
     if (layout.fields > 1 && !layout.keeps_empty_rows && ends_lines_in_crlf(sample_.records))
       layout.repeatable_lines.push_back(empty_row(layout.fields, layout.dialect.delimiter));
@@ -195,6 +197,32 @@ class HeadReader {
     }
   }
 
+  // Those of the sample are sought by their text, so they are skipped even where no number is parsed.
+  void list_respelt_headers() {
+    CsvLayout& layout = made_.layout;
+    if (layout.header.size() < 2 || layout.doubts_repeats || options_.keep_repeated_header == true) return;
+    const auto rows = std::span(sample_.records).subspan(end());
+    const auto first_rows = rows.first(std::min<std::size_t>(rows.size(), 8));
+    bool stands_out = false;
+    for (std::size_t field = 0; field < layout.header.size() && !stands_out; ++field) {
+      const auto has_value = [&](const SampledRecord& row) { return is_value(look_of(row[field])); };
+      stands_out = look_of(layout.header[field]) == Look::text && !is_placeholder(layout.header[field]) &&
+                   2 * std::ranges::count_if(first_rows, has_value) > std::ssize(first_rows);
+    }
+    // The writer could not tell a row from such a header by quotes.
+    const std::string special{layout.dialect.delimiter, '"', '\r', '\n'};
+    const auto needs_quotes = [&](const std::string& name) { return name.find_first_of(special) != std::string::npos; };
+    if (!stands_out || std::ranges::any_of(layout.header, needs_quotes)) return;
+    for (const std::string& name : layout.header) layout.folded_header.push_back(folded_name(name));
+    constexpr std::size_t most_lines = 16;
+    for (const SampledRecord& row : rows) {
+      const std::string_view line = without_line_end(row.text);
+      if (layout.repeatable_lines.size() < most_lines && respells_header(row.cells, layout) &&
+          std::ranges::count(layout.repeatable_lines, line) == 0)
+        layout.repeatable_lines.emplace_back(line);
+    }
+  }
+
   void add_notes() {
     const std::span titles = std::span(sample_.records).first(start_.record);
     const auto first = std::ranges::find_if(titles, [](const SampledRecord& record) { return !record.is_blank(); });
@@ -260,7 +288,7 @@ void refuse_subtotals(const FileHead& head, const SourceFile& file, std::span<co
   const SampledRecord* subtotal = first_subtotal(rows.first(count), layout.fields);
   if (subtotal == nullptr) return;
   throw DataError(
-      fmt::format("{}:{}: {} may be data or the total of the rows above it", file.name(),
+      fmt::format("{}:{}: {} may be data or the total of other rows", file.name(),
                   file.data_line + count_byte(head.rest().substr(0, subtotal->offset - start), layout.dialect.newline),
                   quote(without_line_end(subtotal->text))),
       "add `total_row: keep` to the read step, and filter such rows out if they are no data");

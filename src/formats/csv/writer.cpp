@@ -1,13 +1,14 @@
 #include "formats/csv/writer.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 #include <deque>
 #include <utility>
 
 #include "core/buffer.hpp"
 #include "core/spelling.hpp"
-#include "formats/csv/record.hpp"
+#include "formats/csv/repeated_header.hpp"
 
 namespace graphynx::csv {
 namespace {
@@ -68,22 +69,49 @@ struct Lane {
 // Respells the few rows that would not read back the same.
 class RowGuard {
  public:
-  RowGuard(std::size_t fields, char delimiter, std::string_view header)
-      : delimiter_(delimiter), header_(header), fields_(fields) {}
+  RowGuard(std::size_t fields, char delimiter, std::string_view header, bool is_all_text)
+      : delimiter_(delimiter), header_(header), fields_(fields) {
+    if (!is_all_text || fields == 1 || header.empty()) return;
+    names_ = sorted_names(header);
+    // Padding or an empty name may come first.
+    for (unsigned byte = 0; byte < may_start_name_.size(); ++byte) may_start_name_[byte] = byte <= ' ' || byte >= 0x80;
+    may_start_name_[static_cast<u8>(delimiter)] = true;
+    for (const std::string& name : names_) {
+      const u8 first = name.empty() ? 0 : static_cast<u8>(name[0]);
+      may_start_name_[first] = may_start_name_[first & ~0x20U] = true;
+    }
+  }
 
   // There is room for two more bytes in each cell. Returns the row's new end.
   char* guard(char* start, char* end, bool has_quotes) const {
     const auto size = static_cast<std::size_t>(end - start);
-    if (!has_quotes && size != fields_ && size != header_.size()) [[likely]]
+    if (!has_quotes && size != fields_ && size != header_.size() && !may_start_name_[static_cast<u8>(*start)])
+        [[likely]]
       return end;
     const std::optional<std::string> safe = respelt({start, size});
     return safe ? std::ranges::copy(*safe, start).out : end;
   }
 
  private:
+  std::vector<std::string> sorted_names(std::string_view line) const {
+    std::vector<Cell> cells;
+    scan_record(line, true, written_dialect(delimiter_), &cells);
+    std::vector<std::string> names;
+    names.reserve(cells.size());
+    for (const Cell& cell : cells) names.push_back(folded_name(cell.content));
+    std::ranges::sort(names);
+    return names;
+  }
+
+  // The reader knows a header in any case and order.
+  bool is_made_of_names(std::string_view row) const {
+    return !names_.empty() && std::ranges::binary_search(names_, folded_name(row.substr(0, row.find(delimiter_)))) &&
+           row.find('"') == std::string_view::npos && sorted_names(row) == names_;
+  }
+
   std::optional<std::string> respelt(std::string_view row) const {
     if (fields_ > 1 && row.size() == fields_) return empty_row(static_cast<u32>(fields_), delimiter_) + "\r\n";
-    if (row == header_) {
+    if (row == header_ || is_made_of_names(row)) {
       bool is_first = true;
       return requoted(row, delimiter_, [&](std::string_view) { return std::exchange(is_first, false); });
     }
@@ -96,6 +124,9 @@ class RowGuard {
   char delimiter_;
   std::string_view header_;
   std::size_t fields_;
+  // Empty unless a row could be made of them.
+  std::vector<std::string> names_;
+  std::array<bool, 256> may_start_name_{};
 };
 
 }  // namespace
@@ -128,7 +159,8 @@ void append_rows(std::string& out, const Table& table, std::span<const std::size
   for (std::size_t i = 0; i < lanes.size(); ++i)
     lanes[i].spellings = lanes[i].column->dtype == DType::text ? nullptr : &spellings[i * block_rows];
   const bool may_spell_delimiter = std::string_view(",;|\t ").find(delimiter) == std::string_view::npos;
-  const RowGuard guard(lanes.size(), delimiter, header);
+  const bool is_all_text = std::ranges::all_of(lanes, [](const Lane& lane) { return lane.spellings == nullptr; });
+  const RowGuard guard(lanes.size(), delimiter, header, is_all_text);
 
   Buffer<char> block;
   for (std::size_t first = 0; first < table.rows; first += block_rows) {
