@@ -153,6 +153,13 @@ GX_FN bool gx_take_local_clock(struct GxText text, u32* at, u32 latitude, struct
   if (gx_byte_at(text, *at) == 0xE2 && gx_byte_at(text, *at + 1) == 0x80 && gx_byte_at(text, *at + 2) == 0xAF) *at += 3;
   gx_take_byte(text, at, ' ');
   *word = gx_take_letters(text, at);
+  // `p.m.` or `p. m.`
+  if ((*word == GX_LETTERS(0, 0, 'a') || *word == GX_LETTERS(0, 0, 'p')) && gx_take_byte(text, at, '.')) {
+    gx_take_byte(text, at, ' ');
+    if (gx_take_letters(text, at) != GX_LETTERS(0, 0, 'm')) return false;
+    gx_take_byte(text, at, '.');
+    *word = *word == GX_LETTERS(0, 0, 'a') ? GX_LETTERS(0, 'a', 'm') : GX_LETTERS(0, 'p', 'm');
+  }
   if (*word != GX_LETTERS(0, 'a', 'm') && *word != GX_LETTERS(0, 'p', 'm')) return !is_hour_alone;
   if (clock->micros < hour || clock->micros >= 13 * hour) return false;
   clock->micros += (*word == GX_LETTERS(0, 'p', 'm') ? 12 * hour : 0) - (clock->micros >= 12 * hour ? 12 * hour : 0);
