@@ -28,7 +28,7 @@ namespace {
 // cell of its own row or of one above.
 void spread_merged_cells(std::vector<std::vector<std::string_view>>& rows) {
   std::set<std::size_t> borders;
-  for (auto row = rows.begin(); row + 1 < rows.end(); ++row) {
+  for (auto row = rows.begin(); rows.end() - row > 1; ++row) {
     const auto has_name_below = [&](std::size_t field) {
       return std::any_of(row + 1, rows.end(), [&](const auto& below) { return !below[field].empty(); });
     };
