@@ -235,6 +235,7 @@ bool starts_in_quotes(std::string_view bytes, const CsvDialect& dialect) {
 std::size_t csv::count_byte(std::string_view bytes, char byte) { return HWY_DYNAMIC_DISPATCH(count_byte)(bytes, byte); }
 
 std::size_t csv::find_line_ending(std::string_view bytes, std::string_view text, std::size_t from) {
+  if (from + text.size() > bytes.size()) return std::string_view::npos;
   // The library skips by the length of the text, so it passes over most bytes unread if that is long.
   if (text.size() >= 64) {
     const void* found = memmem(bytes.data() + from, bytes.size() - from, text.data(), text.size());
