@@ -1,8 +1,10 @@
 """The notes of a run, as warnings."""
 
 import sys
+import threading
 import warnings
 from collections.abc import Iterable, Mapping
+from types import FrameType
 from typing import Any
 
 # Our own frames, and those of the libraries that run a flow for their caller.
@@ -13,14 +15,21 @@ class NoteWarning(UserWarning):
     """Something to check in a run that has succeeded, such as a guess about a file or a type that had to change."""
 
 
+def _users_frame(frame: FrameType | None) -> FrameType | None:
+    while frame is not None and str(frame.f_globals.get("__name__")).partition(".")[0] in _NOT_THE_USER:
+        frame = frame.f_back
+    return frame
+
+
 class Warner:
     """Warns once of each note, at the line of the user's code that made the warner. It may be called later, and from
     another thread, as at the end of an Arrow stream."""
 
     def __init__(self) -> None:
-        frame = sys._getframe()
-        while frame.f_back is not None and str(frame.f_globals.get("__name__")).partition(".")[0] in _NOT_THE_USER:
-            frame = frame.f_back
+        # A library's own thread, such as DuckDB's, has no frame of the user's, who waits in the main thread.
+        here = sys._getframe()
+        main = sys._current_frames().get(threading.main_thread().ident or 0)
+        frame = _users_frame(here) or _users_frame(main) or here
         self._file, self._line, self._globals = frame.f_code.co_filename, frame.f_lineno, frame.f_globals
         self._given: set[str] = set()
 

@@ -1,8 +1,10 @@
 """What a Python user is told, and what a run from Python leaves alone."""
 
+import _thread
 import inspect
 import os
 import pickle
+import queue
 import warnings
 from pathlib import Path
 
@@ -43,6 +45,16 @@ def test_a_note_is_one_warning_at_the_users_line(noted, way):
     (warning,) = caught
     assert warning.category is gx.NoteWarning and "Windows-1252" in str(warning.message)
     assert (warning.filename, warning.lineno) == (__file__, inspect.getsourcelines(WAYS[way])[1])
+
+
+def test_a_note_from_a_librarys_thread_points_at_the_waiting_user(noted):
+    results = queue.SimpleQueue()
+    # As on DuckDB's threads, no Python code stands above the call.
+    calls = map(results.put, map(gx.Flow.collect, [noted]))
+    with pytest.warns(gx.NoteWarning) as caught:
+        _thread.start_new_thread(list, (calls,))
+        results.get(timeout=60)
+    assert [warning.filename for warning in caught] == [__file__]
 
 
 def test_a_stream_warns_of_what_only_its_end_tells(here):
