@@ -51,6 +51,17 @@ Graph build_with_notes(Script script, const std::stop_token& stop) {
   return detail::build_script(std::move(script), stop);
 }
 
+void load_step(Step& step, const std::stop_token& stop) {
+  in_step(step.label, [&] {
+    if (auto* read = std::get_if<ReadStep>(&step.action); read != nullptr && !read->source)
+      read->source = std::make_shared<Source>(sniff_source(*read, stop));
+    if (auto* model = std::get_if<ModelStep>(&step.action); model != nullptr && !model->model)
+      model->model = nn::Model::load(model->path).state();
+    if (auto* kernel = std::get_if<KernelStep>(&step.action)) load_code(*kernel);
+    if (auto* write = std::get_if<WriteStep>(&step.action); write != nullptr && !write->table) complete_options(*write);
+  });
+}
+
 // Only reads of regular files take part. A pipe may wait for ever, and would hold up the error of another read.
 void sample_files_in_parallel(Script& script, const std::stop_token& stop) {
   const auto is_file = [](const std::filesystem::path& path) {
@@ -64,27 +75,14 @@ void sample_files_in_parallel(Script& script, const std::stop_token& stop) {
       reads.push_back(&step);
   }
   if (reads.size() < 2) return;
-  for_each_index(reads.size(), usable_cores(), [&](std::size_t index) {
-    auto& read = std::get<ReadStep>(reads[index]->action);
-    in_step(reads[index]->label, [&] { read.source = std::make_shared<Source>(sniff_source(read, stop)); });
-  });
+  for_each_index(reads.size(), usable_cores(), [&](std::size_t index) { load_step(*reads[index], stop); });
 }
 
 }  // namespace
 
 void detail::load_script(Script& script, const std::stop_token& stop) {
   sample_files_in_parallel(script, stop);
-  for (Step& step : script.steps) {
-    in_step(step.label, [&] {
-      if (auto* read = std::get_if<ReadStep>(&step.action); read != nullptr && !read->source)
-        read->source = std::make_shared<Source>(sniff_source(*read, stop));
-      if (auto* model = std::get_if<ModelStep>(&step.action); model != nullptr && !model->model)
-        model->model = nn::Model::load(model->path).state();
-      if (auto* kernel = std::get_if<KernelStep>(&step.action)) load_code(*kernel);
-      if (auto* write = std::get_if<WriteStep>(&step.action); write != nullptr && !write->table)
-        complete_options(*write);
-    });
-  }
+  for (Step& step : script.steps) load_step(step, stop);
 }
 
 std::optional<Graph> detail::bind_unless_unsettled(Script& script) {
