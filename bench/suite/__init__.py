@@ -1,0 +1,1 @@
+"""The everyday suite: ordinary table work beside Polars and DuckDB. docs/benchmarks.md has the method."""

@@ -1,0 +1,29 @@
+"""One piece of work, written once for each engine."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+import graphynx as gx
+import polars as pl
+
+Route = Literal["memory", "csv"]
+Keys = Literal["uniform", "skewed"]
+ROUTES: tuple[Route, ...] = ("memory", "csv")
+KEYS: tuple[Keys, ...] = ("uniform", "skewed")
+
+
+@dataclass(frozen=True)
+class Job:
+    name: str
+    tables: tuple[str, ...]
+    """The inputs. The two functions take them in this order, and the SQL has `{name}` for each."""
+    graphynx: Callable[..., gx.Flow]
+    polars: Callable[..., pl.LazyFrame]
+    duckdb: str
+    ordered_by: tuple[str, ...] = ()
+    """Columns whose order in the result is checked. Rows that tie in all of them may come in any order."""
+    has_keys: bool = True
+    """Whether the distribution of keys matters. If not, the job runs only on the uniform tables."""
+    routes: tuple[Route, ...] = ROUTES
+    file_format: Literal["csv", "jsonl"] = "csv"
