@@ -5,6 +5,7 @@ import argparse
 import dataclasses
 import json
 import os
+import signal
 import statistics
 import sys
 import tempfile
@@ -13,7 +14,7 @@ from fnmatch import fnmatch
 from importlib.metadata import version
 from pathlib import Path
 
-from harness.machine import CORES, MANY_CORES
+from harness.machine import CORES, IS_QUICK, MANY_CORES
 from harness.program import DEFAULT_PROGRAM
 from suite import report
 from suite.families import JOBS
@@ -32,7 +33,8 @@ def parse_arguments() -> argparse.Namespace:
     add("--keys", nargs="+", choices=KEYS, default=KEYS)
     add("--rows", nargs="+", type=row_count, default=[10_000, 50_000_000 if MANY_CORES else 5_000_000], help="as 5e6")
     add("--threads", type=int, default=CORES, help="of every engine")
-    add("--turns", type=int, default=2, help="the least number of runs of graphynx and of the best peer")
+    add("--turns", type=int, default=1 if IS_QUICK else None, help="runs of each engine; 2 to 15 unless given")
+    add("--timeout", type=float, default=600, metavar="SECONDS", help="after which a job counts as failed")
     add("--cpu-time", action="store_true", help="report CPU time in place of wall time, for a busy machine")
     add("--data", type=Path, help="keep the generated inputs in this folder, and reuse those that are there")
     add("--json", type=Path, help="write all figures here")
@@ -100,19 +102,22 @@ def run_cases(settings: Settings, cases: list[Case], json_file: Path | None) -> 
 
 def main() -> int:
     args = parse_arguments()
+    # The worker is in a process group of its own, so it must be ended from here.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     cases = cases_of(args)
     # Polars reads it on import, which the worker process has yet to do.
     os.environ["POLARS_MAX_THREADS"] = str(args.threads)
     with tempfile.TemporaryDirectory() as scratch:
         settings = Settings(
             program=args.program,
-            data=(args.data or Path(scratch)).resolve(),
-            keeps_data=args.data is not None,
+            scratch=Path(scratch),
+            data=args.data,
             threads=args.threads,
             rivals=rivals_of(args),
             memory_limit=args.spill,
             uses_cpu_time=args.cpu_time,
-            least_turns=args.turns,
+            turns=args.turns,
+            timeout=args.timeout,
         )
         if args.loop is not None:
             times = repeat(settings, cases[0], args.loop)

@@ -4,6 +4,9 @@
 import argparse
 import dataclasses
 import json
+import subprocess
+import sys
+import tempfile
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +21,7 @@ from jobs.catalogue import JOBS
 
 
 def parse_arguments() -> argparse.Namespace:
-    names = [*JOBS, *STUDIES]
+    names = [*JOBS, *STUDIES, "everyday"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--program", type=Path, default=DEFAULT_PROGRAM)
     parser.add_argument("--only", nargs="+", choices=names, default=names, metavar="NAME", help=", ".join(names))
@@ -44,6 +47,16 @@ def gpu_ceiling(bench: Bench) -> float | None:
         return None
     with temporary(flights.make, bench.megabytes) as workload:
         return ceilings.file_to_gpu(workload)
+
+
+def run_everyday_suite(program: Program) -> Any:
+    """Its figures. It runs in a process of its own, with the Python package of the build that is being timed."""
+    program.expose_package()
+    with tempfile.TemporaryDirectory() as folder:
+        script, figures = Path(__file__).with_name("everyday.py"), Path(folder) / "figures.json"
+        command: list[str | Path] = [sys.executable, script, "--program", program.path, "--json", figures]
+        subprocess.run(command, check=True)
+        return json.loads(figures.read_text())
 
 
 def main() -> None:
@@ -72,6 +85,8 @@ def main() -> None:
             print(table.figure_line(figure), flush=True)
             figures.append(figure)
             record("studies", name, figures)
+    if "everyday" in args.only:
+        record("studies", "everyday", run_everyday_suite(program))
 
 
 if __name__ == "__main__":

@@ -23,9 +23,7 @@ FILES = 20
 
 def package_of(bench: Bench) -> Any:
     """That of the build which is being timed. Workers find it too."""
-    folder = str(bench.program.path.resolve().parents[1] / "python")
-    sys.path.insert(0, folder)
-    os.environ["PYTHONPATH"] = folder
+    bench.program.expose_package()
     import graphynx
 
     return graphynx

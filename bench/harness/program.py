@@ -1,8 +1,10 @@
 """Runs the graphynx program. Outputs are not synced, since no peer syncs its own."""
 
 import json
+import os
 import re
 import subprocess
+import sys
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -23,6 +25,12 @@ class Run:
 @dataclass(frozen=True)
 class Program:
     path: Path
+
+    def expose_package(self) -> None:
+        """Makes the Python package of this build the one that is imported, here and in child processes."""
+        folder = str(self.path.resolve().parents[1] / "python")
+        sys.path.insert(0, folder)
+        os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [folder, os.environ.get("PYTHONPATH")]))
 
     def usable_devices(self) -> list[str]:
         listing = subprocess.run([self.path, "devices"], check=True, capture_output=True, text=True).stdout

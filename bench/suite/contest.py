@@ -9,9 +9,9 @@ from pathlib import Path
 from suite.checksum import Checksum
 from suite.engines import Contender
 
-MOST_TURNS, ENOUGH_SECONDS = 15, 0.75
-# A rival that takes so many times as long as the best one, and longer than a warm-up can explain, is not run again.
-FAR_BEHIND, WARM_UP_SECONDS = 1.5, 0.03
+LEAST_TURNS, MOST_TURNS, ENOUGH_SECONDS = 2, 15, 0.75
+# A rival that takes so many times as long as the best one is not run again. A first run also pays for fresh pages.
+FAR_BEHIND, FAR_BEHIND_WHEN_COLD, WARM_UP_SECONDS = 1.5, 3.0, 0.03
 
 Clock = Callable[[], float]
 
@@ -42,26 +42,27 @@ class Contest:
         self._faults: dict[Contender, str] = {}
         self._spent = 0.0
 
-    def hold(self, least_turns: int) -> Outcome:
-        for turn in range(max(least_turns, MOST_TURNS)):
-            if turn >= least_turns and self._spent > ENOUGH_SECONDS:
+    def hold(self, turns: int | None) -> Outcome:
+        """Unless the turns are given, quick work gets many and slow work gets few."""
+        for turn in range(turns or MOST_TURNS):
+            if turns is None and turn >= LEAST_TURNS and self._spent > ENOUGH_SECONDS:
                 break
             for contender in self._contenders:
-                if self._is_worth_a_turn(contender):
+                if self._is_worth_a_turn(contender, FAR_BEHIND_WHEN_COLD if turn <= 1 else FAR_BEHIND):
                     self._take_turn(contender)
             if turn == 0:
                 self._compare_results()
         return self._outcome()
 
-    def _is_worth_a_turn(self, contender: Contender) -> bool:
+    def _is_worth_a_turn(self, contender: Contender, far_behind: float) -> bool:
         if contender in self._faults:
             return False
         rivals = {other: seconds for other, seconds in self._times.items() if other != self._contenders[0]}
-        limit = FAR_BEHIND * min(rivals.values(), default=0) + WARM_UP_SECONDS
+        limit = far_behind * min(rivals.values(), default=0) + WARM_UP_SECONDS
         if contender in rivals:
             return rivals[contender] <= limit
         siblings = [seconds for other, seconds in rivals.items() if other.engine == contender.engine]
-        return not contender.is_long_shot or min(siblings, default=0) <= FAR_BEHIND * limit
+        return not contender.is_long_shot or min(siblings, default=0) <= limit
 
     def _take_turn(self, contender: Contender) -> None:
         try:

@@ -68,7 +68,7 @@ class Engines:
     def _flow_over_files(self) -> gx.Flow:
         """A declared column is parsed even if nothing uses it, so only those that the job names are declared."""
         files = {name: self.inputs.file(name, self.job.file_format) for name in self.job.tables}
-        named = set(re.findall(r"\w+", gx.Pipeline(self.job.graphynx(*map(gx.read, files.values()))).to_yaml()))
+        named = set(re.findall(r"\w+", gx.Pipeline([self.job.graphynx(*map(gx.read, files.values()))]).to_yaml()))
 
         def read(name: str) -> gx.Flow:
             fields = (field for field in self.inputs.table(name).schema if field.name in named)

@@ -8,7 +8,7 @@ import zlib
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -161,19 +161,20 @@ def visits(rows: int, keys: Keys) -> pa.Table:
     return in_chunks("visits", rows, keys, columns)
 
 
-def tpch(name: str, rows: int, keys: Keys) -> pa.Table:
-    """At the scale that gives `lineitem` so many rows, with money as f64."""
+@lru_cache(maxsize=1)
+def tpch_files(rows: int) -> tempfile.TemporaryDirectory[str]:
+    """All tables at once, since the generator takes a second to start. `lineitem` gets about so many rows."""
     generator = shutil.which("tpchgen-cli") or Path(sys.executable).with_name("tpchgen-cli")
-    scale = max(0.001, rows / LINEITEM_ROWS_AT_SCALE_1)
-    with tempfile.TemporaryDirectory() as folder:
-        options = [
-            f"--scale-factor={scale}",
-            f"--tables={name}",
-            f"--output-dir={folder}",
-            "--compression=UNCOMPRESSED",
-        ]
-        subprocess.run([generator, "parquet", *options], check=True, capture_output=True)
-        frame = pl.scan_parquet(f"{folder}/{name}.parquet").cast({pl.selectors.decimal(): pl.Float64}).collect()
+    folder, scale = tempfile.TemporaryDirectory(), max(0.001, rows / LINEITEM_ROWS_AT_SCALE_1)
+    options = [f"--scale-factor={scale}", f"--output-dir={folder.name}", "--compression=UNCOMPRESSED"]
+    subprocess.run([generator, "parquet", *options], check=True, capture_output=True)
+    return folder
+
+
+def tpch(name: str, rows: int, keys: Keys) -> pa.Table:
+    """With money as f64."""
+    stored = pl.scan_parquet(f"{tpch_files(rows).name}/{name}.parquet")
+    frame = stored.cast({pl.selectors.decimal(): pl.Float64}).collect()
 
     def piece(start: int) -> pa.Table:
         table = frame.slice(start, CHUNK_ROWS).rechunk().to_arrow(compat_level=pl.CompatLevel.oldest())

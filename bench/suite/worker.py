@@ -1,12 +1,16 @@
-"""Runs the jobs in a process of their own, so that a crash costs one job and not the rest of the suite."""
+"""Runs the jobs in a process of their own, so that a crash or a hang costs only one job."""
 
 import functools
 import multiprocessing
+import os
+import signal
 import tempfile
 import time
 import warnings
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -25,15 +29,21 @@ SPILL_SHARE, LEAST_SPILL_LIMIT = 8, 32 << 20
 @dataclass(frozen=True)
 class Settings:
     program: Path
-    data: Path
-    keeps_data: bool
+    scratch: Path
+    data: Path | None
+    """The folder in which inputs are kept for later runs."""
     threads: int
     rivals: tuple[str, ...]
     """Of "polars", "duckdb", "one thread" and "no limit"."""
     memory_limit: str | None = None
     """Against "no limit". Unless it is given, it is a share of the inputs' size."""
     uses_cpu_time: bool = False
-    least_turns: int = 2
+    turns: int | None = None
+    timeout: float | None = None
+    """Seconds for one job, with its inputs and all its turns."""
+
+    def clock(self) -> float:
+        return cpu_time() if self.uses_cpu_time else time.perf_counter()
 
 
 @dataclass(frozen=True)
@@ -47,7 +57,7 @@ class Case:
 @functools.lru_cache(maxsize=1)
 def shared_inputs(settings: Settings, rows: int, keys: Keys, family: str) -> Inputs:
     """The jobs of a family share their tables, which are freed when the next family starts."""
-    return Inputs(rows, keys, settings.data, settings.keeps_data, settings.threads)
+    return Inputs(rows, keys, settings.data or settings.scratch, settings.data is not None, settings.threads)
 
 
 def engines_for(settings: Settings, case: Case, out: Path) -> Engines:
@@ -60,7 +70,7 @@ def contenders_of(settings: Settings, engines: Engines) -> list[Contender]:
     if "no limit" in settings.rivals:
         size = sum(engines.inputs.table(name).nbytes for name in engines.job.tables)
         limit = settings.memory_limit or str(max(LEAST_SPILL_LIMIT, size // SPILL_SHARE))
-    rivals = {
+    rivals: dict[str, Callable[[], list[Contender]]] = {
         "polars": engines.polars,
         "duckdb": engines.duckdb,
         "one thread": lambda: [engines.graphynx(1, "one thread")],
@@ -74,37 +84,47 @@ def measure(settings: Settings, case: Case) -> Outcome:
     with tempfile.TemporaryDirectory() as out, warnings.catch_warnings(action="ignore", category=gx.NoteWarning):
         engines = engines_for(settings, case, Path(out))
         summarize = functools.partial(checksum, schema=engines.result_schema(), ordered_by=engines.job.ordered_by)
-        clock = cpu_time if settings.uses_cpu_time else time.perf_counter
-        return Contest(contenders_of(settings, engines), clock, summarize).hold(settings.least_turns)
+        return Contest(contenders_of(settings, engines), settings.clock, summarize).hold(settings.turns)
 
 
 def repeat(settings: Settings, case: Case, seconds: float) -> list[float]:
     """Runs our side over and over, for a profiler."""
-    clock = cpu_time if settings.uses_cpu_time else time.perf_counter
     with tempfile.TemporaryDirectory() as out:
         ours = contenders_of(settings, engines_for(settings, case, Path(out)))[0]
         times, end = list[float](), time.perf_counter() + seconds
         while not times or time.perf_counter() < end:
-            start = clock()
+            start = settings.clock()
             ours.run()
-            times.append(clock() - start)
+            times.append(settings.clock() - start)
         return times
+
+
+def prepare_process(settings: Settings) -> None:
+    """So that the process can be killed with its children, and then leaves no files."""
+    os.setpgrp()
+    os.environ["TMPDIR"] = tempfile.tempdir = str(settings.scratch)
 
 
 class Worker:
     def __init__(self, settings: Settings) -> None:
-        self._settings, self._pool = settings, self._start()
+        self._settings = settings
+        self._start()
 
-    @staticmethod
-    def _start() -> ProcessPoolExecutor:
-        return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
+    def _start(self) -> None:
+        self._pool = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), prepare_process, (self._settings,))
+        self._process_group = self._pool.submit(os.getpid).result()
 
     def measure(self, case: Case) -> Outcome:
         try:
-            return self._pool.submit(measure, self._settings, case).result()
-        except BrokenProcessPool:
-            self._pool = self._start()
-            return Outcome(faults={"graphynx": "FAILED: the process died, in graphynx or in a peer"})
+            return self._pool.submit(measure, self._settings, case).result(self._settings.timeout)
+        except (BrokenProcessPool, TimeoutError) as error:
+            self.close()
+            self._start()
+            cause = "the time ran out" if isinstance(error, TimeoutError) else "the process died"
+            return Outcome(faults={"graphynx": f"FAILED: {cause}, in graphynx or in a peer"})
 
     def close(self) -> None:
+        """Ends the process, and the command that it may be waiting for."""
+        with suppress(ProcessLookupError):
+            os.killpg(self._process_group, signal.SIGKILL)
         self._pool.shutdown()
