@@ -5,6 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+from import_cycles import import_cycle
 from tidy import run_clang_tidy
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -19,6 +20,12 @@ def sources(*suffixes: str) -> list[Path]:
 def run(command: str, files: list[Path]) -> bool:
     print(f"{command}: {len(files)} files", flush=True)
     return subprocess.run([*command.split(), *files], cwd=ROOT, check=False).returncode == 0
+
+
+def has_no_import_cycle() -> bool:
+    if cycle := import_cycle(ROOT / "python" / "graphynx"):
+        print(f"python/graphynx: these modules import each other: {' -> '.join(cycle)}", file=sys.stderr)
+    return not cycle
 
 
 def main() -> int:
@@ -45,6 +52,7 @@ def main() -> int:
             run("clang-format --dry-run --Werror", cpp),
             run("ruff format --check --quiet", python),
             run("ruff check --quiet", python),
+            has_no_import_cycle(),
             run("mypy", [file for file in python if file.parts[0] != "tests"]),
             run_clang_tidy(compiled, options.build, options.jobs),
         ]

@@ -7,7 +7,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from graphynx import _native
+from graphynx.arrow_rows import collect_rows, is_arrow, rows_of_arrow
 from graphynx.errors import DataError
+from graphynx.table import Column, Table
 
 Capsules = tuple[object, object]
 
@@ -171,9 +173,6 @@ def _of_numpy(name: str, given: Any) -> Capsules:
 
 def array_of(name: str, values: Any) -> Capsules:
     """Contiguous numbers are not copied."""
-    from graphynx.sources import from_arrow
-    from graphynx.table import Column
-
     if isinstance(values, Column):
         return values.to("cpu")._native.export(name)
     is_pandas = type(values).__module__.startswith("pandas")
@@ -182,8 +181,8 @@ def array_of(name: str, values: Any) -> Capsules:
         values = sys.modules["pandas"].Series(values)
     elif is_pandas and "pyarrow" not in sys.modules:
         return _of_numpy(name, values.to_numpy())
-    if hasattr(values, "__arrow_c_stream__") or hasattr(values, "__arrow_c_array__"):
-        (whole,) = from_arrow(values).collect(device="cpu", threads=1)
+    if is_arrow(values):
+        (whole,) = Table(collect_rows(rows_of_arrow(f"<{type(values).__name__}>", values), threads=1))
         return array_of(name, whole)
     if hasattr(values, "__dlpack__") or hasattr(values, "__array__"):
         import numpy as np

@@ -15,9 +15,10 @@ from distributed import Client, default_client
 
 from graphynx import _native
 from graphynx.dask_worker import Helper, gpus_here, run_part
+from graphynx.fitting import fitted
 from graphynx.flow import _RESULT, Flow
 from graphynx.options import PathLike, RunOptions, native_options, whole_number
-from graphynx.pipeline import Pipeline, load
+from graphynx.pipeline import Pipeline, _of_recipe, load
 from graphynx.recipe import Recipe
 from graphynx.report import Report
 from graphynx.table import Table
@@ -104,7 +105,7 @@ def _finished(
 
 def _pipeline_of(pipeline: Pipeline | Flow | PathLike) -> Pipeline:
     if isinstance(pipeline, Flow):
-        return pipeline._pipeline()
+        return Pipeline({pipeline._name: pipeline})
     return pipeline if isinstance(pipeline, Mapping) else load(pipeline)
 
 
@@ -160,4 +161,4 @@ def fit(
         with _finished(recipe, client, True, parts, False, scratch, options) as job:
             return job.fit_report()
 
-    return _pipeline_of(pipeline)._fit(output, options, learn)
+    return _of_recipe(fitted(_pipeline_of(pipeline)._recipe(), output, options, learn))

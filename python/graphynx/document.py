@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 Document = dict[str, Any]
@@ -17,6 +17,7 @@ _PATH_KEYS = {
     "model": ("path",),
     "kernel": ("path",),
 }
+_NO_KINDS = frozenset({LOCATION, "device", "frozen"})
 _FLOW_KEYS = {"from": "", "join": "with", "concat": "with"}
 
 
@@ -34,7 +35,7 @@ def entries(mapping: Document | None) -> Iterator[tuple[str, Any]]:
 
 
 def kind_of(step: Document) -> str:
-    return next(key for key, _ in entries(step) if key not in ("device", "frozen"))
+    return next(key for key in step if key not in _NO_KINDS)
 
 
 def steps_in(flow: Any) -> list[Document]:
@@ -56,7 +57,18 @@ def map_leaves(value: Any, change: Callable[[Any], Any]) -> Any:
 def params_in(value: Any) -> list[str]:
     """Once for each use."""
     names: list[str] = []
-    map_leaves(value, lambda leaf: names.extend(_PARAM.findall(leaf)) if isinstance(leaf, str) else None)
+
+    def search(values: Iterable[Any]) -> None:
+        for value in values:
+            if isinstance(value, str):
+                if "${" in value:
+                    names.extend(_PARAM.findall(value))
+            elif isinstance(value, dict):
+                search([entry for key, entry in value.items() if key != LOCATION])
+            elif isinstance(value, list):
+                search(value)
+
+    search([value])
     return names
 
 
@@ -71,7 +83,7 @@ def _change_argument(step: Document, key: str, is_main: bool, change: Callable[[
 
 def change_references(step: Document, change: Callable[[Any], Any]) -> None:
     """Of the flows that it names."""
-    if kind_of(step) in _FLOW_KEYS:
+    if not _FLOW_KEYS.keys().isdisjoint(step):
         _change_argument(step, _FLOW_KEYS[kind_of(step)], True, change)
 
 

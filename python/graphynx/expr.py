@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Any, Literal, NoReturn
+from typing import Any, Literal, NoReturn
 
+from graphynx.arrays import zone_of
 from graphynx.document import literal_text
 from graphynx.errors import PipelineError
+from graphynx.namespaces import DateFunctions, ListFunctions, Method, TextFunctions
 from graphynx.sqltext import refuse_query, with_window
-
-if TYPE_CHECKING:
-    from graphynx.namespaces import DateFunctions, ListFunctions, TextFunctions
 
 _TYPES = {"int": "i64", "float": "f64", "str": "text", "utf8": "text"} | {
     f"{word}{bits}": f"{word[0]}{bits}" for word in ("int", "uint", "float") for bits in (8, 16, 32, 64)
@@ -47,8 +46,6 @@ def _spelt(value: Any) -> str:
     from datetime import UTC, date, datetime, time, timedelta
 
     if isinstance(value, datetime):
-        from graphynx.arrays import zone_of
-
         zone = zone_of(value)
         return f"cast('{value.astimezone(UTC)}' as timestamptz({_spelt(zone)}))" if zone else f"timestamp '{value}'"
     if isinstance(value, time):
@@ -122,20 +119,6 @@ def _operator(symbol: str, is_reflected: bool = False) -> Callable[[Expr, Any], 
     return apply
 
 
-class Method:
-    """A method that calls the function of that name on the expression alone."""
-
-    def __init__(self, function: str) -> None:
-        self.function = function
-
-    def __get__(self, owner: Any, kind: type) -> Callable[[], Expr]:
-        def method() -> Expr:
-            return call(self.function, getattr(owner, "_expr", owner))
-
-        method.__doc__ = f"`{self.function}`, of the function reference."
-        return method
-
-
 class Expr:
     """Made by `col`, `lit`, `sql`, `when` and `fn`. Methods have Polars' names and results, but for the differences
     that the manual lists: `//` and `%` truncate, for example."""
@@ -153,6 +136,12 @@ class Expr:
 
     def __bool__(self) -> NoReturn:
         raise TypeError("an expression has no truth value: use &, | and ~, with parentheses around comparisons")
+
+    # For the namespaces, which cannot import this module.
+    _as_column, _combined = staticmethod(as_column), staticmethod(combined)
+
+    def _call(self, function: str, *arguments: Any) -> Expr:
+        return call(function, self, *arguments)
 
     # So that a NumPy scalar on the left leaves the operation to us.
     __array_ufunc__ = None
@@ -319,22 +308,16 @@ class Expr:
     @property
     def str(self) -> TextFunctions:
         """Functions of text."""
-        from graphynx.namespaces import TextFunctions
-
         return TextFunctions(self)
 
     @property
     def dt(self) -> DateFunctions:
         """Functions of dates and timestamps."""
-        from graphynx.namespaces import DateFunctions
-
         return DateFunctions(self)
 
     @property
     def list(self) -> ListFunctions:
         """Functions of lists."""
-        from graphynx.namespaces import ListFunctions
-
         return ListFunctions(self)
 
 

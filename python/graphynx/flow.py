@@ -3,23 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, Concatenate, Literal, ParamSpec, TypeVar, Unpack
+from typing import Any, Concatenate, Literal, ParamSpec, TypeVar, Unpack
 
 from graphynx.batches import Batches
 from graphynx.document import Document, entries, kind_of, params_in, with_options
 from graphynx.errors import PipelineError
+from graphynx.fitting import fitted
 from graphynx.links import Link, document_of, links_of
 from graphynx.notes import Warner
-from graphynx.options import PathLike, RunOptions, native_options
-from graphynx.recipe import Recipe
+from graphynx.options import PathLike, RunOptions
+from graphynx.pipeline_files import save_recipe
+from graphynx.recipe import Recipe, source_of
 from graphynx.report import Report
 from graphynx.rows import Held
 from graphynx.scorer import Scorer
 from graphynx.steps import GroupBy, Steps, one_hot, pad
 from graphynx.table import Table
-
-if TYPE_CHECKING:
-    from graphynx.pipeline import Pipeline
 
 __all__ = ["Flow", "GroupBy", "one_hot", "pad"]
 
@@ -43,15 +42,13 @@ class Flow(Steps):
     def _name(self) -> str:
         return self._link.name or "main"
 
-    def _pipeline(self) -> Pipeline:
-        from graphynx.pipeline import Pipeline
-
-        return Pipeline({self._name: self})
+    def _recipe(self) -> Recipe:
+        return Recipe.of_links({self._name: self._link})
 
     def _kept(self, params: Any = None) -> Recipe:
         """With an output at its end."""
         name = "result" if self._link.name else "main"
-        return Recipe(*document_of({name: self.output(_RESULT)._link})).with_params(params)
+        return Recipe.of_links({name: self.output(_RESULT)._link}).with_params(params)
 
     def pipe(
         self,
@@ -64,8 +61,6 @@ class Flow(Steps):
 
     def with_input(self, source: Any) -> Flow:
         """The same steps over other rows: a path, a list of paths, or a table. The read keeps its options."""
-        from graphynx.sources import source_of
-
         flows, params, functions, reserved_files = document_of({self._name: self._link})
         steps = flows[self._name]
         while steps[0].get("from") in flows:
@@ -78,9 +73,9 @@ class Flow(Steps):
             rejects = {key: value for key, value in steps[0]["input"].items() if key == "rejects"}
             steps[0] = {"read": {"fixed": types, **rejects}}
         # To a fit, a second read of the same path is the same input.
-        fitted = _fitted_path(steps[0])
+        fitted_path = _fitted_path(steps[0])
         for reading in flows.values():
-            if reading is steps or (fitted is not None and _fitted_path(reading[0]) == fitted):
+            if reading is steps or (fitted_path is not None and _fitted_path(reading[0]) == fitted_path):
                 reading[0] = with_options(reading[0], "path", {"path": path})
         # It need not keep the old rows alive.
         used = params_in(flows)
@@ -90,7 +85,7 @@ class Flow(Steps):
     @property
     def schema(self) -> dict[str, str]:
         """The type of each column. This samples the inputs and checks every step."""
-        fields = self._pipeline()._recipe().steps().schema(self._name)
+        fields = self._recipe().steps().schema(self._name)
         return {field.name: field.type for field in fields}
 
     @property
@@ -100,13 +95,12 @@ class Flow(Steps):
 
     def collect(self, **options: Unpack[RunOptions]) -> Table:
         """Runs it, with any writes that it has, and returns its rows. Their `report` has the counts."""
-        recipe = self._kept(options.get("params"))
-        facts = recipe.steps().run(native_options(options, recipe.reserved_files))
+        facts = self._kept().run(options)
         return Table(facts["tables"].pop(_RESULT), Report(facts))
 
     def run(self, **options: Unpack[RunOptions]) -> Report:
         """Runs its writes. `graphynx.run` takes several flows, and reads what they share once."""
-        return self._pipeline().run(**options)
+        return Report(self._recipe().run(options))
 
     def sink_csv(self, path: PathLike, **options: Any) -> Report:
         """Writes it now. The options are those of `write` and of a run."""
@@ -147,14 +141,14 @@ class Flow(Steps):
         A flow in which a row's result depends on other rows, as through a window, is refused. With `within_request`
         such steps are allowed, and see each request alone.
         """
-        recipe = self._pipeline()._recipe().with_params(options.get("params"))
+        recipe = self._recipe().with_params(options.get("params"))
         scorer = Scorer(recipe, self._name, resident, within_request, options)
         Warner().warn(scorer._native.notes)
         return scorer
 
     def fit(self, output: PathLike | None = None, **options: Unpack[RunOptions]) -> Flow:
         """The same flow with its fitted steps learned. See `Pipeline.fit`."""
-        return self._pipeline().fit(output, **options)[self._name]
+        return Flow(fitted(self._recipe(), output, options).links()[self._name])
 
     def unfrozen(self) -> Flow:
         """Keeps a fit from freezing the groups of the last step, so that each run works them out from its own rows."""
@@ -165,7 +159,7 @@ class Flow(Steps):
 
     def save(self, path: PathLike) -> None:
         """As a pipeline file."""
-        self._pipeline().save(path)
+        save_recipe(self._recipe(), path)
 
     def explain(self, format: Literal["text", "dot", "html"] = "text", **options: Unpack[RunOptions]) -> str:
         """Types, fusion, placement with its reasons, and transfers."""

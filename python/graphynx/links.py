@@ -27,22 +27,17 @@ class Link:
         self.params, self.functions = params or {}, functions or {}
         self.reserved_files = reserved_files
         """The file that the step was loaded from, with its name for messages. No output may replace it."""
-
-    def others(self) -> list[Link]:
-        found: list[Link] = []
-        if self.step is not None:
-            change_references(dict(self.step), lambda other: found.append(other) if isinstance(other, Link) else None)
-        return found
-
-    def inputs(self) -> list[Link]:
-        return [*([self.parent] if self.parent else []), *self.others()]
+        self.others: list[Link] = []
+        if step is not None:
+            change_references(dict(step), lambda other: self.others.append(other) if isinstance(other, Link) else None)
+        self.inputs = [parent, *self.others] if parent else self.others
 
     def chain(self) -> Iterator[Link]:
         """Back to where its rows come from."""
         link: Link | None = self
         while link is not None:
             yield link
-            link = link.parent or next(iter(link.others()), None)
+            link = link.parent or next(iter(link.others), None)
 
 
 def inputs_first(ends: list[Link]) -> list[Link]:
@@ -54,14 +49,15 @@ def inputs_first(ends: list[Link]) -> list[Link]:
         if is_ready:
             ordered[link] = None
         elif link not in ordered:
-            waiting += [(link, True), *((other, False) for other in reversed(link.inputs()))]
+            waiting.append((link, True))
+            waiting += [(other, False) for other in reversed(link.inputs)]
     return list(ordered)
 
 
 def _names_for(ends: Mapping[str, Link], links: list[Link]) -> dict[Link, str]:
     """A flow ends wherever it has a name, or more than the next step uses it."""
-    readers = Counter(other for link in links for other in link.inputs())
-    joined = {other for link in links for other in link.others()}
+    readers = Counter(other for link in links for other in link.inputs)
+    joined = {other for link in links for other in link.others}
     names = {link: name for name, link in ends.items()}
     taken = set(ends)
     wanted = {link.name for link in links}

@@ -1,10 +1,15 @@
 """`Expr.str`, `Expr.dt` and `Expr.list`."""
 
+from __future__ import annotations
+
 import re
-from typing import Any
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
 
 from graphynx.errors import PipelineError
-from graphynx.expr import Constant, Expr, Method, as_column, call, combined
+
+if TYPE_CHECKING:
+    from graphynx.expr import Expr
 
 # Unicode's White_Space. Unless it is given these, SQL's `trim` keeps tabs and line ends.
 _WHITESPACE = " \t\n\v\f\r\x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B)))
@@ -21,16 +26,32 @@ def _for_re2(found: re.Match[str]) -> str:
     return "\\" + group
 
 
-def _from_one(position: Any) -> Any:
-    """SQL counts from 1, and like Polars from -1 at the end."""
-    if isinstance(position, str | Expr):
-        return combined("(case when {0} >= 0 then {0} + 1 else {0} end)", as_column(position))
-    return position + (position >= 0)
+class Method:
+    """A method that calls the function of that name on the expression alone."""
+
+    def __init__(self, function: str) -> None:
+        self.function = function
+
+    def __get__(self, owner: Any, kind: type) -> Callable[[], Expr]:
+        expr: Expr = getattr(owner, "_expr", owner)
+
+        def method() -> Expr:
+            return expr._call(self.function)
+
+        method.__doc__ = f"`{self.function}`, of the function reference."
+        return method
 
 
 class _Namespace:
     def __init__(self, expr: Expr) -> None:
         self._expr = expr
+        self._call, self._combined, self._as_column = expr._call, expr._combined, expr._as_column
+
+    def _from_one(self, position: Any) -> Any:
+        """SQL counts from 1, and like Polars from -1 at the end."""
+        if hasattr(position, "__index__"):
+            return position + (position >= 0)
+        return self._combined("(case when {0} >= 0 then {0} + 1 else {0} end)", self._as_column(position))
 
 
 class TextFunctions(_Namespace):
@@ -39,7 +60,7 @@ class TextFunctions(_Namespace):
     to_uppercase, to_lowercase, len_chars = map(Method, ("upper", "lower", "char_length"))
 
     def _strip(self, function: str, characters: Any) -> Expr:
-        return call(function, self._expr, _WHITESPACE if characters is None else characters)
+        return self._call(function, _WHITESPACE if characters is None else characters)
 
     def strip_chars(self, characters: Any = None) -> Expr:
         """Without any of these characters at either end, or else without whitespace."""
@@ -55,57 +76,57 @@ class TextFunctions(_Namespace):
 
     def starts_with(self, prefix: Any) -> Expr:
         """Plain text, and no regular expression."""
-        return call("starts_with", self._expr, prefix)
+        return self._call("starts_with", prefix)
 
     def ends_with(self, suffix: Any) -> Expr:
         """Plain text, and no regular expression."""
-        return call("ends_with", self._expr, suffix)
+        return self._call("ends_with", suffix)
 
     def split(self, by: Any) -> Expr:
         """A list of the parts between that text."""
-        return call("string_split", self._expr, by)
+        return self._call("string_split", by)
 
     def head(self, n: Any) -> Expr:
         """A negative `n` leaves out so many characters at the end. A string is a column."""
-        return call("left", self._expr, as_column(n))
+        return self._call("left", self._as_column(n))
 
     def tail(self, n: Any) -> Expr:
         """A negative `n` leaves out so many characters at the start. A string is a column."""
-        return call("right", self._expr, as_column(n))
+        return self._call("right", self._as_column(n))
 
     def extract_all(self, pattern: str) -> Expr:
         """A list of the matches of a regular expression."""
-        return call("regexp_extract_all", self._expr, pattern)
+        return self._call("regexp_extract_all", pattern)
 
     def contains(self, pattern: Any, *, literal: bool = False) -> Expr:
         """A regular expression, unless `literal`."""
-        return call("contains" if literal else "regexp_matches", self._expr, pattern)
+        return self._call("contains" if literal else "regexp_matches", pattern)
 
     def extract(self, pattern: str, group_index: int = 1) -> Expr:
         """Null where nothing matches."""
         template = "(case when regexp_matches({0}, {1}) then regexp_extract({0}, {1}, {2}) end)"
-        return combined(template, self._expr, pattern, group_index)
+        return self._combined(template, self._expr, pattern, group_index)
 
     def replace_all(self, pattern: Any, value: Any, *, literal: bool = False) -> Expr:
         """A regular expression, unless `literal`. `$1` in the value is its first group."""
         if literal:
-            return call("replace", self._expr, pattern, value)
-        value = value.value if isinstance(value, Constant) else value
+            return self._call("replace", pattern, value)
+        value = getattr(value, "value", value)  # That of a `lit`.
         if isinstance(value, str):
             value = re.sub(r"\\|\$\$|\$(\w+)|\$\{(\w+)\}", _for_re2, value, flags=re.ASCII)
-        return call("regexp_replace", self._expr, pattern, value, "g")
+        return self._call("regexp_replace", pattern, value, "g")
 
     def slice(self, offset: Any, length: Any = None) -> Expr:
         """A negative offset counts from the end. A string is a column."""
         if isinstance(length, int) and length < 0:
             raise PipelineError(f"a slice cannot have the length {length}", "`head` takes a negative count")
-        return call("substring", self._expr, _from_one(offset), *([] if length is None else [as_column(length)]))
+        return self._call("substring", self._from_one(offset), *([] if length is None else [self._as_column(length)]))
 
     def to_datetime(self, format: str | None = None, *, strict: bool = True) -> Expr:
         """ISO 8601, unless a `strptime` format is given."""
         if format is None:
             return self._expr.cast("timestamp", strict=strict)
-        return call("strptime" if strict else "try_strptime", self._expr, format)
+        return self._call("strptime" if strict else "try_strptime", format)
 
     def to_date(self, format: str | None = None, *, strict: bool = True) -> Expr:
         """ISO 8601, unless a `strptime` format is given."""
@@ -123,7 +144,7 @@ class DateFunctions(_Namespace):
 
     def strftime(self, format: str) -> Expr:
         """With the fields of the function reference."""
-        return call("strftime", self._expr, format)
+        return self._call("strftime", format)
 
     def date(self) -> Expr:
         """The day of a timestamp."""
@@ -137,7 +158,7 @@ class DateFunctions(_Namespace):
         """To the start of a "month", an "hour" and so on, which Polars' "1mo" and "1h" name too."""
         units = {"1y": "year", "1q": "quarter", "1mo": "month", "1w": "week", "1d": "day", "1h": "hour"}
         units |= {"1m": "minute", "1s": "second", "1ms": "millisecond", "1us": "microsecond"}
-        return call("date_trunc", units.get(every, every), self._expr)
+        return self._combined("date_trunc({}, {})", units.get(every, every), self._expr)
 
 
 class ListFunctions(_Namespace):
@@ -147,8 +168,8 @@ class ListFunctions(_Namespace):
 
     def contains(self, item: Any) -> Expr:
         """Null if the item is."""
-        return call("list_contains", self._expr, item)
+        return self._call("list_contains", item)
 
     def get(self, index: Any) -> Expr:
         """Null past the end. A negative index counts from there. A string is a column."""
-        return combined("({}[{}])", self._expr, _from_one(index))
+        return self._combined("({}[{}])", self._expr, self._from_one(index))

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+import copy
 import itertools
 import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from graphynx import _native
-from graphynx.document import Document, all_steps, kind_of, literal_text, map_leaves, params_in
+from graphynx.document import Document, all_steps, literal_text, map_leaves, params_in
 from graphynx.errors import Error, PipelineError
+from graphynx.links import Link, document_of, links_of
 from graphynx.options import RunOptions, native_options
-from graphynx.rows import UNNAMED_TABLE, Held, is_table
+from graphynx.rows import UNNAMED_TABLE, Held, is_table, param_for_a_table
 
 
 def plain(value: Any) -> Any:
@@ -34,6 +36,24 @@ def plain(value: Any) -> Any:
     return [plain(element) for element in value] if isinstance(value, list | tuple | range) else str(value)
 
 
+def source_of(source: Any) -> tuple[Any, dict[str, Held]]:
+    """The path of a read step, and the param that it needs if it is a table."""
+    paths = source if isinstance(source, list | tuple) else [source]
+    if all(isinstance(path, str | os.PathLike) for path in paths):
+        return plain(source), {}
+    name = param_for_a_table()
+    return f"${{{name}}}", {name: source if isinstance(source, Held) else Held(f"<{type(source).__name__}>", source)}
+
+
+def defaults_of(params: Mapping[str, Any] | None) -> dict[str, Any]:
+    def default(name: str, value: Any) -> Any:
+        if is_table(value):
+            return value if isinstance(value, Held) else Held(f"<{name}>", value)
+        return literal_text(value) if isinstance(value, str) else plain(value)
+
+    return {name: default(name, value) for name, value in (params or {}).items()}
+
+
 class Recipe:
     """A default is text, which may use earlier params; a table; or None."""
 
@@ -47,20 +67,31 @@ class Recipe:
         self.flows, self.functions, self.reserved_files = flows, dict(functions), reserved_files
         self.defaults = dict(defaults)
         self.given: dict[str, str] = {}
-        for name in params_in([flows, self.document()["params"]]):
+        for name in params_in([flows, self.defaults]):
             self.defaults.setdefault(name, None)
+
+    @staticmethod
+    def of_links(ends: Mapping[str, Link], defaults: Mapping[str, Any] | None = None) -> Recipe:
+        flows, params, functions, reserved_files = document_of(ends)
+        return Recipe(flows, {**params, **(defaults or {})}, functions, reserved_files)
+
+    def links(self) -> dict[str, Link]:
+        return links_of(self.flows, self.defaults, self.functions, self.reserved_files)
 
     def document(self) -> Document:
         params = {name: None if isinstance(value, Held) else value for name, value in self.defaults.items()}
         return {"graphynx": "1", "params": params or None, "flows": self.flows}
 
     def input_names(self) -> set[str]:
-        steps = (step["input"] for step in all_steps(self.document()) if kind_of(step) == "input")
+        steps = (step["input"] for step in all_steps({"flows": self.flows}) if "input" in step)
         return {step.get("name", "input") for step in steps}
 
     def with_params(self, params: Mapping[str, Any] | None) -> Recipe:
-        recipe = Recipe(self.flows, self.defaults, self.functions, self.reserved_files)
-        for name, value in (params or {}).items():
+        if not params:
+            return self
+        recipe = copy.copy(self)
+        recipe.defaults, recipe.given = dict(self.defaults), {}
+        for name, value in params.items():
             if value is None:
                 raise PipelineError(f'the param "{name}" cannot be None', "for SQL's null, give the text null")
             if not is_table(value):
@@ -89,9 +120,13 @@ class Recipe:
         held = {name: value for name, value in held.items() if name not in self.given}
         # A read finds its table by the path that the param gives it.
         tables = {f"<{name}>": value.rows for name, value in held.items()}
-        tables |= {name: value.rows for name, value in held.items() if name in self.input_names()}
+        tables |= {name: held[name].rows for name in self.input_names() & held.keys()}
         params = {name: f"<{name}>" for name in held} | self.given
         return _native.Steps(self.document(), params, tables, self.functions, allows_unset)
+
+    def run(self, options: RunOptions) -> dict[str, Any]:
+        """Gives the facts of a report."""
+        return self.with_params(options.get("params")).steps().run(native_options(options, self.reserved_files))
 
     def explain(self, style: str, options: RunOptions) -> str:
         styles = ["text", "dot", "html"]

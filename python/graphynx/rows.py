@@ -9,6 +9,7 @@ from typing import Any
 
 from graphynx import _native
 from graphynx.arrays import array_of
+from graphynx.arrow_rows import collect_rows, is_arrow, rows_of_arrow
 from graphynx.errors import DataError, Error
 from graphynx.table import Table
 
@@ -22,9 +23,8 @@ def param_for_a_table() -> str:
 
 
 def is_table(value: object) -> bool:
-    protocols = ("__arrow_c_stream__", "__arrow_c_array__")
     is_array = getattr(value, "ndim", 0) > 0
-    return isinstance(value, Held | Mapping | list) or is_array or any(hasattr(value, name) for name in protocols)
+    return isinstance(value, Held | Mapping | list) or is_array or is_arrow(value)
 
 
 def _of_columns(name: str, columns: Mapping[Any, Any]) -> _native.Rows:
@@ -53,10 +53,8 @@ def rows_of(name: str, data: Any) -> _native.Rows:
         data = _with_index_as_columns(data)
         if not _has_pyarrow():
             data = dict(data.items())
-    if hasattr(data, "__arrow_c_stream__"):
-        return _native.Rows.of_stream(name, data.__arrow_c_stream__(), hasattr(data, "__len__"))
-    if hasattr(data, "__arrow_c_array__"):
-        return _native.Rows.of_array(name, *data.__arrow_c_array__())
+    if is_arrow(data):
+        return rows_of_arrow(name, data)
     if isinstance(data, Mapping):
         return _of_columns(name, data)
     if isinstance(data, list) and all(isinstance(row, Mapping) for row in data):
@@ -88,12 +86,10 @@ class Held:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """As it was taken, though the caller may have changed its own since."""
-        from graphynx.sources import read
-
         if self.is_stream:
             raise TypeError(f"{self.name} is a stream, and so cannot be pickled or sent")
         try:
-            return Held, (self.name, read(self).collect(device="cpu")._native)
+            return Held, (self.name, collect_rows(self.rows))
         except Error:
             # It has a column or a value that only `types`, `select` or `rejects` can deal with.
             return Held, (self.name, self.data)

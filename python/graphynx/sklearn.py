@@ -19,7 +19,7 @@ from graphynx.table import Table
 
 
 def _must_learn(flow: Flow) -> bool:
-    return flow._pipeline()._recipe().steps(True).needs_fit()
+    return flow._recipe().steps(True).needs_fit()
 
 
 def _has_fixed_columns(flow: Flow) -> bool:

@@ -1,6 +1,5 @@
 """The functions that start a flow."""
 
-import os
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -8,18 +7,8 @@ from graphynx.errors import PipelineError
 from graphynx.flow import Flow
 from graphynx.links import Link
 from graphynx.options import PathLike
-from graphynx.recipe import plain
-from graphynx.rows import Held, param_for_a_table
+from graphynx.recipe import plain, source_of
 from graphynx.steps import ColumnPolicy, given, step_of, types_of
-
-
-def source_of(source: Any) -> tuple[Any, dict[str, Held]]:
-    """The path of a read step, and the param that it needs if it is a table."""
-    paths = source if isinstance(source, list | tuple) else [source]
-    if all(isinstance(path, str | os.PathLike) for path in paths):
-        return plain(source), {}
-    name = param_for_a_table()
-    return f"${{{name}}}", {name: source if isinstance(source, Held) else Held(f"<{type(source).__name__}>", source)}
 
 
 def _check_header(header: Any) -> None:

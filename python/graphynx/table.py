@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from graphynx import _native
+from graphynx.arrow_rows import collect_rows, rows_of_arrow
 from graphynx.errors import DataError
 
 if TYPE_CHECKING:
@@ -217,9 +218,7 @@ class Table:
         return Column(self._native.column(self._places[name]))
 
     def __repr__(self) -> str:
-        from graphynx.sources import from_arrow
-
-        shown = from_arrow(self).head(10).collect(device="cpu", threads=1) if self._places else self
+        shown = Table(collect_rows(rows_of_arrow("<Table>", self), limit=10, threads=1)) if self._places else self
         cells = [[column.name, column.dtype, *map(_cell, column.to_list())] for column in shown]
         widths = [max(map(len, column)) for column in cells]
         lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in zip(*cells, strict=True)]

@@ -1,0 +1,27 @@
+"""Rows from Arrow's PyCapsule interface, and their conversion to a table without a flow."""
+
+from typing import Any
+
+from graphynx import _native
+from graphynx.dask_limits import limits_of_this_task
+from graphynx.notes import Warner
+
+
+def is_arrow(data: object) -> bool:
+    return hasattr(data, "__arrow_c_stream__") or hasattr(data, "__arrow_c_array__")
+
+
+def rows_of_arrow(name: str, data: Any) -> _native.Rows:
+    if hasattr(data, "__arrow_c_stream__"):
+        return _native.Rows.of_stream(name, data.__arrow_c_stream__(), hasattr(data, "__len__"))
+    return _native.Rows.of_array(name, *data.__arrow_c_array__())
+
+
+def collect_rows(rows: _native.Rows, limit: int | None = None, **options: Any) -> _native.Table:
+    """What `read` and `collect` would give on the CPU. The modules that flows are built on cannot use those."""
+    steps = [{"read": "<rows>"}, *([] if limit is None else [{"limit": str(limit)}]), {"output": "rows"}]
+    job = _native.Steps({"graphynx": "1", "flows": {"main": steps}}, {}, {"<rows>": rows}, {}, False)
+    facts = job.run(limits_of_this_task() | options | {"device": "cpu"})
+    Warner().warn_of_run(facts)
+    table: _native.Table = facts["tables"]["rows"]
+    return table
