@@ -9,7 +9,7 @@ from graphynx import _native
 
 def main() -> None:
     program = os.path.join(os.path.dirname(_native.__file__), "native", "bin", "graphynx")
-    # Python ignores these, and the program would inherit that.
+    # Python ignores these signals, and the program would inherit that.
     for ignored in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(ignored, signal.SIG_DFL)
     # A conda environment has a C++ library of its own, which its Arrow and its model runtimes need.

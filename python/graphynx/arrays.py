@@ -1,4 +1,4 @@
-"""Arrow arrays over the columns that Python has: NumPy arrays, DLPack tensors and lists."""
+"""Makes Arrow arrays from Python's kinds of column: NumPy arrays, DLPack tensors and lists."""
 
 import itertools
 import sys
@@ -26,7 +26,7 @@ def _offsets(parts: Sequence[Sequence[object]]) -> memoryview:
 
 
 def _plain(value: Any) -> Any:
-    """NumPy's scalars and rows, and pandas' marks for a missing value."""
+    """Converts NumPy's scalars and rows, and pandas' markers for a missing value, to plain Python values."""
     if type(value).__name__ in ("NAType", "NaTType"):
         return None
     if type(value).__module__ != "numpy":
@@ -40,7 +40,7 @@ def _text(value: object) -> bytes:
 
 
 def zone_of(moment: Any) -> str:
-    """The name or the fixed offset of a datetime's zone, or else UTC. It is empty if there is no zone."""
+    """The name or the fixed offset of a datetime's zone, or else UTC. The result is empty if there is no zone."""
     if moment.tzinfo is None:
         return ""
     if moment.tzinfo.utcoffset(None) and len(offset := moment.strftime("%z")) == len("+0900"):
@@ -109,7 +109,7 @@ def _of_list(name: str, given: Sequence[Any]) -> Capsules:
 
 
 def _cell(value: Any, dtype: str) -> str | None:
-    """As a file would have it."""
+    """The value as the text of a cell in a file."""
     if value is None or (value != value and dtype[0] != "f" and dtype != "bf16"):
         return None
     if isinstance(value, bool):
@@ -118,14 +118,14 @@ def _cell(value: Any, dtype: str) -> str | None:
 
 
 def _tensor_row(value: Any, width: int) -> list[Any] | None:
-    """What is no row of numbers gets another length, which makes a bad row."""
+    """A value that is not a row of numbers is given the wrong length, which makes it a bad row."""
     row = [_plain(element) for element in value] if isinstance(value, list | tuple) else []
     is_whole = len(row) == width and all(isinstance(element, int | float) for element in row)
     return None if value is None else [element + 0 for element in row] if is_whole else [0] * (width + 1)
 
 
 def cells_for(field: _native.Field, given: Sequence[Any]) -> list[Any]:
-    """Values that become that type one by one, so that none has a say in how its neighbours are read."""
+    """Values that are converted to the field's type one by one, so that no value affects how another is read."""
     values = [_plain(value) for value in given]
     if field.width != 1:
         return [_tensor_row(value, field.width) for value in values]

@@ -18,7 +18,7 @@ def rows_of_arrow(name: str, data: Any) -> _native.Rows:
 
 
 def collect_rows(rows: _native.Rows, limit: int | None = None, **options: Any) -> _native.Table:
-    """What `read` and `collect` would give on the CPU. The modules that flows are built on cannot use those."""
+    """What `read(...).collect()` would give on the CPU, for the modules that `Flow` itself imports."""
     steps = [{"read": "<rows>"}, *([] if limit is None else [{"limit": str(limit)}]), {"output": "rows"}]
     job = _native.Steps({"graphynx": "1", "flows": {"main": steps}}, {}, {"<rows>": rows}, {}, False)
     facts = job.run(limits_of_this_task() | options | {"device": "cpu"})

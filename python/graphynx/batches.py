@@ -29,12 +29,12 @@ class Batches:
         self._rank, self._ranks = (whole_number("shard", number) for number in shard)
         self._graph: _native.Graph | None = None
         self.epoch = 0
-        """Of the next pass. Set it to resume, or to repeat an order."""
+        """The epoch of the next pass. Set it to resume, or to repeat an order."""
         self.report: Report | None = None
-        """Of the last pass that came to its end."""
+        """The report of the last pass that came to its end."""
 
     def _reader(self, resident: bool) -> _native.Reader:
-        # Settling the types may read all the input, so that is done once.
+        # Deciding the types may read all the input, so that is done once.
         self._graph = self._graph or self._recipe.steps().settled(self._options)
         seed = (self._seed + self.epoch * 0x9E3779B97F4A7C15) % 2**64
         self.epoch += 1

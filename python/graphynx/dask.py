@@ -25,7 +25,7 @@ from graphynx.table import Table
 
 __all__ = ["collect", "fit", "run"]
 
-# So that a slow or a lost worker holds up little.
+# Parts are small, so that a slow or a lost worker delays little work.
 _PARTS_FOR_A_THREAD = 16
 _LIMITS = ("threads", "memory_limit")
 
@@ -37,7 +37,8 @@ def _facts(dask_worker: Any, wants_gpus: bool) -> tuple[Any, str, int, list[str]
 
 
 def assign_gpus(workers: list[tuple[Any, str, list[str]]]) -> dict[Any, str]:
-    """From each worker's name, its machine, and the GPUs that it sees. They are shared only if there are too few."""
+    """Assigns devices from each worker's name, its machine, and the GPUs that it sees. Workers share a GPU only if
+    there are too few."""
     taken: dict[str, int] = defaultdict(int)
     devices = {}
     for name, machine, gpus in sorted(workers, key=lambda worker: str(worker[0])):
@@ -52,7 +53,7 @@ def _run_rounds(client: Any, name: str, job: _native.Job) -> None:
         keys = [f"graphynx-{prefix}-{index}" for index in range(count)]
         waiting = client.map(run_part, range(count), key=keys, job=name, briefing=briefing)[::-1]
         try:
-            # In order, so that it is the earliest bad row that is reported.
+            # In order, so that the earliest bad row is the one reported.
             while waiting and waiting.pop().result():
                 pass
         finally:

@@ -6,7 +6,8 @@ from typing import Any
 
 
 def limits_of(worker: Any) -> dict[str, int]:
-    """As options of a run. Each of the worker's threads may have a task, and together they get half of its memory."""
+    """The limits, as options of a run. Each of the worker's threads may have a task, and together they get half of its
+    memory."""
     tasks = worker.state.nthreads
     limits = {"threads": min(tasks, len(os.sched_getaffinity(0)))}
     if memory := worker.memory_manager.memory_limit:
@@ -15,7 +16,7 @@ def limits_of(worker: Any) -> dict[str, int]:
 
 
 def limits_of_this_task() -> dict[str, int]:
-    """There are none outside a task. Dask is slow to import, and a worker has imported it already."""
+    """There are no limits outside a task. Dask is slow to import, and a worker has imported it already."""
     find_worker = getattr(sys.modules.get("distributed"), "get_worker", None)
     try:
         return limits_of(find_worker()) if find_worker else {}

@@ -15,13 +15,14 @@ from graphynx.recipe import Recipe
 
 
 def gpus_here() -> list[str]:
-    """Those of one back end, since others would list the same hardware again."""
+    """The GPUs of one back end only, since other back ends would list the same hardware again."""
     names = [name for name, usable, is_gpu, _ in _native.devices() if usable and is_gpu]
     return [name for name in names if name.partition(":")[0] == names[0].partition(":")[0]]
 
 
 class Helper(WorkerPlugin):
-    """The scheduler gives one to every worker, also to those that start later. It brings the side files."""
+    """The scheduler installs this plug-in on every worker, even one that starts later. The plug-in carries the side
+    tables, models and kernels."""
 
     def __init__(
         self,

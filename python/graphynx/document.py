@@ -22,7 +22,7 @@ _FLOW_KEYS = {"from": "", "join": "with", "concat": "with"}
 
 
 def literal_text(text: str) -> str:
-    """Nothing in it is taken for a param."""
+    """Escapes the text, so that no part of it is taken for a param."""
     return text.replace("${", "$${")
 
 
@@ -55,7 +55,7 @@ def map_leaves(value: Any, change: Callable[[Any], Any]) -> Any:
 
 
 def params_in(value: Any) -> list[str]:
-    """Once for each use."""
+    """The names of the params that the value uses, once for each use."""
     names: list[str] = []
 
     def search(values: Iterable[Any]) -> None:
@@ -82,7 +82,7 @@ def _change_argument(step: Document, key: str, is_main: bool, change: Callable[[
 
 
 def change_references(step: Document, change: Callable[[Any], Any]) -> None:
-    """Of the flows that it names."""
+    """Applies `change` to each of the step's references to other flows."""
     if not _FLOW_KEYS.keys().isdisjoint(step):
         _change_argument(step, _FLOW_KEYS[kind_of(step)], True, change)
 
@@ -98,8 +98,9 @@ def _change_paths(step: Document, change: Callable[[str], str]) -> None:
 
 
 def move_paths(document: Document, move: Callable[[str], str], given: set[str]) -> None:
-    """Moves each relative path. One that starts with a param is moved by moving that param's default, unless it is
-    among the `given` or has other uses. A leading `~` is expanded, and a URL is left for the engine to refuse."""
+    """Moves each relative path. A path that starts with a param is moved by moving that param's default, unless the
+    param is among the `given` or has other uses. A leading `~` is expanded, and a URL is left for the engine to
+    refuse."""
     defaults = document.setdefault("params", None) or {}
     leads: list[str] = []
 

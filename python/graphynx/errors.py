@@ -2,7 +2,7 @@
 
 import re
 
-# From a part of one of the engine's hints to what does the same here.
+# Maps a phrase in one of the engine's hints to its equivalent in Python.
 _IN_PYTHON = {
     r"^run `graphynx fit .*": "call `.fit()` on the flow with its training data, and use the flow that it returns",
     r"^aggregates go in .* step": "add `.over()` to have it beside each row, or `.over(keys)` for its group's; "
@@ -18,7 +18,7 @@ _IN_PYTHON = {
 
 
 class Error(Exception):
-    """`message` says where it went wrong and what, and `hint`, which may be empty, what to do."""
+    """`message` says what went wrong and where. `hint`, which may be empty, says what to do."""
 
     def __init__(self, message: str, hint: str = "") -> None:
         for pattern, replacement in _IN_PYTHON.items():
@@ -51,4 +51,4 @@ class Cancelled(Error):
 
 
 class InternalError(Error):
-    """A fault in graphynx."""
+    """A bug in graphynx."""

@@ -18,7 +18,7 @@ _TYPES = {"int": "i64", "float": "f64", "str": "text", "utf8": "text"} | {
 
 
 def type_name(dtype: Any) -> str:
-    """Of our name for a type, or of Python's, NumPy's or Polars' type."""
+    """Our name for a type, given that name or a type of Python, NumPy or Polars."""
     if isinstance(dtype, str):
         return dtype
     name = str(getattr(dtype, "__name__", dtype)).lower()
@@ -29,7 +29,7 @@ def quoted(name: str) -> str:
     return '"' + literal_text(name).replace('"', '""') + '"'
 
 
-def _spelt(value: Any) -> str:
+def _sql_literal(value: Any) -> str:
     if hasattr(value, "dtype") and hasattr(value, "item"):
         value = (value.astype("datetime64[us]") if value.dtype.kind == "M" else value).item()
     if value is None or isinstance(value, bool):
@@ -39,7 +39,7 @@ def _spelt(value: Any) -> str:
     if isinstance(value, float) and not math.isfinite(value):
         return f"cast('{value}' as f64)"
     if isinstance(value, float) and 2**53 <= abs(value) <= 2**64:
-        # Its shortest digits are another number, to an integer that it is compared with.
+        # All digits are written, since the shortest form would compare with an integer as another number.
         return f"({value:.1f})"
     if isinstance(value, int | float) or type(value).__name__ == "Decimal":
         return f"({value})" if value < 0 else str(value)
@@ -47,13 +47,15 @@ def _spelt(value: Any) -> str:
 
     if isinstance(value, datetime):
         zone = zone_of(value)
-        return f"cast('{value.astimezone(UTC)}' as timestamptz({_spelt(zone)}))" if zone else f"timestamp '{value}'"
+        return (
+            f"cast('{value.astimezone(UTC)}' as timestamptz({_sql_literal(zone)}))" if zone else f"timestamp '{value}'"
+        )
     if isinstance(value, time):
         return f"time '{value}'"
     if isinstance(value, date):
         return f"date '{value}'"
     if isinstance(value, timedelta):
-        # Its days have 24 hours, which those of an interval may not have in a zone.
+        # A timedelta's day has 24 hours, but an interval's day may not in a time zone.
         hours, rest = divmod(value, timedelta(hours=1))
         return f"interval ({value // timedelta(microseconds=1)}) microsecond" if rest else f"interval ({hours}) hour"
     raise TypeError(f"a {type(value).__name__} cannot be a literal")
@@ -65,7 +67,8 @@ def lit(value: Any) -> Expr:
 
 
 def col(name: str | Iterable[str], *more_names: str) -> Expr:
-    """A column. "*" stands for all, "^...$" for those whose names match, and several names for those, in that order."""
+    """A column. "*" stands for all, and "^...$" for the columns whose names match. Several names stand for those
+    columns, in that order."""
     if more_names or not isinstance(name, str):
         if not (names := flat([name, *more_names])):
             raise PipelineError("`col` needs at least one name")
@@ -74,7 +77,7 @@ def col(name: str | Iterable[str], *more_names: str) -> Expr:
     if name == "*":
         return Expr("columns(*)", "{}", selector="*")
     if name.startswith("^") and name.endswith("$"):
-        return Expr(f"columns({_spelt(name)})", "{}", selector=f"columns({_spelt(name)})")
+        return Expr(f"columns({_sql_literal(name)})", "{}", selector=f"columns({_sql_literal(name)})")
     return Expr(quoted(name), name, selector=quoted(name))
 
 
@@ -85,7 +88,7 @@ def sql(text: str) -> Expr:
 
 
 def as_column(value: Any) -> Expr:
-    """Where Polars takes a string for a column's name."""
+    """For the arguments in which Polars takes a string as a column's name."""
     return col(value) if isinstance(value, str) else lit(value)
 
 
@@ -96,7 +99,7 @@ def flat(items: Iterable[Any]) -> list[Any]:
 
 
 def combined(template: str, *operands: Any) -> Expr:
-    """It goes by the name of its first operand, as in Polars."""
+    """The result has the name of its first operand, as in Polars."""
     parts = [lit(operand) for operand in operands]
     is_many = any("{}" in (part.name or "") and "columns(" in part.text for part in parts[1:])
     return Expr(template.format(*parts), "{}" if is_many else next((part.name for part in parts), None))
@@ -120,12 +123,12 @@ def _operator(symbol: str, is_reflected: bool = False) -> Callable[[Expr, Any], 
 
 
 class Expr:
-    """Made by `col`, `lit`, `sql`, `when` and `fn`. Methods have Polars' names and results, but for the differences
+    """Made by `col`, `lit`, `sql`, `when` and `fn`. Methods have Polars' names and results, except for the differences
     that the manual lists: `//` and `%` truncate, for example."""
 
     def __init__(self, text: str, name: str | None = None, selector: str | None = None) -> None:
         self.text, self.name = text, name
-        # How a list of columns has it, if it is only one or several whole columns.
+        # Its text in a list of columns, if the expression is nothing but one or several columns.
         self.selector = selector
 
     def __str__(self) -> str:
@@ -187,11 +190,11 @@ class Expr:
         return Expr(f"{'cast' if strict else 'try_cast'}({self} as {type_name(dtype)})", self.name)
 
     def is_null(self) -> Expr:
-        """Never null itself."""
+        """The result is never null."""
         return combined("({} is null)", self)
 
     def is_not_null(self) -> Expr:
-        """Never null itself."""
+        """The result is never null."""
         return combined("({} is not null)", self)
 
     def is_in(self, other: Iterable[Any] | Expr) -> Expr:
@@ -232,7 +235,7 @@ class Expr:
         return call("round", self, decimals)
 
     def pow(self, exponent: Any) -> Expr:
-        """As f64. A string is a column."""
+        """The result is f64. A string is a column."""
         return call("pow", self, as_column(exponent))
 
     def log(self, base: Any = None) -> Expr:
@@ -244,11 +247,11 @@ class Expr:
         return call("hash", self, *([seed] if seed else []))
 
     def std(self, ddof: int = 1) -> Expr:
-        """Of a sample, or with `ddof=0` of the population."""
+        """The standard deviation of a sample, or with `ddof=0` of the population."""
         return call(chosen("ddof", ddof, {0: "stddev_pop", 1: "stddev"}), self)
 
     def var(self, ddof: int = 1) -> Expr:
-        """Of a sample, or with `ddof=0` of the population."""
+        """The variance of a sample, or with `ddof=0` of the population."""
         return call(chosen("ddof", ddof, {0: "var_pop", 1: "variance"}), self)
 
     def quantile(self, quantile: float, interpolation: str = "nearest") -> Expr:
@@ -257,11 +260,11 @@ class Expr:
         return call(chosen("interpolation", interpolation, functions), self, quantile)
 
     def first(self, *, ignore_nulls: bool = False) -> Expr:
-        """That of the first row, or of the first that has a value."""
+        """The value in the first row, or with `ignore_nulls` the first value that is not null."""
         return combined("first({} ignore nulls)" if ignore_nulls else "first({})", self)
 
     def last(self, *, ignore_nulls: bool = False) -> Expr:
-        """That of the last row, or of the last that has a value."""
+        """The value in the last row, or with `ignore_nulls` the last value that is not null."""
         return combined("last({} ignore nulls)" if ignore_nulls else "last({})", self)
 
     def n_unique(self) -> Expr:
@@ -269,7 +272,7 @@ class Expr:
         return combined("count(distinct {})", self)
 
     def len(self) -> Expr:
-        """The rows of the group, null or not."""
+        """The number of rows in the group, null or not."""
         # A selector must stay in the text, to give a result for each of its columns.
         return combined("count({} is null)", self) if "columns(" in self.text else Expr("count(*)", self.name)
 
@@ -325,5 +328,5 @@ class Constant(Expr):
     """Made by `lit`. It keeps its value, for a method that must rewrite it."""
 
     def __init__(self, value: Any) -> None:
-        super().__init__(_spelt(value), "literal")
+        super().__init__(_sql_literal(value), "literal")
         self.value = value

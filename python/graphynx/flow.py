@@ -46,7 +46,7 @@ class Flow(Steps):
         return Recipe.of_links({self._name: self._link})
 
     def _kept(self, params: Any = None) -> Recipe:
-        """With an output at its end."""
+        """The flow's recipe, with an `output` step at its end."""
         name = "result" if self._link.name else "main"
         return Recipe.of_links({name: self.output(_RESULT)._link}).with_params(params)
 
@@ -77,7 +77,7 @@ class Flow(Steps):
         for reading in flows.values():
             if reading is steps or (fitted_path is not None and _fitted_path(reading[0]) == fitted_path):
                 reading[0] = with_options(reading[0], "path", {"path": path})
-        # It need not keep the old rows alive.
+        # The new flow need not keep the old rows alive.
         used = params_in(flows)
         kept = {name: value for name, value in params.items() if name in used or not isinstance(value, Held)}
         return _restored(self._name, flows, kept | tables, functions, reserved_files)
@@ -90,24 +90,24 @@ class Flow(Steps):
 
     @property
     def columns(self) -> list[str]:
-        """Their names."""
+        """The names of the columns."""
         return list(self.schema)
 
     def collect(self, **options: Unpack[RunOptions]) -> Table:
-        """Runs it, with any writes that it has, and returns its rows. Their `report` has the counts."""
+        """Runs the flow, with any writes that it has, and returns its rows. The table's `report` has the counts."""
         facts = self._kept().run(options)
         return Table(facts["tables"].pop(_RESULT), Report(facts))
 
     def run(self, **options: Unpack[RunOptions]) -> Report:
-        """Runs its writes. `graphynx.run` takes several flows, and reads what they share once."""
+        """Runs the flow's writes. `graphynx.run` takes several flows, and reads what they share once."""
         return Report(self._recipe().run(options))
 
     def sink_csv(self, path: PathLike, **options: Any) -> Report:
-        """Writes it now. The options are those of `write` and of a run."""
+        """Runs the flow now, and writes its rows as CSV. It takes the options of `write` and of a run."""
         return self._sink(path, "csv", options)
 
     def sink_parquet(self, path: PathLike, **options: Any) -> Report:
-        """Writes it now. The options are those of `write` and of a run."""
+        """Runs the flow now, and writes its rows as Parquet. It takes the options of `write` and of a run."""
         return self._sink(path, "parquet", options)
 
     def _sink(self, path: PathLike, format: str, options: dict[str, Any]) -> Report:
@@ -124,10 +124,10 @@ class Flow(Steps):
         drop_last: bool = False,
         **options: Unpack[RunOptions],
     ) -> Batches:
-        """Its rows as tables of so many, computed a little ahead of their use.
+        """The flow's rows as tables of `rows` rows each, computed a little ahead of their use.
 
         `shuffle` is the number of rows that are mixed at a time. `shard=(rank, ranks)` gives every `ranks`-th row, and
-        with `drop_last` every rank gets the same number of full batches. On a GPU `device`, numbers stay there.
+        with `drop_last` every rank gets the same number of full batches. On a GPU `device`, numbers stay on the GPU.
         """
         return Batches(self._kept(options.get("params")), rows or 0, shuffle, seed, shard, drop_last, options)
 
@@ -135,8 +135,8 @@ class Flow(Steps):
         return self.batches().__arrow_c_stream__()
 
     def scorer(self, *, resident: bool = False, within_request: bool = False, **options: Unpack[RunOptions]) -> Scorer:
-        """Loads its side tables and models once, for requests that take the place of the read that it starts with.
-        With `resident` and a GPU as the `device`, the numbers of a result stay there.
+        """Loads the flow's side tables and models once, for requests that take the place of its first read.
+        With `resident` and a GPU as the `device`, the numbers of a result stay on the GPU.
 
         A flow in which a row's result depends on other rows, as through a window, is refused. With `within_request`
         such steps are allowed, and see each request alone.
@@ -158,7 +158,7 @@ class Flow(Steps):
         return Flow(Link(last.parent, last.step | {"frozen": "false"}, None, last.params, last.functions))
 
     def save(self, path: PathLike) -> None:
-        """As a pipeline file."""
+        """Saves the flow as a pipeline file."""
         save_recipe(self._recipe(), path)
 
     def explain(self, format: Literal["text", "dot", "html"] = "text", **options: Unpack[RunOptions]) -> str:
@@ -181,5 +181,5 @@ class Flow(Steps):
 
 
 def _restored(name: str, *contents: Any) -> Flow:
-    """From the `Contents` of a document."""
+    """The named flow, from the `Contents` of a document."""
     return Flow(links_of(*contents)[name])

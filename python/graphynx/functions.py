@@ -20,7 +20,7 @@ def exclude(*names: Any) -> Expr:
 
 
 def len() -> Expr:
-    """The rows of a group."""
+    """The number of rows in a group."""
     return Expr("count(*)", "len")
 
 

@@ -11,8 +11,8 @@ from graphynx.errors import PipelineError
 
 
 class Link:
-    """One step after those of its parent, or with no step only a name for them. It never changes. Other flows that the
-    step uses are links inside it."""
+    """One step, which follows the steps of its parent. A link with no step only names the flow so far. A link never
+    changes. Other flows that the step uses appear in the step as links."""
 
     def __init__(
         self,
@@ -33,7 +33,7 @@ class Link:
         self.inputs = [parent, *self.others] if parent else self.others
 
     def chain(self) -> Iterator[Link]:
-        """Back to where its rows come from."""
+        """This link and the links before it, back to the source of its rows."""
         link: Link | None = self
         while link is not None:
             yield link
@@ -41,7 +41,8 @@ class Link:
 
 
 def inputs_first(ends: list[Link]) -> list[Link]:
-    """With no recursion, since a chain may have many thousands of steps."""
+    """Orders links so that each comes after its inputs. It does not recurse, since a chain may have many thousands of
+    steps."""
     ordered: dict[Link, None] = {}
     waiting = [(end, False) for end in reversed(ends)]
     while waiting:
@@ -55,7 +56,7 @@ def inputs_first(ends: list[Link]) -> list[Link]:
 
 
 def _names_for(ends: Mapping[str, Link], links: list[Link]) -> dict[Link, str]:
-    """A flow ends wherever it has a name, or more than the next step uses it."""
+    """A flow ends at each link that has a name, or that is used by more than the next step."""
     readers = Counter(other for link in links for other in link.inputs)
     joined = {other for link in links for other in link.others}
     names = {link: name for name, link in ends.items()}
@@ -72,7 +73,7 @@ def _names_for(ends: Mapping[str, Link], links: list[Link]) -> dict[Link, str]:
 
 
 def _with_function_in(functions: dict[str, Any], link: Link) -> Document:
-    """Its step, with a name for its function that no other has."""
+    """The link's step, with a name for its function that no other function has."""
     assert link.step is not None
     stem = link.step["call"]["function"]
     name, number = stem, 1
@@ -124,12 +125,12 @@ def links_of(
     functions: Mapping[str, Any],
     reserved_files: Sequence[tuple[str, str]] = (),
 ) -> dict[str, Link]:
-    """Of a document that the engine has checked for all but cycles."""
+    """The last link of each flow of a document. The engine has checked everything in the document except cycles."""
     ends: dict[str, Link | None] = {}
 
     def end_of(name: str) -> Link | str:
         if name not in flows:
-            # It is in another file, or a param names it.
+            # The flow is in another file, or a param names it.
             return name
         if name not in ends:
             ends[name] = link = None

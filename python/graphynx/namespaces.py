@@ -11,7 +11,7 @@ from graphynx.errors import PipelineError
 if TYPE_CHECKING:
     from graphynx.expr import Expr
 
-# Unicode's White_Space. Unless it is given these, SQL's `trim` keeps tabs and line ends.
+# Unicode's White_Space. By default, SQL's `trim` keeps tabs and line ends.
 _WHITESPACE = " \t\n\v\f\r\x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B)))
 
 
@@ -111,7 +111,7 @@ class TextFunctions(_Namespace):
         """A regular expression, unless `literal`. `$1` in the value is its first group."""
         if literal:
             return self._call("replace", pattern, value)
-        value = getattr(value, "value", value)  # That of a `lit`.
+        value = getattr(value, "value", value)  # Unwraps a `lit`.
         if isinstance(value, str):
             value = re.sub(r"\\|\$\$|\$(\w+)|\$\{(\w+)\}", _for_re2, value, flags=re.ASCII)
         return self._call("regexp_replace", pattern, value, "g")
@@ -167,9 +167,9 @@ class ListFunctions(_Namespace):
     len = Method("list_length")
 
     def contains(self, item: Any) -> Expr:
-        """Null if the item is."""
+        """Null if the item is null."""
         return self._call("list_contains", item)
 
     def get(self, index: Any) -> Expr:
-        """Null past the end. A negative index counts from there. A string is a column."""
+        """Null past the end. A negative index counts from the end. A string is a column."""
         return self._combined("({}[{}])", self._expr, self._from_one(index))

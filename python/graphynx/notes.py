@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from types import FrameType
 from typing import Any
 
-# Our own frames, and those of the libraries that run a flow for their caller.
+# The packages whose frames are skipped: ours, and the libraries that run a flow for their caller.
 _NOT_THE_USER = frozenset({"graphynx", "contextlib", "duckdb", "joblib", "pandas", "polars", "pyarrow", "sklearn"})
 
 
@@ -26,7 +26,7 @@ class Warner:
     another thread, as at the end of an Arrow stream."""
 
     def __init__(self) -> None:
-        # A library's own thread, such as DuckDB's, has no frame of the user's, who waits in the main thread.
+        # A library's own thread, such as DuckDB's, has no frame of the user's code. That code waits in the main thread.
         here = sys._getframe()
         main = sys._current_frames().get(threading.main_thread().ident or 0)
         frame = _users_frame(here) or _users_frame(main) or here
@@ -42,5 +42,5 @@ class Warner:
                 warnings.warn_explicit(note, NoteWarning, self._file, self._line, module, registry)
 
     def warn_of_run(self, facts: Mapping[str, Any]) -> None:
-        """A remark only tells of work that was saved."""
+        """Warns of the run's notes, except the remarks, which only report work that was skipped."""
         self.warn(note for note in facts["notes"] if note not in facts["remarks"])

@@ -13,10 +13,10 @@ PathLike = str | os.PathLike[str]
 
 
 class RunOptions(TypedDict, total=False):
-    """As the options of `graphynx run`."""
+    """These match the options of `graphynx run`."""
 
     params: Mapping[str, Any]
-    """A value for each `${name}`. One that is the path of a read, or the name of an `input`, may be a table."""
+    """A value for each `${name}`. A param that is the path of a read, or the name of an `input`, may be a table."""
     device: str
     """"auto", "cpu", "cuda:0" and so on."""
     strict: bool
@@ -26,10 +26,10 @@ class RunOptions(TypedDict, total=False):
     batch_bytes: int | str
     optimize: bool
     sync: bool
-    """Unless it is False, a run that succeeds has synced its files to the disk."""
+    """By default, a run that succeeds has synced its files to the disk. `sync=False` skips that."""
     trace: PathLike
     progress: Callable[[Progress], object]
-    """Called as batches finish. What it raises ends the run."""
+    """Called as batches finish. An exception that it raises ends the run."""
 
 
 def _bytes_in(size: str) -> int:
@@ -40,7 +40,7 @@ def _bytes_in(size: str) -> int:
 
 
 def native_options(options: RunOptions, reserved_files: Sequence[tuple[str, str]] = ()) -> dict[str, Any]:
-    """All but the params. No output may replace a reserved file."""
+    """The options in the engine's form, without the params. No output may replace a reserved file."""
     given: dict[str, Any] = {key: value for key, value in options.items() if value is not None and key != "params"}
     for key, value in given.items():
         if key not in RunOptions.__annotations__:

@@ -60,7 +60,8 @@ class Pipeline(Mapping[str, Flow]):
         return self._recipe().with_params(options.get("params")).explain(format, options)
 
     def verify(self, first: str, second: str, tolerance: float = 1e-5, **options: Unpack[RunOptions]) -> Verification:
-        """Runs on both devices and compares all that it would write, as `graphynx verify` does. It writes nothing."""
+        """Runs on both devices and compares everything that the pipeline would write, as `graphynx verify` does. It
+        writes nothing."""
         steps = self._recipe().with_params(options.get("params")).steps()
         return Verification(steps.verify(first, second, tolerance, native_options(options)))
 
@@ -77,7 +78,7 @@ class Pipeline(Mapping[str, Flow]):
         return yaml_of(self._recipe(), folder)
 
     def save(self, path: PathLike) -> None:
-        """As a pipeline file that the command line runs too. Relative paths are made relative to it."""
+        """Saves a pipeline file that the command line runs too. Relative paths are made relative to that file."""
         save_recipe(self._recipe(), path)
 
 

@@ -17,7 +17,8 @@ from graphynx.rows import UNNAMED_TABLE, Held, is_table, param_for_a_table
 
 
 def plain(value: Any) -> Any:
-    """An argument, as a pipeline file has it. A string may hold params, and a path object is taken literally."""
+    """An argument in the form that a pipeline file uses. A string may hold params, and a path object is taken
+    literally."""
     if value is None or isinstance(value, str):
         return value
     if isinstance(value, bool):
@@ -37,7 +38,7 @@ def plain(value: Any) -> Any:
 
 
 def source_of(source: Any) -> tuple[Any, dict[str, Held]]:
-    """The path of a read step, and the param that it needs if it is a table."""
+    """The path for a read step, and the param that the path needs if the source is a table."""
     paths = source if isinstance(source, list | tuple) else [source]
     if all(isinstance(path, str | os.PathLike) for path in paths):
         return plain(source), {}
@@ -55,7 +56,8 @@ def defaults_of(params: Mapping[str, Any] | None) -> dict[str, Any]:
 
 
 class Recipe:
-    """A default is text, which may use earlier params; a table; or None."""
+    """A pipeline's flows, params and functions. A param's default is a table, None, or text that may use earlier
+    params."""
 
     def __init__(
         self,
@@ -104,7 +106,7 @@ class Recipe:
         return recipe
 
     def for_a_file(self) -> Recipe:
-        """With plain names for the params that stand for tables in memory: `input`, `input_2` and so on."""
+        """A copy with plain names for the params that stand for tables in memory: `input`, `input_2` and so on."""
         free = (
             name for name in (f"input_{n}".removesuffix("_1") for n in itertools.count(1)) if name not in self.defaults
         )
@@ -135,7 +137,7 @@ class Recipe:
         return self.steps().explain(native_options(options), styles.index(style))
 
     def drawing(self) -> str:
-        """For a notebook, which is better served by the reason than by a traceback."""
+        """The plan as HTML, for a notebook. An error is shown as its message, and not as a traceback."""
         import html
 
         try:

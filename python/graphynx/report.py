@@ -1,4 +1,4 @@
-"""What a run tells of itself."""
+"""The report of a run, and its progress."""
 
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -8,7 +8,7 @@ from graphynx.table import Table
 
 
 class Progress(NamedTuple):
-    """Bytes are of the input files as stored."""
+    """The byte counts are of the input files as stored."""
 
     bytes_done: int
     bytes_total: int
@@ -28,7 +28,7 @@ class StepReport(NamedTuple):
 
 
 class Unmatched(NamedTuple):
-    """The values of one column that are none of the categories that a model has stored."""
+    """The values of one column that match none of the categories that a model has stored."""
 
     step: str
     column: str
@@ -57,8 +57,8 @@ class Report:
         self.rejects: dict[Path, int] = dict(facts["rejects"])
         self.unmatched = [Unmatched(*column) for column in facts["unmatched"]]
         self.notes: list[str] = facts["notes"]
-        """What you should know, such as a column whose type had to change. Each is also a `NoteWarning`, unless it
-        only tells of work that was saved."""
+        """What you should know, such as a column whose type had to change. Each is also a `NoteWarning`, unless it only
+        reports work that was skipped."""
         self.tables = {name: Table(table) for name, table in facts["tables"].items()}
         """The rows of each `output` step."""
 

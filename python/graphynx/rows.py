@@ -1,4 +1,4 @@
-"""Any table of Python's, as rows that a read step can take."""
+"""Converts any kind of Python table to rows that a read step can take."""
 
 import copy
 import itertools
@@ -36,7 +36,7 @@ def _of_columns(name: str, columns: Mapping[Any, Any]) -> _native.Rows:
 
 
 def _with_index_as_columns(frame: Any) -> Any:
-    """But for integers with no name, which are only the rows' old numbers, and what is a column already."""
+    """Leaves out index levels that are columns already, and unnamed integers, which are only old row numbers."""
     index = frame.index
     is_wanted = [
         name not in frame.columns
@@ -75,7 +75,8 @@ def _has_pyarrow() -> bool:
 
 
 class Held:
-    """A caller's table, taken once: a stream could not be taken again, and a data frame would be converted again."""
+    """A caller's table, imported once. A stream could not be imported again, and a data frame would be converted
+    again."""
 
     def __init__(self, name: str, data: Any) -> None:
         data = Table(data) if isinstance(data, _native.Table) else data
@@ -85,11 +86,11 @@ class Held:
         self.data = copy.copy(data) if is_frame or isinstance(data, dict | list) else data
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """As it was taken, though the caller may have changed its own since."""
+        """Pickles the rows as they were imported, though the caller may have changed its table since."""
         if self.is_stream:
             raise TypeError(f"{self.name} is a stream, and so cannot be pickled or sent")
         try:
             return Held, (self.name, collect_rows(self.rows))
         except Error:
-            # It has a column or a value that only `types`, `select` or `rejects` can deal with.
+            # The table has a column or a value that only `types`, `select` or `rejects` can deal with.
             return Held, (self.name, self.data)

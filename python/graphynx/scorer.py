@@ -51,7 +51,7 @@ def _cell(row: Mapping[Any, Any], name: str) -> Any:
 
 
 def _cells(field: _native.Field, values: Sequence[Any]) -> list[Any]:
-    """A number must not be spelt like the text `1.250`, in which the point may part thousands."""
+    """A number must not be written like the text `1.250`, in which the point may be a thousands separator."""
     cells = cells_for(field, values)
     if field.width != 1 or field.dtype == "text":
         return cells
@@ -83,7 +83,7 @@ class Scorer:
 
     def score(self, request: Any) -> Scores:
         """Takes a table, a dict of columns or a list of dicts, in which a missing key is null. Values are converted to
-        the types of `input_schema`, but for tensors on a GPU, which are used where they are."""
+        the types of `input_schema`, except tensors on a GPU, which are used in place."""
         if isinstance(request, list):
             if not all(isinstance(row, Mapping) for row in request):
                 raise TypeError("a request that is a list must be a list of dicts")
@@ -101,6 +101,6 @@ class Scorer:
         else:
             made = self._native.score(rows_of("the request", request))
         if made[3]:
-            # With no count in its text, Python shows each warning once, however many requests there are.
+            # The text has no count, so that Python shows each warning once, however many requests there are.
             Warner().warn(f'{step}: values of "{name}" matched none of the stored categories' for step, name in made[3])
         return Scores(Table(made[0]), None if made[1] is None else Column(made[1]), Table(made[2]))

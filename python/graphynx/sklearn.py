@@ -79,8 +79,8 @@ class Transformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return self
 
     def _as_in_the_fit(self, data: Any) -> Any:
-        """Or the columns of the result would change their places. A table with names may lack those that the fitted
-        flow does not use, such as the label."""
+        """Puts the columns in the fit's order, or those of the result would change places. A table with names may lack
+        the columns that the fitted flow does not use, such as the label."""
         rows = sources.read(data)
         if not hasattr(self, "_names") or rows.columns == self._names:
             return data
@@ -105,7 +105,8 @@ class Transformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return table
 
     def transform(self, X: Any) -> Any:
-        """A matrix, with a column for each element of a tensor. If not all are numbers, pandas gets a data frame."""
+        """A matrix, with a column for each element of a tensor. If `X` is a pandas frame and not all the results are
+        numbers, the result is a data frame."""
         table = self._table(X)
         matrix = table.to_numpy()
         if matrix.dtype != object or not _is_pandas(X):

@@ -12,7 +12,8 @@ from graphynx.steps import ColumnPolicy, given, step_of, types_of
 
 
 def _check_header(header: Any) -> None:
-    """pandas gives these two the opposite meaning, so either would lose or add a row unseen."""
+    """In pandas, `header=0` and `header=None` have the opposite meanings, so either would silently lose or add a
+    row."""
     if header is None or plain(header) == "0":
         raise PipelineError(
             f"`header={header}` is ambiguous",
@@ -27,7 +28,8 @@ def read(
     rejects: PathLike | None = None,
     **options: Any,
 ) -> Flow:
-    """Reads CSV, JSON, Parquet, Arrow or NumPy files: a path, a pattern, a folder or a list. It takes a table too.
+    """Reads CSV, JSON, Parquet, Arrow or NumPy files: a path, a pattern, a folder or a list. The source may also be a
+    table in memory.
 
     A cell that is not of its declared type makes a bad row, which stops the run unless there is a `rejects` file. The
     options are those of a `read` step, such as `delimiter`, `encoding`, `skip` and `nulls`.
@@ -55,8 +57,8 @@ def scan_ndjson(source: PathLike | Sequence[PathLike], **options: Any) -> Flow:
 
 
 def from_arrow(data: Any, **options: Any) -> Flow:
-    """Reads a table of pandas, Polars, PyArrow, DuckDB or any other library with Arrow's PyCapsule interface, where it
-    lies. A stream with no length, such as a `RecordBatchReader`, is read as the flow runs, and only once."""
+    """Reads a table of pandas, Polars, PyArrow, DuckDB or any other library with Arrow's PyCapsule interface, in place.
+    A stream with no length, such as a `RecordBatchReader`, is read as the flow runs, and only once."""
     return read(data, **options)
 
 
@@ -72,14 +74,14 @@ def from_numpy(matrix: Any, names: Sequence[str] | None = None, **options: Any) 
 
 
 def input(schema: Mapping[str, Any] | None = None, *, name: str = "input", **options: Any) -> Flow:
-    """Rows that come later: as the param of that name, through `with_input`, or as the requests of a scorer. With no
-    schema it is a `read` of that param, and takes its options."""
+    """Starts a flow whose rows are given later: as the param of that name, through `with_input`, or as the requests of
+    a scorer. With no schema, this is a `read` of that param, and takes the options of `read`."""
     if schema is None:
         return read(f"${{{name}}}", **options)
     return Flow(Link(None, step_of("input", given(name=name, schema=types_of(schema), **options))))
 
 
 def concat(flows: Iterable[Flow], *, columns: ColumnPolicy = "same") -> Flow:
-    """The rows of each in turn. Columns are matched by name."""
+    """The rows of each flow in turn. Columns are matched by name."""
     first, *others = flows
     return first.concat(*others, columns=columns) if others else first

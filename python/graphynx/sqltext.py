@@ -1,4 +1,4 @@
-"""The little that the package must see in a text of SQL. The engine does the parsing."""
+"""The few things that the package must find in SQL text. The engine does the parsing."""
 
 import itertools
 import re
@@ -39,7 +39,7 @@ def refuse_query(text: str) -> None:
 
 
 def names_in(text: str) -> Iterator[str]:
-    """All that may be the name of a column, in lower case."""
+    """Every word that may be the name of a column, in lower case."""
     for token in _tokens(text):
         word = token[0].lower()
         if word[0] != "'":
@@ -47,7 +47,7 @@ def names_in(text: str) -> Iterator[str]:
 
 
 def with_window(text: str, keys: str, frame: str) -> str:
-    """With an `over` after each of its aggregates and window functions, since SQL has none for a whole expression."""
+    """Adds an `over` after each aggregate and window function, since SQL has no `over` for a whole expression."""
     tokens = _tokens(text)
     words = [*(token[0].lower() for token in tokens), "", ""]
     pieces: list[str] = []

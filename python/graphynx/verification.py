@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 
 class ColumnDifference(NamedTuple):
-    """`largest` is in the terms of the tolerance, and is infinite if values other than floats differ."""
+    """`largest` is measured like the tolerance, and is infinite if values other than floats differ."""
 
     step: str
     column: str
@@ -29,7 +29,7 @@ class Verification:
         self.columns = [ColumnDifference(*column) for column in facts[0]]
         self.divergence = None if facts[1] is None else Divergence(*facts[1])
         self.untested_steps: list[str] = facts[2]
-        """Those that ran on the same device both times."""
+        """The steps that ran on the same device both times."""
         self.rows_read: int = facts[3]
         self.rows_rejected: int = facts[4]
 
