@@ -17,11 +17,11 @@ include(cmake/graphynx-emit-kernels.cmake)
 # The library. Its objects stand apart so that unit tests can reach what the shared library hides.
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
-list(FILTER sources EXCLUDE REGEX "/src/(formats/arrow|expr/regex|expr/zones|backends/torch)/module/")
-file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS src/backends/cpu/*.cpp src/formats/csv/*.cpp src/device/key_*.cpp
-     src/core/utf8.cpp src/formats/arrow/import_column.cpp src/formats/stored/conversion.cpp src/core/tables.cpp
-     src/relational/row_order.cpp src/device/deferred_rows.cpp)
-file(GLOB device_sources CONFIGURE_DEPENDS src/core/portable/*.h src/backends/gpu/library/*.h
+list(FILTER sources EXCLUDE REGEX "/src/(formats/arrow|expr/regex|expr/zones|models/torch)/module/")
+file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS src/backends/cpu/*.cpp src/formats/csv/*.cpp src/operators/key_*.cpp
+     src/base/utf8.cpp src/formats/arrow/import_column.cpp src/formats/stored/conversion.cpp src/columns/tables.cpp
+     src/operators/sort/row_order.cpp src/operators/aggregate/deferred_rows.cpp)
+file(GLOB device_sources CONFIGURE_DEPENDS src/base/portable/*.h src/backends/gpu/library/*.h
      src/backends/webgpu/library/*.wgsl include/graphynx/kernel/*.h)
 
 set(embedded "${PROJECT_BINARY_DIR}/generated/embedded.cpp")
@@ -45,13 +45,13 @@ target_link_libraries(graphynx_objects
          Threads::Threads ${CMAKE_DL_LIBS})
 set_source_files_properties(${kernel_sources} PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release>:-O3>;-fno-trapping-math")
 # GCC loses track of a buffer's size in fmt's float writer. A pragma is too late if a neighbour has included that.
-set_source_files_properties(src/core/digits.cpp PROPERTIES COMPILE_OPTIONS -Wno-array-bounds)
+set_source_files_properties(src/base/digits.cpp PROPERTIES COMPILE_OPTIONS -Wno-array-bounds)
 # CMake leaves out the files that have options of their own, as those do.
 compile_in_batches(graphynx_objects ${sources})
 
 # Only these see the headers of the model runtimes, so that installing those later compiles nothing else again.
 if(EXISTS "${GRAPHYNX_MODELS_PREFIX}/include")
-  set_property(SOURCE src/backends/cpu/tensors/onednn.cpp src/backends/onnxruntime/runtime.cpp
+  set_property(SOURCE src/backends/cpu/tensors/onednn.cpp src/models/onnxruntime/runtime.cpp
                APPEND PROPERTY COMPILE_OPTIONS "-idirafter${GRAPHYNX_MODELS_PREFIX}/include")
 endif()
 

@@ -15,7 +15,7 @@ def build_module(major: int, build: Path, target: Path) -> None:
     folder = build.resolve() / f"wheel/arrow{major}"
     if not (pyarrow := folder / "pyarrow").exists():
         run(sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--target", folder, f"pyarrow=={major}.*")
-    sources = [*sorted((ROOT / "src/formats/arrow/module").glob("*.cpp")), ROOT / "src/core/turns.cpp"]
+    sources = [*sorted((ROOT / "src/formats/arrow/module").glob("*.cpp")), ROOT / "src/base/turns.cpp"]
     (whole := folder / "module.cpp").write_text("".join(f'#include "{source}"\n' for source in sources))
     flags = ["-std=c++20", "-O2", "-DNDEBUG", "-fPIC", "-fvisibility=hidden", f"-fmacro-prefix-map={ROOT}/="]
     headers = [f"-I{ROOT}/include", f"-I{ROOT}/src", f"-isystem{pyarrow}/include"]

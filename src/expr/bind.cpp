@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "core/errors.hpp"
-#include "core/spelling.hpp"
-#include "core/strings.hpp"
+#include "base/errors.hpp"
+#include "columns/value_text.hpp"
+#include "base/strings.hpp"
 #include "expr/clocks.hpp"
 #include "expr/typing.hpp"
 
@@ -31,7 +31,7 @@ ExprPtr exact_literal(Exact number) {
 
 ExprPtr bind_number(const std::string& text) {
   if (const std::optional<Exact> exact = Exact::parse(text)) return exact_literal(*exact);
-  const std::optional<u64> word = parse_word(DType::f64, text, Latitude::declared);
+  const std::optional<u64> word = parse_word(DType::f64, text, TypeStrictness::declared);
   if (!word) throw PipelineError(fmt::format("{} is too large for f64", text));
   return make_literal(DType::f64, Scalar{*word});
 }

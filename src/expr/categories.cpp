@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "core/errors.hpp"
-#include "core/lists.hpp"
+#include "base/errors.hpp"
+#include "columns/lists.hpp"
 #include "expr/bind.hpp"
 #include "expr/lowering.hpp"
 #include "expr/typing.hpp"

@@ -1,6 +1,6 @@
 #include "expr/cell_functions.hpp"
 
-#include "core/cells.hpp"
+#include "columns/cells.hpp"
 #include "expr/lowering.hpp"
 
 namespace graphynx {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/cell_style.hpp"
+#include "columns/cell_style.hpp"
 #include "expr/catalog.hpp"
 
 // What a read does to cells, as expressions, for a column that has to stay text.

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "core/spelling.hpp"
+#include "columns/value_text.hpp"
 #include "expr/cell_functions.hpp"
 
 namespace graphynx {

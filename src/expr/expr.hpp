@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "core/words.hpp"
+#include "columns/words.hpp"
 #include "expr/exact.hpp"
 
 namespace graphynx {

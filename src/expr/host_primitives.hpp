@@ -2,14 +2,14 @@
 
 #include <optional>
 
-#include "core/portable.hpp"
+#include "base/portable.hpp"
 #include "expr/primitives.hpp"
 
 // What the host needs to compile the bodies in primitives.def.
 namespace graphynx {
 
-#include "core/portable/date_formats.h"
-#include "core/portable/text_edits.h"
+#include "base/portable/date_formats.h"
+#include "base/portable/text_edits.h"
 
 namespace host {
 using none = u8;
@@ -23,8 +23,8 @@ using text = GxText;
 std::optional<f64> host_parse_float(GxText text, i64 dtype);
 std::optional<u64> host_parse_word(GxText text, i64 dtype);
 std::optional<u64> host_parse_cell(GxText text, i64 dtype, i64 style);
-GxText host_spell(GxContext* cx, u64 word, i64 dtype);
-GxText host_spell_list(GxContext* cx, GxText list, i64 dtype);
+GxText host_format(GxContext* cx, u64 word, i64 dtype);
+GxText host_format_list(GxContext* cx, GxText list, i64 dtype);
 GxText host_normalize(GxContext* cx, GxText text, bool strips_accents);
 // `pattern` is a `pattern_handle`. What would be too long comes back as one byte that is not UTF-8.
 bool host_matches(GxText text, i64 pattern, bool is_whole);

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "core/errors.hpp"
-#include "core/utf8.hpp"
+#include "base/errors.hpp"
+#include "base/utf8.hpp"
 
 namespace graphynx {
 namespace {

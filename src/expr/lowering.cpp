@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "core/decimals.hpp"
-#include "core/portable.hpp"
+#include "columns/decimals.hpp"
+#include "base/portable.hpp"
 
 namespace graphynx {
 namespace {

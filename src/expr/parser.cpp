@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <functional>
 
-#include "core/errors.hpp"
-#include "core/limits.hpp"
-#include "core/strings.hpp"
+#include "base/errors.hpp"
+#include "base/limits.hpp"
+#include "base/strings.hpp"
 #include "expr/intervals.hpp"
 #include "expr/lexer.hpp"
 #include "expr/syntax.hpp"

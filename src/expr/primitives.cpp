@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "core/cells.hpp"
-#include "core/errors.hpp"
+#include "columns/cells.hpp"
+#include "base/errors.hpp"
 #include "expr/host_primitives.hpp"
 #include "expr/regex/patterns.hpp"
 
@@ -69,21 +69,21 @@ u32 find_primitive(Op op, const std::array<Kind, 3>& arguments) {
 
 std::optional<f64> host_parse_float(GxText text, i64 dtype) {
   const DType type = type_of_code(dtype);
-  const std::optional<u64> word = parse_word(type, as_view(text), Latitude::declared);
+  const std::optional<u64> word = parse_word(type, as_view(text), TypeStrictness::declared);
   return word ? std::optional(float_of_word(type, *word)) : std::nullopt;
 }
 
 std::optional<u64> host_parse_word(GxText text, i64 dtype) {
-  return parse_word(type_of_code(dtype), as_view(text), Latitude::declared);
+  return parse_word(type_of_code(dtype), as_view(text), TypeStrictness::declared);
 }
 
 std::optional<u64> host_parse_cell(GxText text, i64 dtype, i64 style) {
-  return parse_cell(type_of_code(dtype), as_view(text), Latitude::relied_on, style_of_code(style));
+  return parse_cell(type_of_code(dtype), as_view(text), TypeStrictness::relied_on, style_of_code(style));
 }
 
-GxText host_spell(GxContext* cx, u64 word, i64 dtype) {
-  char* start = cx->allocate(max_spelling_size);
-  return as_text({start, spell_word(type_of_code(dtype), word, start)});
+GxText host_format(GxContext* cx, u64 word, i64 dtype) {
+  char* start = cx->allocate(max_formatted_size);
+  return as_text({start, format_word(type_of_code(dtype), word, start)});
 }
 
 GxText host_normalize(GxContext* cx, GxText text, bool strips_accents) {
@@ -98,8 +98,8 @@ GxText host_normalize(GxContext* cx, GxText text, bool strips_accents) {
   return as_text(cx->copy(size <= GX_MAX_TEXT_SIZE ? as_view(gx_text(made, static_cast<u32>(size))) : regex::too_long));
 }
 
-GxText host_spell_list(GxContext* cx, GxText list, i64 dtype) {
-  return as_text(cx->copy(spell(type_of_code(dtype), {0, std::string(as_view(list))})));
+GxText host_format_list(GxContext* cx, GxText list, i64 dtype) {
+  return as_text(cx->copy(format_value(type_of_code(dtype), {0, std::string(as_view(list))})));
 }
 
 }  // namespace graphynx

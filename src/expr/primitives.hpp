@@ -4,7 +4,7 @@
 #include <span>
 #include <string_view>
 
-#include "core/words.hpp"
+#include "columns/words.hpp"
 
 namespace graphynx {
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "core/numbers.hpp"
+#include "base/numbers.hpp"
 
 // SQL expressions as written, before names and types are known. The parsers throw PipelineError.
 namespace graphynx {

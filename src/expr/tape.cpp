@@ -1,6 +1,6 @@
 #include "expr/tape.hpp"
 
-#include "core/errors.hpp"
+#include "base/errors.hpp"
 
 namespace graphynx {
 namespace {

@@ -1,6 +1,6 @@
 #include "expr/time_units.hpp"
 
-#include "core/strings.hpp"
+#include "base/strings.hpp"
 
 namespace graphynx {
 

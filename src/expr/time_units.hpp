@@ -3,7 +3,7 @@
 #include <optional>
 #include <string_view>
 
-#include "core/numbers.hpp"
+#include "base/numbers.hpp"
 
 namespace graphynx {
 

@@ -6,9 +6,9 @@
 #include <map>
 #include <mutex>
 
-#include "core/errors.hpp"
-#include "core/library_search.hpp"
-#include "core/strings.hpp"
+#include "base/errors.hpp"
+#include "base/library_search.hpp"
+#include "base/strings.hpp"
 #include "expr/host_primitives.hpp"
 #include "expr/zones/module.hpp"
 

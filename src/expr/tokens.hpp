@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "core/errors.hpp"
-#include "core/strings.hpp"
+#include "base/errors.hpp"
+#include "base/strings.hpp"
 #include "expr/lexer.hpp"
 
 namespace graphynx {

@@ -1,6 +1,6 @@
 #include "expr/traced_function.hpp"
 
-#include "core/errors.hpp"
+#include "base/errors.hpp"
 #include "expr/lowering.hpp"
 
 namespace graphynx {

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/decimals.hpp"
-#include "core/portable.hpp"
-#include "core/spelling.hpp"
+#include "columns/decimals.hpp"
+#include "base/portable.hpp"
+#include "columns/value_text.hpp"
 #include "expr/clocks.hpp"
 
 namespace graphynx {
@@ -83,7 +83,7 @@ std::optional<DType> with_literal(const DType& type, const Expr& literal) {
   if (type == DType::text) return !type.is_enum() || type.rank_of(text) ? type : with_category(type, text);
   if (type == DType::custom) return {};
   if (type == DType::timestamp && !type.has_zone() && timestamp_spelt_by(text) != type) return {};
-  if (parse_word(type, text, Latitude::declared)) return type;
+  if (parse_word(type, text, TypeStrictness::declared)) return type;
   return type == DType::date ? timestamp_spelt_by(text) : std::nullopt;
 }
 
@@ -125,7 +125,7 @@ std::optional<Scalar> literal_as(const Expr& literal, const DType& type) {
   if (literal.type != DType::text) return {};
   const std::string& text = literal.value->text;
   if (type == DType::text) return type.rank_of(text) ? literal.value : std::nullopt;
-  std::optional<u64> word = parse_word(type, text, Latitude::declared);
+  std::optional<u64> word = parse_word(type, text, TypeStrictness::declared);
   if (word && type.has_zone() && timestamp_spelt_by(text) == local_timestamp())
     word = instant_of_clock(*word, type.time_zone());
   return word ? std::optional(Scalar{*word}) : std::nullopt;

@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
-#include "core/errors.hpp"
-#include "core/tables.hpp"
-#include "formats/csv/side_road.hpp"
+#include "base/errors.hpp"
+#include "columns/tables.hpp"
+#include "formats/csv/slow_path.hpp"
 #include "formats/json/decoder.hpp"
 #include "formats/stored/decoder.hpp"
 

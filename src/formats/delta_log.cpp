@@ -6,10 +6,10 @@
 #include <map>
 #include <nlohmann/json.hpp>
 
-#include "core/errors.hpp"
-#include "core/file.hpp"
-#include "formats/file_patterns.hpp"
-#include "formats/partitions.hpp"
+#include "base/errors.hpp"
+#include "io/file.hpp"
+#include "io/file_patterns.hpp"
+#include "io/partitions.hpp"
 
 // The log is a commit for each version, with an action on each line. Replaying the `add` and `remove` actions gives the
 // files. The Delta Transaction Log Protocol (PROTOCOL.md of delta-io/delta) has the rules.

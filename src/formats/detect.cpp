@@ -4,9 +4,9 @@
 
 #include <graphynx/error.hpp>
 
-#include "core/strings.hpp"
+#include "base/strings.hpp"
 #include "formats/foreign_formats.hpp"
-#include "formats/streams.hpp"
+#include "io/streams.hpp"
 
 namespace graphynx {
 namespace {

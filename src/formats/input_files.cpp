@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <map>
 
-#include "core/errors.hpp"
-#include "core/file.hpp"
-#include "core/names.hpp"
-#include "formats/file_patterns.hpp"
+#include "base/errors.hpp"
+#include "io/file.hpp"
+#include "base/names.hpp"
+#include "io/file_patterns.hpp"
 #include "formats/table_folders.hpp"
 
 namespace graphynx {

@@ -2,7 +2,7 @@
 
 #include <graphynx/file_options.hpp>
 
-#include "formats/partitions.hpp"
+#include "io/partitions.hpp"
 #include "graph/source.hpp"
 
 // The files of a read step, and how their columns make one table.

@@ -6,8 +6,8 @@
 #include <graphynx/error.hpp>
 #include <set>
 
-#include "core/errors.hpp"
-#include "core/names.hpp"
+#include "base/errors.hpp"
+#include "base/names.hpp"
 #include "expr/clocks.hpp"
 
 namespace graphynx {
@@ -27,12 +27,12 @@ void add_folder_columns(std::vector<SourceFile>& files, std::vector<std::string>
   }
 }
 
-void count_folder_values(csv::Census& census) {
-  for (std::size_t index = 0; const SourceFile& file : census.source.files) {
+void count_folder_values(csv::TypeStatistics& statistics) {
+  for (std::size_t index = 0; const SourceFile& file : statistics.source.files) {
     for (const auto& [column, value] : file.folder_values) {
       if (file.layout->positions[column] == CsvLayout::absent &&
           !csv::is_null({value, true}, true, file.layout->dialect))
-        census.tallies_of(index)[column].add(value, census.source.columns[column].latitude,
+        statistics.tallies_of(index)[column].add(value, statistics.source.columns[column].strictness,
                                              csv::Tally::Origin::folder_name);
     }
     ++index;
@@ -52,7 +52,7 @@ std::vector<SourceColumn> declare_columns(std::vector<std::string> names, const 
   std::vector<SourceColumn> columns;
   columns.reserve(names.size());
   for (const std::string& name : names)
-    columns.push_back({name, DType::text, options.all_text ? Latitude::declared : Latitude::guessed});
+    columns.push_back({name, DType::text, options.all_text ? TypeStrictness::declared : TypeStrictness::guessed});
   const NameIndex index(names);
   const auto for_each_named = [&](std::string_view option, const auto& choices, const auto& choose) {
     for (const auto& [name, choice] : choices) {
@@ -73,11 +73,11 @@ std::vector<SourceColumn> declare_columns(std::vector<std::string> names, const 
     fixed.emplace_back(field.name, field.type);
   }
   for_each_named("fixed", fixed, [](SourceColumn& column, const TensorType& type) {
-    column = {.name = column.name, .type = type.dtype, .latitude = Latitude::declared, .is_fixed = true};
+    column = {.name = column.name, .type = type.dtype, .strictness = TypeStrictness::declared, .is_fixed = true};
   });
   for_each_named("types", options.types, [](SourceColumn& column, const DType& type) {
     if (type == DType::custom) throw PipelineError("a file cannot hold the custom type " + type.name());
-    column = {column.name, type, Latitude::declared};
+    column = {column.name, type, TypeStrictness::declared};
   });
   for_each_named("fixed", fixed, [](SourceColumn& column, const TensorType& type) {
     column.width = column.type.is_variable() ? 1 : type.row_width();

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "formats/csv/census.hpp"
+#include "formats/csv/type_statistics.hpp"
 
 // What all formats do alike once their columns are named.
 namespace graphynx {
@@ -9,7 +9,7 @@ namespace graphynx {
 // itself is taken from there.
 void add_folder_columns(std::vector<SourceFile>& files, std::vector<std::string>& names);
 // All of them are known, so they need no sample.
-void count_folder_values(csv::Census& census);
+void count_folder_values(csv::TypeStatistics& statistics);
 
 void add_fixed_names(std::vector<std::string>& names, const ReadOptions& options);
 // With what the options say of each. The rest are text, and open to guesses. Fixed columns that are not among the

@@ -4,7 +4,7 @@
 
 #include <graphynx/error.hpp>
 
-#include "core/stopping.hpp"
+#include "base/stopping.hpp"
 #include "formats/csv/inference.hpp"
 #include "formats/csv/sniffer.hpp"
 #include "formats/detect.hpp"

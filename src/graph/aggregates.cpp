@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/decimals.hpp"
-#include "core/portable.hpp"
+#include "columns/decimals.hpp"
+#include "base/portable.hpp"
 #include "expr/typing.hpp"
 
 namespace graphynx {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <unordered_set>
 
-#include "core/errors.hpp"
+#include "base/errors.hpp"
 #include "expr/typing.hpp"
 #include "graph/step_binder.hpp"
 

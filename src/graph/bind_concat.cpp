@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "core/errors.hpp"
-#include "core/names.hpp"
+#include "base/errors.hpp"
+#include "base/names.hpp"
 #include "expr/typing.hpp"
 #include "graph/step_binder.hpp"
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/errors.hpp"
-#include "core/lists.hpp"
-#include "core/spelling.hpp"
+#include "base/errors.hpp"
+#include "columns/lists.hpp"
+#include "columns/value_text.hpp"
 #include "expr/lowering.hpp"
 #include "expr/typing.hpp"
 #include "graph/category_keys.hpp"

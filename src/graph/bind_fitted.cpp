@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <unordered_set>
 
-#include "core/errors.hpp"
+#include "base/errors.hpp"
 #include "expr/lowering.hpp"
 #include "expr/typing.hpp"
 #include "graph/category_keys.hpp"
@@ -212,7 +212,7 @@ class StepBinder::FittedColumn {
     const ExprPtr place = unseen() == Unseen::ignore && !is_respelt ? nullptr : place_of(value);
     Pack pack{0, {}};
     if (is_respelt) {
-      Pack::Part& part = pack.parts.emplace_back(unless_null(checked(value, place), place));
+      Pack::Feature& part = pack.parts.emplace_back(unless_null(checked(value, place), place));
       for (u64 each = 1; each <= learned_.size(); ++each) part.categories.push_back({each});
     } else if (!learned_.empty()) {
       pack.parts.push_back({checked(value, place), learned_as(value->type)});

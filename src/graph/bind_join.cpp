@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "core/errors.hpp"
-#include "core/places.hpp"
+#include "base/errors.hpp"
+#include "base/places.hpp"
 #include "expr/typing.hpp"
 #include "graph/step_binder.hpp"
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "core/errors.hpp"
+#include "base/errors.hpp"
 #include "expr/lowering.hpp"
 #include "expr/traced_function.hpp"
 #include "expr/typing.hpp"

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "core/errors.hpp"
-#include "core/lists.hpp"
+#include "base/errors.hpp"
+#include "columns/lists.hpp"
 #include "expr/typing.hpp"
 #include "graph/bound_model.hpp"
 #include "graph/category_places.hpp"
@@ -110,7 +110,7 @@ ExprPtr StepBinder::ModelColumns::given_to(const LoadedModel::Input& port, const
   if (is_feature && type.is_float() && column->width == 1) return pack({{as_element(port, 0, column, type)}}, type);
   // A tensor of the wrong type is refused later.
   if (port.elements.empty() || (column->width != 1 && !holds_all_values_of(type, column->type))) return column;
-  std::vector<Pack::Part> parts;
+  std::vector<Pack::Feature> parts;
   parts.reserve(column->width);
   for (u32 element = 0; element < column->width; ++element)
     parts.push_back({as_element(port, element, column->width == 1 ? column : make_element(*column, element), type)});
@@ -127,7 +127,7 @@ ExprPtr StepBinder::ModelColumns::add_pack(Pack pack, const TensorType& type) {
   return binder_.graph_.reference(column);
 }
 
-ExprPtr StepBinder::ModelColumns::pack(std::vector<Pack::Part> parts, const DType& dtype) {
+ExprPtr StepBinder::ModelColumns::pack(std::vector<Pack::Feature> parts, const DType& dtype) {
   const TensorType type = parts.size() == 1 ? TensorType::column(dtype) : TensorType::column(dtype, std::ssize(parts));
   return add_pack({0, std::move(parts), dtype.is_float() && model_->takes_missing_values}, type);
 }
@@ -144,7 +144,7 @@ ExprPtr StepBinder::ModelColumns::packed_features() {
   if (ports_.size() != 1)
     throw PipelineError(fmt::format("`features` makes one input, but the model has {}", ports_.size()), "use `inputs`");
   const DType dtype = ports_[0].dtype.value_or(DType::f32);
-  std::vector<Pack::Part> parts;
+  std::vector<Pack::Feature> parts;
   const std::vector<std::string> names = feature_columns();
   if (dtype == DType::text && names.size() == 1) return given_to(ports_[0], binder_.column(names[0]), true);
   if (dtype == DType::text)

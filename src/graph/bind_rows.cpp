@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/errors.hpp"
+#include "base/errors.hpp"
 #include "expr/typing.hpp"
 #include "graph/step_binder.hpp"
 

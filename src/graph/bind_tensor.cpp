@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "core/errors.hpp"
+#include "base/errors.hpp"
 #include "expr/typing.hpp"
 #include "graph/category_keys.hpp"
 #include "graph/step_binder.hpp"
@@ -22,9 +22,9 @@ std::optional<DType> type_spelt_by(const std::vector<std::string>& categories) {
 
 }  // namespace
 
-Pack::Part StepBinder::bind_one_hot(const TensorValue& value) {
+Pack::Feature StepBinder::bind_one_hot(const TensorValue& value) {
   const std::vector<std::string>& categories = *value.categories;
-  Pack::Part part{bind_expression(parse_expression(with_name_quoted(value.expression)), *this)};
+  Pack::Feature part{bind_expression(parse_expression(with_name_quoted(value.expression)), *this)};
   require_scalar(*part.value);
   if (categories.empty()) throw PipelineError(fmt::format("the one-hot of `{}` has no categories", value.expression));
   const Acceptance accepts = [&](Arguments given) {
@@ -101,7 +101,7 @@ void StepBinder::bind(const TensorStep& step) {
     }
   }
   i64 width = 0;
-  for (const Pack::Part& part : pack.parts)
+  for (const Pack::Feature& part : pack.parts)
     width += static_cast<i64>(std::max(part.value->width, part.categories.size()));
   if (width == 0) throw PipelineError("it has no values", "list at least one");
   pack.column = new_column(step.name, TensorType::column(dtype, width));

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <utility>
 
-#include "core/errors.hpp"
+#include "base/errors.hpp"
 #include "expr/lowering.hpp"
 #include "expr/typing.hpp"
 #include "graph/step_binder.hpp"

@@ -5,12 +5,12 @@
 #include <algorithm>
 #include <unordered_set>
 
-#include "core/errors.hpp"
+#include "base/errors.hpp"
 #include "expr/primitives.hpp"
 #include "graph/foreign_trial.hpp"
-#include "nn/fold.hpp"
-#include "nn/forest.hpp"
-#include "nn/rows.hpp"
+#include "models/ops/fold.hpp"
+#include "models/ops/forest.hpp"
+#include "models/ops/rows.hpp"
 
 namespace graphynx {
 namespace {

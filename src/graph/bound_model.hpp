@@ -2,7 +2,7 @@
 
 #include <mutex>
 
-#include "nn/loaded_model.hpp"
+#include "models/ops/loaded_model.hpp"
 
 namespace graphynx {
 

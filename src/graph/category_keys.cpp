@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <set>
 
-#include "core/errors.hpp"
-#include "core/spelling.hpp"
+#include "base/errors.hpp"
+#include "columns/value_text.hpp"
 #include "expr/typing.hpp"
 
 namespace graphynx {
@@ -24,7 +24,7 @@ std::optional<Scalar> as_written_from_f32(const Scalar& wide) {
   const f64 value = float_of_word(DType::f64, wide.word);
   const Scalar narrow{word_of_float(DType::f32, value)};
   if (float_of_word(DType::f32, narrow.word) != value || value == std::floor(value)) return {};
-  return parse_scalar(DType::f64, spell(DType::f32, narrow));
+  return parse_scalar(DType::f64, format_value(DType::f32, narrow));
 }
 
 CategoryKeys keys_of_type(const Expr& column, const DType& type, const Categories& categories,
@@ -67,7 +67,7 @@ const SourceColumn* guessed_source_of(const TypedGraph& graph, const Expr& colum
     const auto field = std::ranges::lower_bound(read->fields, column.column, {}, &Read::Field::column);
     if (field == read->fields.end() || field->column != column.column) continue;
     const SourceColumn& source = read->source->columns[field->position];
-    return source.latitude == Latitude::guessed ? &source : nullptr;
+    return source.strictness == TypeStrictness::guessed ? &source : nullptr;
   }
   return nullptr;
 }
@@ -88,7 +88,7 @@ ExprPtr as_countable(ExprPtr value, Scope& scope) {
 
 bool is_spelling_of(const DType& type, const std::string& text) {
   const std::optional<Scalar> value = parse_scalar(type, text);
-  return value && spell(type, *value) == text;
+  return value && format_value(type, *value) == text;
 }
 
 Categories categories_spelt(const std::vector<std::string>& spellings) {

@@ -2,7 +2,7 @@
 
 #include "expr/bind.hpp"
 #include "graph/nodes.hpp"
-#include "nn/categories.hpp"
+#include "models/ops/categories.hpp"
 
 // How the values of a column are compared with categories.
 namespace graphynx {

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <set>
 
-#include "core/errors.hpp"
-#include "core/names.hpp"
-#include "core/strings.hpp"
+#include "base/errors.hpp"
+#include "base/names.hpp"
+#include "base/strings.hpp"
 
 namespace graphynx {
 namespace {

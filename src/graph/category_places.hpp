@@ -1,7 +1,7 @@
 #pragma once
 
 #include "graph/category_keys.hpp"
-#include "nn/loaded_model.hpp"
+#include "models/ops/loaded_model.hpp"
 
 namespace graphynx {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/names.hpp"
+#include "base/names.hpp"
 #include "expr/expr.hpp"
 #include "expr/syntax.hpp"
 

@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include "core/strings.hpp"
+#include "base/strings.hpp"
 #include "graph/bound_model.hpp"
 #include "graph/nodes.hpp"
 

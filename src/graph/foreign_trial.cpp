@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/errors.hpp"
+#include "base/errors.hpp"
 
 namespace graphynx {
 namespace {

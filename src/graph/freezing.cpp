@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <ranges>
 
-#include "core/errors.hpp"
-#include "core/names.hpp"
+#include "base/errors.hpp"
+#include "base/names.hpp"
 #include "graph/frozen_table.hpp"
 #include "graph/frozen_windows.hpp"
 

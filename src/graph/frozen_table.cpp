@@ -7,12 +7,12 @@
 #include <cstring>
 #include <unordered_map>
 
-#include "core/base64.hpp"
-#include "core/column_checks.hpp"
-#include "core/errors.hpp"
-#include "core/names.hpp"
-#include "core/portable.hpp"
-#include "core/tables.hpp"
+#include "base/base64.hpp"
+#include "columns/column_checks.hpp"
+#include "base/errors.hpp"
+#include "base/names.hpp"
+#include "base/portable.hpp"
+#include "columns/tables.hpp"
 #include "graph/other_spellings.hpp"
 
 namespace graphynx {

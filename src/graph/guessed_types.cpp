@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/errors.hpp"
+#include "base/errors.hpp"
 #include "expr/cell_functions.hpp"
 #include "expr/typing.hpp"
 
@@ -16,7 +16,7 @@ std::shared_ptr<Source> GuessedTypes::source_for(std::size_t step, const Source&
 }
 
 void GuessedTypes::track(ColumnId column, Source& source, std::size_t position) {
-  if (source.columns[position].latitude != Latitude::declared)
+  if (source.columns[position].strictness != TypeStrictness::declared)
     columns_[column] = {{&source, &source.columns[position]}};
 }
 
@@ -99,15 +99,15 @@ ExprPtr GuessedTypes::parsed(const ExprPtr& text, const Guesses& guesses, const 
 
 bool GuessedTypes::read_as_values(SourceColumn& column, const DType& type) {
   if (column.type == DType::text) were_text_.insert(&column);
-  column.latitude = Latitude::relied_on;
+  column.strictness = TypeStrictness::relied_on;
   column.alternatives.clear();
   return std::exchange(column.type, type) != type;
 }
 
 bool GuessedTypes::read_as_text(SourceColumn& column) {
   if (column.type == DType::text) return false;
-  if (column.latitude == Latitude::relied_on) stay_text_.insert(&column);
-  column.latitude = Latitude::guessed;
+  if (column.strictness == TypeStrictness::relied_on) stay_text_.insert(&column);
+  column.strictness = TypeStrictness::guessed;
   if (column.filled_share != 0) column.alternatives = {column.type};
   column.type = DType::text;
   return true;
@@ -116,7 +116,7 @@ bool GuessedTypes::read_as_text(SourceColumn& column) {
 bool GuessedTypes::read_as(const Expr& column, const DType& type) {
   const Guesses guesses = guesses_for(column);
   const auto is_open = [&](const Guess& guess) {
-    return guess.column->latitude == Latitude::guessed && !stay_text_.contains(guess.column);
+    return guess.column->strictness == TypeStrictness::guessed && !stay_text_.contains(guess.column);
   };
   if (!std::ranges::all_of(guesses, is_open)) return column.type == type;
   bool has_changed = false;

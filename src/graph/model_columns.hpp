@@ -24,7 +24,7 @@ class StepBinder::ModelColumns {
   ExprPtr fitted_to(const LoadedModel::Input& port, const ExprPtr& given, std::vector<TensorType>& types);
   void add_outputs(Model node, std::vector<WantedOutput> wanted);
   ExprPtr add_pack(Pack pack, const TensorType& type);
-  ExprPtr pack(std::vector<Pack::Part> parts, const DType& dtype);
+  ExprPtr pack(std::vector<Pack::Feature> parts, const DType& dtype);
 
   // What becomes of one feature's values, in bind_features.cpp.
   ExprPtr number_of(const ExprPtr& column, const DType& type);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "nn/loaded_model.hpp"
+#include "models/ops/loaded_model.hpp"
 
 // Matches the names and types of columns to those that a model has. All of it throws PipelineError on a mismatch.
 namespace graphynx {

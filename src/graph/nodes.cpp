@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "core/strings.hpp"
+#include "base/strings.hpp"
 #include "expr/lowering.hpp"
 
 namespace graphynx {
@@ -33,7 +33,7 @@ void visit_expressions(AnyNode& node, const Visit& visit) {
     visit(quantiles->value);
   }
   if (auto* pack = std::get_if<Pack>(operation)) {
-    each(pack->parts, &Pack::Part::value);
+    each(pack->parts, &Pack::Feature::value);
     if (pack->is_unmatched) visit(pack->is_unmatched);
   }
   if (auto* model = std::get_if<Model>(operation)) each(model->inputs, std::identity());

@@ -162,12 +162,12 @@ struct Quantiles {
 
 struct Pack {
   // One element, a whole tensor, or a one-hot if it has categories.
-  struct Part {
+  struct Feature {
     ExprPtr value;
     std::vector<Scalar> categories = {};
   };
   ColumnId column;
-  std::vector<Part> parts;
+  std::vector<Feature> parts;
   bool nulls_as_nan = false;
   // Its one part gives the number of its category, from 1, in place of a one-hot.
   bool is_code = false;
@@ -246,7 +246,7 @@ struct Node {
     return std::get_if<Kind>(&operation);
   }
   // The host gathers its inputs, and then streams its result. It is in no stage, and uses whole columns only.
-  bool is_gathered() const {
+  bool is_blocking() const {
     return as<Sort>() != nullptr || as<Slice>() != nullptr || as<Concat>() != nullptr || as<Window>() != nullptr ||
            as<Quantiles>() != nullptr || (as<Join>() != nullptr && as<Join>()->is_merged);
   }

@@ -1,6 +1,6 @@
 #include "graph/other_spellings.hpp"
 
-#include "core/strings.hpp"
+#include "base/strings.hpp"
 #include "graph/category_keys.hpp"
 
 namespace graphynx {

@@ -1,6 +1,6 @@
 #include "graph/plain_numbers.hpp"
 
-#include "core/names.hpp"
+#include "base/names.hpp"
 #include "expr/cell_functions.hpp"
 
 namespace graphynx {
@@ -15,8 +15,8 @@ void apply_plain_numbers(TypedGraph& graph) {
     for (SourceColumn& column : source->columns) {
       if (!listed.find(column.name)) continue;
       names.push_back(column.name);
-      // With this latitude, every device leaves a code to the careful reader.
-      if (column.is_fixed && column.type.is_integer()) column.latitude = Latitude::guessed;
+      // With this strictness, every device leaves a code to the careful reader.
+      if (column.is_fixed && column.type.is_integer()) column.strictness = TypeStrictness::guessed;
     }
     read->source = source;
     drop_null_words_after(graph, id, names);

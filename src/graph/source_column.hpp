@@ -4,8 +4,8 @@
 #include <optional>
 #include <vector>
 
-#include "core/cell_style.hpp"
-#include "core/spelling.hpp"
+#include "columns/cell_style.hpp"
+#include "columns/value_text.hpp"
 
 namespace graphynx {
 
@@ -15,7 +15,7 @@ void require_column_type(const std::string& name, const TensorType& type);
 struct SourceColumn {
   std::string name;
   DType type;
-  Latitude latitude = Latitude::guessed;
+  TypeStrictness strictness = TypeStrictness::guessed;
   // The types it may take instead, if the graph cannot use it as `type`. Cells that do not fit are then bad rows.
   std::vector<DType> alternatives = {};
   // It is text only for the sake of a few cells.
@@ -56,7 +56,7 @@ struct SourceColumn {
 
   TensorType column_type() const;
   // Whether it is read even if it is not used.
-  bool is_checked() const { return latitude == Latitude::declared && !is_stored && !is_fixed && type != DType::text; }
+  bool is_checked() const { return strictness == TypeStrictness::declared && !is_stored && !is_fixed && type != DType::text; }
 };
 
 }  // namespace graphynx

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "core/cell_style.hpp"
+#include "columns/cell_style.hpp"
 
 // One file of a read step, and where its records and fields are.
 namespace graphynx {

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <unordered_set>
 
-#include "core/errors.hpp"
-#include "core/strings.hpp"
+#include "base/errors.hpp"
+#include "base/strings.hpp"
 #include "expr/typing.hpp"
 
 namespace graphynx {

@@ -67,7 +67,7 @@ class StepBinder final : public Scope {
   void bind(const KernelStep& step);
   void bind(const WriteStep& step);
 
-  Pack::Part bind_one_hot(const TensorValue& value);
+  Pack::Feature bind_one_hot(const TensorValue& value);
   void bind_padded(const TensorValue& value, const DType& dtype, Pack& pack);
   std::pair<ExprPtr, ExprPtr> bind_join_key(const std::string& left, const std::string& right, BoundFlow& side,
                                             Use use);

@@ -3,7 +3,7 @@
 #include <memory>
 #include <span>
 
-#include "core/words.hpp"
+#include "columns/words.hpp"
 #include "graph/source.hpp"
 
 namespace graphynx {

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "core/cells.hpp"
-#include "core/errors.hpp"
-#include "core/portable.hpp"
+#include "columns/cells.hpp"
+#include "base/errors.hpp"
+#include "base/portable.hpp"
 #include "expr/cell_functions.hpp"
 #include "expr/typing.hpp"
 #include "graph/guessed_types.hpp"
@@ -84,7 +84,7 @@ class GuessedTypes::Adaptation {
       if (!is_spelt(argument) || converts_to(argument, *column.usual) || column.usual->is_variable()) continue;
       const DType type = column.usual->is_number() ? DType::f64 : *column.usual;
       const CellStyle& style = column.guesses[0].column->style;
-      if (const std::optional<u64> word = parse_cell(type, argument->value->text, Latitude::relied_on, style))
+      if (const std::optional<u64> word = parse_cell(type, argument->value->text, TypeStrictness::relied_on, style))
         argument = make_literal(type, Scalar{*word});
     }
   }
@@ -278,7 +278,7 @@ class GuessedTypes::Adaptation {
                               (use_ == Use::other && would_accept({argument}, DType::text));
       for (const Guess& guess : argument->guesses) {
         if (guess.column->type != DType::text && (!takes_text || (needs_order(use_) && !guess.source->can_reread())))
-          guess.column->latitude = Latitude::relied_on;
+          guess.column->strictness = TypeStrictness::relied_on;
       }
     }
   }

@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
-#include "core/errors.hpp"
-#include "core/strings.hpp"
+#include "base/errors.hpp"
+#include "base/strings.hpp"
 #include "plan/plan.hpp"
 
 namespace graphynx {

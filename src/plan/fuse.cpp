@@ -87,10 +87,10 @@ class Fusion {
       return;
     }
 
-    if (node.is_gathered()) {
+    if (node.is_blocking()) {
       places_[id] = {new_phase(Phase::Feed::gathered, id)};
       for (std::size_t input = 0; input < node.inputs.size(); ++input) {
-        port_of(node.inputs[input]).targets.push_back({Kind::gatherer, id, input});
+        port_of(node.inputs[input]).targets.push_back({Kind::sink, id, input});
         waits_for_[places_[id].phase].push_back(places_[node.inputs[input]].phase);
       }
       fed_from_[id] = places_[node.inputs[0]];
@@ -140,7 +140,7 @@ class Fusion {
         graph_,
         [&](NodeId id, const ColumnSet& needed) {
           const Node& node = graph_.nodes[id];
-          if (node.is_gathered()) need(places_[id], needed);
+          if (node.is_blocking()) need(places_[id], needed);
           for (std::size_t input = 1; node.as<Concat>() != nullptr && input < node.inputs.size(); ++input)
             need(places_[node.inputs[input]], node.as<Concat>()->sources[input]);
         },

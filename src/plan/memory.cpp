@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "core/threads.hpp"
+#include "base/threads.hpp"
 #include "plan/plan.hpp"
 
 namespace graphynx {
@@ -27,7 +27,7 @@ double bytes_read_by(const Read& read, bool is_limit_given) {
 // Two shares are left for batches in flight, and for the copy that a sort makes.
 std::size_t step_memory_bytes(const TypedGraph& graph, const RunOptions& options) {
   const auto holders = std::ranges::count_if(graph.nodes, [](const Node& node) {
-    return node.is_gathered() || node.as<Aggregate>() != nullptr || node.as<Join>() != nullptr;
+    return node.is_blocking() || node.as<Aggregate>() != nullptr || node.as<Join>() != nullptr;
   });
   if (holders == 0) return options.memory_limit != 0 ? options.memory_limit : ~std::size_t{0};
   return (options.memory_limit != 0 ? options.memory_limit : usable_memory() / 2) /

@@ -1,7 +1,7 @@
 #include "plan/passes.hpp"
 
-#include "core/errors.hpp"
-#include "device/stage.hpp"
+#include "base/errors.hpp"
+#include "plan/stage.hpp"
 
 namespace graphynx {
 

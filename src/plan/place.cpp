@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "device/model_runs.hpp"
+#include "models/tensor_plans/model_runs.hpp"
 #include "plan/passes.hpp"
 #include "plan/plan.hpp"
 
@@ -39,7 +39,7 @@ bool belongs_on_host(const Node& node) {
 
 Support support_of(const TypedGraph& graph, NodeId id, const DeviceSet& devices) {
   const Node& node = graph.nodes[id];
-  if (node.device != devices.host && node.is_gathered() && node.as<Sort>() == nullptr)
+  if (node.device != devices.host && node.is_blocking() && node.as<Sort>() == nullptr)
     return Support::no("only the host has windows, quantiles and as-of joins");
   if (const auto* model = node.as<Model>(); model != nullptr && !model->is_fused)
     return support_for(*model->bound->engine, node.device, *devices.devices.at(node.device));
@@ -92,7 +92,7 @@ void place(TypedGraph& graph, const DeviceSet& devices, bool strict) {
     } else if (follows_groups && (is_idle || node.is_helper || node.as<Sort>() != nullptr)) {
       keep_on_host("the groups are already on the host");
     } else if (is_idle) {
-      node.device = input->is_gathered() || input->as<Aggregate>() != nullptr || input->is_stage_of_its_own()
+      node.device = input->is_blocking() || input->as<Aggregate>() != nullptr || input->is_stage_of_its_own()
                         ? devices.host
                         : input->device;
     }

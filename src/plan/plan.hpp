@@ -2,7 +2,7 @@
 
 #include <graphynx/run.hpp>
 
-#include "device/stage.hpp"
+#include "plan/stage.hpp"
 
 namespace graphynx {
 
@@ -16,7 +16,7 @@ struct Port {
       write,
       join_side,
       // `index` is a node that is gathered.
-      gatherer,
+      sink,
       // `index` is a later phase, which gets these rows from a store.
       phase,
     };

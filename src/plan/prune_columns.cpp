@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
-#include "core/names.hpp"
+#include "base/names.hpp"
 #include "plan/passes.hpp"
 
 namespace graphynx {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/cells.hpp"
+#include "columns/cells.hpp"
 #include "expr/lowering.hpp"
 #include "plan/passes.hpp"
 
@@ -20,7 +20,7 @@ ExprPtr constant_in(const Read& read, const SourceFile& file, ColumnId id) {
   if (const auto& nulls = file.layout->dialect.nulls; nulls && std::ranges::count(*nulls, text) != 0) return nullptr;
   if (column.type == DType::text) return make_literal(column.type, Scalar{0, text});
   const std::optional<u64> word =
-      parse_cell(column.type, text, column.latitude, read.source->style_of(file, field->position));
+      parse_cell(column.type, text, column.strictness, read.source->style_of(file, field->position));
   return word ? make_literal(column.type, Scalar{*word}) : nullptr;
 }
 

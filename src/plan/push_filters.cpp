@@ -18,7 +18,7 @@ bool is_worth_passing(const Node& node) {
 bool may_pass(const Node& node, const ColumnSet& used) {
   if (node.inputs.empty() || node.as<Aggregate>() != nullptr || node.as<Filter>() != nullptr) return false;
   // What the others give depends on which rows there are.
-  if (node.is_gathered() && node.as<Sort>() == nullptr && node.as<Join>() == nullptr) return false;
+  if (node.is_blocking() && node.as<Sort>() == nullptr && node.as<Join>() == nullptr) return false;
   return std::ranges::none_of(defined_columns(node), [&](ColumnId column) { return used.contains(column); }) &&
          !can_fault(node);
 }

@@ -129,7 +129,7 @@ class Sharing {
       if (place == fields.end() || place->position != field.position) {
         fields.insert(place, field);
         source->columns[field.position] = column;
-      } else if (source->columns[field.position].latitude == column.latitude &&
+      } else if (source->columns[field.position].strictness == column.strictness &&
                  source->columns[field.position].type == column.type &&
                  source->columns[field.position].style == column.style &&
                  source->columns[field.position].is_stored == column.is_stored) {

@@ -4,9 +4,9 @@
 
 #include <utility>
 
-#include "core/errors.hpp"
-#include "core/origin.hpp"
-#include "device/groups.hpp"
+#include "base/errors.hpp"
+#include "columns/origin.hpp"
+#include "operators/aggregate/groups.hpp"
 
 namespace graphynx {
 
@@ -87,7 +87,7 @@ void BadRows::stop_at(const LocatedRow& row) const {
                   "add `rejects: bad.csv` to the read step to set such rows aside, or " + bad.hint);
 }
 
-Rejects BadRows::spell(const std::vector<LocatedRow>& rows) const {
+Rejects BadRows::format_rejects(const std::vector<LocatedRow>& rows) const {
   Rejects rejects;
   if (rows.empty()) return rejects;
   if (is_fatal(rows[0])) stop_at(rows[0]);
@@ -126,7 +126,7 @@ void BadRows::end_phase() {
   if (earliest_fatal_) late_[origins_[origin_id(earliest_fatal_->bad.origin)].node].add(earliest_fatal_->bad);
   for (auto& [node, late] : std::exchange(late_, {}))
     late.drain(graph_.nodes[node].as<Read>(), origin_id_of(node), links_.range_for(graph_, node),
-               [&](const std::vector<LocatedRow>& rows) { add(spell(rows)); });
+               [&](const std::vector<LocatedRow>& rows) { add(format_rejects(rows)); });
 }
 
 std::vector<std::pair<OutputFile*, OutputReport>> BadRows::write_files() {

@@ -3,13 +3,13 @@
 #include <graphynx/run.hpp>
 #include <map>
 
-#include "core/table_store.hpp"
-#include "core/tables.hpp"
+#include "columns/table_store.hpp"
+#include "columns/tables.hpp"
 #include "runtime/run_links.hpp"
 
 namespace graphynx {
 
-// Decides what becomes of a run's bad rows, and keeps its rejects files. But for `spell`, one thread calls it at a
+// Decides what becomes of a run's bad rows, and keeps its rejects files. But for `format_rejects`, one thread calls it at a
 // time.
 class BadRows {
  public:
@@ -21,7 +21,7 @@ class BadRows {
   void remember_groups(NodeId aggregate, std::shared_ptr<const TableStore> groups);
 
   // Located rows of one read, in input order. Throws DataError for the first if that read has no rejects file.
-  Rejects spell(const std::vector<LocatedRow>& rows) const;
+  Rejects format_rejects(const std::vector<LocatedRow>& rows) const;
   void add(const Rejects& rejects);
   // Rows that were found after their piece was gone, in any order.
   void add_late(std::vector<LocatedRow> rows);

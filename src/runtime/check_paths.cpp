@@ -6,12 +6,12 @@
 #include <climits>
 #include <set>
 
-#include "core/errors.hpp"
-#include "core/file.hpp"
-#include "core/path_text.hpp"
-#include "core/strings.hpp"
-#include "formats/file_patterns.hpp"
-#include "formats/partitions.hpp"
+#include "base/errors.hpp"
+#include "io/file.hpp"
+#include "io/path_text.hpp"
+#include "base/strings.hpp"
+#include "io/file_patterns.hpp"
+#include "io/partitions.hpp"
 #include "graph/bound_model.hpp"
 #include "runtime/earlier_partitions.hpp"
 

@@ -1,10 +1,10 @@
 #include "runtime/committer.hpp"
 
-#include "core/tables.hpp"
+#include "columns/tables.hpp"
 
 namespace graphynx {
 
-void apply_part(RunState& run, Delivery::Part part) {
+void apply_part(RunState& run, Delivery::Parcel part) {
   const std::size_t index = part.target.index;
   if (run.links.divert && run.links.divert(part)) return;
   if (part.target.kind == Port::Target::Kind::write && run.tables.contains(index)) {
@@ -13,15 +13,15 @@ void apply_part(RunState& run, Delivery::Part part) {
     for (const EncodedRows& encoded : part.encoded) run.outputs.at(index).write(encoded);
   } else if (part.target.kind == Port::Target::Kind::join_side) {
     append_rows(run.join_sides.at(index), part.rows);
-  } else if (part.target.kind == Port::Target::Kind::gatherer) {
-    run.gatherers.at(index)->add(part.target.input, std::move(part.rows));
+  } else if (part.target.kind == Port::Target::Kind::sink) {
+    run.sinks.at(index)->add(part.target.input, std::move(part.rows));
   } else {
     run.stores.at(index)->add(std::move(part.rows));
   }
 }
 
 void Committer::apply_parts(Delivery& delivery) {
-  for (Delivery::Part& part : delivery.parts) apply_part(run_, std::move(part));
+  for (Delivery::Parcel& part : delivery.parts) apply_part(run_, std::move(part));
   delivery.parts.clear();
   delivery.bytes = 0;
 }

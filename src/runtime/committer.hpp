@@ -1,12 +1,12 @@
 #pragma once
 
-#include "core/turns.hpp"
+#include "base/turns.hpp"
 #include "runtime/run_state.hpp"
 
 namespace graphynx {
 
 // Gives some rows to the file, the join or the phase that they are for.
-void apply_part(RunState& run, Delivery::Part part);
+void apply_part(RunState& run, Delivery::Parcel part);
 
 // Applies deliveries in input order, whichever thread finishes first. So outputs keep their order, and of several
 // failures it is the earliest that is reported.

@@ -15,14 +15,14 @@ struct Rejects {
 
 // What one batch gives to files and to later phases.
 struct Delivery {
-  struct Part {
+  struct Parcel {
     Port::Target target;
     // Bytes for a write, or else rows.
     std::vector<EncodedRows> encoded = {};
     Table rows = {};
   };
 
-  std::vector<Part> parts;
+  std::vector<Parcel> parts;
   std::size_t bytes = 0;
   Rejects rejects;
   // Those whose piece is gone, so that their lines are not yet known.

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/file.hpp"
+#include "io/file.hpp"
 
 namespace graphynx {
 namespace {

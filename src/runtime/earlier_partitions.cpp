@@ -6,9 +6,9 @@
 #include <functional>
 #include <graphynx/error.hpp>
 
-#include "formats/file_patterns.hpp"
-#include "formats/partitions.hpp"
-#include "runtime/drafts.hpp"
+#include "io/file_patterns.hpp"
+#include "io/partitions.hpp"
+#include "io/drafts.hpp"
 
 namespace graphynx {
 namespace {

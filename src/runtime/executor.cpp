@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "core/errors.hpp"
-#include "core/stopping.hpp"
-#include "formats/csv/side_road.hpp"
+#include "base/errors.hpp"
+#include "base/stopping.hpp"
+#include "formats/csv/slow_path.hpp"
 #include "runtime/device_waker.hpp"
 #include "runtime/feed.hpp"
 #include "runtime/fixed_work.hpp"
@@ -109,8 +109,8 @@ void prepare(RunState& run) {
       run.stores[index] = std::make_shared<TableStore>(run.plan.step_memory_bytes / 2, &spilled);
     if (phase.feed != Phase::Feed::gathered) continue;
     const Node& node = graph.nodes[phase.entry.node];
-    run.gatherers[phase.entry.node] =
-        make_gatherer(graph, node, phase.entry.columns,
+    run.sinks[phase.entry.node] =
+        make_sink(graph, node, phase.entry.columns,
                       {run.plan.step_memory_bytes, run.threads, &spilled, run.options.stop, batch_bytes_for(run, phase),
                        device_sorter(run, node)});
   }
@@ -152,7 +152,7 @@ Report execute(const PhysicalPlan& plan, const RunOptions& options, const Tables
       if (expect != nullptr && expect->max_rejected) check_share_rejected(run, id);
     }
     throw_if_stopped(options.stop);
-  } catch (const csv::Misfit&) {
+  } catch (const csv::TypeGuessFailed&) {
     throw;
   } catch (const DataError&) {
     // The rows that were set aside so far may explain the failure.

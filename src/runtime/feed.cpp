@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/origin.hpp"
-#include "core/places.hpp"
-#include "core/tables.hpp"
+#include "columns/origin.hpp"
+#include "base/places.hpp"
+#include "columns/tables.hpp"
 #include "formats/csv/piece_reader.hpp"
 
 namespace graphynx {
@@ -19,8 +19,8 @@ class FileFeed final : public Feed {
         reader_(source_, batch_bytes, run.bad_rows.origin_id_of(read), run.links.range_for(run.plan.graph, read),
                 run.plan.graph.nodes[read].as<Read>()) {}
 
-  bool next(Lane& lane, Fed& batch) override {
-    return reader_.next(batch.records, batch.sequence, [&](std::size_t bytes) { return lane.staging(bytes); });
+  bool next(PipelineWorker& worker, InputBatch& batch) override {
+    return reader_.next(batch.records, batch.sequence, [&](std::size_t bytes) { return worker.staging(bytes); });
   }
 
   u64 most_batches() const override {
@@ -47,7 +47,7 @@ class DecodedFeed final : public Feed {
     decoder_ = make_decoder(std::move(request));
   }
 
-  bool next(Lane& /*lane*/, Fed& batch) override { return (batch.decoded = decoder_->next(batch.sequence)) != nullptr; }
+  bool next(PipelineWorker& /*worker*/, InputBatch& batch) override { return (batch.decoded = decoder_->next(batch.sequence)) != nullptr; }
   u64 most_batches() const override { return ~u64{0}; }
 
  private:
@@ -60,7 +60,7 @@ class StoreFeed final : public Feed {
   StoreFeed(std::shared_ptr<const TableStore> store, std::size_t batch_bytes, std::optional<u64> origin)
       : store_(std::move(store)), batch_bytes_(batch_bytes), next_origin_(origin) {}
 
-  bool next(Lane& /*lane*/, Fed& batch) override {
+  bool next(PipelineWorker& /*worker*/, InputBatch& batch) override {
     std::unique_lock lock(mutex_);
     batch.sequence = next_sequence_++;
     for (; !part_ || used_ == part_->rows; used_ = 0) {
@@ -100,18 +100,18 @@ class StoreFeed final : public Feed {
   std::size_t used_ = 0;
 };
 
-class GatheredFeed final : public Feed {
+class SinkFeed final : public Feed {
  public:
-  GatheredFeed(std::unique_ptr<Gatherer> gatherer, const Port& entry)
-      : gatherer_(std::move(gatherer)), entry_(entry), outputs_(gatherer_->outputs), ahead_(gatherer_->next()) {}
+  SinkFeed(std::unique_ptr<Sink> sink, const Port& entry)
+      : sink_(std::move(sink)), entry_(entry), outputs_(sink_->outputs), ahead_(sink_->next()) {}
 
-  bool next(Lane& /*lane*/, Fed& batch) override {
+  bool next(PipelineWorker& /*worker*/, InputBatch& batch) override {
     std::unique_lock lock(mutex_);
     batch.sequence = next_sequence_++;
     // After a failure, others find the end.
     const PendingRows pending = std::exchange(ahead_, {});
     if (!pending) return false;
-    ahead_ = gatherer_->next();
+    ahead_ = sink_->next();
     lock.unlock();
     Table given = pending();
     const auto rows = std::make_shared<Table>(Table{{}, given.rows});
@@ -123,7 +123,7 @@ class GatheredFeed final : public Feed {
   u64 most_batches() const override { return ~u64{0}; }
 
  private:
-  std::unique_ptr<Gatherer> gatherer_;
+  std::unique_ptr<Sink> sink_;
   const Port& entry_;
   Places outputs_;
   std::mutex mutex_;
@@ -145,7 +145,7 @@ class InputFeed final : public Feed {
       columns_.push_back(fields.contains(id) ? &table.columns[input.fields[fields.at(id)].position] : nullptr);
   }
 
-  bool next(Lane& /*lane*/, Fed& batch) override {
+  bool next(PipelineWorker& /*worker*/, InputBatch& batch) override {
     batch.sequence = next_sequence_++;
     const std::size_t first = batch.sequence * batch_rows_;
     if (first >= rows_) return false;
@@ -216,7 +216,7 @@ std::unique_ptr<Feed> make_feed(RunState& run, std::size_t index) {
   if (phase.feed == Phase::Feed::decoded) return std::make_unique<DecodedFeed>(run, phase.entry, batch_bytes);
   if (phase.feed == Phase::Feed::input) return std::make_unique<InputFeed>(run, phase.entry, batch_bytes);
   if (phase.feed == Phase::Feed::gathered)
-    return std::make_unique<GatheredFeed>(std::move(run.gatherers.at(phase.entry.node)), phase.entry);
+    return std::make_unique<SinkFeed>(std::move(run.sinks.at(phase.entry.node)), phase.entry);
   std::optional<u64> origin;
   // It is the last column, and a file has no use for it.
   const auto is_file = [&](const Port::Target& target) {

@@ -1,11 +1,11 @@
 #pragma once
 
-#include "runtime/lane.hpp"
+#include "runtime/pipeline_worker.hpp"
 
 namespace graphynx {
 
 // One batch of a phase's input: records of CSV, rows, or what was decoded of another format.
-struct Fed {
+struct InputBatch {
   u64 sequence = 0;
   csv::Piece records;
   std::shared_ptr<const Table> rows;
@@ -17,7 +17,7 @@ class Feed {
  public:
   virtual ~Feed() = default;
   // False at the end. The sequence is set before anything can throw.
-  virtual bool next(Lane& lane, Fed& batch) = 0;
+  virtual bool next(PipelineWorker& worker, InputBatch& batch) = 0;
   // More threads than this would find nothing to do.
   virtual u64 most_batches() const = 0;
 };

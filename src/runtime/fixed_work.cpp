@@ -20,7 +20,7 @@ FixedWork::FixedWork(const PhysicalPlan& plan, const RunOptions& options, Use us
   RunLinks links{.keeps_resident = use == Use::resident_requests};
   links.makes_file = [&](NodeId id) { return use != Use::parts && nodes[id].as<Read>() != nullptr; };
   if (use == Use::parts) links.divert_rejects = [](const Rejects&) {};
-  links.divert = [&](Delivery::Part& part) {
+  links.divert = [&](Delivery::Parcel& part) {
     const auto [kind, index, input] = part.target;
     if (kind == Kind::write || kind == Kind::join_side) return kind == Kind::write;
     const bool is_for_later = kind == Kind::phase ? varies(plan.graph, plan.phases[index]) : nodes[index].varies;
@@ -68,7 +68,7 @@ void FixedWork::replay(RunState& run) const {
   for (std::size_t counter = 0; counter < rows_out_.size(); ++counter) {
     if (!nodes[counter % nodes.size()].varies) run.rows_out[counter] = rows_out_[counter];
   }
-  for (const Delivery::Part& part : parts_) apply_part(run, part);
+  for (const Delivery::Parcel& part : parts_) apply_part(run, part);
 }
 
 const Table* FixedWork::side_of(NodeId join) const {

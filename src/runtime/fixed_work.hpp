@@ -25,7 +25,7 @@ class FixedWork {
  private:
   void start_stages(RunState& run);
 
-  std::vector<Delivery::Part> parts_;
+  std::vector<Delivery::Parcel> parts_;
   std::vector<u64> rows_out_;
   std::vector<std::string> notes_;
   std::map<std::size_t, Table> sides_;

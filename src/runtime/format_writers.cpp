@@ -4,15 +4,15 @@
 #include <graphynx/arrow.hpp>
 #include <graphynx/error.hpp>
 
-#include "core/tables.hpp"
+#include "columns/tables.hpp"
 #include "formats/arrow/module.hpp"
 #include "formats/csv/file_writer.hpp"
 #include "formats/csv/writer.hpp"
 #include "formats/json/writer.hpp"
 #include "formats/npy/header.hpp"
 #include "formats/npy/writer.hpp"
-#include "formats/streams.hpp"
-#include "runtime/spool.hpp"
+#include "io/streams.hpp"
+#include "io/spool.hpp"
 
 namespace graphynx {
 namespace {

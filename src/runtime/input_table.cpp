@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "core/column_checks.hpp"
-#include "core/errors.hpp"
+#include "columns/column_checks.hpp"
+#include "base/errors.hpp"
 
 namespace graphynx {
 

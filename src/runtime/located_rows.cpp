@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
-#include "core/buffer.hpp"
+#include "base/buffer.hpp"
 #include "formats/csv/piece_reader.hpp"
 #include "formats/csv/record.hpp"
 

@@ -6,7 +6,7 @@
 #include "formats/csv/piece.hpp"
 #include "formats/decoded.hpp"
 #include "graph/nodes.hpp"
-#include "runtime/spool.hpp"
+#include "io/spool.hpp"
 
 // Recovers the line and text of bad rows from their origins.
 namespace graphynx {

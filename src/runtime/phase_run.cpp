@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/stopping.hpp"
-#include "core/threads.hpp"
-#include "device/model_stage.hpp"
+#include "base/stopping.hpp"
+#include "base/threads.hpp"
+#include "models/tensor_plans/model_stage.hpp"
 #include "runtime/feed.hpp"
 #include "runtime/fixed_work.hpp"
 
@@ -36,8 +36,8 @@ std::vector<ColumnId> columns_for_the_caller(const TypedGraph& graph, const std:
 // A batch that a device has begun is finished after the next one has been read.
 class ThreadLoop {
  public:
-  ThreadLoop(RunState& run, Feed& feed, Lane& lane, Committer& committer, unsigned thread)
-      : run_(run), feed_(feed), lane_(lane), committer_(committer), thread_(thread) {}
+  ThreadLoop(RunState& run, Feed& feed, PipelineWorker& worker, Committer& committer, unsigned thread)
+      : run_(run), feed_(feed), worker_(worker), committer_(committer), thread_(thread) {}
 
   void run() {
     std::optional<Taken> begun;
@@ -55,12 +55,12 @@ class ThreadLoop {
       }
     }
     committer_.catch_up();
-    if (!failure_ && !committer_.should_stop()) lane_.finish_workers();
+    if (!failure_ && !committer_.should_stop()) worker_.finish_workers();
   }
 
  private:
   struct Taken {
-    Fed batch;
+    InputBatch batch;
     std::exception_ptr failure;
   };
 
@@ -77,26 +77,26 @@ class ThreadLoop {
     const Trace::Span span(run_.trace, thread_, "read");
     Taken taken;
     bool is_at_end = false;
-    attempt(taken, [&](Fed& batch) { is_at_end = !feed_.next(lane_, batch); });
+    attempt(taken, [&](InputBatch& batch) { is_at_end = !feed_.next(worker_, batch); });
     return is_at_end ? std::nullopt : std::optional(std::move(taken));
   }
 
   bool begin(Taken& taken) {
     bool has_begun = false;
-    attempt(taken, [&](Fed& batch) {
-      has_begun = !batch.rows && !batch.decoded && lane_.begin(batch.sequence, batch.records);
+    attempt(taken, [&](InputBatch& batch) {
+      has_begun = !batch.rows && !batch.decoded && worker_.begin(batch.sequence, batch.records);
     });
     return has_begun;
   }
 
   void finish(Taken taken) {
     Delivery delivery;
-    attempt(taken, [&](Fed& batch) {
+    attempt(taken, [&](InputBatch& batch) {
       if (batch.decoded) {
-        delivery = lane_.process(batch.sequence, *batch.decoded);
+        delivery = worker_.process(batch.sequence, *batch.decoded);
       } else {
         delivery =
-            batch.rows ? lane_.process(batch.sequence, *batch.rows) : lane_.process(batch.sequence, batch.records);
+            batch.rows ? worker_.process(batch.sequence, *batch.rows) : worker_.process(batch.sequence, batch.records);
       }
     });
     delivery.failure = failure_ = taken.failure;
@@ -107,7 +107,7 @@ class ThreadLoop {
 
   RunState& run_;
   Feed& feed_;
-  Lane& lane_;
+  PipelineWorker& worker_;
   Committer& committer_;
   unsigned thread_;
   // A worker that has failed may be halfway through a change, so it is given nothing more.
@@ -136,23 +136,23 @@ void run_phase(RunState& run, std::size_t index) {
   const std::unique_ptr<Feed> feed = make_feed(run, index);
   const std::vector<std::shared_ptr<RunningStage>> stages = start_stages(run, phase);
   Committer committer(run);
-  std::vector<std::unique_ptr<Lane>> lanes(std::min<u64>(run.threads, feed->most_batches()));
-  on_threads(static_cast<unsigned>(lanes.size()), [&](unsigned thread) {
+  std::vector<std::unique_ptr<PipelineWorker>> workers(std::min<u64>(run.threads, feed->most_batches()));
+  on_threads(static_cast<unsigned>(workers.size()), [&](unsigned thread) {
     try {
-      lanes[thread] = std::make_unique<Lane>(run, phase, stages, committer, thread);
-      ThreadLoop(run, *feed, *lanes[thread], committer, thread).run();
+      workers[thread] = std::make_unique<PipelineWorker>(run, phase, stages, committer, thread);
+      ThreadLoop(run, *feed, *workers[thread], committer, thread).run();
     } catch (...) {
       committer.fail(std::current_exception());
     }
   });
   committer.rethrow_failure();
   run.bad_rows.end_phase();
-  lanes[0]->finish_stages();
-  for (const std::unique_ptr<Lane>& lane : lanes) {
-    run.counts.add(lane->counts());
-    for (const auto& [node, rows] : lane->rows_out()) run.rows_out.at(node) += rows;
+  workers[0]->finish_stages();
+  for (const std::unique_ptr<PipelineWorker>& worker : workers) {
+    run.counts.add(worker->counts());
+    for (const auto& [node, rows] : worker->rows_out()) run.rows_out.at(node) += rows;
     if (phase.feed == Phase::Feed::read || phase.feed == Phase::Feed::decoded)
-      run.records_read[phase.entry.node] += lane->counts().records;
+      run.records_read[phase.entry.node] += worker->counts().records;
   }
 }
 

@@ -1,8 +1,8 @@
 #include "runtime/publishing.hpp"
 
-#include "core/stopping.hpp"
+#include "base/stopping.hpp"
 #include "graph/steps.hpp"
-#include "runtime/drafts.hpp"
+#include "io/drafts.hpp"
 #include "runtime/earlier_partitions.hpp"
 
 namespace graphynx {

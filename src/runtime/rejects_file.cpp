@@ -3,13 +3,13 @@
 #include <map>
 #include <utility>
 
-#include "core/digits.hpp"
-#include "core/errors.hpp"
-#include "core/origin.hpp"
-#include "core/spelling.hpp"
-#include "core/utf8.hpp"
+#include "base/digits.hpp"
+#include "base/errors.hpp"
+#include "columns/origin.hpp"
+#include "columns/value_text.hpp"
+#include "base/utf8.hpp"
 #include "formats/csv/writer.hpp"
-#include "formats/streams.hpp"
+#include "io/streams.hpp"
 
 namespace graphynx {
 namespace {
@@ -24,8 +24,8 @@ void append_defused(std::string& out, std::string_view cell) {
 }
 
 void append_number(std::string& out, u64 number) {
-  char digits[max_spelling_size];
-  out.append(digits, spell_unsigned(number, digits));
+  char digits[max_formatted_size];
+  out.append(digits, format_unsigned(number, digits));
 }
 
 // Reads one run, some lines at a time.

@@ -3,8 +3,8 @@
 #include <graphynx/backend.hpp>
 #include <list>
 
-#include "runtime/output_file.hpp"
-#include "runtime/spool.hpp"
+#include "io/output_file.hpp"
+#include "io/spool.hpp"
 
 namespace graphynx {
 

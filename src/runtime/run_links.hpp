@@ -15,7 +15,7 @@ struct Portion {
 // How a run is tied to its caller, if it does more than read and write files.
 struct RunLinks {
   // These two see rows in input order, and one thread calls them at a time. The first says whether it has taken them.
-  std::function<bool(Delivery::Part&)> divert = {};
+  std::function<bool(Delivery::Parcel&)> divert = {};
   std::function<void(const Rejects&)> divert_rejects = {};
   // Whether the run makes the file of a write, or the rejects file of a read. Unless it is set, it does.
   std::function<bool(NodeId)> makes_file = {};

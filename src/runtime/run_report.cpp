@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <ranges>
 
-#include "core/errors.hpp"
-#include "formats/encoding.hpp"
+#include "base/errors.hpp"
+#include "io/encoding.hpp"
 
 namespace graphynx {
 namespace {

@@ -1,6 +1,6 @@
 #include "runtime/run_state.hpp"
 
-#include "core/threads.hpp"
+#include "base/threads.hpp"
 
 namespace graphynx {
 

@@ -3,7 +3,7 @@
 #include <set>
 
 #include "plan/plan.hpp"
-#include "relational/gatherer.hpp"
+#include "operators/sink.hpp"
 #include "runtime/bad_rows.hpp"
 #include "runtime/table_output.hpp"
 #include "runtime/trace.hpp"
@@ -46,7 +46,7 @@ struct RunState {
   // By the phase that they feed: groups, and flows that must wait.
   std::map<std::size_t, std::shared_ptr<TableStore>> stores;
   // By node.
-  std::map<std::size_t, std::unique_ptr<Gatherer>> gatherers;
+  std::map<std::size_t, std::unique_ptr<Sink>> sinks;
   std::map<std::size_t, std::atomic<u64>> spilled_bytes;
 
   Counts counts;

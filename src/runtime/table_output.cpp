@@ -5,11 +5,11 @@
 
 #include <climits>
 
-#include "core/errors.hpp"
-#include "core/spelling.hpp"
-#include "core/tables.hpp"
-#include "core/threads.hpp"
-#include "formats/partitions.hpp"
+#include "base/errors.hpp"
+#include "columns/value_text.hpp"
+#include "columns/tables.hpp"
+#include "base/threads.hpp"
+#include "io/partitions.hpp"
 #include "runtime/earlier_partitions.hpp"
 
 namespace graphynx {
@@ -21,7 +21,7 @@ std::string folder_of(const Write& write, const Table& table, std::span<const st
   std::string folder;
   for (std::size_t i = 0; i < keys.size(); ++i) {
     const Column& column = table.columns[keys[i]];
-    const std::string value = spell(column, row);
+    const std::string value = format_value(column, row);
     folder += partition_folder(write.partition_keys[i]->name,
                                column.valid[row] != 0 ? std::optional<std::string_view>(value) : std::nullopt) +
               "/";
@@ -59,7 +59,7 @@ TableOutput::NewFolders::~NewFolders() {
   for (const std::filesystem::path& folder : paths) remove_empty_partitions(folder, root);
 }
 
-void TableOutput::open(Part& part) {
+void TableOutput::open(PartitionFile& part) {
   if (part.is_open) return;
   if (open_.size() == most_open_files) {
     open_.front()->file.close();
@@ -71,7 +71,7 @@ void TableOutput::open(Part& part) {
   open_.push_back(&part);
 }
 
-TableOutput::Part& TableOutput::add_partition(const std::string& folder) {
+TableOutput::PartitionFile& TableOutput::add_partition(const std::string& folder) {
   for (const std::filesystem::path& name : std::filesystem::path(folder)) {
     if (name.native().size() <= NAME_MAX) continue;
     throw DataError(fmt::format("the partition {} of {} needs a name of {} bytes, and a folder's has at most {}",
@@ -81,7 +81,7 @@ TableOutput::Part& TableOutput::add_partition(const std::string& folder) {
   const std::filesystem::path path = write_.path.parent_path() / folder / write_.path.filename();
   if (std::error_code ignored; !settings_.shares_folders && !std::filesystem::exists(path.parent_path(), ignored))
     new_folders_.paths.push_back(path.parent_path());
-  Part& part = parts_.try_emplace(folder, path, settings_.syncs).first->second;
+  PartitionFile& part = parts_.try_emplace(folder, path, settings_.syncs).first->second;
 
   // A link, or a file system that ignores case, would let one partition replace another.
   struct stat status{};
@@ -93,9 +93,9 @@ TableOutput::Part& TableOutput::add_partition(const std::string& folder) {
                   "remove the link between them, or write to a file system that tells their names apart");
 }
 
-TableOutput::Part& TableOutput::part_for(const std::string& folder) {
+TableOutput::PartitionFile& TableOutput::part_for(const std::string& folder) {
   if (const auto found = parts_.find(folder); found != parts_.end()) return found->second;
-  Part& part =
+  PartitionFile& part =
       folder.empty() ? parts_.try_emplace(folder, write_.path, settings_.syncs).first->second : add_partition(folder);
   open(part);
   part.writer = make_format_writer(write_, settings_.threads, [this, &part](std::string_view bytes) {
@@ -106,7 +106,7 @@ TableOutput::Part& TableOutput::part_for(const std::string& folder) {
 }
 
 void TableOutput::write(const EncodedRows& encoded) {
-  Part& part = part_for(encoded.folder);
+  PartitionFile& part = part_for(encoded.folder);
   held_bytes_ -= part.writer->held_bytes();
   part.writer->add(encoded);
   held_bytes_ += part.writer->held_bytes();

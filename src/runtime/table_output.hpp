@@ -6,7 +6,7 @@
 
 #include "graph/nodes.hpp"
 #include "runtime/format_writers.hpp"
-#include "runtime/output_file.hpp"
+#include "io/output_file.hpp"
 
 namespace graphynx {
 
@@ -38,8 +38,8 @@ class TableOutput {
   std::vector<OutputReport> reports() const;
 
  private:
-  struct Part {
-    Part(const std::filesystem::path& target, bool syncs) : path(target), file(target, syncs) {}
+  struct PartitionFile {
+    PartitionFile(const std::filesystem::path& target, bool syncs) : path(target), file(target, syncs) {}
 
     std::filesystem::path path;
     OutputFile file;
@@ -59,9 +59,9 @@ class TableOutput {
     std::vector<std::filesystem::path> paths;
   };
 
-  Part& part_for(const std::string& folder);
-  Part& add_partition(const std::string& folder);
-  void open(Part& part);
+  PartitionFile& part_for(const std::string& folder);
+  PartitionFile& add_partition(const std::string& folder);
+  void open(PartitionFile& part);
   void keep_to_budget();
 
   const Write& write_;
@@ -69,12 +69,12 @@ class TableOutput {
   std::size_t held_bytes_ = 0;
   // It goes after the parts, whose drafts are in those folders.
   NewFolders new_folders_;
-  std::map<std::string, Part> parts_;
+  std::map<std::string, PartitionFile> parts_;
   // By the device and the inode of its folder.
-  std::map<std::pair<u64, u64>, const Part*> part_in_;
+  std::map<std::pair<u64, u64>, const PartitionFile*> part_in_;
   // A process may have only so many files open.
-  std::deque<Part*> open_;
-  Part* whole_ = nullptr;
+  std::deque<PartitionFile*> open_;
+  PartitionFile* whole_ = nullptr;
 };
 
 }  // namespace graphynx

@@ -137,7 +137,7 @@ TEST_P(CsvCells, ADeclaredTypeIsCheckedThoughTheColumnIsUnused) {
   EXPECT_EQ(outcome.rejects({"line", "column"}).csv(), "line,column\n3,unused\n");
 }
 
-std::string spell_time(std::int64_t seconds) {
+std::string format_time(std::int64_t seconds) {
   const std::chrono::sys_seconds time{std::chrono::seconds(seconds)};
   const auto midnight = std::chrono::floor<std::chrono::days>(time);
   const std::chrono::year_month_day day(midnight);
@@ -159,12 +159,12 @@ TEST_P(CsvCells, DemandingButRegularCellsParseExactlyOnTheFastPath) {
     const auto large = static_cast<std::int64_t>(random.bits());
     const std::int64_t at = std::int64_t{random.between(-1'000'000'000, 1'000'000'000)} * 3;
     const int zone = random.between(-47, 47) * 15;
-    const std::string local = fmt::format("{}{}{:02}:{:02}", spell_time(at + zone * 60), zone < 0 ? '-' : '+',
+    const std::string local = fmt::format("{}{}{:02}:{:02}", format_time(at + zone * 60), zone < 0 ? '-' : '+',
                                           std::abs(zone) / 60, std::abs(zone) % 60);
     const std::string quote = random.one_in(3) ? "\"" : "";
     csv +=
         fmt::format("{0}{1:.17g}{0},{2:.16e},{3:.8e},{0}{4}{0},{0}{5}{0}\n", quote, digits, any, single, large, local);
-    expected.rows.push_back({spell(digits), spell(any), spell(single), std::to_string(large), spell_time(at) + "Z"});
+    expected.rows.push_back({spell(digits), spell(any), spell(single), std::to_string(large), format_time(at) + "Z"});
   }
   Job job(GetParam());
   job.read(csv, {.types = {{"single", DType::f32}}}).write(job.output());

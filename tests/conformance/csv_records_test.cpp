@@ -159,7 +159,7 @@ TEST_P(CsvRecords, RejectsSayWhereAndWhyAndAreSafeInASpreadsheet) {
   EXPECT_TRUE(mentions(last[5].value(), {"f64", "oops"}));
 }
 
-TEST_P(CsvRecords, RandomDirtTakesTheSideRoadAlone) {
+TEST_P(CsvRecords, RandomDirtTakesTheSlowPathAlone) {
   const Names notes = {"", "plain", "NA", "\"\"", "\"a, b\"", "\"a\nb\"", "\"say \"\"hi\"\"\"", "größe", " padded "};
   const Names dirt = {
       "7,short",       "7,long,1,1", "7x,a,1",     "7,a,1.2.3",    "7,\"open,1", "7,2\" nail,1",

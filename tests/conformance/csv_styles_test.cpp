@@ -120,7 +120,7 @@ TEST_P(CsvStyles, ThreeDigitsAfterEveryMarkAmongIntegersAreThousands) {
   }
 }
 
-TEST_P(CsvStyles, DecimalCommasAndLocalDatesNeedNoSideRoad) {
+TEST_P(CsvStyles, DecimalCommasAndLocalDatesNeedNoSlowPath) {
   Job job(GetParam());
   job.read("x;day;\r\n" + repeat("-12,25;31.01.2024;\r\n", 500)).write(job.output());
   const Outcome outcome = job.run();

@@ -4,7 +4,7 @@
 
 #include <graphynx/graphynx.hpp>
 
-#include "core/file.hpp"
+#include "io/file.hpp"
 #include "kernels/raw_sources.hpp"
 #include "kernels/streams.hpp"
 #include "unit/refusal.hpp"

@@ -2,7 +2,7 @@
 
 #include <cstdlib>
 
-#include "api/registry.hpp"
+#include "jobs/registry.hpp"
 #include "backends/gpu/arrays/driver_queue.hpp"
 #include "backends/gpu/backend.hpp"
 #include "backends/webgpu/array_queue.hpp"

@@ -164,7 +164,7 @@ def test_an_expression_is_not_taken_for_its_column():
 def test_every_kind_of_step_has_a_method():
     with pytest.raises(gx.PipelineError, match="unknown step"):
         gx.Flow(gx.input()._then("nonsense", None)._link).run(params={"input": "x"})
-    kinds = set(re.findall(r'\{\.name = "(\w+)"', (ROOT / "src/pipeline/step_kinds.cpp").read_text()))
+    kinds = set(re.findall(r'\{\.name = "(\w+)"', (ROOT / "src/frontends/yaml/step_kinds.cpp").read_text()))
     assert len(kinds) > 25
     assert kinds - set(dir(gx.Flow)) - set(dir(gx)) == {"from", "call", "standardise"}
 

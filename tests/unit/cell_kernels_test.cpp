@@ -6,7 +6,7 @@
 #include <random>
 
 #include "backends/cpu/csv_kernels.hpp"
-#include "core/spelling.hpp"
+#include "columns/value_text.hpp"
 
 namespace graphynx::cpu {
 namespace {
@@ -47,7 +47,7 @@ void expect_agreement(const DType& type, const std::vector<std::string>& pattern
       if (doubts[row] != 0 || cell.empty()) continue;
       const u64 word =
           type == DType::f32 ? load_unaligned<u32>(reinterpret_cast<char*>(values) + 4 * row) : values[row];
-      ASSERT_EQ(std::optional(word), parse_word(type, cell, Latitude::guessed)) << cell;
+      ASSERT_EQ(std::optional(word), parse_word(type, cell, TypeStrictness::guessed)) << cell;
       ++accepted;
     }
   }

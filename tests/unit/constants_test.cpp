@@ -2,7 +2,7 @@
 
 #include <chrono>
 
-#include "core/portable.hpp"
+#include "base/portable.hpp"
 #include "expr/exact.hpp"
 
 namespace graphynx {

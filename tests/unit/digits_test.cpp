@@ -1,4 +1,4 @@
-#include "core/digits.hpp"
+#include "base/digits.hpp"
 
 #include <fmt/format.h>
 #include <gtest/gtest.h>
@@ -7,7 +7,7 @@
 #include <cmath>
 #include <random>
 
-#include "core/spelling.hpp"
+#include "columns/value_text.hpp"
 
 namespace graphynx {
 namespace {
@@ -16,18 +16,18 @@ template <class T>
 void expect_shortest(T value) {
   std::string expected = fmt::format("{}", value);
   if (expected.find_first_of(".en") == std::string::npos) expected += ".0";
-  char text[max_spelling_size];
-  ASSERT_EQ(std::string_view(text, spell_float(value, text)), expected);
+  char text[max_formatted_size];
+  ASSERT_EQ(std::string_view(text, format_float(value, text)), expected);
 }
 
 TEST(Digits, IntegersOfEveryLength) {
-  char text[max_spelling_size];
+  char text[max_formatted_size];
   std::vector<u64> values{0, ~u64{0}, u64{1} << 63};
   for (u64 power = 1, places = 0; places < 20; power *= 10, ++places)
     values.insert(values.end(), {power - 1, power, power + 1, 0 - power, power / 7});
   for (const u64 value : values) {
-    EXPECT_EQ(std::string_view(text, spell_unsigned(value, text)), std::to_string(value));
-    EXPECT_EQ(std::string_view(text, spell_signed(static_cast<i64>(value), text)),
+    EXPECT_EQ(std::string_view(text, format_unsigned(value, text)), std::to_string(value));
+    EXPECT_EQ(std::string_view(text, format_signed(static_cast<i64>(value), text)),
               std::to_string(static_cast<i64>(value)));
   }
 }

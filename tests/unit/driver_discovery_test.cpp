@@ -4,7 +4,7 @@
 
 #include "backends/cuda/nvrtc_search.hpp"
 #include "backends/opencl/platforms.hpp"
-#include "core/shared_library.hpp"
+#include "base/shared_library.hpp"
 #include "unit/sandbox.hpp"
 
 namespace graphynx {

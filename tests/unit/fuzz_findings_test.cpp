@@ -1,7 +1,7 @@
 #include <gtest/gtest.h>
 
-#include "core/file.hpp"
-#include "formats/file_patterns.hpp"
+#include "io/file.hpp"
+#include "io/file_patterns.hpp"
 #include "fuzz/targets.hpp"
 #include "unit/scratch_folder.hpp"
 

@@ -3,7 +3,7 @@
 #include <fstream>
 #include <thread>
 
-#include "core/library_search.hpp"
+#include "base/library_search.hpp"
 #include "unit/sandbox.hpp"
 
 namespace graphynx::gpu {

@@ -4,7 +4,7 @@
 #include <bit>
 #include <graphynx/graphynx.hpp>
 
-#include "formats/onnx/rewrites.hpp"
+#include "models/onnx/rewrites.hpp"
 #include "refusal.hpp"
 #include "scratch_folder.hpp"
 

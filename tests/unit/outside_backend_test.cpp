@@ -5,7 +5,7 @@
 #include <sstream>
 
 #include "../examples/outside_backend/abacus.hpp"
-#include "core/tables.hpp"
+#include "columns/tables.hpp"
 #include "unit/refusal.hpp"
 #include "unit/scratch_folder.hpp"
 

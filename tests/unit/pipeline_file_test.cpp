@@ -1,7 +1,7 @@
 #include <gtest/gtest.h>
 
-#include "pipeline/params.hpp"
-#include "pipeline/yaml.hpp"
+#include "frontends/yaml/params.hpp"
+#include "frontends/yaml/yaml.hpp"
 #include "refusal.hpp"
 #include "scratch_folder.hpp"
 

@@ -8,7 +8,7 @@
 #include <fstream>
 #include <sstream>
 
-#include "api/graph_state.hpp"
+#include "jobs/graph_state.hpp"
 #include "backends/gpu/support.hpp"
 #include "backends/webgpu/support.hpp"
 #include "graph/aggregates.hpp"

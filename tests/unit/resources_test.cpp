@@ -6,7 +6,7 @@
 #include <random>
 #include <thread>
 
-#include "core/threads.hpp"
+#include "base/threads.hpp"
 #include "unit/scratch_folder.hpp"
 
 namespace graphynx {

@@ -1,7 +1,7 @@
 // Each mistake here would abort the process if it reached wgpu's queue.
 
 #include "backends/webgpu/direct/entry_points.hpp"
-#include "core/file.hpp"
+#include "io/file.hpp"
 #include "unit/scratch_folder.hpp"
 #include "unit/webgpu_fixture.hpp"
 

@@ -3,7 +3,7 @@
 #include <graphynx/graphynx.hpp>
 
 #include "backends/webgpu/device.hpp"
-#include "core/file.hpp"
+#include "io/file.hpp"
 #include "unit/scratch_folder.hpp"
 #include "unit/webgpu_fixture.hpp"
 

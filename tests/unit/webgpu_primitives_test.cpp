@@ -5,7 +5,7 @@
 #include <random>
 
 #include "backends/webgpu/spellings.hpp"
-#include "core/portable.hpp"
+#include "base/portable.hpp"
 #include "unit/webgpu_fixture.hpp"
 
 namespace graphynx::webgpu {

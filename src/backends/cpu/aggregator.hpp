@@ -1,7 +1,7 @@
 #pragma once
 
 #include "backends/cpu/row_partitions.hpp"
-#include "device/shared_groups.hpp"
+#include "operators/aggregate/shared_groups.hpp"
 
 namespace graphynx::cpu {
 

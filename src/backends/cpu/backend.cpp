@@ -9,8 +9,8 @@
 #include "backends/cpu/csv_parser.hpp"
 #include "backends/cpu/interpreter.hpp"
 #include "backends/cpu/tensors/execution.hpp"
-#include "core/threads.hpp"
-#include "device/kernel_stage.hpp"
+#include "base/threads.hpp"
+#include "backends/kernel_stage.hpp"
 
 namespace graphynx::cpu {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "device/key_index.hpp"
+#include "operators/key_index.hpp"
 #include "expr/primitives.hpp"
 
 // The CPU runs each instruction over a block of rows that stays in cache. A value is an array with an element for each

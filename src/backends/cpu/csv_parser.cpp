@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/cells.hpp"
+#include "columns/cells.hpp"
 
 namespace graphynx::cpu {
 namespace {
@@ -34,7 +34,7 @@ bool may_say_more(f64 value, u32 length) {
 }
 
 template <class T>
-void parse_floats(const Cells& cells, Marks marks, Latitude latitude, InputArrays to, u8* doubts) {
+void parse_floats(const Cells& cells, Marks marks, TypeStrictness strictness, InputArrays to, u8* doubts) {
   const char point = decimal_point_of(marks);
   parse_decimals(cells, point, sizeof(T) == sizeof(f32), to, doubts);
   // Long numbers and exponents. JSON's grammar leaves out the spellings that need a decision: `007`, `+1`, `nan`.
@@ -45,19 +45,19 @@ void parse_floats(const Cells& cells, Marks marks, Latitude latitude, InputArray
     T& value = static_cast<T*>(to.values)[row];
     const auto result = fast_float::from_chars_advanced(begin, end, value, plain);
     doubts[row] = result.ptr != end || result.ec != std::errc() || std::fabs(value) >= 0x1p53 ||
-                  (latitude == Latitude::guessed && may_say_more(value, cells.sizes[row]));
+                  (strictness == TypeStrictness::guessed && may_say_more(value, cells.sizes[row]));
   });
 }
 
 }  // namespace
 
-CsvParser::CsvParser(const Read& read, NodeId step) : source_(*read.source), side_road_(read, step) {
+CsvParser::CsvParser(const Read& read, NodeId step) : source_(*read.source), slow_path_(read, step) {
   for (const Read::Field& wanted : read.fields) {
     const SourceColumn& column = source_.columns[wanted.position];
     Field& field = fields_.emplace_back(wanted.position, &column, kind_of(column.type),
                                         csv::needs_scalar_parse(column.type) || csv::has_only_percentages(column));
     for (const std::string& null : source_.files[0].layout->dialect.nulls.value_or(std::vector<std::string>())) {
-      if (column.type == DType::text || fits_some_style(column.type, null, Latitude::declared))
+      if (column.type == DType::text || fits_some_style(column.type, null, TypeStrictness::declared))
         field.disguised_nulls.push_back(null);
     }
   }
@@ -87,16 +87,16 @@ bool CsvParser::find_regular_rows(std::size_t rows) {
   const u32 fields = layout_->fields;
   std::copy_n(row_starts_, run_rows, first_fields_);
   for (std::size_t row = 0; row < run_rows; ++row)
-    needs_side_road_[row] = row_starts_[row + 1] - row_starts_[row] != fields;
-  for (const csv::OddRecord& record : odd) needs_side_road_[record.row - next_row_] = 1;
+    needs_slow_path_[row] = row_starts_[row + 1] - row_starts_[row] != fields;
+  for (const csv::OddRecord& record : odd) needs_slow_path_[record.row - next_row_] = 1;
   if (fields > 1) flag_empty_and_overfull_rows(rows);
   next_row_ += rows;
   next_offset_ = starts_[row_starts_[rows]];
 
-  const u8* regular = std::find(needs_side_road_, needs_side_road_ + rows, 0);
-  if (regular == needs_side_road_ + rows) return false;
-  const u32 borrowed = first_fields_[regular - needs_side_road_];
-  for_each_set(needs_side_road_, rows, [&](std::size_t row) { first_fields_[row] = borrowed; });
+  const u8* regular = std::find(needs_slow_path_, needs_slow_path_ + rows, 0);
+  if (regular == needs_slow_path_ + rows) return false;
+  const u32 borrowed = first_fields_[regular - needs_slow_path_];
+  for_each_set(needs_slow_path_, rows, [&](std::size_t row) { first_fields_[row] = borrowed; });
   std::fill(first_fields_ + rows, first_fields_ + run_rows, borrowed);
   return true;
 }
@@ -112,14 +112,14 @@ void CsvParser::flag_empty_and_overfull_rows(std::size_t rows) {
   for (u32 row = 0, start = starts[0]; row < rows; ++row) {
     const u32 end = starts[row_starts_[row + 1]];
     if (end - start <= fields + 1 && end - start >= fields && holds_nothing(start, end, fields))
-      needs_side_road_[row] = 1;
+      needs_slow_path_[row] = 1;
     start = end;
   }
   const u32 extra = fields - layout_->named_fields;
   for (u32 row = 0; extra != 0 && row < rows; ++row) {
     const u32 next = row_starts_[row + 1];
-    if (needs_side_road_[row] == 0 && !holds_nothing(starts[next - extra], starts[next], extra))
-      needs_side_road_[row] = 1;
+    if (needs_slow_path_[row] == 0 && !holds_nothing(starts[next - extra], starts[next], extra))
+      needs_slow_path_[row] = 1;
   }
 }
 
@@ -127,7 +127,7 @@ void CsvParser::repeat_constant(const Field& field, std::size_t rows, InputArray
   const std::optional<csv::CellValue> value =
       csv::convert_cell(csv::cell_of(*piece_->file, field.index), *field.column, field.style, layout_->dialect, arena);
   for (std::size_t row = 0; row < rows; ++row) store(value.value_or(csv::CellValue{}), field.kind, to, row);
-  if (!value) std::fill_n(needs_side_road_, rows, 1);
+  if (!value) std::fill_n(needs_slow_path_, rows, 1);
 }
 
 const u32* CsvParser::starts_of(u32 position, std::size_t rows) {
@@ -161,13 +161,13 @@ bool CsvParser::parse_plain(const Cells& cells, const Field& field, InputArrays 
     return true;
   }
   if (type.is_integer()) {
-    parse_integers(cells, range_of(type), field.column->latitude != Latitude::guessed, to, doubts_);
+    parse_integers(cells, range_of(type), field.column->strictness != TypeStrictness::guessed, to, doubts_);
   } else if (type.is_temporal()) {
     parse_instants(cells, cell_code(type, field.style.zones), to, doubts_);
   } else if (type == DType::f64) {
-    parse_floats<f64>(cells, field.style.marks, field.column->latitude, to, doubts_);
+    parse_floats<f64>(cells, field.style.marks, field.column->strictness, to, doubts_);
   } else if (type == DType::f32) {
-    parse_floats<f32>(cells, field.style.marks, field.column->latitude, to, doubts_);
+    parse_floats<f32>(cells, field.style.marks, field.column->strictness, to, doubts_);
   } else if (type == DType::text && !piece_->has_bad_utf8) {
     parse_texts(cells, to);
     if (has_quotes_) unquote_texts(static_cast<GxText*>(to.values), cells.rows, layout_->dialect.quote, arena);
@@ -203,7 +203,7 @@ void CsvParser::parse_doubtful(const Cells& cells, const Field& field, InputArra
     const std::optional<csv::CellValue> value =
         csv::convert_cell(cell, *field.column, field.style, layout_->dialect, arena);
     store(value.value_or(csv::CellValue{}), field.kind, to, row);
-    if (!value) needs_side_road_[row] = 1;
+    if (!value) needs_slow_path_[row] = 1;
   });
 }
 
@@ -237,9 +237,9 @@ void CsvParser::parse_run(std::size_t rows, std::span<const InputArrays> inputs,
   }
   std::fill_n(inputs.back().valid, rows, 1);
 
-  for_each_set(needs_side_road_, rows, [&](std::size_t row) {
+  for_each_set(needs_slow_path_, rows, [&](std::size_t row) {
     const u32 offset = starts_[row_starts_[row]];
-    const std::vector<csv::CellValue>* values = side_road_.decide(*piece_, offset, arena);
+    const std::vector<csv::CellValue>* values = slow_path_.decide(*piece_, offset, arena);
     origins[row] = first_origin + offset;
     alive[row] = values != nullptr ? 1 : 0;
     for (std::size_t i = 0; i < fields_.size(); ++i)

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "backends/cpu/csv_kernels.hpp"
-#include "core/buffer.hpp"
-#include "formats/csv/side_road.hpp"
+#include "base/buffer.hpp"
+#include "formats/csv/slow_path.hpp"
 
 namespace graphynx::cpu {
 
@@ -41,7 +41,7 @@ class CsvParser {
 
   const Source& source_;
   std::vector<Field> fields_;
-  csv::SideRoad side_road_;
+  csv::SlowPathParser slow_path_;
   std::vector<InputArrays> run_inputs_;
 
   csv::Piece* piece_ = nullptr;
@@ -60,7 +60,7 @@ class CsvParser {
   u32 first_fields_[run_rows]{};
   u32 cell_sizes_[run_rows]{};
   u8 doubts_[run_rows]{};
-  u8 needs_side_road_[run_rows]{};
+  u8 needs_slow_path_[run_rows]{};
 };
 
 }  // namespace graphynx::cpu

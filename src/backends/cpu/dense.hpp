@@ -1,7 +1,7 @@
 #pragma once
 
 #include "backends/cpu/block.hpp"
-#include "device/program.hpp"
+#include "plan/program.hpp"
 
 namespace graphynx::cpu {
 

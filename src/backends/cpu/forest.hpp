@@ -1,7 +1,7 @@
 #pragma once
 
 #include "backends/cpu/block.hpp"
-#include "nn/forest.hpp"
+#include "models/ops/forest.hpp"
 
 namespace graphynx::cpu {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "backends/cpu/block.hpp"
-#include "device/groups.hpp"
+#include "operators/aggregate/groups.hpp"
 
 namespace graphynx::cpu {
 

@@ -5,9 +5,9 @@
 
 #include "backends/cpu/columns.hpp"
 #include "backends/cpu/forest.hpp"
-#include "core/errors.hpp"
-#include "core/stopping.hpp"
-#include "core/tables.hpp"
+#include "base/errors.hpp"
+#include "base/stopping.hpp"
+#include "columns/tables.hpp"
 
 namespace graphynx::cpu {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "backends/cpu/aggregator.hpp"
 #include "backends/cpu/schedule.hpp"
-#include "core/buffer.hpp"
+#include "base/buffer.hpp"
 
 namespace graphynx::cpu {
 

@@ -3,7 +3,7 @@
 #include <array>
 
 #include "backends/cpu/group_block.hpp"
-#include "device/deferred_rows.hpp"
+#include "operators/aggregate/deferred_rows.hpp"
 
 namespace graphynx::cpu {
 

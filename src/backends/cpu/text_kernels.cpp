@@ -6,7 +6,7 @@
 #define HWY_TARGET_INCLUDE "backends/cpu/text_kernels.cpp"
 #include <hwy/foreach_target.h>
 
-#include "core/hash-inl.hpp"
+#include "base/hash-inl.hpp"
 #include "formats/csv/bitmasks-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();

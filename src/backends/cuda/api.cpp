@@ -4,7 +4,7 @@
 #include "backends/cuda/nvrtc.hpp"
 #include "backends/cuda_hip/vendor.hpp"
 #include "backends/gpu/listing.hpp"
-#include "core/shared_library.hpp"
+#include "base/shared_library.hpp"
 
 namespace graphynx::cuda {
 namespace {

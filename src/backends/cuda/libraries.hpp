@@ -1,7 +1,7 @@
 #pragma once
 
 #include "backends/gpu/tensors/libraries.hpp"
-#include "core/shared_library.hpp"
+#include "base/shared_library.hpp"
 
 // cuBLASLt and cuDNN, loaded at run time. The numbers in their calls are those of the makers' headers.
 namespace graphynx::cuda {

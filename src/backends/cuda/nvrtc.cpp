@@ -8,8 +8,8 @@
 #include <mutex>
 
 #include "backends/cuda/nvrtc_search.hpp"
-#include "core/library_search.hpp"
-#include "core/shared_library.hpp"
+#include "base/library_search.hpp"
+#include "base/shared_library.hpp"
 
 namespace graphynx::cuda {
 namespace {

@@ -1,6 +1,6 @@
 #include "backends/cuda/nvrtc_search.hpp"
 
-#include "core/library_search.hpp"
+#include "base/library_search.hpp"
 
 namespace graphynx::cuda {
 

@@ -6,8 +6,8 @@
 #include <graphynx/error.hpp>
 
 #include "backends/gpu/kernel_cache.hpp"
-#include "core/shared_library.hpp"
-#include "core/strings.hpp"
+#include "base/shared_library.hpp"
+#include "base/strings.hpp"
 
 namespace graphynx::cuda_hip {
 

@@ -1,7 +1,7 @@
 #include "backends/cuda_hip/queue.hpp"
 
 #include "backends/cuda_hip/stopwatch.hpp"
-#include "core/errors.hpp"
+#include "base/errors.hpp"
 
 namespace graphynx::cuda_hip {
 namespace {

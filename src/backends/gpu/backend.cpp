@@ -10,7 +10,7 @@
 #include "backends/gpu/support.hpp"
 #include "backends/gpu/tensors/execution.hpp"
 #include "backends/gpu/worker.hpp"
-#include "device/kernel_stage.hpp"
+#include "backends/kernel_stage.hpp"
 
 namespace graphynx::gpu {
 namespace {

@@ -3,7 +3,7 @@
 #include <array>
 
 #include "backends/gpu/driver.hpp"
-#include "core/numbers.hpp"
+#include "base/numbers.hpp"
 
 namespace graphynx::gpu {
 

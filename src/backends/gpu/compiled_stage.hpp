@@ -2,7 +2,7 @@
 
 #include "backends/gpu/generator.hpp"
 #include "backends/gpu/gpu.hpp"
-#include "core/places.hpp"
+#include "base/places.hpp"
 
 namespace graphynx::gpu {
 
@@ -14,7 +14,7 @@ struct CompiledStage {
   Places resident_columns;
   Program program;
   StageData data;
-  std::vector<Part> parts;
+  std::vector<StageKernel> parts;
   std::vector<const Kernel*> kernels;
   std::optional<Library> library;
   std::unique_ptr<Memory> tables;

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "core/errors.hpp"
+#include "base/errors.hpp"
 
 namespace graphynx::gpu {
 

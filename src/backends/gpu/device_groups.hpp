@@ -2,7 +2,7 @@
 
 #include "backends/gpu/key_sort.hpp"
 #include "backends/gpu/transfers.hpp"
-#include "device/shared_groups.hpp"
+#include "operators/aggregate/shared_groups.hpp"
 
 namespace graphynx::gpu {
 

@@ -155,8 +155,8 @@ class Generator {
   std::vector<Value> ends_;
   // Part `i + 1` takes the repeats of expand `i`.
   std::vector<Value> expands_;
-  std::vector<Part> parts_;
-  Part part_;
+  std::vector<StageKernel> parts_;
+  StageKernel part_;
   std::optional<std::size_t> counter_;
 };
 

@@ -21,7 +21,7 @@ struct Exit {
 
 // One kernel, `part0`, `part1`, ... A thread takes one row from the input to its exits, in registers. A join that
 // repeats rows needs a prefix sum, and so ends a part.
-struct Part {
+struct StageKernel {
   std::vector<Exit> exits;
   std::size_t slab_columns = 0;
   std::size_t counters = GX_FIXED_COUNTERS;
@@ -33,7 +33,7 @@ struct Part {
 struct Generated {
   // Without the dialect's prelude. It depends on the program's shape alone, and so caches well.
   std::string source;
-  std::vector<Part> parts;
+  std::vector<StageKernel> parts;
 };
 
 // The input slab has a count, then for each column its validity and its elements.

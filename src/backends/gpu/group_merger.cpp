@@ -1,7 +1,7 @@
 #include "backends/gpu/group_merger.hpp"
 
-#include "core/errors.hpp"
-#include "core/threads.hpp"
+#include "base/errors.hpp"
+#include "base/threads.hpp"
 
 namespace graphynx::gpu {
 namespace {

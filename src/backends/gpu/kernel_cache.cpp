@@ -8,7 +8,7 @@
 #include <sstream>
 #include <vector>
 
-#include "core/library_search.hpp"
+#include "base/library_search.hpp"
 
 // An entry is its whole key, the binary's digest, then the binary. So neither a clash of file names nor a torn
 // write can hand a driver the wrong code.

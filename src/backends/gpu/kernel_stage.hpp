@@ -1,7 +1,7 @@
 #pragma once
 
 #include "backends/gpu/gpu.hpp"
-#include "device/stage.hpp"
+#include "plan/stage.hpp"
 
 namespace graphynx::gpu {
 

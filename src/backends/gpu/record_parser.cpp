@@ -8,7 +8,7 @@ RecordParser::RecordParser(const CompiledStage& stage, Channel& channel)
     : stage_(stage),
       channel_(channel),
       read_(*stage.program.stage->read()),
-      side_road_(read_, stage.program.stage->nodes[0]) {}
+      slow_path_(read_, stage.program.stage->nodes[0]) {}
 
 Slab RecordParser::start(const csv::Piece& piece) {
   const u64 size = piece.bytes.size();
@@ -64,7 +64,7 @@ bool RecordParser::settle_flagged_rows(csv::Piece& piece, const Slab& slab) {
   std::vector<u64> patches;
   for (const u64 record : flagged_records(piece)) {
     arena_.clear();
-    const std::vector<csv::CellValue>* values = side_road_.decide(piece, low_of(record), arena_);
+    const std::vector<csv::CellValue>* values = slow_path_.decide(piece, low_of(record), arena_);
     // A flagged row is dead already, but a hidden one may have looked regular.
     if (values == nullptr && piece.odd_record_at(low_of(record)) == nullptr) continue;
     patches.insert(patches.end(), {high_of(record), u64{values != nullptr}});

@@ -1,11 +1,11 @@
 #pragma once
 
 #include "backends/gpu/compiled_stage.hpp"
-#include "formats/csv/side_road.hpp"
+#include "formats/csv/slow_path.hpp"
 
 namespace graphynx::gpu {
 
-// Parses a piece on the device, and takes the records that the kernels flag down the side road.
+// Parses a piece on the device, and takes the records that the kernels flag down the slow path.
 class RecordParser {
  public:
   RecordParser(const CompiledStage& stage, Channel& channel);
@@ -21,7 +21,7 @@ class RecordParser {
   const CompiledStage& stage_;
   Channel& channel_;
   const Read& read_;
-  csv::SideRoad side_road_;
+  csv::SlowPathParser slow_path_;
   Arena arena_;
   u64 flagged_at_ = 0;
   std::span<char> flagged_;

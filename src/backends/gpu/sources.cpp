@@ -5,7 +5,7 @@
 #include <cstdlib>
 
 #include "backends/gpu/embedded.hpp"
-#include "core/file.hpp"
+#include "io/file.hpp"
 
 namespace graphynx::gpu {
 namespace {

@@ -4,11 +4,11 @@
 
 #include <algorithm>
 
-#include "core/cells.hpp"
-#include "core/errors.hpp"
-#include "core/spelling.hpp"
-#include "formats/csv/side_road.hpp"
-#include "nn/forest.hpp"
+#include "columns/cells.hpp"
+#include "base/errors.hpp"
+#include "columns/value_text.hpp"
+#include "formats/csv/slow_path.hpp"
+#include "models/ops/forest.hpp"
 
 namespace graphynx::gpu {
 namespace {
@@ -103,7 +103,7 @@ u64 StageData::add_file(const Read& read, const SourceFile& file, u64 powers_at)
     if (const u32 position = layout.positions[index]; position != CsvLayout::absent) {
       const u32 point = static_cast<u8>(column.type.is_number() ? decimal_point_of(style.marks) : '.');
       words[plans + position] =
-          pair(1 + 2 * i, point << 24 | style.order << 20 | static_cast<u32>(column.latitude) << 16 |
+          pair(1 + 2 * i, point << 24 | style.order << 20 | static_cast<u32>(column.strictness) << 16 |
                               cell_code(column.type, style.zones));
       if (csv::has_only_percentages(column)) words[GX_READ_MAY_FIT] = 0;
       continue;

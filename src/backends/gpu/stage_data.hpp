@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "backends/gpu/library/layout.h"
-#include "device/program.hpp"
+#include "plan/program.hpp"
 
 namespace graphynx::gpu {
 

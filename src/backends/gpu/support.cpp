@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "expr/lowering.hpp"
-#include "formats/csv/side_road.hpp"
+#include "formats/csv/slow_path.hpp"
 
 namespace graphynx::gpu {
 

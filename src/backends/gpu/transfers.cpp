@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "backends/gpu/resident.hpp"
-#include "core/tables.hpp"
+#include "columns/tables.hpp"
 
 namespace graphynx::gpu {
 namespace {

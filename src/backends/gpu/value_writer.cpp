@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "core/errors.hpp"
-#include "core/strings.hpp"
+#include "base/errors.hpp"
+#include "base/strings.hpp"
 
 namespace graphynx::gpu {
 namespace {

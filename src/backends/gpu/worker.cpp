@@ -4,7 +4,7 @@
 
 #include "backends/gpu/early_rows.hpp"
 #include "backends/gpu/record_parser.hpp"
-#include "core/stopping.hpp"
+#include "base/stopping.hpp"
 
 namespace graphynx::gpu {
 namespace {
@@ -49,7 +49,7 @@ class GpuWorker final : public Worker {
       : stage_(stage), merger_(merger), channel_(std::move(channel)) {
     if (stage.program.stage->read() != nullptr) parser_.emplace(stage, *channel_);
     for (const auto& [output, layout] : stage.program.groups) groups_.try_emplace(output, stage, output);
-    for (const Part& part : stage.parts) early_.emplace_back(stage, part);
+    for (const StageKernel& part : stage.parts) early_.emplace_back(stage, part);
   }
   ~GpuWorker() override {
     // A batch that was begun may still be on its way to the device, and must not change meanwhile.
@@ -121,7 +121,7 @@ class GpuWorker final : public Worker {
 
   Launch launch(std::size_t index, const Window& window) {
     const u64 mark = channel_->mark();
-    const Part& part = stage_.parts[index];
+    const StageKernel& part = stage_.parts[index];
     const std::span<char> inbox = channel_->inbox.reserve(early_[index].plan(window.rows, part.counters * sizeof(u64)));
     const u64 counters = channel_->allocate(inbox.size());
     const u64 heap = channel_->allocate(heap_size_);
@@ -149,7 +149,7 @@ class GpuWorker final : public Worker {
   }
 
   void deliver(std::size_t index, Outcome outcome, Results& results) {
-    const Part& part = stage_.parts[index];
+    const StageKernel& part = stage_.parts[index];
     for (const auto& [step, counter] : part.step_counters) results.count_rows(step, outcome.counters[counter]);
     for (BadRow& row : download_faults(*channel_, stage_, outcome.faults_at, outcome.counters[GX_COUNTER_FAULTS]))
       results.reject(std::move(row));

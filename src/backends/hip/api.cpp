@@ -4,7 +4,7 @@
 #include "backends/gpu/listing.hpp"
 #include "backends/hip/properties.hpp"
 #include "backends/hip/rocm.hpp"
-#include "core/library_search.hpp"
+#include "base/library_search.hpp"
 
 namespace graphynx::hip {
 namespace {

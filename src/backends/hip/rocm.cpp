@@ -2,7 +2,7 @@
 
 #include <graphynx/error.hpp>
 
-#include "core/library_search.hpp"
+#include "base/library_search.hpp"
 
 namespace graphynx::hip {
 

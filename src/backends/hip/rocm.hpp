@@ -1,7 +1,7 @@
 #pragma once
 
 #include "backends/cuda_hip/compiler.hpp"
-#include "core/shared_library.hpp"
+#include "base/shared_library.hpp"
 
 // AMD's libraries, from ROCm 6 on.
 namespace graphynx::hip {

@@ -7,7 +7,7 @@
 #include "backends/gpu/listing.hpp"
 #include "backends/opencl/driver.hpp"
 #include "backends/opencl/platforms.hpp"
-#include "core/strings.hpp"
+#include "base/strings.hpp"
 
 namespace graphynx::opencl {
 namespace {

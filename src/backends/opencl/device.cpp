@@ -1,7 +1,7 @@
 #include "backends/opencl/device.hpp"
 
 #include "backends/gpu/driver.hpp"
-#include "core/strings.hpp"
+#include "base/strings.hpp"
 
 namespace graphynx::opencl {
 namespace {

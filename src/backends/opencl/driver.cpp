@@ -8,7 +8,7 @@
 #include "backends/opencl/api.hpp"
 #include "backends/opencl/program.hpp"
 #include "backends/opencl/queue.hpp"
-#include "core/errors.hpp"
+#include "base/errors.hpp"
 
 namespace graphynx::opencl {
 namespace {

@@ -3,9 +3,9 @@
 #include <fstream>
 #include <set>
 
-#include "core/library_search.hpp"
-#include "core/shared_library.hpp"
-#include "core/strings.hpp"
+#include "base/library_search.hpp"
+#include "base/shared_library.hpp"
+#include "base/strings.hpp"
 
 namespace graphynx::opencl {
 namespace {

@@ -5,7 +5,7 @@
 #include <unordered_map>
 #include <utility>
 
-#include "core/errors.hpp"
+#include "base/errors.hpp"
 
 namespace graphynx::opencl {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "backends/gpu/arrays/array_queue.hpp"
 #include "backends/webgpu/array_source.hpp"
-#include "core/errors.hpp"
+#include "base/errors.hpp"
 #include "expr/tape.hpp"
 
 namespace graphynx::webgpu {

@@ -7,7 +7,7 @@
 #include "backends/gpu/arrays/array_queue.hpp"
 #include "backends/gpu/embedded.hpp"
 #include "backends/webgpu/spellings.hpp"
-#include "core/strings.hpp"
+#include "base/strings.hpp"
 #include "expr/tape.hpp"
 
 namespace graphynx::webgpu {

@@ -8,7 +8,7 @@
 #include "backends/webgpu/kernel_stage.hpp"
 #include "backends/webgpu/support.hpp"
 #include "backends/webgpu/tensors.hpp"
-#include "device/stage.hpp"
+#include "plan/stage.hpp"
 
 namespace graphynx::webgpu {
 namespace {

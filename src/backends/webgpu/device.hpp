@@ -6,7 +6,7 @@
 #include <map>
 #include <mutex>
 
-#include "device/tensor_device.hpp"
+#include "models/tensor_plans/tensor_device.hpp"
 
 namespace graphynx::webgpu {
 

@@ -5,7 +5,7 @@
 #include "backends/gpu/embedded.hpp"
 #include "backends/webgpu/returned_batch.hpp"
 #include "backends/webgpu/spellings.hpp"
-#include "device/shared_groups.hpp"
+#include "operators/aggregate/shared_groups.hpp"
 
 namespace graphynx::webgpu {
 namespace {

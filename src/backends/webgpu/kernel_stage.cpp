@@ -5,8 +5,8 @@
 #include "backends/webgpu/direct/spirv.hpp"
 #include "backends/webgpu/support.hpp"
 #include "backends/webgpu/workgroup_size.hpp"
-#include "core/tables.hpp"
-#include "device/kernel_stage.hpp"
+#include "columns/tables.hpp"
+#include "backends/kernel_stage.hpp"
 
 namespace graphynx::webgpu {
 namespace {

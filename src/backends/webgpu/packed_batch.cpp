@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/tables.hpp"
+#include "columns/tables.hpp"
 
 namespace graphynx::webgpu {
 namespace {

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "backends/gpu/embedded.hpp"
-#include "core/strings.hpp"
+#include "base/strings.hpp"
 
 namespace graphynx::webgpu {
 namespace {

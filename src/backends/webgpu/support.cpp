@@ -5,10 +5,10 @@
 #include <algorithm>
 
 #include "backends/webgpu/spellings.hpp"
-#include "device/lower_model.hpp"
+#include "plan/lower_model.hpp"
 #include "expr/lowering.hpp"
 #include "graph/bound_model.hpp"
-#include "nn/forest.hpp"
+#include "models/ops/forest.hpp"
 
 namespace graphynx::webgpu {
 namespace {
@@ -114,7 +114,7 @@ Support support_for(const TypedGraph& graph, const Node& node, const Features& f
   if (const auto* model = node.as<Model>()) support = support_for(*model, features, limits);
   if (const auto* aggregate = node.as<Aggregate>()) support = support_for(*aggregate, features);
   if (const auto* pack = node.as<Pack>(); pack != nullptr && !features.i64) {
-    if (std::ranges::any_of(pack->parts, [](const Pack::Part& part) { return !part.categories.empty(); }))
+    if (std::ranges::any_of(pack->parts, [](const Pack::Feature& part) { return !part.categories.empty(); }))
       support = Support::no(lacks_i64);
   }
   for_each_expression(node, [&](const ExprPtr& expr) {

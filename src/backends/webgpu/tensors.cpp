@@ -9,7 +9,7 @@
 #include "backends/gpu/tensors/loop_writer.hpp"
 #include "backends/webgpu/spellings.hpp"
 #include "backends/webgpu/support.hpp"
-#include "core/strings.hpp"
+#include "base/strings.hpp"
 
 namespace graphynx::webgpu {
 namespace {

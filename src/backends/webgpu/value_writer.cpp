@@ -4,9 +4,9 @@
 
 #include "backends/gpu/embedded.hpp"
 #include "backends/webgpu/spellings.hpp"
-#include "core/errors.hpp"
-#include "core/strings.hpp"
-#include "nn/forest.hpp"
+#include "base/errors.hpp"
+#include "base/strings.hpp"
+#include "models/ops/forest.hpp"
 
 namespace graphynx::webgpu {
 namespace {

@@ -1,5 +1,5 @@
-#include "core/decimals.hpp"
-#include "core/portable.hpp"
+#include "columns/decimals.hpp"
+#include "base/portable.hpp"
 #include "expr/lowering.hpp"
 #include "expr/typing.hpp"
 

@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <limits>
 
-#include "core/decimals.hpp"
-#include "core/portable.hpp"
-#include "core/spelling.hpp"
+#include "columns/decimals.hpp"
+#include "base/portable.hpp"
+#include "columns/value_text.hpp"
 #include "expr/categories.hpp"
 #include "expr/clocks.hpp"
 #include "expr/comparison.hpp"
@@ -141,7 +141,7 @@ Conversion conversion_of(Assembler& code, Value value, const DType& from, const 
   const Value never = code.flag(false);
   if (from == DType::text) return from_text(code, value, to);
   if (to == DType::text)
-    return {code.apply(Op::spell, {as_integer(code, value), code.integer(type_code(from))}), never};
+    return {code.apply(Op::format, {as_integer(code, value), code.integer(type_code(from))}), never};
   if (to.is_temporal() || to == DType::time)
     return from.is_number() ? from_serial_date(code, value, from, to) : between_clocks(code, value, from, to);
   if (to == DType::boolean) return {is_nonzero(code, value), never};

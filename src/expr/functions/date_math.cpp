@@ -1,7 +1,7 @@
 #include <graphynx/error.hpp>
 
-#include "core/errors.hpp"
-#include "core/portable.hpp"
+#include "base/errors.hpp"
+#include "base/portable.hpp"
 #include "expr/clocks.hpp"
 #include "expr/lowering.hpp"
 #include "expr/time_units.hpp"

@@ -2,8 +2,8 @@
 
 #include <graphynx/error.hpp>
 
-#include "core/errors.hpp"
-#include "core/strings.hpp"
+#include "base/errors.hpp"
+#include "base/strings.hpp"
 #include "expr/clocks.hpp"
 #include "expr/lowering.hpp"
 #include "expr/typing.hpp"

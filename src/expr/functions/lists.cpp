@@ -1,4 +1,4 @@
-#include "core/portable.hpp"
+#include "base/portable.hpp"
 #include "expr/lowering.hpp"
 #include "expr/typing.hpp"
 

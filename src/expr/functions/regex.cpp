@@ -2,7 +2,7 @@
 
 #include <graphynx/error.hpp>
 
-#include "core/errors.hpp"
+#include "base/errors.hpp"
 #include "expr/lowering.hpp"
 #include "expr/regex/patterns.hpp"
 #include "expr/typing.hpp"

@@ -1,6 +1,6 @@
 #include <limits>
 
-#include "core/portable.hpp"
+#include "base/portable.hpp"
 #include "expr/lowering.hpp"
 #include "expr/typing.hpp"
 

@@ -4,9 +4,9 @@
 #include <map>
 #include <mutex>
 
-#include "core/errors.hpp"
-#include "core/lists.hpp"
-#include "core/shared_library.hpp"
+#include "base/errors.hpp"
+#include "columns/lists.hpp"
+#include "base/shared_library.hpp"
 #include "expr/host_primitives.hpp"
 
 namespace graphynx {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/numbers.hpp"
+#include "base/numbers.hpp"
 #include "expr/regex/module.hpp"
 
 namespace graphynx::regex {

@@ -4,8 +4,8 @@
 #include <graphynx/error.hpp>
 #include <unordered_map>
 
-#include "core/lists.hpp"
-#include "core/words.hpp"
+#include "columns/lists.hpp"
+#include "columns/words.hpp"
 #include "formats/arrow/c_data.hpp"
 #include "formats/arrow/formats.hpp"
 

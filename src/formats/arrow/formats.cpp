@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <charconv>
 
-#include "core/decimals.hpp"
+#include "columns/decimals.hpp"
 
 namespace graphynx::arrow {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <graphynx/types.hpp>
 
-#include "core/numbers.hpp"
+#include "base/numbers.hpp"
 #include "formats/arrow/c_data.hpp"
 
 // The strings by which the C Data Interface names types.

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <charconv>
 
-#include "core/decimals.hpp"
-#include "core/portable.hpp"
-#include "core/spelling.hpp"
-#include "core/tables.hpp"
+#include "columns/decimals.hpp"
+#include "base/portable.hpp"
+#include "columns/value_text.hpp"
+#include "columns/tables.hpp"
 #include "formats/arrow/formats.hpp"
 #include "formats/arrow/import.hpp"
 #include "formats/stored/conversion.hpp"
@@ -30,7 +30,7 @@ void unpack_bits(const void* bitmap, std::size_t first, std::span<u8> flags) {
 }
 
 // Of any width.
-std::string spell_wide_decimal(std::span<const char> bytes, int scale) {
+std::string format_wide_decimal(std::span<const char> bytes, int scale) {
   std::vector<u32> limbs(bytes.size() / sizeof(u32));
   std::memcpy(limbs.data(), bytes.data(), bytes.size());
   const bool is_negative = static_cast<i32>(limbs.back()) < 0;
@@ -165,7 +165,7 @@ class Importer {
   }
 
   std::string with_nanoseconds(const Column& microseconds, std::size_t row) const {
-    std::string text = spell(microseconds, row);
+    std::string text = format_value(microseconds, row);
     const i64 fraction = gx_floor_remainder(buffer<i64>(1)[row], 1'000'000'000);
     if (fraction % 1000 == 0) return text;
     text.resize(std::min(text.find_first_of(".Z"), text.size()));
@@ -190,7 +190,7 @@ class Importer {
   Column decimals() {
     const DecimalFormat format(format_);
     const std::size_t size = format.bits / 8;
-    const auto text_of = [&](std::size_t row) { return spell_wide_decimal(bytes_of(row, size), format.scale); };
+    const auto text_of = [&](std::size_t row) { return format_wide_decimal(bytes_of(row, size), format.scale); };
     const DType type = format.type();
     if (declared_ && *declared_ != type) return spelt(text_of);
     Column column(type);

@@ -4,10 +4,10 @@
 #include <charconv>
 #include <nlohmann/json.hpp>
 
-#include "core/decimals.hpp"
-#include "core/errors.hpp"
-#include "core/portable.hpp"
-#include "core/spelling.hpp"
+#include "columns/decimals.hpp"
+#include "base/errors.hpp"
+#include "base/portable.hpp"
+#include "columns/value_text.hpp"
 #include "formats/arrow/formats.hpp"
 #include "formats/arrow/import.hpp"
 
@@ -121,7 +121,7 @@ void take_categories(const ArrowSchema& schema, const ArrowArray& array, StoredT
   std::vector<u64> ranks;
   for (std::size_t row = 0; row < values.size(); ++row) {
     if (values.valid[row] == 0) continue;
-    categories.push_back(spell(values, row));
+    categories.push_back(format_value(values, row));
     if (values.dtype != DType::text) ranks.push_back(rank_of_word(values.dtype, load_word(values, row)));
   }
   // Numbers that are in their own order stay numbers.

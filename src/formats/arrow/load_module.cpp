@@ -5,8 +5,8 @@
 #include <graphynx/error.hpp>
 #include <ranges>
 
-#include "core/library_search.hpp"
-#include "core/strings.hpp"
+#include "base/library_search.hpp"
+#include "base/strings.hpp"
 #include "formats/arrow/module.hpp"
 
 namespace graphynx::arrow {

@@ -2,8 +2,8 @@
 #include <atomic>
 #include <graphynx/arrow.hpp>
 
-#include "core/errors.hpp"
-#include "core/utf8.hpp"
+#include "base/errors.hpp"
+#include "base/utf8.hpp"
 #include "formats/arrow/import.hpp"
 #include "formats/stored/conformed.hpp"
 

@@ -5,7 +5,7 @@
 #include <memory>
 #include <span>
 
-#include "core/numbers.hpp"
+#include "base/numbers.hpp"
 #include "formats/arrow/c_data.hpp"
 
 // What we ask of Arrow's C++ libraries. They are large and slow to load, so the code that calls them is a module that

@@ -4,8 +4,8 @@
 
 #include <graphynx/error.hpp>
 
-#include "core/file.hpp"
-#include "core/utf8.hpp"
+#include "io/file.hpp"
+#include "base/utf8.hpp"
 #include "formats/arrow/import.hpp"
 #include "formats/arrow/module.hpp"
 #include "formats/detect.hpp"

@@ -8,7 +8,7 @@
 
 #include <hwy/highway.h>
 
-#include "core/numbers.hpp"
+#include "base/numbers.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace graphynx::HWY_NAMESPACE {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <bit>
 
-#include "core/errors.hpp"
-#include "core/portable.hpp"
+#include "base/errors.hpp"
+#include "base/portable.hpp"
 #include "formats/csv/styles.hpp"
 
 namespace graphynx::csv {
@@ -80,19 +80,19 @@ void agree_on(std::map<Key, u8>& orders, const Key& key, u8 order) {
 
 }  // namespace
 
-OrderChooser::OrderChooser(const Census& census, std::span<const u32> columns) : census_(census) {
-  if (const auto& fitted = census.source.options.fitted_spelling)
+OrderChooser::OrderChooser(const TypeStatistics& statistics, std::span<const u32> columns) : statistics_(statistics) {
+  if (const auto& fitted = statistics.source.options.fitted_spelling)
     fitted_ = {fitted->date_order.begin(), fitted->date_order.end()};
-  for (std::size_t file = 0; file < census.source.files.size(); ++file) {
+  for (std::size_t file = 0; file < statistics.source.files.size(); ++file) {
     for (const u32 column : columns) {
-      const OrderedDates dates(census.at(file, column));
+      const OrderedDates dates(statistics.at(file, column));
       if (const u8 order = dates.order(); order != 0) agree_on(orders_, {file, dates.mark}, order);
     }
   }
 }
 
 std::vector<FileStyle> OrderChooser::choose(u32 column) const {
-  const Source& source = census_.source;
+  const Source& source = statistics_.source;
   const SourceColumn& given = source.columns[column];
   if (given.given_order != 0) return {source.files.size(), {{.order = given.given_order, .is_sure = true}}};
 
@@ -100,7 +100,7 @@ std::vector<FileStyle> OrderChooser::choose(u32 column) const {
   // By the delimiter, and the mark within dates.
   std::map<std::pair<char, char>, u8> lent;
   for (std::size_t file = 0; file < styles.size(); ++file) {
-    const OrderedDates dates(census_.at(file, column));
+    const OrderedDates dates(statistics_.at(file, column));
     CellStyle& style = styles[file].style;
     style.order = dates.order();
     style.is_sure = style.order != 0 &&
@@ -121,7 +121,7 @@ std::vector<FileStyle> OrderChooser::choose(u32 column) const {
   };
 
   for (std::size_t file = 0; file < styles.size(); ++file) {
-    const Tally& tally = census_.at(file, column);
+    const Tally& tally = statistics_.at(file, column);
     const OrderedDates dates(tally);
     if (styles[file].style.order != 0 || dates.count == 0) continue;
     const u8 order = borrowed(delimiter_around(source, file, column), dates.mark);

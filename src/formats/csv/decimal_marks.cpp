@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/errors.hpp"
+#include "base/errors.hpp"
 #include "formats/csv/styles.hpp"
 
 namespace graphynx::csv {
@@ -57,16 +57,16 @@ std::string doubt_about_marks(const Source& source, std::size_t file, u32 column
 
 }  // namespace
 
-MarkChooser::MarkChooser(const Census& census, std::span<const u32> columns)
-    : census_(census), files_(census.source.files.size()) {
-  if (const auto& fitted = census.source.options.fitted_spelling)
+MarkChooser::MarkChooser(const TypeStatistics& statistics, std::span<const u32> columns)
+    : statistics_(statistics), files_(statistics.source.files.size()) {
+  if (const auto& fitted = statistics.source.options.fitted_spelling)
     fitted_ = {fitted->decimal.begin(), fitted->decimal.end()};
   for (std::size_t file = 0; file < files_.size(); ++file) {
     Evidence& all = files_[file];
-    const CsvLayout& layout = *census.source.files[file].layout;
+    const CsvLayout& layout = *statistics.source.files[file].layout;
     for (const u32 column : columns) {
       if (layout.positions[column] == CsvLayout::absent) continue;
-      const Tally& tally = census.at(file, column);
+      const Tally& tally = statistics.at(file, column);
       const MarkCounts counts(tally);
       all.point_columns += counts.points > counts.commas ? 1 : 0;
       if (counts.shows_commas(layout.dialect.delimiter)) {
@@ -82,8 +82,8 @@ MarkChooser::MarkChooser(const Census& census, std::span<const u32> columns)
 
 // Its marks are unknown if the file says nothing, or says both.
 FileStyle MarkChooser::own_style(std::size_t file, u32 column) const {
-  const Source& source = census_.source;
-  const MarkCounts counts(census_.at(file, column));
+  const Source& source = statistics_.source;
+  const MarkCounts counts(statistics_.at(file, column));
   const char delimiter = delimiter_around(source, file, column);
   Evidence others = source.files[file].layout->positions[column] == CsvLayout::absent ? Evidence() : files_[file];
   others.point_columns -= others.point_columns != 0 && counts.points > counts.commas ? 1 : 0;
@@ -111,7 +111,7 @@ FileStyle MarkChooser::own_style(std::size_t file, u32 column) const {
 }
 
 std::vector<FileStyle> MarkChooser::choose(u32 column) const {
-  const Source& source = census_.source;
+  const Source& source = statistics_.source;
   const SourceColumn& given = source.columns[column];
   if (given.given_marks) return {files_.size(), {{.marks = *given.given_marks, .is_sure = true}}};
 
@@ -134,7 +134,7 @@ std::vector<FileStyle> MarkChooser::choose(u32 column) const {
 
   for (std::size_t file = 0; file < files_.size(); ++file) {
     FileStyle& own = styles[file];
-    const Tally& tally = census_.at(file, column);
+    const Tally& tally = statistics_.at(file, column);
     const MarkCounts counts(tally);
     const char delimiter = delimiter_around(source, file, column);
     if (!own.is_own && own.doubt.empty()) {

@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <ranges>
 
-#include "core/errors.hpp"
-#include "core/portable.hpp"
-#include "core/strings.hpp"
+#include "base/errors.hpp"
+#include "base/portable.hpp"
+#include "base/strings.hpp"
 #include "formats/csv/sample.hpp"
-#include "formats/streams.hpp"
+#include "io/streams.hpp"
 
 namespace graphynx::csv {
 namespace {

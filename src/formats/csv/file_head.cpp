@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/errors.hpp"
-#include "core/strings.hpp"
+#include "base/errors.hpp"
+#include "base/strings.hpp"
 #include "formats/csv/fingerprint.hpp"
 #include "formats/csv/framer.hpp"
 #include "formats/csv/row_stream.hpp"
@@ -37,11 +37,11 @@ void FileHead::choose_encoding(const ReadOptions& options) {
   if (options.encoding && file_.encoding.empty() && given != "utf-8" && given != "utf8")
     file_.encoding = given.empty() ? "?" : given;
   if (!options.encoding && file_.encoding.empty() && !bytes_.starts_with(byte_order_mark)) {
-    ByteCensus census;
+    ByteCounts statistics;
     // The sample may end inside a character.
-    census.add(std::string_view(bytes_).substr(0, is_all_ ? bytes_.size() : bytes_.find_last_of("\r\n") + 1));
-    file_.encoding = census.encoding(file_.name());
-    file_.is_encoding_open = census.is_ascii() && !is_all_ && !is_pipe_;
+    statistics.add(std::string_view(bytes_).substr(0, is_all_ ? bytes_.size() : bytes_.find_last_of("\r\n") + 1));
+    file_.encoding = statistics.encoding(file_.name());
+    file_.is_encoding_open = statistics.is_ascii() && !is_all_ && !is_pipe_;
   }
   if (file_.encoding.empty()) return;
   const std::size_t size = bytes_.size();

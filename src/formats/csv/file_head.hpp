@@ -3,7 +3,7 @@
 #include <graphynx/file_options.hpp>
 
 #include "formats/csv/record.hpp"
-#include "formats/streams.hpp"
+#include "io/streams.hpp"
 
 namespace graphynx::csv {
 

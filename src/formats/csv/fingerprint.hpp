@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/file.hpp"
+#include "io/file.hpp"
 #include "graph/source_file.hpp"
 
 // A text file's header is read when the graph is built, and its rows when it runs. They must be of the same file.

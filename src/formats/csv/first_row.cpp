@@ -4,7 +4,7 @@
 #include <functional>
 #include <map>
 
-#include "core/strings.hpp"
+#include "base/strings.hpp"
 
 namespace graphynx::csv {
 namespace {

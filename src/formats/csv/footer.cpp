@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "core/errors.hpp"
-#include "core/stopping.hpp"
-#include "core/strings.hpp"
+#include "base/errors.hpp"
+#include "base/stopping.hpp"
+#include "base/strings.hpp"
 #include "formats/csv/framer.hpp"
 #include "formats/csv/pinning.hpp"
 #include "formats/csv/repeated_header.hpp"

@@ -3,7 +3,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/arena.hpp"
+#include "base/arena.hpp"
 #include "graph/source.hpp"
 
 namespace graphynx::csv {

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <map>
 
-#include "core/cells.hpp"
-#include "core/errors.hpp"
+#include "columns/cells.hpp"
+#include "base/errors.hpp"
 #include "expr/typing.hpp"
 #include "formats/csv/styles.hpp"
 
@@ -16,7 +16,7 @@ namespace {
 enum class Family : u8 { other, numbers, instants };
 
 Family family_of(const SourceColumn& column, const Tally& tally) {
-  if (column.latitude == Latitude::declared)
+  if (column.strictness == TypeStrictness::declared)
     return column.type.is_number() ? Family::numbers : (column.type.is_temporal() ? Family::instants : Family::other);
   if (tally.is_most(tally.count([](const Fit& fit) { return fit.fits({DType::timestamp}) || fit.date_mark != 0; })))
     return Family::instants;
@@ -58,12 +58,12 @@ bool fits_in(const Fit& fit, DType::Id type, const CellStyle& style) {
 // Of one column, over all its files.
 class ColumnInference {
  public:
-  ColumnInference(const Census& census, u32 index, const Tally& whole, std::vector<FileStyle>& styles)
-      : census_(census), index_(index), whole_(whole), styles_(styles) {}
+  ColumnInference(const TypeStatistics& statistics, u32 index, const Tally& whole, std::vector<FileStyle>& styles)
+      : statistics_(statistics), index_(index), whole_(whole), styles_(styles) {}
 
   SourceColumn run() && {
-    const SourceColumn& given = census_.source.columns[index_];
-    column_ = {given.name, given.type, given.latitude};
+    const SourceColumn& given = statistics_.source.columns[index_];
+    column_ = {given.name, given.type, given.strictness};
     column_.given_marks = given.given_marks;
     column_.given_order = given.given_order;
     column_.is_zone_open = given.is_zone_open;
@@ -74,14 +74,14 @@ class ColumnInference {
       column_.refusal = fmt::format("the column {} is {}, and only Parquet, Arrow and npy hold tensors",
                                     quote(column_.name), column_.column_type().to_string());
     finish_styles();
-    if (given.latitude == Latitude::declared) {
+    if (given.strictness == TypeStrictness::declared) {
       if (given.is_zone_open) column_.type = timestamp_kind();
       return std::move(column_);
     }
     choose_type();
     // Cells such as `-` alone leave the type to any column that this one meets.
     const u64 filled = whole_.values() == whole_.with(Fit::is_placeholder) ? 0 : whole_.values();
-    column_.filled_share = static_cast<double>(filled) / static_cast<double>(std::max<u64>(census_.records, 1));
+    column_.filled_share = static_cast<double>(filled) / static_cast<double>(std::max<u64>(statistics_.records, 1));
     return std::move(column_);
   }
 
@@ -90,7 +90,7 @@ class ColumnInference {
   u64 count(const Test& test) const {
     u64 cells = 0;
     for (std::size_t file = 0; file < styles_.size(); ++file)
-      cells += census_.at(file, index_).count([&](const Fit& fit) { return test(fit, styles_[file]); });
+      cells += statistics_.at(file, index_).count([&](const Fit& fit) { return test(fit, styles_[file]); });
     return cells;
   }
 
@@ -100,10 +100,10 @@ class ColumnInference {
 
   // A kind that the user names works as a cast. A kind that a fit has found does not.
   Zones zones() const {
-    const bool is_named = column_.latitude == Latitude::declared && !column_.is_zone_open;
+    const bool is_named = column_.strictness == TypeStrictness::declared && !column_.is_zone_open;
     if (is_named && (!column_.is_fixed || column_.type.is_plain_timestamp())) return Zones::either;
     const bool is_past_help =
-        !census_.source.can_reread() && whole_.with(Fit::has_zone) + whole_.with(Fit::lacks_zone) == 0;
+        !statistics_.source.can_reread() && whole_.with(Fit::has_zone) + whole_.with(Fit::lacks_zone) == 0;
     if (!is_named && is_past_help) return Zones::either;
     return (is_named ? column_.type : timestamp_kind()).has_zone() ? Zones::always : Zones::never;
   }
@@ -118,7 +118,7 @@ class ColumnInference {
       style.unit = unit;
       if (column_.note.empty()) column_.note = styles_[file].doubt;
       const auto needs_style = [](const Fit& fit) { return fit.has(Fit::is_local) || fit.has(Fit::is_fraction); };
-      if (census_.at(file, index_).count(needs_style) == 0) continue;
+      if (statistics_.at(file, index_).count(needs_style) == 0) continue;
       if (telling != nullptr && ((telling->marks == Marks::comma) != (style.marks == Marks::comma) ||
                                  (telling->order != 0 && style.order != 0 && telling->order != style.order)))
         column_.has_many_styles = true;
@@ -139,7 +139,7 @@ class ColumnInference {
 
   void choose_type() {
     column_.type = DType::text;
-    column_.latitude = Latitude::guessed;
+    column_.strictness = TypeStrictness::guessed;
     const u64 values = whole_.values();
     if (values == 0) {
       column_.type = DType::i64;
@@ -199,7 +199,7 @@ class ColumnInference {
     });
   }
 
-  const Census& census_;
+  const TypeStatistics& statistics_;
   u32 index_;
   const Tally& whole_;
   std::vector<FileStyle>& styles_;
@@ -223,7 +223,7 @@ void share_styles(std::vector<std::vector<CellStyle>> by_file, Source& source) {
 
 }  // namespace
 
-void infer_types(const Census& census, Source& source) {
+void infer_types(const TypeStatistics& statistics, Source& source) {
   const std::size_t files = source.files.size();
   std::vector<Tally> wholes;
   std::vector<Family> families;
@@ -231,11 +231,11 @@ void infer_types(const Census& census, Source& source) {
   std::vector<u32> instants;
   for (u32 index = 0; index < source.columns.size(); ++index) {
     const Family family =
-        families.emplace_back(family_of(source.columns[index], wholes.emplace_back(census.whole(index))));
+        families.emplace_back(family_of(source.columns[index], wholes.emplace_back(statistics.whole(index))));
     if (family != Family::other) (family == Family::numbers ? numbers : instants).push_back(index);
   }
-  const MarkChooser marks(census, numbers);
-  const OrderChooser orders(census, instants);
+  const MarkChooser marks(statistics, numbers);
+  const OrderChooser orders(statistics, instants);
 
   std::vector<SourceColumn> columns;
   columns.reserve(source.columns.size());
@@ -245,7 +245,7 @@ void infer_types(const Census& census, Source& source) {
     std::vector<FileStyle> styles(files, {{given.given_marks.value_or(Marks::plain), given.given_order}});
     if (families[index] != Family::other)
       styles = families[index] == Family::numbers ? marks.choose(index) : orders.choose(index);
-    columns.push_back(ColumnInference(census, index, wholes[index], styles).run());
+    columns.push_back(ColumnInference(statistics, index, wholes[index], styles).run());
     for (std::size_t file = 0; file < files; ++file) by_file[file].push_back(styles[file].style);
   }
   source.columns = std::move(columns);

@@ -2,12 +2,12 @@
 
 #include <stop_token>
 
-#include "formats/csv/census.hpp"
+#include "formats/csv/type_statistics.hpp"
 
 namespace graphynx::csv {
 
-// Gives the columns of the census' source the types that their cells suggest, and its files their styles.
-void infer_types(const Census& census, Source& source);
+// Gives the columns of the statistics' source the types that their cells suggest, and its files their styles.
+void infer_types(const TypeStatistics& statistics, Source& source);
 
 // As those of formats/sources.hpp.
 std::string survey_files(Source source, const FileRange& range, unsigned threads, const std::stop_token& stop);

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "core/errors.hpp"
+#include "base/errors.hpp"
 #include "formats/csv/sample.hpp"
 
 namespace graphynx::csv {

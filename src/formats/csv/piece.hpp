@@ -21,7 +21,7 @@ struct CsvPiece {
   std::vector<csv::OddRecord> odd;
   std::vector<csv::LineMark> line_marks;
   bool may_have_non_ascii = false;
-  // If so, text that is not ASCII must take the side road.
+  // If so, text that is not ASCII must take the slow path.
   bool has_bad_utf8 = false;
   // For the progress bar.
   u64 stored_bytes = 0;

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/errors.hpp"
-#include "core/origin.hpp"
-#include "core/utf8.hpp"
+#include "base/errors.hpp"
+#include "columns/origin.hpp"
+#include "base/utf8.hpp"
 #include "formats/csv/fingerprint.hpp"
 #include "formats/csv/footer.hpp"
 #include "formats/csv/lookalikes.hpp"

@@ -3,7 +3,7 @@
 #include <functional>
 #include <mutex>
 
-#include "core/turns.hpp"
+#include "base/turns.hpp"
 #include "formats/csv/piece.hpp"
 #include "formats/csv/row_stream.hpp"
 #include "graph/nodes.hpp"

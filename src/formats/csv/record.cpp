@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "core/cells.hpp"
-#include "core/errors.hpp"
-#include "core/portable.hpp"
+#include "columns/cells.hpp"
+#include "base/errors.hpp"
+#include "base/portable.hpp"
 #include "formats/csv/pinning.hpp"
 #include "formats/csv/repeated_header.hpp"
 

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/arena.hpp"
+#include "base/arena.hpp"
 #include "graph/source.hpp"
 
 // The careful, scalar meaning of CSV. The fast paths handle what plainly agrees with it, and leave the rest to it.

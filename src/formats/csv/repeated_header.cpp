@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "core/cells.hpp"
-#include "core/errors.hpp"
-#include "core/strings.hpp"
+#include "columns/cells.hpp"
+#include "base/errors.hpp"
+#include "base/strings.hpp"
 
 namespace graphynx::csv {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "formats/streams.hpp"
+#include "io/streams.hpp"
 #include "graph/source.hpp"
 
 // Opens a file for its rows, and finds where they end.

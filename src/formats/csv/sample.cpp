@@ -5,8 +5,8 @@
 #include <ranges>
 #include <utility>
 
-#include "core/cells.hpp"
-#include "core/portable.hpp"
+#include "columns/cells.hpp"
+#include "base/portable.hpp"
 
 namespace graphynx::csv {
 namespace {
@@ -91,8 +91,8 @@ Look look_of(std::string_view text) {
   if (text.size() > 64 || (digits != std::string_view::npos && text.substr(digits) == "000")) return Look::text;
   if (digits == std::string_view::npos) {
     if (text.size() < 3 || text.size() > 5) return Look::text;
-    if (parse_word(DType::boolean, text, Latitude::guessed)) return Look::flag;
-    return parse_word(DType::f64, text, Latitude::guessed) ? Look::null : Look::text;
+    if (parse_word(DType::boolean, text, TypeStrictness::guessed)) return Look::flag;
+    return parse_word(DType::f64, text, TypeStrictness::guessed) ? Look::null : Look::text;
   }
   // Integers and codes such as `user17` are most cells, and need no trial of every style.
   if (text.find_first_not_of("0123456789", digits) == std::string_view::npos) {
@@ -100,9 +100,9 @@ Look look_of(std::string_view text) {
     const auto is_letter = [](char byte) { return (byte | 0x20) >= 'a' && (byte | 0x20) <= 'z'; };
     if (std::ranges::all_of(text.substr(0, digits), is_letter)) return Look::text;
   }
-  if (!gx_letter_at(as_text(text), 0) && fits_some_style(DType::f64, text, Latitude::declared)) return Look::number;
+  if (!gx_letter_at(as_text(text), 0) && fits_some_style(DType::f64, text, TypeStrictness::declared)) return Look::number;
   i64 time = 0;
-  return fits_some_style(DType::timestamp, text, Latitude::declared) ||
+  return fits_some_style(DType::timestamp, text, TypeStrictness::declared) ||
                  gx_parse_time(as_text(text), 0, GX_DECLARED, &time)
              ? Look::instant
              : Look::text;

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "core/errors.hpp"
-#include "core/names.hpp"
+#include "base/errors.hpp"
+#include "base/names.hpp"
 #include "formats/csv/inference.hpp"
 #include "formats/csv/table_head.hpp"
 #include "formats/input_files.hpp"
@@ -39,17 +39,17 @@ class Sniffer {
     }
     for (std::size_t index = 0; index < layouts_.size(); ++index) set_layout(index);
 
-    Census census(source_);
+    TypeStatistics statistics(source_);
     std::vector<Cell> cells;
     for (std::size_t index = 0; index < samples_.size(); ++index) {
       const SourceFile& file = source_.files[index];
       for (const std::string& record : samples_[index]) {
         scan_record(record, true, file.layout->dialect, &cells);
-        census.add_record(file, record, cells);
+        statistics.add_record(file, record, cells);
       }
     }
-    count_folder_values(census);
-    infer_types(census, source_);
+    count_folder_values(statistics);
+    infer_types(statistics, source_);
     source_.typical_record_bytes = bytes_ / std::max<std::size_t>(rows_, 1);
     return std::move(source_);
   }

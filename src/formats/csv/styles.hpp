@@ -1,6 +1,6 @@
 #pragma once
 
-#include "formats/csv/census.hpp"
+#include "formats/csv/type_statistics.hpp"
 
 // Finds the decimal mark, or the order of day and month, of one column in each file.
 //
@@ -22,7 +22,7 @@ struct FileStyle {
 // Both take the columns that are mostly of their kind, and give a style for each file.
 class MarkChooser {
  public:
-  MarkChooser(const Census& census, std::span<const u32> columns);
+  MarkChooser(const TypeStatistics& statistics, std::span<const u32> columns);
   std::vector<FileStyle> choose(u32 column) const;
 
  private:
@@ -39,18 +39,18 @@ class MarkChooser {
 
   FileStyle own_style(std::size_t file, u32 column) const;
 
-  const Census& census_;
+  const TypeStatistics& statistics_;
   std::vector<Evidence> files_;
   std::map<std::string, char> fitted_;
 };
 
 class OrderChooser {
  public:
-  OrderChooser(const Census& census, std::span<const u32> columns);
+  OrderChooser(const TypeStatistics& statistics, std::span<const u32> columns);
   std::vector<FileStyle> choose(u32 column) const;
 
  private:
-  const Census& census_;
+  const TypeStatistics& statistics_;
   // By file and by the mark within dates, the order that its columns agree on, or 0.
   std::map<std::pair<std::size_t, char>, u8> orders_;
   std::map<std::string, DateOrder> fitted_;

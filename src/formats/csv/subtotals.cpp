@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/strings.hpp"
+#include "base/strings.hpp"
 #include "formats/csv/totals.hpp"
 
 namespace graphynx::csv {

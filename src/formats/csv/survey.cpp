@@ -1,17 +1,17 @@
 #include <algorithm>
 #include <map>
 
-#include "core/buffer.hpp"
-#include "core/stopping.hpp"
-#include "core/threads.hpp"
+#include "base/buffer.hpp"
+#include "base/stopping.hpp"
+#include "base/threads.hpp"
 #include "formats/csv/inference.hpp"
 #include "formats/csv/piece_reader.hpp"
 
-// Takes the census of whole files, where a sample will not do.
+// Takes the type statistics of whole files, where a sample will not do.
 namespace graphynx::csv {
 namespace {
 
-void add_piece(const Piece& piece, Census& census) {
+void add_piece(const Piece& piece, TypeStatistics& statistics) {
   std::vector<Cell> cells;
   auto odd = piece.odd.begin();
   for (std::size_t at = 0; at < piece.bytes.size();) {
@@ -21,21 +21,21 @@ void add_piece(const Piece& piece, Census& census) {
     } else {
       const std::string_view rest = piece.text().substr(at);
       at += scan_record(rest, true, piece.dialect(), &cells).size;
-      census.add_record(*piece.file, rest, cells);
+      statistics.add_record(*piece.file, rest, cells);
     }
     if (is_odd) ++odd;
   }
 }
 
 struct Survey {
-  Census cells;
+  TypeStatistics cells;
   // By file.
-  std::map<std::size_t, ByteCensus> bytes = {};
+  std::map<std::size_t, ByteCounts> bytes = {};
 };
 
 Survey survey(const Source& source, const FileRange& range, unsigned threads, const std::stop_token& stop) {
   PieceReader reader(source, std::size_t{1} << 20, 0, range);
-  std::vector<Survey> parts(threads, {Census(source)});
+  std::vector<Survey> parts(threads, {TypeStatistics(source)});
   const bool counts_cells = std::ranges::any_of(source.columns, has_open_spelling);
   on_threads(threads, [&](unsigned thread) {
     Buffer<char> buffer;
@@ -80,7 +80,7 @@ std::string survey_files(Source source, const FileRange& range, unsigned threads
 }
 
 Source settle_types(Source source, std::span<const std::string> surveys) {
-  Census cells(source);
+  TypeStatistics cells(source);
   for (const std::string& bytes : surveys) {
     Unpacker packed(bytes);
     for (u64 left = packed.number(); left != 0; --left) {
@@ -99,7 +99,7 @@ bool may_change(const Source& source, const SourceColumn& column) {
   if (source.is_settled || !source.can_reread()) return false;
   if (column.is_ambiguous || std::ranges::any_of(source.files, &SourceFile::is_encoding_open)) return true;
   return column.type != DType::text && has_open_spelling(column) &&
-         (column.latitude != Latitude::declared || !column.style.is_sure || column.is_zone_open);
+         (column.strictness != TypeStrictness::declared || !column.style.is_sure || column.is_zone_open);
 }
 
 }  // namespace graphynx::csv

@@ -5,9 +5,9 @@
 #include <functional>
 #include <utility>
 
-#include "core/cells.hpp"
-#include "core/portable.hpp"
-#include "core/strings.hpp"
+#include "columns/cells.hpp"
+#include "base/portable.hpp"
+#include "base/strings.hpp"
 
 namespace graphynx::csv {
 namespace {
@@ -15,7 +15,7 @@ namespace {
 constexpr std::size_t most_rows = 30;
 
 std::optional<double> plain_number(std::string_view text) {
-  const std::optional<u64> word = parse_cell(DType::f64, text, Latitude::relied_on, {Marks::plain});
+  const std::optional<u64> word = parse_cell(DType::f64, text, TypeStrictness::relied_on, {Marks::plain});
   return word ? std::optional(gx_bits_f64(*word)) : std::nullopt;
 }
 

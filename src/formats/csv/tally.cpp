@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "core/cells.hpp"
-#include "core/portable.hpp"
-#include "core/strings.hpp"
+#include "columns/cells.hpp"
+#include "base/portable.hpp"
+#include "base/strings.hpp"
 
 namespace graphynx::csv {
 namespace {
@@ -55,13 +55,13 @@ bool looks_like_list(std::string_view text) {
 bool is_long_clock(std::string_view text) {
   const std::size_t colon = text.find_first_not_of(all_digits);
   return colon <= 4 && text[colon] == ':' &&
-         parse_word(DType::time, "0" + std::string(text.substr(colon)), Latitude::declared);
+         parse_word(DType::time, "0" + std::string(text.substr(colon)), TypeStrictness::declared);
 }
 
 class Fitting {
  public:
-  Fitting(std::string_view text, Latitude latitude, Tally::Origin origin)
-      : given_(text), text_(without_padding(text)), loose_(std::max(latitude, Latitude::relied_on)), origin_(origin) {}
+  Fitting(std::string_view text, TypeStrictness strictness, Tally::Origin origin)
+      : given_(text), text_(without_padding(text)), loose_(std::max(strictness, TypeStrictness::relied_on)), origin_(origin) {}
 
   Fit run() {
     const std::optional<std::size_t> decimals = decimals_of_plain_number(text_);
@@ -90,18 +90,18 @@ class Fitting {
  private:
   void mark(Fit::Trait trait, bool holds = true) { fit_.traits |= holds ? trait : 0; }
 
-  std::optional<u64> parse(Reading reading, Latitude latitude, Zones zones = Zones::either) const {
+  std::optional<u64> parse(Reading reading, TypeStrictness strictness, Zones zones = Zones::either) const {
     return parse_cell(
-        reading.type, text_, latitude,
+        reading.type, text_, strictness,
         {.marks = static_cast<Marks>(reading.style), .order = reading.style, .zones = zones, .unit = fit_.unit});
   }
 
   bool is_exact(Reading reading) const {
     if (origin_ == Tally::Origin::json_number)
-      return parse_word(reading.type, text_, Latitude::guessed) && parse(reading, loose_);
-    const std::optional<u64> word = parse(reading, Latitude::guessed);
+      return parse_word(reading.type, text_, TypeStrictness::guessed) && parse(reading, loose_);
+    const std::optional<u64> word = parse(reading, TypeStrictness::guessed);
     if (!word || origin_ == Tally::Origin::cell) return word.has_value();
-    const std::string spelt = spell(reading.type, {*word});
+    const std::string spelt = format_value(reading.type, {*word});
     return spelt == given_ || (reading.type == DType::timestamp && spelt == std::string(given_) + "Z");
   }
 
@@ -208,9 +208,9 @@ class Fitting {
         text_.find_first_not_of(all_digits, text_[0] == '-' || text_[0] == '+' ? 1 : 0) == std::string_view::npos;
     if (is_digits && !fit_.fits({DType::i64, plain_marks})) {
       mark(Fit::is_huge);
-      mark(Fit::is_unsigned, parse_word(DType::u64, text_, Latitude::relied_on).has_value());
+      mark(Fit::is_unsigned, parse_word(DType::u64, text_, TypeStrictness::relied_on).has_value());
     }
-    const bool is_plain = parse_word(DType::f64, text_, Latitude::declared).has_value();
+    const bool is_plain = parse_word(DType::f64, text_, TypeStrictness::declared).has_value();
     const bool is_bare = is_plain && !is_digits && origin_ != Tally::Origin::json_number &&
                          text_.find_first_of("+-.", 1) == std::string_view::npos;
     mark(Fit::has_bare_exponent, is_bare);
@@ -223,7 +223,7 @@ class Fitting {
 
   std::string_view given_;
   std::string_view text_;
-  Latitude loose_;
+  TypeStrictness loose_;
   Tally::Origin origin_;
   Fit fit_;
 };
@@ -241,8 +241,8 @@ u16 Reading::bit() const {
   }
 }
 
-void Tally::add(std::string_view text, Latitude latitude, Origin origin) {
-  Fitting fitting(text, latitude, origin);
+void Tally::add(std::string_view text, TypeStrictness strictness, Origin origin) {
+  Fitting fitting(text, strictness, origin);
   const Fit fit = fitting.run();
   add(fit, 1);
   if (fit.loosely == 0 && !fit.has(Fit::sorts_as_text)) return;

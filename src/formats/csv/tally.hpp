@@ -2,8 +2,8 @@
 
 #include <graphynx/types.hpp>
 
-#include "core/packing.hpp"
-#include "core/spelling.hpp"
+#include "columns/packing.hpp"
+#include "columns/value_text.hpp"
 
 namespace graphynx::csv {
 
@@ -71,7 +71,7 @@ class Tally {
     folder_name,
   };
 
-  void add(std::string_view text, Latitude latitude, Origin origin = Origin::cell);
+  void add(std::string_view text, TypeStrictness strictness, Origin origin = Origin::cell);
   void merge(const Tally& other);
   void pack(Packer& to) const;
   void merge(Unpacker& packed);

@@ -7,9 +7,9 @@
 #include <bit>
 #include <cmath>
 
-#include "core/cells.hpp"
-#include "core/portable.hpp"
-#include "core/strings.hpp"
+#include "columns/cells.hpp"
+#include "base/portable.hpp"
+#include "base/strings.hpp"
 #include "formats/csv/sample.hpp"
 
 namespace graphynx::csv {
@@ -38,7 +38,7 @@ constexpr std::string_view total_words[] = {"total",          "totals",
                                             "합계",           "Σ"};
 
 std::optional<double> finite_number(std::string_view text, Marks marks) {
-  const std::optional<u64> word = parse_cell(DType::f64, text, Latitude::declared, {marks});
+  const std::optional<u64> word = parse_cell(DType::f64, text, TypeStrictness::declared, {marks});
   return word && std::isfinite(gx_bits_f64(*word)) ? std::optional(gx_bits_f64(*word)) : std::nullopt;
 }
 

@@ -6,8 +6,8 @@
 #include <deque>
 #include <utility>
 
-#include "core/buffer.hpp"
-#include "core/spelling.hpp"
+#include "base/buffer.hpp"
+#include "columns/value_text.hpp"
 #include "formats/csv/repeated_header.hpp"
 
 namespace graphynx::csv {
@@ -36,7 +36,7 @@ char* put_text(std::string_view text, char delimiter, char* out, bool& has_quote
 }
 
 struct Spelling {
-  char bytes[max_spelling_size - 1];
+  char bytes[max_formatted_size - 1];
   u8 size;
 };
 
@@ -58,7 +58,7 @@ struct Lane {
       if (is_temporal && row != 0 && words[row] == words[row - 1]) {
         spellings[row] = spellings[row - 1];
       } else {
-        spellings[row].size = static_cast<u8>(spell_word(type, words[row], text) - text);
+        spellings[row].size = static_cast<u8>(format_word(type, words[row], text) - text);
       }
     }
     const u8* valid = &column->valid[first];
@@ -152,7 +152,7 @@ void append_rows(std::string& out, const Table& table, std::span<const std::size
   std::deque<Column> spelt_lists;
   for (const std::size_t index : columns) {
     const Column& given = table.columns[index];
-    const Column& column = given.dtype == DType::list ? spelt_lists.emplace_back(spelt_as_text(given)) : given;
+    const Column& column = given.dtype == DType::list ? spelt_lists.emplace_back(formatted_as_text(given)) : given;
     for (std::size_t element = 0; element < column.width; ++element) lanes.push_back({&column, element, nullptr});
   }
   const Buffer<Spelling> spellings(lanes.size() * block_rows);
@@ -165,7 +165,7 @@ void append_rows(std::string& out, const Table& table, std::span<const std::size
   Buffer<char> block;
   for (std::size_t first = 0; first < table.rows; first += block_rows) {
     const std::size_t rows = std::min(block_rows, table.rows - first);
-    std::size_t most_bytes = rows * lanes.size() * (max_spelling_size + 5);
+    std::size_t most_bytes = rows * lanes.size() * (max_formatted_size + 5);
     for (const Lane& lane : lanes) {
       if (lane.spellings != nullptr) {
         lane.spell(first, rows);

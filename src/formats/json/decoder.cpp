@@ -5,12 +5,12 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "core/cells.hpp"
-#include "core/errors.hpp"
-#include "core/lists.hpp"
-#include "core/origin.hpp"
-#include "core/tables.hpp"
-#include "formats/csv/side_road.hpp"
+#include "columns/cells.hpp"
+#include "base/errors.hpp"
+#include "columns/lists.hpp"
+#include "columns/origin.hpp"
+#include "columns/tables.hpp"
+#include "formats/csv/slow_path.hpp"
 #include "formats/json/survey.hpp"
 
 namespace graphynx::json {
@@ -96,7 +96,7 @@ class Batch final : public DecodedBatch {
     if (value.kind == Kind::null && (source_.is_settled || std::ranges::any_of(source_.columns, is_child))) return;
     if (source_.is_settled)
       throw DataError(file_.name() + " has changed since the graph was built", "build the graph again");
-    throw csv::Misfit(fmt::format("{}: the key {} is in none of the first records", place(), quote(name)),
+    throw csv::TypeGuessFailed(fmt::format("{}: the key {} is in none of the first records", place(), quote(name)),
                       fmt::format("declare it in the read step: `types: {{{}: ...}}`", name));
   }
 
@@ -112,8 +112,8 @@ class Batch final : public DecodedBatch {
     if (type.is_enum() && !type.rank_of(token.text)) return {};
     if (type == DType::text) return csv::CellValue{true, 0, token.text};
     // Only a string can be a code, which a fitted column of plain numbers refuses.
-    const Latitude of_numbers = column.is_fixed ? Latitude::declared : column.latitude;
-    const std::optional<u64> word = is_string ? csv::parse_in_zone(type, token.text, column.latitude, style_of(column))
+    const TypeStrictness of_numbers = column.is_fixed ? TypeStrictness::declared : column.strictness;
+    const std::optional<u64> word = is_string ? csv::parse_in_zone(type, token.text, column.strictness, style_of(column))
                                               : parse_word(type, token.text, of_numbers);
     return word ? std::optional(csv::CellValue{true, *word}) : std::nullopt;
   }
@@ -138,7 +138,7 @@ class Batch final : public DecodedBatch {
 
   // It would have made the column text, though it fits.
   bool spoils_guess(const Token& element, const SourceColumn& column) const {
-    return element.kind >= Kind::array && column.latitude == Latitude::guessed && !source_.is_settled;
+    return element.kind >= Kind::array && column.strictness == TypeStrictness::guessed && !source_.is_settled;
   }
 
   void add_value(u32 index, const Token& token) {
@@ -159,7 +159,7 @@ class Batch final : public DecodedBatch {
   void refuse(const Token& token, const SourceColumn& column) {
     const csv::Cell cell{token.text};
     if (!source_.is_settled && (column.filled_share == 0 || csv::could_widen(source_, column, style_of(column), cell)))
-      throw csv::Misfit(fmt::format("{}: column {} was taken for {} from the first records, but this one has {}",
+      throw csv::TypeGuessFailed(fmt::format("{}: column {} was taken for {} from the first records, but this one has {}",
                                     place(), quote(column.name), column.type.name(), quote(token.text)),
                         fmt::format("declare its type in the read step: `types: {{{}: ...}}`", column.name));
     bad_.try_emplace(

@@ -2,7 +2,7 @@
 
 #include <mutex>
 
-#include "formats/streams.hpp"
+#include "io/streams.hpp"
 #include "graph/source.hpp"
 
 namespace graphynx::json {

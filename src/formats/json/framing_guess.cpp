@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <graphynx/error.hpp>
 
-#include "core/errors.hpp"
+#include "base/errors.hpp"
 #include "formats/detect.hpp"
 #include "formats/json/extent.hpp"
 

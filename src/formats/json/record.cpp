@@ -6,9 +6,9 @@
 #include <unordered_map>
 #include <utility>
 
-#include "core/arena.hpp"
-#include "core/errors.hpp"
-#include "core/limits.hpp"
+#include "base/arena.hpp"
+#include "base/errors.hpp"
+#include "base/limits.hpp"
 #include "formats/json/extent.hpp"
 #include "formats/json/framer.hpp"
 

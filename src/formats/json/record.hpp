@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "core/numbers.hpp"
+#include "base/numbers.hpp"
 
 namespace graphynx::json {
 

@@ -7,10 +7,10 @@
 #include <graphynx/error.hpp>
 #include <numeric>
 
-#include "core/errors.hpp"
-#include "core/names.hpp"
-#include "core/stopping.hpp"
-#include "core/threads.hpp"
+#include "base/errors.hpp"
+#include "base/names.hpp"
+#include "base/stopping.hpp"
+#include "base/threads.hpp"
 #include "formats/csv/inference.hpp"
 #include "formats/json/framing_guess.hpp"
 #include "formats/json/survey.hpp"
@@ -92,9 +92,9 @@ bool name_columns(Source& source, const Survey& survey) {
 }
 
 void choose_types(Source& source, const Survey& survey) {
-  csv::Census census(source);
-  census.records = survey.records;
-  count_folder_values(census);
+  csv::TypeStatistics statistics(source);
+  statistics.records = survey.records;
+  count_folder_values(statistics);
   for (std::size_t position = 0; position < source.columns.size(); ++position) {
     SourceColumn& column = source.columns[position];
     const auto facts = survey.keys.find(column.name);
@@ -104,12 +104,12 @@ void choose_types(Source& source, const Survey& survey) {
     if (facts == survey.keys.end()) continue;
     const Values& values = is_list(facts->second) ? facts->second.elements : facts->second.own;
     if (values.count(Kind::number) != 0) column.given_marks = column.given_marks.value_or(Marks::plain);
-    for (const auto& [file, tally] : values.tallies) census.tallies_of(file)[position] = tally;
+    for (const auto& [file, tally] : values.tallies) statistics.tallies_of(file)[position] = tally;
   }
-  csv::infer_types(census, source);
+  csv::infer_types(statistics, source);
   for (SourceColumn& column : source.columns) {
     const auto facts = survey.keys.find(column.name);
-    if (facts != survey.keys.end() && column.latitude != Latitude::declared) refine(column, facts->second);
+    if (facts != survey.keys.end() && column.strictness != TypeStrictness::declared) refine(column, facts->second);
   }
   source.typical_record_bytes = survey.record_bytes / std::max<u64>(survey.records, 1);
 }

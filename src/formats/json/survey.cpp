@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <graphynx/error.hpp>
 
-#include "core/errors.hpp"
-#include "core/limits.hpp"
-#include "core/names.hpp"
-#include "core/origin.hpp"
+#include "base/errors.hpp"
+#include "base/limits.hpp"
+#include "base/names.hpp"
+#include "columns/origin.hpp"
 #include "formats/source_columns.hpp"
 
 namespace graphynx::json {
@@ -42,12 +42,12 @@ void Values::add(const Token& token, std::size_t file, const SourceColumn& given
   if (token.kind == Token::Kind::null || token.kind >= Token::Kind::array || !csv::has_open_spelling(given)) return;
   if (token.kind == Token::Kind::string && csv::is_null({token.text}, false, dialect)) return;
   csv::Tally& tally = tallies[file];
-  if (token.kind != Token::Kind::number) return tally.add(token.text, given.latitude);
-  if (given.given_marks != Marks::comma) return tally.add(token.text, given.latitude, csv::Tally::Origin::json_number);
+  if (token.kind != Token::Kind::number) return tally.add(token.text, given.strictness);
+  if (given.given_marks != Marks::comma) return tally.add(token.text, given.strictness, csv::Tally::Origin::json_number);
   // A number has a point, whatever the strings beside it have.
   std::string respelt(token.text);
   std::ranges::replace(respelt, '.', ',');
-  tally.add(respelt, given.latitude);
+  tally.add(respelt, given.strictness);
 }
 
 void Values::pack(Packer& to) const {

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "formats/csv/census.hpp"
+#include "formats/csv/type_statistics.hpp"
 #include "formats/json/framer.hpp"
 #include "formats/json/record.hpp"
 

@@ -1,6 +1,6 @@
 #include "formats/json/writer.hpp"
 
-#include "core/json_text.hpp"
+#include "columns/json_text.hpp"
 
 namespace graphynx::json {
 

@@ -6,8 +6,8 @@
 #include <graphynx/error.hpp>
 #include <utility>
 
-#include "core/json_text.hpp"
-#include "core/portable.hpp"
+#include "columns/json_text.hpp"
+#include "base/portable.hpp"
 
 namespace graphynx::npy {
 namespace {

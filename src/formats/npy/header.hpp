@@ -2,7 +2,7 @@
 
 #include <graphynx/types.hpp>
 
-#include "core/file.hpp"
+#include "io/file.hpp"
 
 // The start of a .npy file: a Python dict that gives the type, the order and the shape of its array.
 namespace graphynx::npy {

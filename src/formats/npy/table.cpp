@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <graphynx/error.hpp>
 
-#include "core/errors.hpp"
-#include "core/portable.hpp"
+#include "base/errors.hpp"
+#include "base/portable.hpp"
 #include "formats/npy/header.hpp"
 #include "formats/stored/conversion.hpp"
 

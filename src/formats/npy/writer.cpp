@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <graphynx/error.hpp>
 
-#include "core/errors.hpp"
-#include "core/portable.hpp"
-#include "core/tables.hpp"
-#include "core/words.hpp"
+#include "base/errors.hpp"
+#include "base/portable.hpp"
+#include "columns/tables.hpp"
+#include "columns/words.hpp"
 
 namespace graphynx::npy {
 namespace {

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "core/errors.hpp"
-#include "core/names.hpp"
-#include "core/tables.hpp"
+#include "base/errors.hpp"
+#include "base/names.hpp"
+#include "columns/tables.hpp"
 #include "expr/typing.hpp"
 #include "formats/stored/conversion.hpp"
 
@@ -47,7 +47,7 @@ Table conformed(const StoredTable& table, const std::string& name, const Schema&
     const bool is_plain = column.type.dtype.is_integer() && std::ranges::count(plain_numbers, column.name) != 0;
     wanted.push_back({.name = column.name,
                       .type = column.type.dtype,
-                      .latitude = is_plain ? Latitude::guessed : Latitude::declared,
+                      .strictness = is_plain ? TypeStrictness::guessed : TypeStrictness::declared,
                       .style = {.is_sure = true, .zones = column.type.dtype.has_zone() ? Zones::either : Zones::never},
                       .width = column.type.row_width(),
                       .is_fixed = is_plain || column.type.dtype.is_enum()});

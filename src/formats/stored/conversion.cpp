@@ -4,14 +4,14 @@
 
 #include <algorithm>
 
-#include "core/errors.hpp"
-#include "core/json_text.hpp"
-#include "core/lists.hpp"
-#include "core/portable.hpp"
-#include "core/utf8.hpp"
+#include "base/errors.hpp"
+#include "columns/json_text.hpp"
+#include "columns/lists.hpp"
+#include "base/portable.hpp"
+#include "base/utf8.hpp"
 #include "expr/clocks.hpp"
 #include "expr/typing.hpp"
-#include "formats/csv/side_road.hpp"
+#include "formats/csv/slow_path.hpp"
 
 namespace graphynx::stored {
 namespace {
@@ -59,7 +59,7 @@ std::optional<u64> convert_word(const DType& from, u64 word, const DType& to, bo
     return overflows || (is_exact && is_whole && static_cast<i128>(value) != whole) ? std::nullopt
                                                                                     : std::optional(rounded);
   }
-  return parse_word(to, spell(from == DType::boolean && to != from ? DType::u8 : from, {word}), Latitude::declared);
+  return parse_word(to, format_value(from == DType::boolean && to != from ? DType::u8 : from, {word}), TypeStrictness::declared);
 }
 
 Column parsed(const Column& texts, const SourceColumn& to, const CsvDialect& dialect, std::vector<Flaw>& flaws) {
@@ -155,7 +155,7 @@ bool can_read_as(const StoredTable::Field& field, const SourceColumn& wanted) {
 }
 
 Column convert(const Column& from, const SourceColumn& to, const CsvDialect& dialect, std::vector<Flaw>& flaws) {
-  if (to.type == DType::text) return from.width == 1 ? spelt_as_text(from) : tensors_as_text(from);
+  if (to.type == DType::text) return from.width == 1 ? formatted_as_text(from) : tensors_as_text(from);
   if (to.type == DType::list) return converted_lists(from, to, dialect, flaws);
   if (from.dtype == DType::list) {
     Column tensors = lists_as_tensors(from, to.width, flaws);

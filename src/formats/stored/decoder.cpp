@@ -4,23 +4,23 @@
 #include <graphynx/error.hpp>
 #include <mutex>
 
-#include "core/file.hpp"
-#include "core/json_text.hpp"
-#include "core/origin.hpp"
-#include "core/tables.hpp"
-#include "core/utf8.hpp"
+#include "io/file.hpp"
+#include "columns/json_text.hpp"
+#include "columns/origin.hpp"
+#include "columns/tables.hpp"
+#include "base/utf8.hpp"
 #include "formats/stored/conversion.hpp"
 
 namespace graphynx::stored {
 namespace {
 
 // What did not fit its column, by row and column.
-using Misfits = std::map<std::pair<std::size_t, std::size_t>, std::string>;
+using BadCells = std::map<std::pair<std::size_t, std::size_t>, std::string>;
 
 class Batch final : public DecodedBatch {
  public:
-  Batch(const DecodeRequest& request, u64 first_origin, Table all, BadPlaces bad, Misfits misfits)
-      : request_(request), first_origin_(first_origin), misfits_(std::move(misfits)) {
+  Batch(const DecodeRequest& request, u64 first_origin, Table all, BadPlaces bad, BadCells bad_cells)
+      : request_(request), first_origin_(first_origin), bad_cells_(std::move(bad_cells)) {
     end_origin = first_origin + all.rows;
     rows = std::move(all);
     if (bad.empty()) return;
@@ -38,7 +38,7 @@ class Batch final : public DecodedBatch {
     for (std::size_t i = 0; i < table.columns.size(); ++i) {
       if (request_.positions[i] == DecodeRequest::origin) continue;
       append_json_text(raw += raw.size() == 1 ? "" : ",", request_.source.columns[request_.positions[i]].name);
-      if (const auto misfit = misfits_.find({origin - first_origin_, i}); misfit != misfits_.end()) {
+      if (const auto misfit = bad_cells_.find({origin - first_origin_, i}); misfit != bad_cells_.end()) {
         append_json_text(raw += ':', repair_utf8(misfit->second));
       } else {
         append_json_cell(raw += ':', table.columns[i], origin - first_origin_);
@@ -50,7 +50,7 @@ class Batch final : public DecodedBatch {
  private:
   const DecodeRequest& request_;
   u64 first_origin_;
-  Misfits misfits_;
+  BadCells bad_cells_;
   std::optional<Table> with_bad_rows_;
 };
 
@@ -65,7 +65,7 @@ class StoredDecoder final : public Decoder {
     const u64 first_origin = make_origin(request_.first_origin_id + index, slice->first_row);
     Table table{{}, slice->rows};
     BadPlaces bad;
-    Misfits misfits;
+    BadCells bad_cells;
     for (std::size_t read = 0; const u32 position : request_.positions) {
       if (position == DecodeRequest::origin) {
         table.columns.push_back(numbered_from(first_origin, table.rows));
@@ -75,13 +75,13 @@ class StoredDecoder final : public Decoder {
         table.columns.push_back(read_as(*slice, read++, wanted, file.layout->dialect, flaws));
         for (Flaw& flaw : flaws) {
           bad.try_emplace(flaw.row, bad_cell(request_.step, wanted, flaw.value, std::move(flaw.hint)));
-          misfits.try_emplace({flaw.row, table.columns.size() - 1}, std::move(flaw.value));
+          bad_cells.try_emplace({flaw.row, table.columns.size() - 1}, std::move(flaw.value));
         }
       } else {
         table.columns.push_back(constant_column(request_, file, position, table.rows, bad));
       }
     }
-    auto batch = std::make_unique<Batch>(request_, first_origin, std::move(table), std::move(bad), std::move(misfits));
+    auto batch = std::make_unique<Batch>(request_, first_origin, std::move(table), std::move(bad), std::move(bad_cells));
     batch->bytes = batch->stored_bytes = slice->stored_bytes;
     return batch;
   }

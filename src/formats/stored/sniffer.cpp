@@ -4,9 +4,9 @@
 
 #include <graphynx/error.hpp>
 
-#include "core/errors.hpp"
-#include "core/names.hpp"
-#include "core/utf8.hpp"
+#include "base/errors.hpp"
+#include "base/names.hpp"
+#include "base/utf8.hpp"
 #include "expr/typing.hpp"
 #include "formats/arrow/table.hpp"
 #include "formats/csv/inference.hpp"
@@ -56,8 +56,8 @@ std::vector<std::string> names_in(const SourceFile& file, const ReadOptions& opt
 // Gives a column the type that holds it in every file, unless it is declared.
 class TypeChooser {
  public:
-  explicit TypeChooser(SourceColumn& column) : column_(column), is_declared_(column.latitude == Latitude::declared) {
-    column.latitude = Latitude::declared;
+  explicit TypeChooser(SourceColumn& column) : column_(column), is_declared_(column.strictness == TypeStrictness::declared) {
+    column.strictness = TypeStrictness::declared;
     column.is_stored = !is_declared_;
     column.style = {column.given_marks.value_or(Marks::plain), column.given_order, true};
   }
@@ -140,10 +140,10 @@ Source sniff(Source source) {
   for (std::size_t index = 0; index < source.files.size(); ++index)
     source.files[index].layout = plain_layout(source, matcher.positions(index));
 
-  csv::Census census(source);
-  count_folder_values(census);
+  csv::TypeStatistics statistics(source);
+  count_folder_values(statistics);
   const std::vector<SourceColumn> declared = source.columns;
-  csv::infer_types(census, source);
+  csv::infer_types(statistics, source);
   std::ranges::copy(std::span(declared).first(own_columns), source.columns.begin());
   for (std::size_t position = 0; position < own_columns; ++position) {
     TypeChooser chooser(source.columns[position]);

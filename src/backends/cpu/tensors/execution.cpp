@@ -2,8 +2,8 @@
 
 #include "backends/cpu/tensors/onednn.hpp"
 #include "backends/cpu/tensors/product.hpp"
-#include "core/buffer.hpp"
-#include "core/threads.hpp"
+#include "base/buffer.hpp"
+#include "base/threads.hpp"
 
 namespace graphynx::cpu {
 namespace {

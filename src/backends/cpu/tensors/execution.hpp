@@ -1,6 +1,6 @@
 #pragma once
 
-#include "device/tensor_device.hpp"
+#include "models/tensor_plans/tensor_device.hpp"
 
 namespace graphynx::cpu {
 

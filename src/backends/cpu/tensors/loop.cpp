@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "nn/ops.hpp"
+#include "models/ops/ops.hpp"
 
 namespace graphynx::cpu {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "backends/cpu/primitive_kernels.hpp"
-#include "device/tensor_plan.hpp"
+#include "models/tensor_plans/tensor_plan.hpp"
 
 namespace graphynx::cpu {
 

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <limits>
 
-#include "core/threads.hpp"
+#include "base/threads.hpp"
 
 namespace graphynx::cpu {
 namespace {

@@ -1,6 +1,6 @@
 #include "backends/cpu/tensors/onednn.hpp"
 
-#include "core/errors.hpp"
+#include "base/errors.hpp"
 
 #if __has_include(<oneapi/dnnl/dnnl_threadpool.h>)
 
@@ -12,9 +12,9 @@
 #include <utility>
 
 #include "backends/cpu/tensors/nan_keeping.hpp"
-#include "core/buffer.hpp"
-#include "core/library_search.hpp"
-#include "core/threads.hpp"
+#include "base/buffer.hpp"
+#include "base/library_search.hpp"
+#include "base/threads.hpp"
 
 namespace graphynx::cpu {
 namespace {

@@ -3,7 +3,7 @@
 #include <graphynx/kernel/queue.hpp>
 #include <unordered_map>
 
-#include "core/numbers.hpp"
+#include "base/numbers.hpp"
 
 // What the queues of <graphynx/kernel.hpp> share, on any GPU API: which launches of the skeleton a call takes.
 namespace graphynx::gpu {

@@ -4,7 +4,7 @@
 
 #include <graphynx/kernel/image.hpp>
 
-#include "core/strings.hpp"
+#include "base/strings.hpp"
 
 namespace graphynx {
 namespace {

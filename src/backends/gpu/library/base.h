@@ -1,4 +1,4 @@
-// What core/portable needs from a device, and the memory that all kernels share.
+// What base/portable needs from a device, and the memory that all kernels share.
 //
 // A kernel gets two buffers. `work` belongs to one queue and holds the batch in hand; other arguments are byte offsets
 // into it. `tables` is a stage's read-only data. It starts with parameter words, so that sizes, offsets and users'

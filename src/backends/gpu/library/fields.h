@@ -1,5 +1,5 @@
 // Converts the fields of each record into a slab, a thread to a record. It agrees with `csv::convert_cell`, and flags
-// whatever it cannot convert for the host's side road.
+// whatever it cannot convert for the host's slow path.
 
 GX_FN bool gx_is_utf8(struct GxText text) {
   for (u32 at = 0; at < text.n;) {
@@ -33,12 +33,12 @@ GX_FN u32 gx_undouble_quotes(GX_GLOBAL u8* bytes, u32 size, u8 quote) {
   return kept;
 }
 
-// `plan` is the slab column for the cell's validity, its decimal point, its order of dates, its latitude
+// `plan` is the slab column for the cell's validity, its decimal point, its order of dates, its strictness
 // and its type, in 32, 8, 4, 4 and 16 bits.
 GX_FN bool gx_convert_cell(GX_GLOBAL u8* work, GX_GLOBAL const u8* tables, GX_GLOBAL const u64* read, u64 plan,
                            u32 start, u32 end, bool check_utf8, GX_GLOBAL u64* row, u64 stride) {
   const u32 type = (u32)plan & 0xFFFF;
-  const u32 latitude = (u32)plan >> 16 & 15;
+  const u32 strictness = (u32)plan >> 16 & 15;
   const u8 point = (u8)(plan >> 24);
   const u8 quote = (u8)read[GX_READ_QUOTE];
   const u32 quotes = start < end && work[start] == quote ? 1 : 0;
@@ -54,14 +54,14 @@ GX_FN bool gx_convert_cell(GX_GLOBAL u8* work, GX_GLOBAL const u8* tables, GX_GL
     fits = !check_utf8 || gx_is_utf8(bare);
     word = gx_text_ref(start + quotes, quotes != 0 ? gx_undouble_quotes(work + start + 1, bare.n, quote) : bare.n);
   } else if (type == GX_CELL_F32 || type == GX_CELL_F64) {
-    fits = gx_parse_f64(bare, latitude, point, GX_CONST_WORDS(tables, read[GX_READ_POWERS]), &word) &&
+    fits = gx_parse_f64(bare, strictness, point, GX_CONST_WORDS(tables, read[GX_READ_POWERS]), &word) &&
            (type == GX_CELL_F64 || gx_narrow_to_f32(&word));
   } else {
     i64 value = 0;
     // With decimal commas, `1.000` is a thousand.
-    fits = gx_parse_exact(bare, type, point != '.' && latitude == GX_DECLARED ? GX_RELIED_ON : latitude, &value);
+    fits = gx_parse_exact(bare, type, point != '.' && strictness == GX_DECLARED ? GX_RELIED_ON : strictness, &value);
     if (!fits && type >= GX_CELL_TIME && type <= GX_CELL_ZONED)
-      fits = gx_parse_local(bare, type, (u32)plan >> 20 & 15, latitude, &value);
+      fits = gx_parse_local(bare, type, (u32)plan >> 20 & 15, strictness, &value);
     word = (u64)value;
   }
   row[(plan >> 32) * stride] = is_null ? 0 : 1;

@@ -42,8 +42,8 @@ GX_FN bool gx_parse_exponent(struct GxText text, u32 at, i32* exponent) {
 }
 
 // False also for the rare number that needs more care than this: the host then decides.
-GX_FN bool gx_parse_f64(struct GxText text, u32 latitude, u8 point, GX_GLOBAL const u64* powers, u64* bits) {
-  if (text.n == 0 || (latitude == GX_GUESSED && gx_looks_like_code(text))) return false;
+GX_FN bool gx_parse_f64(struct GxText text, u32 strictness, u8 point, GX_GLOBAL const u64* powers, u64* bits) {
+  if (text.n == 0 || (strictness == GX_GUESSED && gx_looks_like_code(text))) return false;
   const u64 sign = text.p[0] == '-' ? GX_SIGN_BIT : 0;
   u32 at = sign != 0 || text.p[0] == '+' ? 1 : 0;
   if (at < text.n && text.p[at] > '9') {
@@ -72,7 +72,7 @@ GX_FN bool gx_parse_f64(struct GxText text, u32 latitude, u8 point, GX_GLOBAL co
   }
   // A guess must lose neither digits nor a code such as `1E5`.
   const bool is_long = digits >= (exponent >= -3 ? 1000000000000000UL : 100000000000000000UL);
-  if (latitude == GX_GUESSED && (at == text.n ? is_long : !has_point && text.p[at] == 'E')) return false;
+  if (strictness == GX_GUESSED && (at == text.n ? is_long : !has_point && text.p[at] == 'E')) return false;
   if (!has_digits || !gx_parse_exponent(text, at, &exponent)) return false;
   const u64 size = gx_decimal_bits(digits, exponent, powers);
   *bits = sign | size;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "backends/gpu/gpu.hpp"
-#include "device/tensor_device.hpp"
+#include "models/tensor_plans/tensor_device.hpp"
 
 namespace graphynx::gpu {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "backends/gpu/driver.hpp"
-#include "device/tensor_plan.hpp"
+#include "models/tensor_plans/tensor_plan.hpp"
 
 namespace graphynx::gpu {
 

@@ -6,7 +6,7 @@
 
 #include "backends/gpu/embedded.hpp"
 #include "backends/gpu/tensors/loop_writer.hpp"
-#include "core/strings.hpp"
+#include "base/strings.hpp"
 
 namespace graphynx::gpu {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "device/tensor_plan.hpp"
+#include "models/tensor_plans/tensor_plan.hpp"
 
 namespace graphynx::gpu {
 

@@ -5,7 +5,7 @@
 #include <graphynx/error.hpp>
 
 #include "backends/webgpu/direct/states.hpp"
-#include "core/numbers.hpp"
+#include "base/numbers.hpp"
 
 namespace graphynx::webgpu::detail {
 namespace {

@@ -7,7 +7,7 @@
 
 #include "backends/webgpu/direct/states.hpp"
 #include "backends/webgpu/direct/transfer.hpp"
-#include "core/numbers.hpp"
+#include "base/numbers.hpp"
 
 namespace graphynx::webgpu {
 

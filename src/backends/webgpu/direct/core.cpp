@@ -6,7 +6,7 @@
 #include <graphynx/error.hpp>
 
 #include "backends/webgpu/direct/adapters.hpp"
-#include "core/strings.hpp"
+#include "base/strings.hpp"
 
 namespace graphynx::webgpu::detail {
 namespace {

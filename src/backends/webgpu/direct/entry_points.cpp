@@ -2,8 +2,8 @@
 
 #include <graphynx/error.hpp>
 
-#include "core/library_search.hpp"
-#include "core/shared_library.hpp"
+#include "base/library_search.hpp"
+#include "base/shared_library.hpp"
 
 namespace graphynx::webgpu::detail {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "backends/webgpu/direct/bindings.hpp"
 #include "backends/webgpu/direct/states.hpp"
-#include "core/utf8.hpp"
+#include "base/utf8.hpp"
 
 namespace graphynx::webgpu {
 namespace detail {

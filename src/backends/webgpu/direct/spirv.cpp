@@ -7,7 +7,7 @@
 #include <graphynx/error.hpp>
 #include <span>
 
-#include "core/shared_library.hpp"
+#include "base/shared_library.hpp"
 
 namespace graphynx::webgpu::detail {
 namespace {

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/numbers.hpp"
+#include "base/numbers.hpp"
 
 namespace graphynx::webgpu::detail {
 

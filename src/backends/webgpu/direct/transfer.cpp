@@ -3,7 +3,7 @@
 #include <cstring>
 #include <graphynx/error.hpp>
 
-#include "core/numbers.hpp"
+#include "base/numbers.hpp"
 
 namespace graphynx::webgpu::detail {
 

@@ -11,7 +11,7 @@
 #include <algorithm>
 #include <deque>
 
-#include "core/turns.hpp"
+#include "base/turns.hpp"
 #include "formats/arrow/module/bridge.hpp"
 
 namespace graphynx::arrow {

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <graphynx/table.hpp>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/numbers.hpp"
+
+namespace graphynx {
+
+// Packs elements as portable/lists.h reads them.
+class ListBuilder {
+ public:
+  void add_null() { ends_.emplace_back(payload_.size(), true); }
+  void add_text(std::string_view text);
+  void add_word(u64 word) { add_text({reinterpret_cast<const char*>(&word), sizeof word}); }
+  void add_rows(const Column& elements, std::size_t first, std::size_t count);
+
+  // Whether it is small enough to be one value.
+  bool fits() const;
+  // The bytes last until the next call, and the builder starts anew.
+  std::string_view finish();
+
+ private:
+  std::vector<std::pair<std::size_t, bool>> ends_;
+  std::string payload_;
+  std::string packed_;
+};
+
+// Appends a row for each element of a packed list.
+void unpack_list(std::string_view list, Column& elements);
+// Whether bytes from outside are a packed list of that type.
+bool is_packed_list(std::string_view list, const DType& element);
+
+}  // namespace graphynx

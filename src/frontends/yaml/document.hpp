@@ -1,0 +1,11 @@
+#pragma once
+
+#include <graphynx/pipeline.hpp>
+
+#include "frontends/yaml/item.hpp"
+
+namespace graphynx::pipeline {
+
+Item item_of(const PipelineItem& root);
+
+}  // namespace graphynx::pipeline

@@ -1,0 +1,158 @@
+#include "io/output_file.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <graphynx/run.hpp>
+#include <thread>
+#include <utility>
+
+#include "base/errors.hpp"
+#include "base/threads.hpp"
+#include "io/drafts.hpp"
+
+namespace graphynx {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Follows links, so that it is the file behind them that is made or replaced, and creates its folder.
+fs::path prepare_target(const fs::path& path) {
+  std::error_code error;
+  if (fs::is_directory(path, error) || !path.has_filename()) {
+    throw IoError("cannot write " + path.string() + ": it is a folder", "name a file in it");
+  }
+  if (OutputFile::is_direct(path)) return {};
+  if (error == std::errc::too_many_symbolic_link_levels)
+    throw IoError("cannot write " + path.string() + ": " + error.message());
+  fs::path target = fs::absolute(resolve_links(path));
+  fs::create_directories(target.parent_path(), error);
+  if (error) throw IoError("cannot create the folder " + path.parent_path().string() + ": " + error.message());
+  return target;
+}
+
+bool is_a_file(const fs::path& path) {
+  std::error_code ignored;
+  return fs::is_regular_file(path, ignored);
+}
+
+}  // namespace
+
+bool OutputFile::is_direct(const fs::path& path) {
+  std::error_code error;
+  return path == "-" || fs::is_other(path, error) || path.string().starts_with("/dev/std") ||
+         path.string().starts_with("/dev/fd/");
+}
+
+OutputFile::OutputFile(const fs::path& path, bool syncs, const Audience& audience)
+    : path_(path),
+      target_(prepare_target(path)),
+      syncs_(syncs),
+      audience_(audience),
+      replaces_a_file_(is_a_file(target_)),
+      file_(create()) {}
+
+File OutputFile::create() {
+  if (target_.empty()) return File::create(path_, path_);
+  // A private file must not become public by being replaced. Its draft is private until it is finished.
+  const unsigned limit = replaces_a_file_ ? S_IRWXU : audience_.limit_in(target_.parent_path());
+  auto [draft, file] = drafts::create(target_, path_, DEFFILEMODE & limit);
+  temporary_ = std::move(draft);
+  return std::move(file);
+}
+
+// Linux caches aligned stretches in large pages, which takes less than half the time.
+void OutputFile::write(std::string_view bytes) {
+  if (temporary_.empty()) return file_.write(bytes);
+  constexpr std::size_t stretch = std::size_t{256} << 10;
+  cached_bytes_ += bytes.size();
+  if (!held_.empty()) {
+    const std::string_view filling = bytes.substr(0, stretch - held_.size());
+    held_ += filling;
+    bytes.remove_prefix(filling.size());
+    if (held_.size() < stretch) return;
+    file_.write(held_);
+  }
+  const std::size_t whole = bytes.size() / stretch * stretch;
+  file_.write(bytes.substr(0, whole));
+  held_ = bytes.substr(whole);
+}
+
+void OutputFile::close() {
+  file_.write(std::exchange(held_, {}));
+  file_.close();
+}
+
+void OutputFile::finish() {
+  const bool inherits = is_a_file(target_);
+  if (file_.descriptor() < 0) {
+    if (target_.empty() || (!inherits && !syncs_)) return;
+    reopen();
+  }
+  file_.write(std::exchange(held_, {}));
+  if (inherits) inherit_access(file_.descriptor(), target_, audience_);
+  if (syncs_) file_.sync();
+  file_.close();
+}
+
+void OutputFile::write_back_some() {
+  constexpr u64 worth_a_call = u64{2} << 20;
+  if ((syncs_ || replaces_a_file_) && cached_bytes_ >= worth_a_call && cached_bytes_.exchange(0) >= worth_a_call)
+    file_.start_writeback();
+}
+
+OutputFile::~OutputFile() {
+  std::error_code error;
+  if (temporary_.empty()) return;
+  fs::remove(temporary_, error);
+  drafts::forget(temporary_);
+}
+
+void OutputFile::publish() {
+  if (temporary_.empty()) return;
+  constexpr u64 slow_to_free = u64{1} << 20;
+  std::error_code error;
+  std::optional<File> replaced =
+      replaces_a_file_ && fs::file_size(target_, error) >= slow_to_free ? File::hold(target_) : std::nullopt;
+  fs::rename(temporary_, target_, error);
+  if (error) throw IoError("cannot replace " + target_.string() + ": " + error.message());
+  drafts::forget(std::exchange(temporary_, {}));
+  // The system frees the old file when its last holder lets go, and nobody need wait for that.
+  if (replaced) std::thread([file = std::move(*replaced)] {}).detach();
+}
+
+void OutputFile::finish_and_publish() {
+  finish();
+  publish();
+  if (syncs_) sync_folders_of({target_});
+}
+
+// Syncs wait for the disk and not for a core, and those that wait together share a commit of the journal.
+unsigned threads_to_sync(std::size_t files, unsigned threads) {
+  constexpr std::size_t files_for_a_thread = 8;
+  constexpr std::size_t most_threads = 32;
+  return threads == 1 ? 1 : static_cast<unsigned>(std::min(files / files_for_a_thread + 1, most_threads));
+}
+
+// Any folder on the way may be new, made by this run, by an attempt before it or by a worker. One that this process
+// cannot write holds no name that it made.
+void sync_folders_of(const std::vector<fs::path>& files, unsigned threads) {
+  std::set<fs::path> seen;
+  std::vector<fs::path> folders;
+  for (fs::path path : files) {
+    while (path.has_relative_path() && seen.insert(path = path.parent_path()).second) {
+      if (::faccessat(AT_FDCWD, path.c_str(), W_OK, AT_EACCESS) == 0) folders.push_back(path);
+    }
+  }
+  for_each_index(folders.size(), threads_to_sync(folders.size(), threads),
+                 [&](std::size_t index) { sync_path(folders[index]); });
+}
+
+void write_output(const fs::path& path, std::string_view bytes, bool sync) {
+  OutputFile file(path, sync);
+  file.write(bytes);
+  file.finish_and_publish();
+}
+
+}  // namespace graphynx

@@ -1,0 +1,305 @@
+#include "plan/program.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "base/errors.hpp"
+#include "columns/value_text.hpp"
+#include "base/strings.hpp"
+#include "plan/lower_aggregate.hpp"
+#include "plan/lower_model.hpp"
+#include "plan/null_faults.hpp"
+#include "operators/join/merge_join.hpp"
+
+namespace graphynx {
+namespace {
+
+Table table_of(const DType& type, const std::vector<Scalar>& values) {
+  Table table{{Column(type)}, values.size()};
+  for (const Scalar& value : values) append_value(table.columns[0], value);
+  return table;
+}
+
+class StageLowering final : public Lowering {
+ public:
+  StageLowering(const Stage& stage, const StageSetup& setup) : stage_(stage), graph_(*stage.graph), setup_(setup) {
+    program_.stage = &stage;
+    auto side = setup.join_sides.begin();
+    for (const NodeId id : stage.nodes) {
+      if (id != stage.nodes[0]) children_[stage.node(id).inputs[0]].push_back(id);
+      if (stage.node(id).as<Join>() != nullptr) join_sides_[id] = *side++;
+    }
+    for (std::size_t i = 0; i < stage.outputs.size(); ++i) output_of_[stage.outputs[i].node] = i;
+  }
+
+  Program finish() && {
+    for (std::size_t i = 0; i < stage_.inputs.size(); ++i) load(i);
+    lower_tree(stage_.nodes[0]);
+    program_.code = std::move(code()).finish();
+    return std::move(program_);
+  }
+
+  Lowered column(const Expr& column) override {
+    const Held& held = columns_.at(column.column);
+    return {element_of(code(), held.spans, column.element.value_or(0), kind_of(column.type)), held.valid};
+  }
+
+  void fault(Value is_bad, const Expr& in, Fault fault, std::vector<Value> shown) override {
+    if (code().is_flag(is_bad, false)) return;
+    const Expr* column = first_column(in);
+    fault.context = abridged(in);
+    program_.faults.push_back({current_, column != nullptr ? column->name : "", std::move(fault)});
+    const ColumnId origin = stage_.node(stage_.node(current_).inputs[0]).origin;
+    shown.insert(shown.begin(), {is_bad, columns_.at(origin).spans[0].value});
+    code().perform({Code::check, Kind::none, std::move(shown), program_.faults.size() - 1});
+  }
+
+  std::optional<Value> is_among(const ExprPtr& expr, const Lowered& value,
+                                const std::vector<Scalar>& constants) override {
+    program_.tables.emplace_back(table_of(expr->type, constants), 1);
+    return is_nonzero(probe({expr}, {value}));
+  }
+
+ private:
+  struct Held {
+    Spans spans;
+    Value valid;
+  };
+
+  Kind kind_of_column(ColumnId column) const { return kind_of(graph_.columns[column].type.dtype); }
+
+  void load(std::size_t input) {
+    const ColumnId column = stage_.inputs[input];
+    Held& held = columns_[column];
+    held.valid = code().compute({Code::load_valid, Kind::flag, {}, input});
+    for (std::size_t element = 0; element < graph_.columns[column].type.row_width(); ++element) {
+      held.spans.push_back({code().compute({Code::load, kind_of_column(column), {}, pair(input, element)})});
+    }
+  }
+
+  void lower_tree(NodeId id) {
+    for (;;) {
+      const Node& node = stage_.node(id);
+      current_ = id;
+      std::visit([&](const auto& operation) { lower_step(operation); }, node.operation);
+      if (node.as<Aggregate>() == nullptr) code().perform({Code::count, Kind::none, {}, id});
+      if (output_of_.contains(id) && node.as<Aggregate>() == nullptr) emit(output_of_[id]);
+
+      const std::vector<NodeId>& children = children_[id];
+      if (children.empty()) return;
+      // The last child may use up the rows, since nothing comes after it.
+      for (std::size_t i = 0; i + 1 < children.size(); ++i) {
+        code().begin_branch();
+        lower_tree(children[i]);
+        code().end_branch();
+      }
+      id = children.back();
+    }
+  }
+
+  void emit(std::size_t output) {
+    std::vector<Value> arguments;
+    for (const ColumnId column : stage_.outputs[output].columns) {
+      const Held& held = columns_.at(column);
+      arguments.push_back(held.valid);
+      for (const Value element : elements_of(code(), held.spans, kind_of_column(column))) arguments.push_back(element);
+    }
+    code().perform({Code::emit, Kind::none, std::move(arguments), output});
+  }
+
+  void keep(Value condition) {
+    if (!code().is_flag(condition, true)) code().perform({Code::keep, Kind::none, {condition}});
+  }
+
+  Value is_nonzero(Value word) { return code().invert(code().apply(Op::equal, {word, code().integer(0)})); }
+
+  // Probes the table that was added last. A null key matches nothing.
+  Value probe(const std::vector<ExprPtr>& keys, const std::vector<Lowered>& values) {
+    std::vector<DType> types;
+    types.reserve(keys.size());
+    for (const ExprPtr& key : keys) types.push_back(key->type);
+    std::vector<Value> arguments;
+    std::vector<Value> texts;
+    Value valid = code().flag(true);
+    for (const std::size_t i : text_first(types)) {
+      arguments.push_back(key_word(code(), values[i].value, types[i]));
+      if (types[i].is_variable()) texts.push_back(values[i].value);
+      valid = code().both(valid, values[i].valid);
+    }
+    arguments.insert(arguments.end(), texts.begin(), texts.end());
+    const Value matches = code().compute({Code::probe, Kind::i64, std::move(arguments), program_.tables.size() - 1});
+    return code().select(valid, matches, code().integer(0));
+  }
+
+  void lower_step(const Read& /*read*/) {}
+  template <class Other>
+  void lower_step(const Other& /*other*/) {
+    broken_invariant("a step is in a stage that it cannot be fused into");
+  }
+
+  // The message has the values of up to two of its columns, if they are not null.
+  void lower_step(const Expect& expect) {
+    for (const Expect::Rule& rule : expect.rules) {
+      const Lowered holds = lower(*rule.condition);
+      const Value is_broken = code().invert(code().both(holds.valid, holds.value));
+      Fault fault_with_values{"", "correct the data, or the rule"};
+      std::vector<Value> shown;
+      Value has_values = code().flag(true);
+      for_each_column(*rule.condition, [&](const Expr& used) {
+        const Lowered value = column(used);
+        if (shown.size() == 2 || std::ranges::count(shown, value.value) != 0) return;
+        fault_with_values.problem += (shown.empty() ? "" : " and ") + to_string(used) + " is {}";
+        fault_with_values.shown_types.push_back(used.type);
+        shown.push_back(value.value);
+        has_values = code().both(has_values, value.valid);
+      });
+      const Fault plain{"this breaks the rule " + quote(rule.name), fault_with_values.hint};
+      fault_with_values.problem += ", which breaks the rule " + quote(rule.name);
+      if (!shown.empty())
+        fault(code().both(is_broken, has_values), *rule.condition, std::move(fault_with_values), shown);
+      fault(is_broken, *rule.condition, plain, {});
+    }
+  }
+
+  void lower_step(const Explode& explode) {
+    const Lowered given = lower(*explode.list);
+    const Value list = code().select(given.valid, given.value, code().constant(Kind::text, {}));
+    const Value repeats =
+        code().apply(Op::greatest, {code().apply(Op::list_size, {list}), code().integer(explode.keeps_empty ? 1 : 0)});
+    const Value place =
+        code().apply(Op::add, {code().perform({Code::expand, Kind::i64, {repeats}}), code().integer(1)});
+    columns_[explode.column] = {{{list_element(code(), list, place, explode.list->type.element())}},
+                                code().apply(Op::list_has, {list, place})};
+  }
+
+  void lower_step(const Project& project) {
+    for (const Definition& definition : project.definitions) {
+      const Lowered result = lower(*definition.value);
+      columns_[definition.column] = {{{result.value}}, result.valid};
+    }
+  }
+
+  void lower_step(const Filter& filter) {
+    const Lowered condition = lower(*filter.condition);
+    keep(code().both(condition.valid, condition.value));
+  }
+
+  void lower_step(const Aggregate& aggregate) {
+    const std::size_t output = output_of_.at(current_);
+    program_.groups[output] = lower_aggregate(aggregate, output, *this, setup_.exchange != nullptr);
+  }
+
+  void lower_step(const Join& join) {
+    const Table& side = *join_sides_.at(current_);
+    const LookupTable& table = program_.tables.emplace_back(side, join.right_keys.size());
+    if (table.repeated_row() && join.many_to_one)
+      refuse_repeated_key(graph_, stage_.node(current_), side, *table.repeated_row());
+
+    std::vector<Lowered> keys;
+    keys.reserve(join.left_keys.size());
+    for (const ExprPtr& key : join.left_keys) keys.push_back(lower(*key));
+    Value row = probe(join.left_keys, keys);
+    if (join.how == JoinKind::semi || join.how == JoinKind::anti) {
+      keep(join.how == JoinKind::semi ? is_nonzero(row) : code().invert(is_nonzero(row)));
+    } else if (table.repeated_row()) {
+      const Value first = code().apply(Op::bit_and, {row, code().integer(0xFFFFFFFF)});
+      Value repeats = code().apply(Op::high_half, {row});
+      if (join.how == JoinKind::left) repeats = code().apply(Op::greatest, {repeats, code().integer(1)});
+      row = code().apply(Op::add, {first, code().perform({Code::expand, Kind::i64, {repeats}})});
+    } else if (join.how == JoinKind::inner) {
+      keep(is_nonzero(row));
+    }
+
+    const auto field = [&](Kind kind, u64 word) {
+      return code().compute({Code::field, kind, {row}, pair(program_.tables.size() - 1, word)});
+    };
+    for (std::size_t i = 0; i < join.payload.size(); ++i) {
+      const ColumnId column = join.payload[i].column;
+      Held& held = columns_[column];
+      const Value bit = code().integer(static_cast<i64>(LookupTable::validity_bit(i)));
+      held.valid = is_nonzero(code().apply(Op::bit_and, {field(Kind::i64, table.validity_word(i)), bit}));
+      for (u32 word = table.first_word(i); word < table.first_word(i + 1); ++word) {
+        held.spans.push_back({field(kind_of_column(column), word)});
+      }
+    }
+  }
+
+  // Its one-hots stay the numbers of their categories.
+  void append_tensor(Spans& spans, const Expr& tensor, bool nulls_as_nan) {
+    const Held& held = columns_.at(tensor.column);
+    if (!nulls_as_nan || code().is_flag(held.valid, true))
+      return void(spans.insert(spans.end(), held.spans.begin(), held.spans.end()));
+    for (const Value element : elements_of(code(), held.spans, kind_of(tensor.type)))
+      spans.push_back({code().select(held.valid, element, code().number(kind_of(tensor.type), gx_nan()))});
+  }
+
+  void lower_step(const Pack& pack) {
+    Held held{{}, code().flag(true)};
+    for (const Pack::Feature& part : pack.parts) {
+      const Lowered value = lower(*part.value);
+      if (pack.passes_nulls) {
+        held.valid = code().both(held.valid, value.valid);
+      } else if (!pack.nulls_as_nan) {
+        fault(code().invert(value.valid), *part.value, null_in(pack), {});
+      }
+      if (!part.categories.empty()) {
+        program_.tables.emplace_back(table_of(part.value->type, part.categories), 1);
+        if (program_.tables.back().repeated_row())
+          throw PipelineError(stage_.node(current_).label.describe() + ": two categories of a one-hot are equal");
+        held.spans.push_back(
+            {probe({part.value}, {value}), pack.is_code ? 0 : static_cast<u32>(part.categories.size())});
+      } else if (part.value->width != 1) {
+        append_tensor(held.spans, *part.value, pack.nulls_as_nan);
+      } else if (pack.nulls_as_nan) {
+        held.spans.push_back(
+            {code().select(value.valid, value.value, code().number(kind_of(part.value->type), gx_nan()))});
+      } else {
+        held.spans.push_back({value.value});
+      }
+    }
+    columns_[pack.column] = std::move(held);
+    if (pack.is_unmatched)
+      code().perform({Code::count, Kind::none, {lower(*pack.is_unmatched).value}, unmatched_counter(graph_, current_)});
+  }
+
+  void lower_step(const Model& model) {
+    std::vector<Spans> inputs;
+    for (const ExprPtr& input : model.inputs) {
+      const Lowered scalar = lower(*input);
+      fault(code().invert(scalar.valid), *input, null_for_model(), {});
+      inputs.push_back(input->is_whole_column() ? columns_.at(input->column).spans : Spans{{scalar.value}});
+    }
+    std::vector<Spans> outputs = lower_model(model, std::move(inputs), setup_.optimize, code(), program_);
+    for (std::size_t i = 0; i < outputs.size(); ++i)
+      columns_[model.outputs[i].column] = {std::move(outputs[i]), code().flag(true)};
+  }
+
+  const Stage& stage_;
+  const TypedGraph& graph_;
+  const StageSetup& setup_;
+  Program program_;
+  NodeId current_ = 0;
+  std::unordered_map<ColumnId, Held> columns_;
+  std::unordered_map<NodeId, std::vector<NodeId>> children_;
+  std::unordered_map<NodeId, const Table*> join_sides_;
+  std::unordered_map<NodeId, std::size_t> output_of_;
+};
+
+}  // namespace
+
+BadRow FaultSite::bad_row(u64 origin, std::span<const Scalar> shown) const {
+  std::string reason;
+  std::string_view rest = fault.problem;
+  for (std::size_t i = 0; i < shown.size(); ++i) {
+    const std::size_t gap = rest.find("{}");
+    reason.append(rest.substr(0, gap)).append(describe(fault.shown_types[i], shown[i]));
+    rest.remove_prefix(gap + 2);
+  }
+  return {step, origin, column, fmt::format("in `{}`: {}{}", fault.context, reason, rest), fault.hint};
+}
+
+Program lower_stage(const Stage& stage, const StageSetup& setup) { return StageLowering(stage, setup).finish(); }
+
+}  // namespace graphynx
