@@ -18,9 +18,10 @@ include(cmake/graphynx-emit-kernels.cmake)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
 list(FILTER sources EXCLUDE REGEX "/src/(formats/arrow|expr/regex|expr/zones|models/torch)/module/")
-file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS src/backends/cpu/*.cpp src/formats/csv/*.cpp src/operators/key_*.cpp
-     src/base/utf8.cpp src/formats/arrow/import_column.cpp src/formats/stored/conversion.cpp src/columns/tables.cpp
-     src/operators/sort/row_order.cpp src/operators/aggregate/deferred_rows.cpp)
+file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS src/backends/cpu/*.cpp src/formats/csv/*.cpp src/operators/*.cpp
+     src/base/utf8.cpp src/formats/arrow/import_column.cpp src/formats/arrow/borrow.cpp
+     src/formats/stored/conversion.cpp src/columns/tables.cpp src/columns/vector*.cpp src/columns/words.cpp
+     src/columns/spill_files.cpp)
 file(GLOB device_sources CONFIGURE_DEPENDS src/base/portable/*.h src/backends/gpu/library/*.h
      src/backends/webgpu/library/*.wgsl include/graphynx/kernel/*.h)
 
@@ -67,6 +68,8 @@ add_library(graphynx::graphynx ALIAS graphynx)
 target_link_libraries(graphynx PUBLIC graphynx_headers)
 target_link_libraries(graphynx PRIVATE $<BUILD_INTERFACE:graphynx_objects> $<BUILD_INTERFACE:graphynx_embedded>)
 target_link_options(graphynx PRIVATE LINKER:--no-undefined LINKER:-Bsymbolic-functions)
+# Worker threads outlive a run, so their code must outlive a `dlclose`.
+target_link_options(graphynx PRIVATE LINKER:-z,nodelete)
 set_target_properties(graphynx PROPERTIES SOVERSION "${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}")
 
 # Programs, which see the public API only.

@@ -16,8 +16,9 @@ from harness.contest import hold_contest
 from harness.machine import CORES, MANY_CORES
 from harness.program import DEFAULT_PROGRAM, Program
 from harness.studies import STUDIES
-from jobs import flights
 from jobs.catalogue import JOBS
+
+from jobs import flights
 
 
 def parse_arguments() -> argparse.Namespace:

@@ -11,12 +11,12 @@ from pathlib import Path
 from typing import Any
 
 from dataset import EXAMPLE
-from jobs import flights
 from jobs.workload import Workload, require
 
 from harness.bench import WARM_RUNS, Bench, temporary
 from harness.figure import Figure
 from harness.machine import take_turns
+from jobs import flights
 
 FILES = 20
 

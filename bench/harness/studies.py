@@ -9,7 +9,6 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
 
-from jobs import chain, flights, sorting
 from jobs.catalogue import JOBS
 from jobs.workload import Maker, Workload
 
@@ -20,6 +19,7 @@ from harness.growth import growth
 from harness.kernels import arrays, launches
 from harness.machine import CORES, sample, take_turns
 from harness.models import resnet, trees
+from jobs import chain, flights, sorting
 
 
 def dirt(bench: Bench) -> Iterator[Figure]:

@@ -18,7 +18,8 @@ class GRAPHYNX_API ArrowInput {
   /// These three take their arguments over. `name` is for messages and rejects.
   ArrowInput(std::string name, ArrowSchema& schema, ArrowArray& rows);
   /// Fetches all the batches now, and keeps them for any number of runs.
-  static ArrowInput kept(std::string name, ArrowArrayStream& stream);
+  /// If nothing will ever write to their memory, say so: a chunked result may then share it.
+  static ArrowInput kept(std::string name, ArrowArrayStream& stream, bool is_immutable = false);
   /// Fetches each batch when a run needs it. A second run is an error.
   static ArrowInput streamed(std::string name, ArrowArrayStream& stream);
 
@@ -41,5 +42,10 @@ GRAPHYNX_API void export_field(const Field& field, ArrowSchema& schema);
 /// The array keeps its source alive. Only flags, lists, decimals and bf16 are copied.
 GRAPHYNX_API void export_table(const std::shared_ptr<const Table>& table, ArrowArray& array);
 GRAPHYNX_API void export_column(const std::shared_ptr<const Column>& column, ArrowArray& array);
+/// A batch for each chunk.
+GRAPHYNX_API void export_stream(const Schema& fields, const ChunkedTable& table, ArrowArrayStream& stream);
+/// A stream of one batch.
+GRAPHYNX_API void export_stream(const Schema& fields, const std::shared_ptr<const Table>& table,
+                                ArrowArrayStream& stream);
 
 }  // namespace graphynx

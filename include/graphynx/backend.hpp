@@ -21,6 +21,8 @@ struct TypedGraph;
 namespace detail {
 struct CsvPiece;
 class GroupExchange;
+class RowStore;
+struct StageContext;
 }  // namespace detail
 
 /// Names a column throughout a graph.
@@ -116,6 +118,8 @@ struct Batch {
   detail::CsvPiece* records = nullptr;
   /// Batches of a larger number come later in the input. A worker sees its batches in order.
   std::uint64_t sequence = 0;
+  /// In place of `table`, for a worker that `takes_chunks`.
+  const detail::Chunk* chunk = nullptr;
 };
 
 struct BadRow {
@@ -140,6 +144,8 @@ class GRAPHYNX_API Results {
 
   /// The rows of one output, in order, in any number of parts.
   virtual void emit(std::size_t output, Table rows) = 0;
+  /// The same with the engine's own columns, for our own back ends.
+  virtual void emit_chunk(std::size_t output, detail::Chunk&& rows);
   virtual void reject(BadRow row) = 0;
   /// Adds to the rows that have come out of a step.
   virtual void count_rows(std::uint32_t step, std::uint64_t rows) = 0;
@@ -163,6 +169,8 @@ class GRAPHYNX_API Worker {
   virtual void process(const Batch& batch, Results& results) = 0;
   /// Whether a batch may have columns that are resident on its device. Others come from the host.
   virtual bool takes_resident() const { return false; }
+  /// Whether it reads the engine's own columns, as only our own back ends can.
+  virtual bool takes_chunks() const { return false; }
   /// Called after its last batch, on its own thread.
   virtual void finish(Results& /*results*/) {}
 };
@@ -190,6 +198,8 @@ struct StageSetup {
   std::vector<std::uint32_t> resident_columns = {};
   /// Set if the stage is a part of a divided job.
   detail::GroupExchange* exchange = nullptr;
+  /// For our own back ends. It is only valid during `Device::start`.
+  const detail::StageContext* context = nullptr;
 };
 
 /// Opened once in a process, and shared by all runs.
@@ -203,6 +213,8 @@ class GRAPHYNX_API Device {
   virtual std::size_t batch_bytes() const = 0;
   /// Where records are so long that it would hold fewer rows than this, a batch grows, within limits.
   virtual std::size_t least_batch_rows() const { return 0; }
+  /// Our own back ends take the right sides of joins from `StageSetup::context`, which saves a copy.
+  virtual bool needs_join_tables() const { return true; }
   /// The slow part of opening it. A run calls this on a thread of its own, while it reads and lowers. `start` may be
   /// called before it has returned.
   virtual void wake() {}

@@ -45,6 +45,8 @@ struct RunOptions {
   std::stop_token stop = {};
   /// A run that succeeds has synced its files and their folders to the disk. False leaves that to the system.
   bool sync = true;
+  /// The rows of `output` steps come as `Report::chunked_tables`, which saves copying them together into `tables`.
+  bool chunked_results = false;
 };
 
 struct StepReport {
@@ -111,6 +113,8 @@ struct Report {
   std::vector<std::string> remarks;
   /// Only the columns that had any. Each has a note too.
   std::vector<UnmatchedReport> unmatched;
+  /// In place of `tables`, with `RunOptions::chunked_results`.
+  std::map<std::string, ChunkedTable, std::less<>> chunked_tables;
 };
 
 enum class ExplainFormat : std::uint8_t { text, dot, html };

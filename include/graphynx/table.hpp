@@ -11,6 +11,10 @@ namespace graphynx {
 
 struct DeviceData;
 
+namespace detail {
+struct Chunk;
+}  // namespace detail
+
 /// The values of one column, in host memory unless it is `resident`.
 struct GRAPHYNX_API Column {
   explicit Column(DType type, std::size_t elements_per_row = 1);
@@ -80,6 +84,28 @@ struct GRAPHYNX_API Column {
 struct Table {
   std::vector<Column> columns;
   std::size_t rows = 0;
+};
+
+/// A result as its run made it: in chunks, which may share memory with Arrow arrays that the run read. Copies are
+/// cheap. `export_stream` in <graphynx/arrow.hpp> hands the chunks on as they are.
+class GRAPHYNX_API ChunkedTable {
+ public:
+  ChunkedTable(std::vector<detail::Chunk> chunks, unsigned threads);
+
+  std::size_t rows() const { return rows_; }
+  /// Both copy the values together.
+  Column column(std::size_t index) const;
+  Table to_table() &&;
+
+  /// There is at least one.
+  const std::vector<detail::Chunk>& chunks() const { return *chunks_; }
+  /// Those of its run, which it uses to copy and to export.
+  unsigned threads() const { return threads_; }
+
+ private:
+  std::shared_ptr<std::vector<detail::Chunk>> chunks_;
+  std::size_t rows_ = 0;
+  unsigned threads_;
 };
 
 /// By name. The columns of each are in the order of its schema.

@@ -21,7 +21,7 @@ class Rows:
     @staticmethod
     def of_array(name: str, schema: object, array: object, /) -> Rows: ...
     @staticmethod
-    def of_stream(name: str, stream: object, keeps: bool, /) -> Rows: ...
+    def of_stream(name: str, stream: object, keeps: bool, is_immutable: bool, /) -> Rows: ...
 
 class Field:
     name: str
@@ -115,6 +115,7 @@ class Job:
         parts: int,
         fits: bool,
         keeps: bool,
+        is_immutable: bool,
         scratch: str | os.PathLike[str] | None,
         options: Options,
         /,

@@ -13,7 +13,9 @@ def is_arrow(data: object) -> bool:
 
 def rows_of_arrow(name: str, data: Any) -> _native.Rows:
     if hasattr(data, "__arrow_c_stream__"):
-        return _native.Rows.of_stream(name, data.__arrow_c_stream__(), hasattr(data, "__len__"))
+        # A pandas frame may be changed in place, so a result must not share its memory.
+        is_immutable = type(data).__module__.startswith(("pyarrow", "polars", "graphynx"))
+        return _native.Rows.of_stream(name, data.__arrow_c_stream__(), hasattr(data, "__len__"), is_immutable)
     return _native.Rows.of_array(name, *data.__arrow_c_array__())
 
 

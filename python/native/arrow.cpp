@@ -75,10 +75,11 @@ void bind_arrow(nb::module_& module) {
                     return ArrowInput(std::move(name), contents_of<ArrowSchema>(schema),
                                       contents_of<ArrowArray>(array));
                   })
-      .def_static("of_stream", [](std::string name, nb::handle capsule, bool keeps) {
+      .def_static("of_stream", [](std::string name, nb::handle capsule, bool keeps, bool is_immutable) {
         auto& stream = contents_of<ArrowArrayStream>(capsule);
         const Unlocked unlocked;
-        return keeps ? ArrowInput::kept(std::move(name), stream) : ArrowInput::streamed(std::move(name), stream);
+        return keeps ? ArrowInput::kept(std::move(name), stream, is_immutable)
+                     : ArrowInput::streamed(std::move(name), stream);
       });
 }
 

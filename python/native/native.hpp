@@ -23,11 +23,26 @@ struct NamedColumn {
   std::shared_ptr<const Column> values;
 };
 
-struct NamedTable {
-  NamedTable(Schema fields, Table table) : schema(std::move(fields)), rows(std::make_shared<Table>(std::move(table))) {}
+// A run's result stays in its chunks, and a column of it is copied together when that is first needed.
+class NamedTable {
+ public:
+  NamedTable(Schema fields, Table table)
+      : schema(std::move(fields)), whole_(std::make_shared<Table>(std::move(table))) {}
+  NamedTable(Schema fields, ChunkedTable table)
+      : schema(std::move(fields)), chunked_(std::move(table)), columns_(schema.size()) {}
+
+  std::size_t rows() const { return chunked_ ? chunked_->rows() : whole_->rows; }
+  // The caller holds the GIL.
+  std::shared_ptr<const Column> column(std::size_t index) const;
+  NamedTable moved_to(const std::string& device) const;
+  void export_stream(ArrowArrayStream& stream) const;
 
   Schema schema;
-  std::shared_ptr<const Table> rows;
+
+ private:
+  std::shared_ptr<const Table> whole_;
+  std::optional<ChunkedTable> chunked_;
+  mutable std::vector<std::shared_ptr<const Column>> columns_;
 };
 
 // An object that any thread may let go of.

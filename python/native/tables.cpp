@@ -107,12 +107,12 @@ void fill_from(std::vector<T>& array, const nb::bytes& bytes) {
 nb::tuple state_of(const NamedTable& table) {
   nb::list columns;
   for (std::size_t i = 0; i < table.schema.size(); ++i) {
-    const Column column = on_host(table.rows->columns[i]);
+    const Column column = on_host(*table.column(i));
     columns.append(nb::make_tuple(table.schema[i].name, TensorType::column(column.dtype).spelling(),
                                   column.dtype == DType::timestamp ? column.dtype.time_zone() : "", column.width,
                                   as_bytes(column.valid), as_bytes(column.data), as_bytes(column.offsets)));
   }
-  return nb::make_tuple(table.rows->rows, columns);
+  return nb::make_tuple(table.rows(), columns);
 }
 
 void restore(NamedTable& table, const nb::tuple& state) {
@@ -132,36 +132,28 @@ void restore(NamedTable& table, const nb::tuple& state) {
   new (&table) NamedTable(std::move(schema), std::move(rows));
 }
 
-// A stream of one batch.
-nb::capsule whole_stream(const NamedTable& table) {
-  return capsule_of<ArrowArrayStream>([&](ArrowArrayStream& stream) {
-    stream.private_data = new NamedTable(table);
-    stream.get_schema = [](ArrowArrayStream* self, ArrowSchema* schema) {
-      export_schema(static_cast<NamedTable*>(self->private_data)->schema, *schema);
-      return 0;
-    };
-    stream.get_next = [](ArrowArrayStream* self, ArrowArray* array) {
-      *array = {};
-      if (const auto rows = std::exchange(static_cast<NamedTable*>(self->private_data)->rows, nullptr))
-        export_table(rows, *array);
-      return 0;
-    };
-    stream.get_last_error = [](ArrowArrayStream* /*self*/) -> const char* { return nullptr; };
-    stream.release = [](ArrowArrayStream* self) {
-      delete static_cast<NamedTable*>(self->private_data);
-      self->release = nullptr;
-    };
-  });
-}
-
-NamedTable moved_to(const NamedTable& table, const std::string& device) {
-  Table moved{{}, table.rows->rows};
-  for (const Column& column : table.rows->columns)
-    moved.columns.push_back(column.dtype.is_variable() ? column : on_device(column, device));
-  return {table.schema, std::move(moved)};
-}
-
 }  // namespace
+
+std::shared_ptr<const Column> NamedTable::column(std::size_t index) const {
+  if (!chunked_) return {whole_, &whole_->columns.at(index)};
+  if (!columns_.at(index)) columns_[index] = std::make_shared<Column>(chunked_->column(index));
+  return columns_[index];
+}
+
+NamedTable NamedTable::moved_to(const std::string& device) const {
+  Table moved = chunked_ ? ChunkedTable(*chunked_).to_table() : *whole_;
+  for (Column& column : moved.columns) {
+    if (!column.dtype.is_variable()) column = on_device(std::move(column), device);
+  }
+  return {schema, std::move(moved)};
+}
+
+void NamedTable::export_stream(ArrowArrayStream& stream) const {
+  if (chunked_) return graphynx::export_stream(schema, *chunked_, stream);
+  const bool is_on_host =
+      std::ranges::none_of(whole_->columns, [](const Column& column) { return column.resident != nullptr; });
+  graphynx::export_stream(schema, is_on_host ? whole_ : moved_to("cpu").whole_, stream);
+}
 
 void bind_tables(nb::module_& module) {
   nb::class_<Field>(module, "Field")
@@ -218,21 +210,17 @@ void bind_tables(nb::module_& module) {
   nb::class_<NamedTable>(module, "Table")
       .def_prop_ro(
           "fields", [](const NamedTable& table) { return table.schema; }, nb::rv_policy::move)
-      .def("__len__", [](const NamedTable& table) { return table.rows->rows; })
-      .def("column",
-           [](const NamedTable& table, std::size_t index) {
-             return NamedColumn{table.schema.at(index), {table.rows, &table.rows->columns[index]}};
-           })
-      .def("to", moved_to, nb::call_guard<Unlocked>())
+      .def("__len__", [](const NamedTable& table) { return table.rows(); })
+      .def("column", [](const NamedTable& table,
+                        std::size_t index) { return NamedColumn{table.schema.at(index), table.column(index)}; })
+      .def("to", &NamedTable::moved_to, nb::call_guard<Unlocked>())
       .def("export_schema",
            [](const NamedTable& table) {
              return capsule_of<ArrowSchema>([&](ArrowSchema& schema) { export_schema(table.schema, schema); });
            })
       .def("export_stream",
            [](const NamedTable& table) {
-             const bool is_on_host = std::ranges::none_of(
-                 table.rows->columns, [](const Column& column) { return column.resident != nullptr; });
-             return whole_stream(is_on_host ? table : moved_to(table, "cpu"));
+             return capsule_of<ArrowArrayStream>([&](ArrowArrayStream& stream) { table.export_stream(stream); });
            })
       .def("__getstate__", state_of)
       .def("__setstate__", restore);

@@ -70,7 +70,7 @@ nb::dict to_python(Report report) {
   for (const auto& [step, column, values] : report.unmatched)
     unmatched.append(nb::make_tuple(text_of(step), text_of(column), values));
   nb::dict tables;
-  for (auto& [name, table] : report.tables)
+  for (auto& [name, table] : report.chunked_tables)
     tables[text_of(name)] = NamedTable(report.schemas.at(name), std::move(table));
   nb::dict all;
   all["device"] = report.device;
@@ -136,7 +136,7 @@ nb::dict to_python(const FitReport& report) {
 }
 
 RunOptions run_options_from(const nb::dict& given) {
-  RunOptions options;
+  RunOptions options{.chunked_results = true};
   const auto take = [&]<class T>(const char* key, T& value) {
     if (given.contains(key)) value = nb::cast<T>(given[key]);
   };

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <deque>
 
-#include "columns/column_checks.hpp"
 #include "base/places.hpp"
+#include "columns/column_checks.hpp"
 #include "columns/tables.hpp"
 
 namespace graphynx {

@@ -1,37 +1,50 @@
 #pragma once
 
 #include <cstddef>
-#include <memory>
-#include <new>
+#include <span>
+#include <utility>
+
+#include "base/memory_pool.hpp"
 
 namespace graphynx {
 
-// Scratch memory that is aligned to a cache line, is reused, and is not cleared.
+// An array of plain data from the memory pool. It is aligned to a cache line, and is not cleared.
 template <class T>
 class Buffer {
  public:
   Buffer() = default;
   explicit Buffer(std::size_t count) { reserve(count); }
+  Buffer(Buffer&& other) noexcept : data_(std::exchange(other.data_, nullptr)), size_(std::exchange(other.size_, 0)) {}
+  Buffer& operator=(Buffer other) noexcept {
+    std::swap(data_, other.data_);
+    std::swap(size_, other.size_);
+    return *this;
+  }
+  ~Buffer() {
+    if (data_ != nullptr) pool::free(data_, size_ * sizeof(T));
+  }
 
   // Growing loses the contents.
   T* reserve(std::size_t count) {
-    if (count > size_) {
-      data_.reset(static_cast<T*>(::operator new(count * sizeof(T), alignment)));
-      size_ = count;
-    }
-    return data();
+    if (count <= size_) return data_;
+    *this = {};
+    return resize(count);
   }
-  T* data() const { return data_.get(); }
+
+  // Keeps the contents, but may move them.
+  T* resize(std::size_t count) {
+    data_ = static_cast<T*>(pool::resize(data_, size_ * sizeof(T), count * sizeof(T)));
+    size_ = count;
+    return data_;
+  }
+
+  T* data() const { return data_; }
   std::size_t size() const { return size_; }
-  T& operator[](std::size_t index) const { return data()[index]; }
+  std::span<T> view() const { return {data_, size_}; }
+  T& operator[](std::size_t index) const { return data_[index]; }
 
  private:
-  static constexpr std::align_val_t alignment{64};
-  struct Free {
-    void operator()(T* memory) const { ::operator delete(memory, alignment); }
-  };
-
-  std::unique_ptr<T, Free> data_;
+  T* data_ = nullptr;
   std::size_t size_ = 0;
 };
 

@@ -55,6 +55,12 @@ HWY_INLINE hn::Vec<Bytes> misplaced(const u8* at) {
   return hn::Or(hn::Xor(must_continue, continues), hn::Add(forbidden, hn::Set(d, 0x7F)));
 }
 
+bool is_ascii(const u8* text, std::size_t size) {
+  u8 bits = 0;
+  for (std::size_t at = 0; at < size; ++at) bits |= text[at];
+  return bits < 0x80;
+}
+
 bool is_utf8(const u8* text, std::size_t size) {
   // The ends are checked in a copy with zeros around it, which also catches a character that is cut off.
   const auto misplaced_near_end = [&](std::size_t at) HWY_ATTR {
@@ -77,7 +83,12 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace graphynx {
 namespace {
+HWY_EXPORT(is_ascii);
 HWY_EXPORT(is_utf8);
+}  // namespace
+
+bool is_ascii(std::string_view text) {
+  return HWY_DYNAMIC_DISPATCH(is_ascii)(reinterpret_cast<const u8*>(text.data()), text.size());
 }
 
 bool is_utf8(std::string_view text) {

@@ -5,6 +5,7 @@
 
 namespace graphynx {
 
+bool is_ascii(std::string_view text);
 bool is_utf8(std::string_view text);
 // `\xNN`
 std::string escape_byte(char byte);

@@ -172,15 +172,16 @@ std::optional<u64> parse_number(const DType& type, std::string_view text, TypeSt
     return with(type, has_marks && !with_point ? Marks::comma : Marks::point);
   }
   // Among percentages, `15` may be 15% or 1,500%.
-  if (style.unit == percent_unit && strictness == TypeStrictness::relied_on && text.find('%') == std::string_view::npos &&
-      text.find_first_of("123456789") != std::string_view::npos)
+  if (style.unit == percent_unit && strictness == TypeStrictness::relied_on &&
+      text.find('%') == std::string_view::npos && text.find_first_of("123456789") != std::string_view::npos)
     return {};
   if (style.marks != Marks::comma || text.find('.') == std::string_view::npos) {
     if (const std::optional<u64> word = parse_plain_number(type, text, strictness)) return word;
   }
   Respelling respelling(text, strictness, style.marks);
   const std::optional<std::string> plain = respelling.run();
-  if (!plain || (respelling.unit != 0 && respelling.unit != style.unit && strictness != TypeStrictness::declared)) return {};
+  if (!plain || (respelling.unit != 0 && respelling.unit != style.unit && strictness != TypeStrictness::declared))
+    return {};
   return parse_plain_number(type, *plain, strictness);
 }
 
@@ -198,7 +199,8 @@ std::string_view without_padding(std::string_view text) {
   }
 }
 
-std::optional<u64> parse_cell(const DType& type, std::string_view text, TypeStrictness strictness, const CellStyle& style) {
+std::optional<u64> parse_cell(const DType& type, std::string_view text, TypeStrictness strictness,
+                              const CellStyle& style) {
   text = without_padding(text);
   if (type.is_number()) return parse_number(type, text, strictness, style);
   if (!type.is_temporal() && type != DType::time) return parse_word(type, text, strictness);

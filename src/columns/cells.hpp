@@ -9,7 +9,8 @@ namespace graphynx {
 std::string_view without_padding(std::string_view text);
 
 // As `parse_word`, in a column's style.
-std::optional<u64> parse_cell(const DType& type, std::string_view text, TypeStrictness strictness, const CellStyle& style);
+std::optional<u64> parse_cell(const DType& type, std::string_view text, TypeStrictness strictness,
+                              const CellStyle& style);
 
 // Whether it is of that type in any style.
 bool fits_some_style(const DType& type, std::string_view text, TypeStrictness strictness);

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <graphynx/resident.hpp>
 
+#include "base/utf8.hpp"
 #include "columns/lists.hpp"
 #include "columns/tables.hpp"
-#include "base/utf8.hpp"
 
 namespace graphynx {
 namespace {

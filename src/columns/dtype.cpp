@@ -5,9 +5,9 @@
 #include <unordered_map>
 #include <utility>
 
-#include "columns/decimals.hpp"
 #include "base/errors.hpp"
 #include "base/strings.hpp"
+#include "columns/decimals.hpp"
 
 namespace graphynx {
 namespace {

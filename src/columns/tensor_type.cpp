@@ -21,7 +21,7 @@ bool TensorType::accepts(const TensorType& given) const {
 
 std::string TensorType::to_string() const {
   std::string text = dtype.name();
-  if (shape != Shape{Dim::rows()}) text += shape.to_string();
+  if (shape.rank() != 1 || shape[0] != Dim::rows()) text += shape.to_string();
   if (layout != Layout::row_major) text.append(" ").append(graphynx::to_string(layout));
   return text;
 }

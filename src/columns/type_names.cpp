@@ -4,9 +4,9 @@
 #include <charconv>
 #include <graphynx/types.hpp>
 
-#include "columns/decimals.hpp"
 #include "base/errors.hpp"
 #include "base/strings.hpp"
+#include "columns/decimals.hpp"
 
 // Reads the name of a type.
 namespace graphynx {

@@ -4,11 +4,11 @@
 
 #include <algorithm>
 
-#include "columns/decimals.hpp"
 #include "base/digits.hpp"
 #include "base/errors.hpp"
-#include "columns/json_text.hpp"
 #include "base/portable.hpp"
+#include "columns/decimals.hpp"
+#include "columns/json_text.hpp"
 
 namespace graphynx {
 namespace {
@@ -154,7 +154,9 @@ std::string format_value(const DType& type, const Scalar& value) {
   return text;
 }
 
-std::string format_value(const Column& column, std::size_t row) { return format_value(column.dtype, value_at(column, row)); }
+std::string format_value(const Column& column, std::size_t row) {
+  return format_value(column.dtype, value_at(column, row));
+}
 
 Column formatted_as_text(const Column& column) {
   Column texts(DType::text);

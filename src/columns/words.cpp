@@ -1,8 +1,10 @@
 #include "columns/words.hpp"
 
-#include "columns/decimals.hpp"
+#include <algorithm>
+
 #include "base/errors.hpp"
 #include "base/portable.hpp"
+#include "columns/decimals.hpp"
 
 namespace graphynx {
 namespace {
@@ -91,13 +93,23 @@ u64 word_of_float(const DType& type, f64 value) {
 void load_words(const DType& type, const void* elements, std::size_t stride, std::size_t count, u64* words) {
   with_storage(type, [&]<class Storage>(Storage) {
     const auto* values = static_cast<const Storage::Stored*>(elements);
+    if (stride == 1) return void(std::transform(values, values + count, words, Storage::widen));
     for (std::size_t i = 0; i < count; ++i) words[i] = Storage::widen(values[i * stride]);
+  });
+}
+
+void gather_words(const DType& type, const void* elements, std::size_t stride, std::span<const u32> rows, u64* words) {
+  with_storage(type, [&]<class Storage>(Storage) {
+    const auto* values = static_cast<const Storage::Stored*>(elements);
+#pragma GCC unroll 4
+    for (std::size_t i = 0; i < rows.size(); ++i) words[i] = in_register(Storage::widen(values[rows[i] * stride]));
   });
 }
 
 void store_words(const DType& type, void* elements, std::size_t stride, std::size_t count, const u64* words) {
   with_storage(type, [&]<class Storage>(Storage) {
     auto* values = static_cast<Storage::Stored*>(elements);
+    if (stride == 1) return void(std::transform(words, words + count, values, Storage::narrow));
     for (std::size_t i = 0; i < count; ++i) values[i * stride] = Storage::narrow(words[i]);
   });
 }

@@ -35,6 +35,8 @@ void store_words(Column& column, std::size_t first, std::size_t stride, std::siz
 u64 load_word(const Column& column, std::size_t element);
 void load_words(const DType& type, const void* elements, std::size_t stride, std::size_t count, u64* words);
 void store_words(const DType& type, void* elements, std::size_t stride, std::size_t count, const u64* words);
+// The elements at `rows[i] * stride`.
+void gather_words(const DType& type, const void* elements, std::size_t stride, std::span<const u32> rows, u64* words);
 
 // Of columns with one element a row.
 Scalar value_at(const Column& column, std::size_t row);

@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "base/errors.hpp"
-#include "columns/value_text.hpp"
 #include "base/strings.hpp"
+#include "columns/value_text.hpp"
 #include "expr/clocks.hpp"
 #include "expr/typing.hpp"
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "columns/decimals.hpp"
 #include "base/portable.hpp"
+#include "columns/decimals.hpp"
 
 namespace graphynx {
 namespace {

@@ -17,8 +17,9 @@ enum class Code : u8 {
   // Arguments are listed in order; `detail` is named last.
   constant,    // `constant`
   primitive,   // up to three values; the primitive
-  load,        // one element of an input column; `pair(column, element)`
-  load_valid,  // whether an input is not null; the column
+  row_number,  // the row's place in its batch, as a u32 in the room of an f32
+  load,        // optionally the row's number, for a late load; one element of an input column, `pair(column, element)`
+  load_valid,  // likewise; whether an input column is not null
   copy,        // a value, so that a branch may move its rows about
 
   // Which rows go on. A branch starts with the rows that are there, and gives them back at its end.
@@ -42,7 +43,7 @@ enum class Code : u8 {
   reduce,   // a vector, from first to last; the primitive
 
   // Where rows leave.
-  emit,       // for each column, whether it is valid and then its elements; the output
+  emit,       // for each column, whether it is valid and then its elements; the output. See Program::passed_inputs
   aggregate,  // key words, key texts, then for each accumulator whether to add and what; the output
 };
 

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "columns/cells.hpp"
 #include "base/errors.hpp"
+#include "columns/cells.hpp"
 #include "expr/host_primitives.hpp"
 #include "expr/regex/patterns.hpp"
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "columns/decimals.hpp"
 #include "base/portable.hpp"
+#include "columns/decimals.hpp"
 #include "columns/value_text.hpp"
 #include "expr/clocks.hpp"
 

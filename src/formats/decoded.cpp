@@ -4,6 +4,7 @@
 
 #include "base/errors.hpp"
 #include "columns/tables.hpp"
+#include "columns/vector_builder.hpp"
 #include "formats/csv/slow_path.hpp"
 #include "formats/json/decoder.hpp"
 #include "formats/stored/decoder.hpp"
@@ -38,7 +39,7 @@ BadRow bad_cell(u32 step, const SourceColumn& column, std::string_view value, st
           std::move(hint)};
 }
 
-Table without_rows(const Table& table, const BadPlaces& bad) {
+Chunk without_rows(const Chunk& table, const BadPlaces& bad) {
   std::vector<u32> kept;
   kept.reserve(table.rows);
   auto next_bad = bad.begin();
@@ -49,7 +50,7 @@ Table without_rows(const Table& table, const BadPlaces& bad) {
       kept.push_back(row);
     }
   }
-  return take_rows(table, kept);
+  return take(table, kept);
 }
 
 }  // namespace graphynx

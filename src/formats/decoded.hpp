@@ -3,6 +3,7 @@
 #include <graphynx/backend.hpp>
 #include <map>
 
+#include "columns/vector.hpp"
 #include "graph/source.hpp"
 
 // Reading the formats that the host turns into columns.
@@ -21,7 +22,7 @@ class DecodedBatch {
   virtual Record record_at(u64 origin) const = 0;
 
   // Without the bad ones.
-  Table rows;
+  Chunk rows;
   std::vector<BadRow> bad_rows;
   // Above every origin in it.
   u64 end_origin = 0;
@@ -40,6 +41,7 @@ struct DecodeRequest {
   u32 first_origin_id;
   std::size_t batch_bytes;
   FileRange range = {};
+  unsigned threads = 1;
 };
 
 // Many threads may call it at once.
@@ -59,6 +61,6 @@ using BadPlaces = std::map<std::size_t, BadRow>;
 Column constant_column(const DecodeRequest& request, const SourceFile& file, u32 position, std::size_t rows,
                        BadPlaces& bad);
 BadRow bad_cell(u32 step, const SourceColumn& column, std::string_view value, std::string hint);
-Table without_rows(const Table& table, const BadPlaces& bad);
+Chunk without_rows(const Chunk& table, const BadPlaces& bad);
 
 }  // namespace graphynx

@@ -6,10 +6,10 @@
 #include <map>
 
 #include "base/errors.hpp"
-#include "io/file.hpp"
 #include "base/names.hpp"
-#include "io/file_patterns.hpp"
 #include "formats/table_folders.hpp"
+#include "io/file.hpp"
+#include "io/file_patterns.hpp"
 
 namespace graphynx {
 namespace {

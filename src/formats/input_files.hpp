@@ -2,8 +2,8 @@
 
 #include <graphynx/file_options.hpp>
 
-#include "io/partitions.hpp"
 #include "graph/source.hpp"
+#include "io/partitions.hpp"
 
 // The files of a read step, and how their columns make one table.
 namespace graphynx {

@@ -33,7 +33,7 @@ void count_folder_values(csv::TypeStatistics& statistics) {
       if (file.layout->positions[column] == CsvLayout::absent &&
           !csv::is_null({value, true}, true, file.layout->dialect))
         statistics.tallies_of(index)[column].add(value, statistics.source.columns[column].strictness,
-                                             csv::Tally::Origin::folder_name);
+                                                 csv::Tally::Origin::folder_name);
     }
     ++index;
   }

@@ -3,9 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
-#include "columns/decimals.hpp"
 #include "base/portable.hpp"
+#include "columns/decimals.hpp"
 #include "expr/typing.hpp"
+#include "graph/aggregate_catalog.hpp"
 
 namespace graphynx {
 namespace {

@@ -23,6 +23,12 @@ enum class Reduction : u8 {
   quantile,
   discrete_quantile,
   averaged_quantile,
+  // These take two values from each row, and are for groups only.
+  covariance,
+  population_covariance,
+  correlation,
+  at_minimum,
+  at_maximum,
   // These are for windows only.
   row_number,
   rank,
@@ -38,18 +44,10 @@ constexpr bool is_pick(Reduction reduction) {
 constexpr bool is_quantile(Reduction reduction) {
   return reduction >= Reduction::quantile && reduction <= Reduction::averaged_quantile;
 }
+constexpr bool takes_pairs(Reduction reduction) {
+  return reduction > Reduction::averaged_quantile && reduction < Reduction::row_number;
+}
 constexpr bool is_ranking(Reduction reduction) { return reduction >= Reduction::row_number; }
-
-struct AggregateFunction {
-  std::string_view name;
-  Reduction reduction;
-  Typing typing;
-  Manual manual = {};
-  bool skips_nulls = true;
-};
-
-std::span<const AggregateFunction> aggregate_functions();
-const AggregateFunction* find_aggregate(std::string_view name);
 
 // From the sum of the squared distances from the mean. Empty if there are too few values.
 std::optional<f64> spread_of(Reduction reduction, long double squares, u64 count);

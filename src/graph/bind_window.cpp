@@ -7,6 +7,7 @@
 #include "base/errors.hpp"
 #include "expr/lowering.hpp"
 #include "expr/typing.hpp"
+#include "graph/aggregate_catalog.hpp"
 #include "graph/step_binder.hpp"
 
 namespace graphynx {

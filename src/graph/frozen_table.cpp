@@ -8,10 +8,10 @@
 #include <unordered_map>
 
 #include "base/base64.hpp"
-#include "columns/column_checks.hpp"
 #include "base/errors.hpp"
 #include "base/names.hpp"
 #include "base/portable.hpp"
+#include "columns/column_checks.hpp"
 #include "columns/tables.hpp"
 #include "graph/other_spellings.hpp"
 

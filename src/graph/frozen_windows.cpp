@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "expr/catalog.hpp"
+#include "graph/aggregate_catalog.hpp"
 
 namespace graphynx {
 namespace {

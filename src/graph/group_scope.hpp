@@ -2,6 +2,7 @@
 
 #include <unordered_map>
 
+#include "graph/aggregate_catalog.hpp"
 #include "graph/step_binder.hpp"
 
 namespace graphynx {

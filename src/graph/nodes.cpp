@@ -20,6 +20,9 @@ void visit_expressions(AnyNode& node, const Visit& visit) {
   if (auto* aggregate = std::get_if<Aggregate>(operation)) {
     each(aggregate->keys, &Definition::value);
     each(aggregate->measures, &Aggregate::Measure::value);
+    for (auto& measure : aggregate->measures) {
+      if (measure.second) visit(measure.second);
+    }
   }
   if (auto* sort = std::get_if<Sort>(operation)) each(sort->keys, &Sort::Key::column);
   if (auto* expect = std::get_if<Expect>(operation)) each(expect->rules, &Expect::Rule::condition);

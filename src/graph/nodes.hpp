@@ -78,6 +78,8 @@ struct Join {
   std::optional<u64> tolerance = {};
   // It sorts both sides, and needs no table of the right one in memory.
   bool is_merged = false;
+  // Null is then a key like any other.
+  bool nulls_match = false;
 };
 
 struct Aggregate {
@@ -86,9 +88,13 @@ struct Aggregate {
     ExprPtr value;
     Reduction reduction;
     bool skips_nulls = true;
+    // Set if the function takes two values from each row.
+    ExprPtr second = {};
   };
   std::vector<Definition> keys;
   std::vector<Measure> measures;
+  // If not, no later step can tell the order of the groups, and they may come in any.
+  bool keeps_order = true;
 };
 
 struct Sort {
@@ -145,6 +151,14 @@ struct Window {
   std::vector<Sort::Key> keys;
   std::size_t partition_keys = 0;
   std::vector<Function> functions = {};
+  // The planner merges a chain of windows over one partition into the first. Each later one adds its order keys and its
+  // functions, from these places on. Its functions may take the results of the windows before it.
+  struct Link {
+    std::size_t first_key;
+    std::size_t first_function;
+    StepLabel label;
+  };
+  std::vector<Link> links = {};
 };
 
 // A row for each key, from values that are not null.

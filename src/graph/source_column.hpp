@@ -56,7 +56,9 @@ struct SourceColumn {
 
   TensorType column_type() const;
   // Whether it is read even if it is not used.
-  bool is_checked() const { return strictness == TypeStrictness::declared && !is_stored && !is_fixed && type != DType::text; }
+  bool is_checked() const {
+    return strictness == TypeStrictness::declared && !is_stored && !is_fixed && type != DType::text;
+  }
 };
 
 }  // namespace graphynx

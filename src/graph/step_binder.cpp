@@ -8,6 +8,7 @@
 #include "base/errors.hpp"
 #include "base/strings.hpp"
 #include "expr/typing.hpp"
+#include "graph/aggregate_catalog.hpp"
 
 namespace graphynx {
 

@@ -27,6 +27,7 @@ class StoredTable {
     // The name of a type that we lack.
     std::string lacking = {};
     std::string note = {};
+    bool is_never_null = false;
   };
   struct Group {
     u64 rows;
@@ -43,6 +44,10 @@ class StoredTable {
   class Slice {
    public:
     virtual ~Slice() = default;
+    // The field where it lies, if that is possible and it has no flaws. If not, `read` is called.
+    virtual bool borrow(std::size_t /*index*/, const SourceColumn& /*wanted*/, detail::Chunk& /*append_to*/) {
+      return false;
+    }
     // It may have another type than the one that is wanted.
     virtual Column read(std::size_t index, const SourceColumn& wanted, std::vector<Flaw>& flaws) = 0;
 
@@ -68,6 +73,8 @@ class StoredTable {
   // In memory it may be a stream, or the arrays of one column with no table around them.
   bool is_read_once = false;
   bool is_bare = false;
+  // Known for rows that are all in memory.
+  std::optional<u64> rows_in_memory;
 };
 
 }  // namespace graphynx

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "columns/cells.hpp"
 #include "base/errors.hpp"
 #include "base/portable.hpp"
+#include "columns/cells.hpp"
 #include "expr/cell_functions.hpp"
 #include "expr/typing.hpp"
 #include "graph/guessed_types.hpp"

@@ -9,7 +9,6 @@
 
 #include "io/file.hpp"
 #include "io/file_patterns.hpp"
-#include "graph/source.hpp"
 
 namespace graphynx {
 namespace {
@@ -46,12 +45,6 @@ void Audience::narrow_to(const fs::path& file, const fs::path& destination) {
        folder.has_relative_path() && seen_folders_.insert(folder).second && !is_within(destination, folder);
        folder = folder.parent_path())
     narrow_by(folder, S_IXOTH);
-}
-
-void Audience::narrow_to(const Source& source, const fs::path& destination) {
-  for (const SourceFile& file : source.files) {
-    if (!file.is_in_memory) narrow_to(file.path, destination);
-  }
 }
 
 unsigned Audience::limit_for(gid_t group) const {

@@ -9,15 +9,12 @@
 // Who may read the files that a run makes.
 namespace graphynx {
 
-struct Source;
-
 // The users, other than the owner, who may read every one of some files: anyone, one group, or nobody.
 class Audience {
  public:
   // Leaves out those who cannot read `file`. A folder above it counts unless it is also above `destination`, where
   // what is in the file will be copied, and which has no links in it. `-` is standard input.
   void narrow_to(const std::filesystem::path& file, const std::filesystem::path& destination);
-  void narrow_to(const Source& source, const std::filesystem::path& destination);
 
   // The permission bits that a file of this group may have.
   unsigned limit_for(gid_t group) const;

@@ -4,8 +4,8 @@
 #include <memory>
 #include <shared_mutex>
 
-#include "io/file.hpp"
 #include "io/access.hpp"
+#include "io/file.hpp"
 
 // The hidden files that outputs are written to, until they take their targets' places.
 namespace graphynx::drafts {

@@ -3,8 +3,8 @@
 #include <atomic>
 #include <vector>
 
-#include "io/file.hpp"
 #include "io/access.hpp"
+#include "io/file.hpp"
 
 namespace graphynx {
 

@@ -4,8 +4,8 @@
 #include <span>
 #include <string>
 
-#include "io/file.hpp"
 #include "io/encoding.hpp"
+#include "io/file.hpp"
 
 namespace graphynx {
 

@@ -3,10 +3,10 @@
 #include <condition_variable>
 #include <thread>
 
+#include "base/stopping.hpp"
 #include "jobs/batcher.hpp"
 #include "jobs/graph_state.hpp"
 #include "jobs/planning.hpp"
-#include "base/stopping.hpp"
 #include "runtime/executor.hpp"
 #include "runtime/run_report.hpp"
 
@@ -78,11 +78,13 @@ class BatchReader::State {
                                         [&] { stop.request_stop(); });
     Batcher batcher(options_, [&](Table batch) { hand_over(std::move(batch)); });
     RunLinks links{.keeps_resident = options_.resident, .has_given_rows = [&] { return has_given_rows_.load(); }};
+    links.is_diverted = [&](const Port::Target& target) {
+      return target.kind == Port::Target::Kind::write && target.index == output_;
+    };
     links.divert = [&](Delivery::Parcel& part) {
-      if (part.target.kind != Port::Target::Kind::write || part.target.index != output_) return false;
-      if (options_.resident) resident::move_to(part.rows, plan_->devices.preferred);
-      batcher.add(std::move(part.rows));
-      return true;
+      Table rows = to_table(std::move(part.rows));
+      if (options_.resident) resident::move_to(rows, plan_->devices.preferred);
+      batcher.add(std::move(rows));
     };
     const auto start = std::chrono::steady_clock::now();
     try {

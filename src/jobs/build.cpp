@@ -1,9 +1,6 @@
 #include <algorithm>
 #include <graphynx/nn/model.hpp>
 
-#include "jobs/graph_state.hpp"
-#include "jobs/kernel_languages.hpp"
-#include "jobs/write_options.hpp"
 #include "base/errors.hpp"
 #include "base/threads.hpp"
 #include "formats/sources.hpp"
@@ -12,6 +9,9 @@
 #include "graph/frozen_windows.hpp"
 #include "graph/guessed_types.hpp"
 #include "graph/plain_numbers.hpp"
+#include "jobs/graph_state.hpp"
+#include "jobs/kernel_languages.hpp"
+#include "jobs/write_options.hpp"
 
 namespace graphynx {
 namespace {

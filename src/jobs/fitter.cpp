@@ -6,15 +6,15 @@
 #include <graphynx/nn/model.hpp>
 #include <numeric>
 
-#include "jobs/adapted_columns.hpp"
-#include "jobs/graph_state.hpp"
-#include "jobs/widening.hpp"
 #include "base/errors.hpp"
 #include "base/names.hpp"
 #include "formats/source_columns.hpp"
 #include "formats/sources.hpp"
 #include "graph/builder.hpp"
 #include "graph/frozen_table.hpp"
+#include "jobs/adapted_columns.hpp"
+#include "jobs/graph_state.hpp"
+#include "jobs/widening.hpp"
 #include "plan/passes.hpp"
 #include "runtime/run_state.hpp"
 

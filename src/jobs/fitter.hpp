@@ -3,8 +3,8 @@
 #include <graphynx/run.hpp>
 #include <set>
 
-#include "jobs/learning.hpp"
 #include "graph/freezing.hpp"
+#include "jobs/learning.hpp"
 
 namespace graphynx {
 

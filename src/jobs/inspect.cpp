@@ -4,12 +4,12 @@
 #include <graphynx/inspect.hpp>
 #include <graphynx/run.hpp>
 
-#include "jobs/graph_state.hpp"
 #include "base/errors.hpp"
 #include "base/names.hpp"
 #include "base/threads.hpp"
 #include "formats/source_columns.hpp"
 #include "formats/sources.hpp"
+#include "jobs/graph_state.hpp"
 
 namespace graphynx {
 namespace {

@@ -5,13 +5,13 @@
 
 #include <algorithm>
 
-#include "jobs/registry.hpp"
 #include "backends/cuda/api.hpp"
 #include "backends/gpu/sources.hpp"
 #include "backends/hip/api.hpp"
 #include "backends/opencl/api.hpp"
 #include "backends/webgpu/support.hpp"
 #include "io/file.hpp"
+#include "jobs/registry.hpp"
 
 namespace graphynx {
 namespace {

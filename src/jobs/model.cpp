@@ -1,11 +1,11 @@
 #include <algorithm>
 #include <graphynx/nn/model.hpp>
 
-#include "models/onnxruntime/runtime.hpp"
-#include "models/torch/runtime.hpp"
 #include "base/errors.hpp"
 #include "io/file.hpp"
 #include "models/onnx/import.hpp"
+#include "models/onnxruntime/runtime.hpp"
+#include "models/torch/runtime.hpp"
 #include "models/trees/boosted.hpp"
 
 namespace graphynx::nn {

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "formats/sources.hpp"
 #include "jobs/kernel_languages.hpp"
 #include "jobs/registry.hpp"
-#include "formats/sources.hpp"
 #include "plan/cost.hpp"
 #include "runtime/check_paths.hpp"
 #include "runtime/run_state.hpp"

@@ -3,11 +3,11 @@
 #include <graphynx/kernel/raw.hpp>
 #include <map>
 
-#include "jobs/registry.hpp"
 #include "backends/gpu/arrays/driver_queue.hpp"
 #include "backends/gpu/backend.hpp"
 #include "backends/webgpu/array_queue.hpp"
 #include "io/file.hpp"
+#include "jobs/registry.hpp"
 
 namespace graphynx {
 namespace {

@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <graphynx/resident.hpp>
 
-#include "jobs/registry.hpp"
 #include "backends/gpu/allocation.hpp"
 #include "backends/gpu/backend.hpp"
 #include "backends/gpu/resident.hpp"
 #include "columns/tables.hpp"
+#include "jobs/registry.hpp"
 
 namespace graphynx {
 namespace {

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <chrono>
 
+#include "formats/csv/slow_path.hpp"
 #include "jobs/graph_state.hpp"
 #include "jobs/planning.hpp"
-#include "formats/csv/slow_path.hpp"
 #include "plan/passes.hpp"
 #include "runtime/executor.hpp"
 

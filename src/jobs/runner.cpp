@@ -5,9 +5,9 @@
 #include <graphynx/nn/model.hpp>
 #include <graphynx/run.hpp>
 
-#include "jobs/registry.hpp"
 #include "base/errors.hpp"
 #include "base/threads.hpp"
+#include "jobs/registry.hpp"
 #include "models/tensor_plans/model_runs.hpp"
 #include "models/tensor_plans/tensor_columns.hpp"
 

@@ -4,9 +4,9 @@
 #include <algorithm>
 
 #include "base/errors.hpp"
-#include "columns/json_text.hpp"
 #include "base/portable.hpp"
 #include "base/strings.hpp"
+#include "columns/json_text.hpp"
 #include "formats/document.hpp"
 #include "formats/npy/header.hpp"
 #include "models/ops/ops.hpp"

@@ -12,9 +12,9 @@ Column OrderRestorer::keep(Table rows) {
   return numbers;
 }
 
-PendingRows OrderRestorer::next() {
+PendingTable OrderRestorer::next() {
   if (!sorted_ || used_ == sorted_->rows) {
-    const PendingRows pending = results_.next();
+    const PendingTable pending = results_.next();
     if (!pending) return {};
     sorted_ = std::make_shared<Table>(pending());
     used_ = 0;

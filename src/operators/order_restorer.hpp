@@ -7,7 +7,7 @@ namespace graphynx {
 // Keeps rows in their order while a few of their columns are sorted and worked on, and then gives them their results.
 class OrderRestorer {
  public:
-  explicit OrderRestorer(const Resources& resources)
+  explicit OrderRestorer(const TableResources& resources)
       : rows_(std::min(resources.memory_bytes / 2, most_waiting_bytes), resources.spilled),
         results_({{0}}, resources.share(2)) {}
 
@@ -16,7 +16,7 @@ class OrderRestorer {
   // Its first column has the numbers. A row comes out once for each of its results, in the order of their arrival.
   void add_results(Table results) { results_.add(std::move(results)); }
   // The columns that were kept, then those of the results but for the numbers.
-  PendingRows next();
+  PendingTable next();
 
  private:
   TableStore rows_;

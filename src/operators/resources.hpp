@@ -1,34 +1,31 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
 #include <stop_token>
 
-#include "operators/sort/row_order.hpp"
+#include "columns/row_store.hpp"
 
 namespace graphynx {
 
-// Rows that the thread which takes them has yet to put together. Empty after the last.
-using PendingRows = std::function<Table()>;
-
-// Rows that only wait their turn are as well kept by the system's cache of files, so no more than this stays in memory.
-inline constexpr std::size_t most_waiting_bytes = std::size_t{128} << 20;
+// As Device::sort.
+using KeySorter = std::function<void(std::span<u64>)>;
 
 // What an operator may use.
 struct Resources {
-  std::size_t memory_bytes;
+  MemoryBudget* memory;
   unsigned threads;
   // Takes the count of the bytes that go to disk.
   std::atomic<u64>* spilled;
   std::stop_token stop = {};
-  // Of a table that it gives.
+  // A chunk that it gives should be about this large. A few such chunks for each thread need no room in the budget.
   std::size_t batch_bytes = std::size_t{512} << 10;
+  // Set if the step is placed on a device.
   KeySorter on_device = {};
 
-  Resources share(std::size_t parts) const {
-    Resources less = *this;
-    less.memory_bytes /= parts;
-    return less;
-  }
+  SpillSettings spill_settings() const { return {memory, spilled}; }
+  // For rows that only wait their turn. The system's cache of files keeps those nearly as well.
+  SpillSettings waiting_settings() const { return {memory, spilled, std::max(memory->available() / 8, batch_bytes)}; }
   // Throws Cancelled.
   void check_stop() const;
 };

@@ -13,9 +13,9 @@ namespace {
 u64 lot_of(u64 seed, u64 row) { return gx_hash(gx_hash(gx_hash(0x73616D706C65, seed), row), 0); }
 
 // For what can be decided row by row.
-class Sieve final : public Sink {
+class Sieve final : public TableSink {
  public:
-  explicit Sieve(const SinkSetup& setup)
+  explicit Sieve(const TableSinkSetup& setup)
       : slice_(*setup.node.as<Slice>()),
         store_(std::min(setup.resources.memory_bytes, most_waiting_bytes), setup.resources.spilled) {
     inputs = {outputs = setup.passed};
@@ -33,7 +33,7 @@ class Sieve final : public Sink {
     if (!kept.empty()) store_.add(kept.size() == rows.rows ? std::move(rows) : take_rows(rows, kept));
   }
 
-  PendingRows next() override {
+  PendingTable next_table() override {
     if (given_ == store_.size()) return {};
     return [this, part = given_++] { return store_.take(part); };
   }
@@ -46,9 +46,9 @@ class Sieve final : public Sink {
 };
 
 // The rows with the lowest lots, put back in their order.
-class Lottery final : public Sink {
+class Lottery final : public TableSink {
  public:
-  explicit Lottery(const SinkSetup& setup)
+  explicit Lottery(const TableSinkSetup& setup)
       : seed_(*setup.node.as<Slice>()->seed),
         by_lot_({{setup.passed.size() + 1}}, setup.resources.share(2), setup.node.as<Slice>()->rows),
         by_place_({{setup.passed.size()}}, setup.resources.share(2)) {
@@ -62,8 +62,8 @@ class Lottery final : public Sink {
     by_lot_.add(std::move(rows));
   }
 
-  PendingRows next() override {
-    while (const PendingRows winners = by_lot_.next()) by_place_.add(winners());
+  PendingTable next_table() override {
+    while (const PendingTable winners = by_lot_.next()) by_place_.add(winners());
     return by_place_.next();
   }
 
@@ -76,7 +76,7 @@ class Lottery final : public Sink {
 
 }  // namespace
 
-std::unique_ptr<Sink> make_slice(const SinkSetup& setup) {
+std::unique_ptr<Sink> make_slice(const TableSinkSetup& setup) {
   const Slice& slice = *setup.node.as<Slice>();
   if (slice.seed && slice.rows) return std::make_unique<Lottery>(setup);
   return std::make_unique<Sieve>(setup);

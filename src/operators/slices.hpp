@@ -1,10 +1,10 @@
 #pragma once
 
-#include "operators/sink.hpp"
+#include "operators/table_sink.hpp"
 
 namespace graphynx {
 
 // Limits and samples.
-std::unique_ptr<Sink> make_slice(const SinkSetup& setup);
+std::unique_ptr<Sink> make_slice(const TableSinkSetup& setup);
 
 }  // namespace graphynx

@@ -7,7 +7,7 @@
 namespace graphynx {
 namespace {
 
-using Kind = Port::Target::Kind;
+using TargetKind = Port::Target::Kind;
 
 class Fusion {
  public:
@@ -57,7 +57,7 @@ class Fusion {
   // Starts a later phase from a node's rows, and returns its entry.
   Place hand_over(NodeId id, Phase::Feed feed) {
     const std::size_t later = new_phase(feed, id);
-    port_of(id).targets.push_back({Kind::phase, later});
+    port_of(id).targets.push_back({TargetKind::phase, later});
     waits_for_[later].push_back(places_[id].phase);
     handovers_.emplace_back(places_[id], later);
     return {later};
@@ -90,7 +90,7 @@ class Fusion {
     if (node.is_blocking()) {
       places_[id] = {new_phase(Phase::Feed::gathered, id)};
       for (std::size_t input = 0; input < node.inputs.size(); ++input) {
-        port_of(node.inputs[input]).targets.push_back({Kind::sink, id, input});
+        port_of(node.inputs[input]).targets.push_back({TargetKind::sink, id, input});
         waits_for_[places_[id].phase].push_back(places_[node.inputs[input]].phase);
       }
       fed_from_[id] = places_[node.inputs[0]];
@@ -107,7 +107,7 @@ class Fusion {
       const NodeId right = node.inputs[1];
       is_buffered = depends_on(places_[right].phase, from.phase) || (node.varies && !graph_.nodes[input].varies);
       if (is_buffered) from = hand_over(input, Phase::Feed::buffer);
-      port_of(right).targets.push_back({Kind::join_side, id});
+      port_of(right).targets.push_back({TargetKind::join_side, id});
       waits_for_[from.phase].push_back(places_[right].phase);
       join_sides_.emplace_back(places_[right], id);
     }
@@ -121,7 +121,8 @@ class Fusion {
     } else {
       if (!is_write) places_[id] = new_stage(from.phase, id);
       Port& port = is_buffered ? port_at(from) : port_of(input);
-      port.targets.push_back(is_write ? Port::Target{Kind::write, id} : Port::Target{Kind::stage, *places_[id].stage});
+      port.targets.push_back(is_write ? Port::Target{TargetKind::write, id}
+                                      : Port::Target{TargetKind::stage, *places_[id].stage});
       fed_from_[id] = is_buffered ? from : places_[input];
     }
     if (node.as<Aggregate>() != nullptr) places_[id] = hand_over(id, Phase::Feed::result);
@@ -153,8 +154,9 @@ class Fusion {
       const Node& node = graph_.nodes[entry.node];
       if (phases_[later].feed == Phase::Feed::result) {
         // The runtime adds the origin, which numbers the groups.
+        const bool needs_origin = std::ranges::binary_search(entry.columns, node.origin);
         port_at(place).columns = entry.columns = defined_columns(node);
-        entry.columns.push_back(node.origin);
+        if (needs_origin) entry.columns.push_back(node.origin);
         continue;
       }
       need(place, entry.columns);
@@ -165,7 +167,7 @@ class Fusion {
   void connect_stages(Phase& phase) const {
     const auto feed_targets = [&](const Port& port) {
       for (const Port::Target& target : port.targets) {
-        if (target.kind == Kind::stage) phase.stages[target.index].inputs = port.columns;
+        if (target.kind == TargetKind::stage) phase.stages[target.index].inputs = port.columns;
       }
     };
     feed_targets(phase.entry);
@@ -194,7 +196,7 @@ class Fusion {
 
     const auto renumber = [&](Port& port) {
       for (Port::Target& target : port.targets)
-        target.index = target.kind == Kind::phase ? *moved_to[target.index] : target.index;
+        target.index = target.kind == TargetKind::phase ? *moved_to[target.index] : target.index;
     };
     for (Phase& phase : ordered) {
       renumber(phase.entry);

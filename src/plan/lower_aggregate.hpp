@@ -1,7 +1,7 @@
 #pragma once
 
-#include "operators/aggregate/groups.hpp"
 #include "expr/lowering.hpp"
+#include "operators/aggregate/groups.hpp"
 
 namespace graphynx {
 

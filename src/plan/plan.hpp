@@ -65,6 +65,8 @@ struct PhysicalPlan {
   DeviceSet devices;
   // In the order in which they run.
   std::vector<Phase> phases;
+  // The limit for a run.
+  std::size_t memory_bytes = 0;
   // What each step that holds rows or groups may use.
   std::size_t step_memory_bytes = 0;
 };

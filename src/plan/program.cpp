@@ -6,12 +6,13 @@
 #include <unordered_map>
 
 #include "base/errors.hpp"
-#include "columns/value_text.hpp"
 #include "base/strings.hpp"
+#include "columns/value_text.hpp"
+#include "operators/join/merge_join.hpp"
 #include "plan/lower_aggregate.hpp"
 #include "plan/lower_model.hpp"
 #include "plan/null_faults.hpp"
-#include "operators/join/merge_join.hpp"
+#include "plan/stage_context.hpp"
 
 namespace graphynx {
 namespace {
@@ -24,24 +25,35 @@ Table table_of(const DType& type, const std::vector<Scalar>& values) {
 
 class StageLowering final : public Lowering {
  public:
-  StageLowering(const Stage& stage, const StageSetup& setup) : stage_(stage), graph_(*stage.graph), setup_(setup) {
+  StageLowering(const Stage& stage, const StageSetup& setup, Processor processor)
+      : stage_(stage),
+        graph_(*stage.graph),
+        setup_(setup),
+        loads_late_(processor == Processor::cpu && stage.read() == nullptr) {
     program_.stage = &stage;
-    auto side = setup.join_sides.begin();
+    std::size_t joins = 0;
     for (const NodeId id : stage.nodes) {
       if (id != stage.nodes[0]) children_[stage.node(id).inputs[0]].push_back(id);
-      if (stage.node(id).as<Join>() != nullptr) join_sides_[id] = *side++;
+      if (stage.node(id).as<Join>() != nullptr) join_sides_[id] = setup.context->join_sides.at(joins++).get();
     }
     for (std::size_t i = 0; i < stage.outputs.size(); ++i) output_of_[stage.outputs[i].node] = i;
   }
 
   Program finish() && {
-    for (std::size_t i = 0; i < stage_.inputs.size(); ++i) load(i);
+    for (std::size_t input = 0; const ColumnId column : stage_.inputs) {
+      loads_late_ ? void(program_.passed_inputs[column] = input) : void(columns_[column] = load(input, {}));
+      ++input;
+    }
+    if (loads_late_) row_number_ = code().compute({Code::row_number, Kind::f32});
     lower_tree(stage_.nodes[0]);
     program_.code = std::move(code()).finish();
     return std::move(program_);
   }
 
   Lowered column(const Expr& column) override {
+    if (const auto late = program_.passed_inputs.find(column.column); late != program_.passed_inputs.end())
+      return {load_element(late->second, column.element.value_or(0), {row_number_}),
+              load_validity(late->second, {row_number_})};
     const Held& held = columns_.at(column.column);
     return {element_of(code(), held.spans, column.element.value_or(0), kind_of(column.type)), held.valid};
   }
@@ -52,7 +64,7 @@ class StageLowering final : public Lowering {
     fault.context = abridged(in);
     program_.faults.push_back({current_, column != nullptr ? column->name : "", std::move(fault)});
     const ColumnId origin = stage_.node(stage_.node(current_).inputs[0]).origin;
-    shown.insert(shown.begin(), {is_bad, columns_.at(origin).spans[0].value});
+    shown.insert(shown.begin(), {is_bad, held(origin).spans[0].value});
     code().perform({Code::check, Kind::none, std::move(shown), program_.faults.size() - 1});
   }
 
@@ -70,13 +82,27 @@ class StageLowering final : public Lowering {
 
   Kind kind_of_column(ColumnId column) const { return kind_of(graph_.columns[column].type.dtype); }
 
-  void load(std::size_t input) {
-    const ColumnId column = stage_.inputs[input];
-    Held& held = columns_[column];
-    held.valid = code().compute({Code::load_valid, Kind::flag, {}, input});
-    for (std::size_t element = 0; element < graph_.columns[column].type.row_width(); ++element) {
-      held.spans.push_back({code().compute({Code::load, kind_of_column(column), {}, pair(input, element)})});
-    }
+  Value load_validity(std::size_t input, std::vector<Value> row) {
+    const bool is_known = setup_.context != nullptr && !setup_.context->is_never_null.empty();
+    if (loads_late_ && is_known && setup_.context->is_never_null.at(input)) return code().flag(true);
+    return code().compute({Code::load_valid, Kind::flag, std::move(row), input});
+  }
+
+  Value load_element(std::size_t input, std::size_t element, std::vector<Value> row) {
+    return code().compute({Code::load, kind_of_column(stage_.inputs[input]), std::move(row), pair(input, element)});
+  }
+
+  Held load(std::size_t input, const std::vector<Value>& row) {
+    Held loaded{{}, load_validity(input, row)};
+    for (std::size_t element = 0; element < graph_.columns[stage_.inputs[input]].type.row_width(); ++element)
+      loaded.spans.push_back({load_element(input, element, row)});
+    return loaded;
+  }
+
+  // A late load is not remembered, since it may be inside a branch. The assembler reuses it where it can.
+  Held held(ColumnId column) {
+    const auto late = program_.passed_inputs.find(column);
+    return late != program_.passed_inputs.end() ? load(late->second, {row_number_}) : columns_.at(column);
   }
 
   void lower_tree(NodeId id) {
@@ -101,11 +127,15 @@ class StageLowering final : public Lowering {
 
   void emit(std::size_t output) {
     std::vector<Value> arguments;
+    bool passes_inputs = false;
     for (const ColumnId column : stage_.outputs[output].columns) {
+      passes_inputs = passes_inputs || program_.passed_inputs.contains(column);
+      if (program_.passed_inputs.contains(column)) continue;
       const Held& held = columns_.at(column);
       arguments.push_back(held.valid);
       for (const Value element : elements_of(code(), held.spans, kind_of_column(column))) arguments.push_back(element);
     }
+    if (passes_inputs) arguments.push_back(row_number_);
     code().perform({Code::emit, Kind::none, std::move(arguments), output});
   }
 
@@ -192,7 +222,8 @@ class StageLowering final : public Lowering {
   }
 
   void lower_step(const Join& join) {
-    const Table& side = *join_sides_.at(current_);
+    const RowStore& rows = *join_sides_.at(current_);
+    const Table side = to_table(rows.get(0, rows.size(), setup_.threads));
     const LookupTable& table = program_.tables.emplace_back(side, join.right_keys.size());
     if (table.repeated_row() && join.many_to_one)
       refuse_repeated_key(graph_, stage_.node(current_), side, *table.repeated_row());
@@ -228,7 +259,7 @@ class StageLowering final : public Lowering {
 
   // Its one-hots stay the numbers of their categories.
   void append_tensor(Spans& spans, const Expr& tensor, bool nulls_as_nan) {
-    const Held& held = columns_.at(tensor.column);
+    const Held held = this->held(tensor.column);
     if (!nulls_as_nan || code().is_flag(held.valid, true))
       return void(spans.insert(spans.end(), held.spans.begin(), held.spans.end()));
     for (const Value element : elements_of(code(), held.spans, kind_of(tensor.type)))
@@ -269,7 +300,7 @@ class StageLowering final : public Lowering {
     for (const ExprPtr& input : model.inputs) {
       const Lowered scalar = lower(*input);
       fault(code().invert(scalar.valid), *input, null_for_model(), {});
-      inputs.push_back(input->is_whole_column() ? columns_.at(input->column).spans : Spans{{scalar.value}});
+      inputs.push_back(input->is_whole_column() ? held(input->column).spans : Spans{{scalar.value}});
     }
     std::vector<Spans> outputs = lower_model(model, std::move(inputs), setup_.optimize, code(), program_);
     for (std::size_t i = 0; i < outputs.size(); ++i)
@@ -279,11 +310,13 @@ class StageLowering final : public Lowering {
   const Stage& stage_;
   const TypedGraph& graph_;
   const StageSetup& setup_;
+  bool loads_late_;
+  Value row_number_ = 0;
   Program program_;
   NodeId current_ = 0;
   std::unordered_map<ColumnId, Held> columns_;
   std::unordered_map<NodeId, std::vector<NodeId>> children_;
-  std::unordered_map<NodeId, const Table*> join_sides_;
+  std::unordered_map<NodeId, const RowStore*> join_sides_;
   std::unordered_map<NodeId, std::size_t> output_of_;
 };
 
@@ -300,6 +333,8 @@ BadRow FaultSite::bad_row(u64 origin, std::span<const Scalar> shown) const {
   return {step, origin, column, fmt::format("in `{}`: {}{}", fault.context, reason, rest), fault.hint};
 }
 
-Program lower_stage(const Stage& stage, const StageSetup& setup) { return StageLowering(stage, setup).finish(); }
+Program lower_stage(const Stage& stage, const StageSetup& setup, Processor processor) {
+  return StageLowering(stage, setup, processor).finish();
+}
 
 }  // namespace graphynx

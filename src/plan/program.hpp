@@ -2,9 +2,9 @@
 
 #include <map>
 
+#include "expr/lowering.hpp"
 #include "operators/aggregate/groups.hpp"
 #include "operators/join/lookup_table.hpp"
-#include "expr/lowering.hpp"
 
 namespace graphynx {
 
@@ -41,9 +41,17 @@ struct Program {
   std::vector<std::shared_ptr<const Forest>> forests;
   // By output.
   std::map<std::size_t, GroupLayout> groups;
+  // Output columns that are an input unchanged, with that input. `emit` leaves them out, and takes the row's number
+  // last.
+  std::map<ColumnId, std::size_t> passed_inputs;
+
+  bool repeats_rows() const { return std::ranges::count(code, Code::expand, &Instruction::code) != 0; }
 };
 
+// The CPU loads an input column only where it is first used, and so only for the rows that are left by then.
+enum class Processor : u8 { cpu, gpu };
+
 // Builds the joins' tables too.
-Program lower_stage(const Stage& stage, const StageSetup& setup);
+Program lower_stage(const Stage& stage, const StageSetup& setup, Processor processor = Processor::gpu);
 
 }  // namespace graphynx

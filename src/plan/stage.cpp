@@ -1,6 +1,7 @@
 #include "plan/stage.hpp"
 
 #include "base/errors.hpp"
+#include "columns/vector.hpp"
 
 namespace graphynx {
 namespace {
@@ -103,6 +104,8 @@ u32 StageView::origin_column() const {
   const Node& root = stage_->node(stage_->nodes[0]);
   return root.inputs.empty() ? root.origin : stage_->node(root.inputs[0]).origin;
 }
+
+void Results::emit_chunk(std::size_t output, Chunk&& rows) { emit(output, to_table(std::move(rows))); }
 
 void Device::sort(std::span<u64> /*keys*/, Results& /*results*/) {
   broken_invariant("a back end took a sort, but cannot sort keys");

@@ -10,6 +10,12 @@
 
 namespace graphynx {
 
+void narrow_to_readers(Audience& audience, const Source& source, const std::filesystem::path& destination) {
+  for (const SourceFile& file : source.files) {
+    if (!file.is_in_memory) audience.narrow_to(file.path, destination);
+  }
+}
+
 BadRows::BadRows(const TypedGraph& graph, const RunLinks& links, bool syncs)
     : graph_(graph), links_(links), syncs_(syncs), by_step_(graph.nodes.size()) {
   // Reads may share a file under different names. Only those who can read all their inputs may read it.
@@ -27,7 +33,7 @@ BadRows::BadRows(const TypedGraph& graph, const RunLinks& links, bool syncs)
     if (source.rejects.empty() || (links.makes_file && !links.makes_file(id))) continue;
     const std::filesystem::path real = resolve_links(source.rejects);
     auto& [path, audience] = wanted.try_emplace(real, source.rejects, Audience()).first->second;
-    audience.narrow_to(source, real);
+    narrow_to_readers(audience, source, real);
     file_of_[id] = path.lexically_normal();
   }
   for (const auto& [real, file] : wanted)
@@ -36,7 +42,7 @@ BadRows::BadRows(const TypedGraph& graph, const RunLinks& links, bool syncs)
     throw PipelineError(fmt::format("a run can read at most {} files", max_origin_ids));
 }
 
-void BadRows::remember_groups(NodeId aggregate, std::shared_ptr<const TableStore> groups) {
+void BadRows::remember_groups(NodeId aggregate, std::shared_ptr<const RowStore> groups) {
   origins_[origin_id_of(aggregate)].groups = std::move(groups);
 }
 
@@ -77,8 +83,10 @@ void BadRows::stop_at(const LocatedRow& row) const {
                     bad.hint);
   }
   if (origin.source == nullptr) {
-    const auto [part, number] = origin.groups->find(origin_offset(bad.origin));
-    const std::string group = describe_group(graph_, *graph_.nodes[origin.node].as<Aggregate>(), *part, number);
+    const std::size_t part = origin.groups->part_of(origin_offset(bad.origin));
+    const Table keys =
+        to_table(origin.groups->get(part).slice(origin_offset(bad.origin) - origin.groups->first_row_of(part), 1));
+    const std::string group = describe_group(graph_, *graph_.nodes[origin.node].as<Aggregate>(), keys, 0);
     throw DataError(fmt::format("{}: {}, for {}", step.describe(), bad.reason, group), bad.hint);
   }
   const std::string by = bad.step == origin.node ? "" : fmt::format("step {} ({}): ", step.name, step.kind);

@@ -3,14 +3,17 @@
 #include <graphynx/run.hpp>
 #include <map>
 
-#include "columns/table_store.hpp"
+#include "columns/row_store.hpp"
 #include "columns/tables.hpp"
 #include "runtime/run_links.hpp"
 
 namespace graphynx {
 
-// Decides what becomes of a run's bad rows, and keeps its rejects files. But for `format_rejects`, one thread calls it at a
-// time.
+// Audience::narrow_to for each file of a source.
+void narrow_to_readers(Audience& audience, const Source& source, const std::filesystem::path& destination);
+
+// Decides what becomes of a run's bad rows, and keeps its rejects files. But for `format_rejects`, one thread calls it
+// at a time.
 class BadRows {
  public:
   BadRows(const TypedGraph& graph, const RunLinks& links, bool syncs);
@@ -18,7 +21,7 @@ class BadRows {
   // The first origin id of a read, an input or an aggregate.
   u32 origin_id_of(NodeId node) const { return first_ids_.at(node); }
   // So that a fault after an aggregate can name its group.
-  void remember_groups(NodeId aggregate, std::shared_ptr<const TableStore> groups);
+  void remember_groups(NodeId aggregate, std::shared_ptr<const RowStore> groups);
 
   // Located rows of one read, in input order. Throws DataError for the first if that read has no rejects file.
   Rejects format_rejects(const std::vector<LocatedRow>& rows) const;
@@ -44,7 +47,7 @@ class BadRows {
     NodeId node;
     const Source* source = nullptr;
     const SourceFile* file = nullptr;
-    std::shared_ptr<const TableStore> groups = {};
+    std::shared_ptr<const RowStore> groups = {};
   };
 
   bool is_fatal(const LocatedRow& row) const;

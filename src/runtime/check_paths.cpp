@@ -7,12 +7,12 @@
 #include <set>
 
 #include "base/errors.hpp"
-#include "io/file.hpp"
-#include "io/path_text.hpp"
 #include "base/strings.hpp"
+#include "graph/bound_model.hpp"
+#include "io/file.hpp"
 #include "io/file_patterns.hpp"
 #include "io/partitions.hpp"
-#include "graph/bound_model.hpp"
+#include "io/path_text.hpp"
 #include "runtime/earlier_partitions.hpp"
 
 namespace graphynx {

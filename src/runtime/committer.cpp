@@ -4,19 +4,28 @@
 
 namespace graphynx {
 
+bool needs_order(const RunState& run, const Port::Target& target) {
+  if (run.links.diverts(target)) return true;
+  if (target.kind == Port::Target::Kind::write) return !run.tables.contains(target.index);
+  return target.kind == Port::Target::Kind::sink && run.sinks.at(target.index)->needs_order();
+}
+
 void apply_part(RunState& run, Delivery::Parcel part) {
-  const std::size_t index = part.target.index;
-  if (run.links.divert && run.links.divert(part)) return;
-  if (part.target.kind == Port::Target::Kind::write && run.tables.contains(index)) {
-    append_rows(run.tables.at(index), part.rows);
-  } else if (part.target.kind == Port::Target::Kind::write) {
+  const auto [kind, index, input] = part.target;
+  for (Vector& column : run.links.keeps_rows ? std::span(part.rows.columns) : std::span<Vector>()) {
+    if (column.keeper == Keeper::lender) column = flat_copy(column);
+  }
+  if (run.links.diverts(part.target)) return run.links.divert(part);
+  if (kind == Port::Target::Kind::write && run.tables.contains(index)) {
+    run.tables.at(index).add(part.position, std::move(part.rows));
+  } else if (kind == Port::Target::Kind::write) {
     for (const EncodedRows& encoded : part.encoded) run.outputs.at(index).write(encoded);
-  } else if (part.target.kind == Port::Target::Kind::join_side) {
-    append_rows(run.join_sides.at(index), part.rows);
-  } else if (part.target.kind == Port::Target::Kind::sink) {
-    run.sinks.at(index)->add(part.target.input, std::move(part.rows));
+  } else if (kind == Port::Target::Kind::sink) {
+    run.sinks.at(index)->consume(input, part.position, std::move(part.rows));
   } else {
-    run.stores.at(index)->add(std::move(part.rows));
+    (kind == Port::Target::Kind::join_side ? run.join_sides : run.stores)
+        .at(index)
+        ->add(part.position, std::move(part.rows));
   }
 }
 

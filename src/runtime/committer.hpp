@@ -5,6 +5,8 @@
 
 namespace graphynx {
 
+// Whether a target takes its rows in order, from the committer. All others take them from any thread at once.
+bool needs_order(const RunState& run, const Port::Target& target);
 // Gives some rows to the file, the join or the phase that they are for.
 void apply_part(RunState& run, Delivery::Parcel part);
 

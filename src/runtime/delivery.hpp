@@ -1,5 +1,6 @@
 #pragma once
 
+#include "columns/row_store.hpp"
 #include "plan/plan.hpp"
 #include "runtime/format_writers.hpp"
 #include "runtime/located_rows.hpp"
@@ -19,7 +20,8 @@ struct Delivery {
     Port::Target target;
     // Bytes for a write, or else rows.
     std::vector<EncodedRows> encoded = {};
-    Table rows = {};
+    Chunk rows = {};
+    Position position = {};
   };
 
   std::vector<Parcel> parts;

@@ -6,9 +6,9 @@
 #include <functional>
 #include <graphynx/error.hpp>
 
+#include "io/drafts.hpp"
 #include "io/file_patterns.hpp"
 #include "io/partitions.hpp"
-#include "io/drafts.hpp"
 
 namespace graphynx {
 namespace {

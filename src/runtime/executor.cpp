@@ -70,7 +70,12 @@ void publish(RunState& run, Report& report) {
   for (auto& [node, table] : run.tables) {
     report.rows_written += run.rows_out[node];
     const Write& write = *run.plan.graph.nodes[node].as<Write>();
-    report.tables[*write.table] = std::move(table);
+    ChunkedTable rows = std::move(table).finish(run.threads);
+    if (run.options.chunked_results) {
+      report.chunked_tables.insert_or_assign(*write.table, std::move(rows));
+    } else {
+      report.tables[*write.table] = std::move(rows).to_table();
+    }
     report.schemas[*write.table] = schema_of(write);
   }
 }
@@ -85,11 +90,11 @@ void prepare(RunState& run) {
       in_step(node.label, [&] { run.records_read[id] = run.rows_out[id] = checked_table(*input, run.inputs).rows; });
       run.counts.records += run.records_read[id];
     } else if (const auto* write = node.as<Write>(); write != nullptr && write->table) {
-      run.tables[id] = empty_table(graph, ids_of(write->columns));
+      run.tables.try_emplace(id, empty_chunk(graph, ids_of(write->columns)));
     } else if (write != nullptr) {
       if (!run.links.makes_file || run.links.makes_file(id)) run.outputs.try_emplace(id, *write, run.output_settings());
     } else if (const auto* join = node.as<Join>(); join != nullptr && !join->is_merged) {
-      run.join_sides[id] = empty_table(graph, right_side_columns(*join));
+      run.join_sides[id] = std::make_shared<RowStore>(empty_chunk(graph, right_side_columns(*join)), SpillSettings{});
     } else if (const auto* read = node.as<Read>()) {
       for (const SourceFile& file : read->source->files) {
         const u64 header_bytes = file.is_streamed() ? 0 : std::min(file.data_offset, file.stored_bytes);
@@ -102,17 +107,17 @@ void prepare(RunState& run) {
   }
   for (std::size_t index = 0; index < run.plan.phases.size(); ++index) {
     const Phase& phase = run.plan.phases[index];
-    std::atomic<u64>& spilled = run.spilled_bytes[phase.entry.node];
-    if (phase.feed == Phase::Feed::buffer)
-      run.stores[index] = std::make_shared<TableStore>(run.buffer_budget, &spilled);
-    if (phase.feed == Phase::Feed::result)
-      run.stores[index] = std::make_shared<TableStore>(run.plan.step_memory_bytes / 2, &spilled);
-    if (phase.feed != Phase::Feed::gathered) continue;
     const Node& node = graph.nodes[phase.entry.node];
-    run.sinks[phase.entry.node] =
-        make_sink(graph, node, phase.entry.columns,
-                      {run.plan.step_memory_bytes, run.threads, &spilled, run.options.stop, batch_bytes_for(run, phase),
-                       device_sorter(run, node)});
+    Resources resources = run.resources_for(phase.entry.node, batch_bytes_for(run, phase));
+    if (phase.feed == Phase::Feed::buffer)
+      run.stores[index] =
+          std::make_shared<RowStore>(empty_chunk(graph, phase.entry.columns), resources.waiting_settings());
+    if (phase.feed == Phase::Feed::result)
+      run.stores[index] =
+          std::make_shared<RowStore>(empty_chunk(graph, defined_columns(node)), resources.spill_settings());
+    if (phase.feed != Phase::Feed::gathered) continue;
+    resources.on_device = device_sorter(run, node);
+    run.sinks[phase.entry.node] = make_sink(graph, node, phase.entry.columns, std::move(resources));
   }
   if (run.links.fixed != nullptr) run.links.fixed->replay(run);
 }

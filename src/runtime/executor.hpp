@@ -4,8 +4,8 @@
 
 namespace graphynx {
 
-// Runs a plan once. Throws csv::TypeGuessFailed, having written nothing, if a guessed type turns out wrong. `before` is called
-// when the run is ready for rows.
+// Runs a plan once. Throws csv::TypeGuessFailed, having written nothing, if a guessed type turns out wrong. `before` is
+// called when the run is ready for rows.
 Report execute(const PhysicalPlan& plan, const RunOptions& options, const Tables& inputs, RunLinks links = {},
                const std::function<void(RunState&)>& before = {});
 

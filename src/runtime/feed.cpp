@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <utility>
 
-#include "columns/origin.hpp"
 #include "base/places.hpp"
+#include "base/spin.hpp"
+#include "columns/origin.hpp"
 #include "columns/tables.hpp"
 #include "formats/csv/piece_reader.hpp"
+#include "graph/stored_table.hpp"
 
 namespace graphynx {
 namespace {
@@ -40,95 +42,116 @@ class DecodedFeed final : public Feed {
     const Read& read = *run.plan.graph.nodes[entry.node].as<Read>();
     DecodeRequest request{*read.source, {},
                           entry.node,   run.bad_rows.origin_id_of(entry.node),
-                          batch_bytes,  run.links.range_for(run.plan.graph, entry.node)};
+                          batch_bytes,  run.links.range_for(run.plan.graph, entry.node),
+                          run.threads};
     const Places fields(read.fields, &Read::Field::column);
     for (const ColumnId id : entry.columns)
       request.positions.push_back(fields.contains(id) ? read.fields[fields.at(id)].position : DecodeRequest::origin);
+    const Source& source = *read.source;
+    if (source.files[0].is_in_memory) {
+      const SourceFile& file = source.files[0];
+      if (const std::optional<u64> rows = file.stored->rows_in_memory; rows && batch_bytes > (1 << 20))
+        most_batches_ = *rows / 8192 + 1;
+      for (const u32 position : request.positions) {
+        const u32 field = position != DecodeRequest::origin ? file.layout->positions[position] : CsvLayout::absent;
+        is_never_null_.push_back(position == DecodeRequest::origin ||
+                                 (field != CsvLayout::absent && !file.layout->dialect.nulls &&
+                                  file.stored->fields[field].is_never_null &&
+                                  file.stored->fields[field].type == source.columns[position].type));
+      }
+    }
     decoder_ = make_decoder(std::move(request));
   }
 
-  bool next(PipelineWorker& /*worker*/, InputBatch& batch) override { return (batch.decoded = decoder_->next(batch.sequence)) != nullptr; }
-  u64 most_batches() const override { return ~u64{0}; }
+  bool next(PipelineWorker& /*worker*/, InputBatch& batch) override {
+    return (batch.decoded = decoder_->next(batch.sequence)) != nullptr;
+  }
+  u64 most_batches() const override { return most_batches_; }
+  std::vector<bool> never_null_columns() const override { return is_never_null_; }
 
  private:
   std::unique_ptr<Decoder> decoder_;
+  u64 most_batches_ = ~u64{0};
+  std::vector<bool> is_never_null_;
 };
 
 class StoreFeed final : public Feed {
  public:
-  // With an origin, rows gain a column that counts up from it.
-  StoreFeed(std::shared_ptr<const TableStore> store, std::size_t batch_bytes, std::optional<u64> origin)
-      : store_(std::move(store)), batch_bytes_(batch_bytes), next_origin_(origin) {}
+  // With an origin, rows gain a column that counts up from it. Without one, no message will need the rows again.
+  StoreFeed(std::shared_ptr<RowStore> store, std::size_t batch_bytes, std::optional<u64> origin)
+      : store_(std::move(store)), origin_(origin) {
+    store_->seal();
+    for (std::size_t part = 0; part < store_->size(); ++part) {
+      // A part of about the right size goes as it is. So does one that has to be read from disk.
+      const std::size_t rows = store_->rows_of(part);
+      const std::size_t cuts = store_->bytes_of(part) / batch_bytes;
+      const std::size_t step = cuts <= 2 || !store_->is_in_memory(part) ? rows : rows / cuts + 1;
+      for (std::size_t first = 0; first < rows; first += step)
+        slices_.push_back({part, first, std::min(step, rows - first)});
+    }
+  }
 
   bool next(PipelineWorker& /*worker*/, InputBatch& batch) override {
-    std::unique_lock lock(mutex_);
     batch.sequence = next_sequence_++;
-    for (; !part_ || used_ == part_->rows; used_ = 0) {
-      if (next_part_ == store_->size()) return false;
-      part_ = store_->get(next_part_++);
-    }
-    // A part of about the right size goes as it is, with no copy.
-    const std::size_t bytes = store_->bytes_of(next_part_ - 1);
-    const std::size_t rows =
-        std::min(part_->rows / (bytes <= 2 * batch_bytes_ ? 1 : bytes / batch_bytes_) + 1, part_->rows - used_);
-    const std::size_t first = std::exchange(used_, used_ + rows);
-    batch.rows = part_;
-    const std::optional<u64> origin = next_origin_;
-    if (next_origin_) *next_origin_ += rows;
-    lock.unlock();
-    if (rows == batch.rows->rows && !origin) return true;
-    Table slice = slice_of(*batch.rows, first, rows);
-    if (origin) slice.columns.push_back(numbered_from(*origin, rows));
-    batch.rows = std::make_shared<Table>(std::move(slice));
+    if (batch.sequence >= slices_.size()) return false;
+    const auto [part, first, rows] = slices_[batch.sequence];
+    batch.rows = !origin_ && rows == store_->rows_of(part) ? store_->take(part) : store_->get(part).slice(first, rows);
+    if (origin_) batch.rows->columns.push_back(row_numbers(*origin_ + store_->first_row_of(part) + first, rows));
     return true;
   }
 
-  u64 most_batches() const override {
-    u64 batches = 0;
-    for (std::size_t part = 0; part < store_->size(); ++part) batches += 1 + store_->bytes_of(part) / batch_bytes_;
-    return std::max<u64>(batches, 1);
+  u64 most_batches() const override { return slices_.size(); }
+
+  std::vector<bool> never_null_columns() const override {
+    std::vector<bool> flags(store_->shape().columns.size() + (origin_ ? 1 : 0), true);
+    for (std::size_t column = 0; column < store_->shape().columns.size(); ++column)
+      flags[column] = !store_->has_nulls(column);
+    return flags;
   }
 
  private:
-  std::shared_ptr<const TableStore> store_;
-  std::size_t batch_bytes_;
-  std::optional<u64> next_origin_;
-  std::mutex mutex_;
-  u64 next_sequence_ = 0;
-  std::size_t next_part_ = 0;
-  std::shared_ptr<const Table> part_;
-  std::size_t used_ = 0;
+  struct Slice {
+    std::size_t part;
+    std::size_t first;
+    std::size_t rows;
+  };
+
+  std::shared_ptr<RowStore> store_;
+  std::optional<u64> origin_;
+  std::vector<Slice> slices_;
+  std::atomic<u64> next_sequence_ = 0;
 };
 
 class SinkFeed final : public Feed {
  public:
-  SinkFeed(std::unique_ptr<Sink> sink, const Port& entry)
-      : sink_(std::move(sink)), entry_(entry), outputs_(sink_->outputs), ahead_(sink_->next()) {}
+  SinkFeed(std::unique_ptr<Sink> sink, const Port& entry) : sink_(std::move(sink)) {
+    for (const Places outputs(sink_->outputs); const ColumnId id : entry.columns) places_.push_back(outputs.at(id));
+    sink_->combine();
+    most_batches_ = sink_->most_chunks();
+  }
 
   bool next(PipelineWorker& /*worker*/, InputBatch& batch) override {
-    std::unique_lock lock(mutex_);
+    std::unique_lock lock = lock_soon(mutex_);
     batch.sequence = next_sequence_++;
     // After a failure, others find the end.
-    const PendingRows pending = std::exchange(ahead_, {});
+    if (std::exchange(has_ended_, true)) return false;
+    const PendingRows pending = sink_->next();
     if (!pending) return false;
-    ahead_ = sink_->next();
+    has_ended_ = false;
     lock.unlock();
-    Table given = pending();
-    const auto rows = std::make_shared<Table>(Table{{}, given.rows});
-    for (const ColumnId id : entry_.columns) rows->columns.push_back(std::move(given.columns.at(outputs_.at(id))));
-    batch.rows = rows;
+    const Chunk given = pending();
+    batch.rows = given.rows != 0 ? given.pick(places_) : Chunk();
     return true;
   }
 
-  u64 most_batches() const override { return ~u64{0}; }
+  u64 most_batches() const override { return most_batches_; }
 
  private:
   std::unique_ptr<Sink> sink_;
-  const Port& entry_;
-  Places outputs_;
+  std::vector<std::size_t> places_;
+  u64 most_batches_ = 0;
   std::mutex mutex_;
-  // The first call does most of the work, and so is made before other threads wait for it.
-  PendingRows ahead_;
+  bool has_ended_ = false;
   u64 next_sequence_ = 0;
 };
 
@@ -149,12 +172,11 @@ class InputFeed final : public Feed {
     batch.sequence = next_sequence_++;
     const std::size_t first = batch.sequence * batch_rows_;
     if (first >= rows_) return false;
-    const auto rows = std::make_shared<Table>();
+    Chunk* const rows = &batch.rows.emplace();
     rows->rows = std::min(batch_rows_, rows_ - first);
     for (const Column* column : columns_)
-      rows->columns.push_back(column != nullptr ? slice_of(*column, first, rows->rows)
-                                                : numbered_from(first_origin_ + first, rows->rows));
-    batch.rows = rows;
+      rows->columns.push_back(column != nullptr ? view_of(*column, first, rows->rows)
+                                                : row_numbers(first_origin_ + first, rows->rows));
     return true;
   }
 
@@ -195,6 +217,14 @@ std::size_t batch_bytes_for(const RunState& run, const Phase& phase) {
   if (phase.feed == Phase::Feed::decoded &&
       run.plan.graph.nodes[phase.entry.node].as<Read>()->source->format == FileFormat::parquet)
     bytes = std::max(bytes, std::size_t{2} << 20);
+  // Rows in memory are not copied, and the CPU takes them through its cache in blocks whatever the batch.
+  const Read* const read = run.plan.graph.nodes[phase.entry.node].as<Read>();
+  const auto runs_in_blocks = [&](const Stage& stage) {
+    return stage.device == devices.host && !stage.node(stage.nodes[0]).is_stage_of_its_own();
+  };
+  if (phase.feed == Phase::Feed::decoded && read->source->files[0].is_in_memory &&
+      std::ranges::all_of(phase.stages, runs_in_blocks))
+    bytes = std::max(bytes, std::size_t{4} << 20);
   // A model's rows may each be as large as a usual batch, and it wants several at a time.
   for (const Stage& stage : phase.stages) {
     const Node& root = stage.node(stage.nodes[0]);
@@ -218,12 +248,12 @@ std::unique_ptr<Feed> make_feed(RunState& run, std::size_t index) {
   if (phase.feed == Phase::Feed::gathered)
     return std::make_unique<SinkFeed>(std::move(run.sinks.at(phase.entry.node)), phase.entry);
   std::optional<u64> origin;
-  // It is the last column, and a file has no use for it.
-  const auto is_file = [&](const Port::Target& target) {
-    return target.kind == Port::Target::Kind::write && !run.plan.graph.nodes[target.index].as<Write>()->table;
-  };
-  if (phase.feed == Phase::Feed::result && !std::ranges::all_of(phase.entry.targets, is_file))
+  const std::shared_ptr<RowStore>& store = run.stores.at(index);
+  if (phase.feed == Phase::Feed::result) run.rows_out[phase.entry.node] += store->rows();
+  if (phase.entry.columns.size() > store->shape().columns.size()) {
     origin = make_origin(run.bad_rows.origin_id_of(phase.entry.node), 0);
+    run.bad_rows.remember_groups(phase.entry.node, store);
+  }
   return std::make_unique<StoreFeed>(std::move(run.stores.at(index)), batch_bytes, origin);
 }
 

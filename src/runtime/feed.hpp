@@ -8,7 +8,7 @@ namespace graphynx {
 struct InputBatch {
   u64 sequence = 0;
   csv::Piece records;
-  std::shared_ptr<const Table> rows;
+  std::optional<Chunk> rows;
   std::unique_ptr<DecodedBatch> decoded;
 };
 
@@ -20,6 +20,8 @@ class Feed {
   virtual bool next(PipelineWorker& worker, InputBatch& batch) = 0;
   // More threads than this would find nothing to do.
   virtual u64 most_batches() const = 0;
+  // By column of the phase's entry. It is empty if nothing is known.
+  virtual std::vector<bool> never_null_columns() const { return {}; }
 };
 
 std::size_t batch_bytes_for(const RunState& run, const Phase& phase);

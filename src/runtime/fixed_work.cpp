@@ -20,12 +20,13 @@ FixedWork::FixedWork(const PhysicalPlan& plan, const RunOptions& options, Use us
   RunLinks links{.keeps_resident = use == Use::resident_requests};
   links.makes_file = [&](NodeId id) { return use != Use::parts && nodes[id].as<Read>() != nullptr; };
   if (use == Use::parts) links.divert_rejects = [](const Rejects&) {};
+  links.keeps_rows = true;
+  links.is_diverted = [&](const Port::Target& target) {
+    if (target.kind == Kind::write || target.kind == Kind::join_side) return target.kind == Kind::write;
+    return target.kind == Kind::phase ? varies(plan.graph, plan.phases[target.index]) : nodes[target.index].varies;
+  };
   links.divert = [&](Delivery::Parcel& part) {
-    const auto [kind, index, input] = part.target;
-    if (kind == Kind::write || kind == Kind::join_side) return kind == Kind::write;
-    const bool is_for_later = kind == Kind::phase ? varies(plan.graph, plan.phases[index]) : nodes[index].varies;
-    if (is_for_later) parts_.push_back(std::move(part));
-    return is_for_later;
+    if (part.target.kind != Kind::write) parts_.push_back(std::move(part));
   };
   Tables no_rows;
   for (const Node& node : nodes) {
@@ -45,7 +46,13 @@ FixedWork::FixedWork(const PhysicalPlan& plan, const RunOptions& options, Use us
   notes_ = early_notes(plan.graph);
   notes_.insert(notes_.end(), run.counts.notes.begin(), run.counts.notes.end());
   rows_out_ = std::move(run.rows_out);
-  sides_ = std::move(run.join_sides);
+  // The run's stores go with its budget.
+  for (const auto& [join, side] : run.join_sides) {
+    side->seal();
+    const std::shared_ptr<RowStore> kept = sides_[join] = std::make_shared<RowStore>(side->shape(), SpillSettings{});
+    for (std::size_t part = 0; part < side->size(); ++part) kept->add({part}, side->take(part));
+    kept->seal();
+  }
 }
 
 void FixedWork::start_stages(RunState& run) {
@@ -71,9 +78,9 @@ void FixedWork::replay(RunState& run) const {
   for (const Delivery::Parcel& part : parts_) apply_part(run, part);
 }
 
-const Table* FixedWork::side_of(NodeId join) const {
+std::shared_ptr<const RowStore> FixedWork::side_of(NodeId join) const {
   const auto found = sides_.find(join);
-  return found != sides_.end() ? &found->second : nullptr;
+  return found != sides_.end() ? found->second : nullptr;
 }
 
 std::shared_ptr<RunningStage> FixedWork::started(const Stage& stage) const {

@@ -18,7 +18,7 @@ class FixedWork {
   // Gives a run the rows that its other phases wait for.
   void replay(RunState& run) const;
   // These two are null for what each run must make itself.
-  const Table* side_of(NodeId join) const;
+  std::shared_ptr<const RowStore> side_of(NodeId join) const;
   std::shared_ptr<RunningStage> started(const Stage& stage) const;
   const std::vector<std::string>& notes() const { return notes_; }
 
@@ -28,7 +28,7 @@ class FixedWork {
   std::vector<Delivery::Parcel> parts_;
   std::vector<u64> rows_out_;
   std::vector<std::string> notes_;
-  std::map<std::size_t, Table> sides_;
+  std::map<std::size_t, std::shared_ptr<RowStore>> sides_;
   std::map<const Stage*, std::shared_ptr<RunningStage>> stages_;
 };
 

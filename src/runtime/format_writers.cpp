@@ -11,8 +11,8 @@
 #include "formats/json/writer.hpp"
 #include "formats/npy/header.hpp"
 #include "formats/npy/writer.hpp"
-#include "io/streams.hpp"
 #include "io/spool.hpp"
+#include "io/streams.hpp"
 
 namespace graphynx {
 namespace {
@@ -21,15 +21,16 @@ std::string compressed(const Write& write, std::string bytes) {
   return compress_frame(compression_for(write.path), std::move(bytes));
 }
 
-std::string encode_bytes(const Write& write, const Table& table, std::span<const std::size_t> columns) {
+std::string encode_bytes(const Write& write, const Chunk& table, std::span<const std::size_t> columns) {
   const FileFormat format = *write.options.format;
-  if (format == FileFormat::json) return json::encode_rows(schema_of(write), table, columns, ",\n");
-  if (format == FileFormat::jsonl) return json::encode_rows(schema_of(write), table, columns, "\n") + "\n";
-  if (format == FileFormat::npy) return npy::encode_rows(schema_of(write), table, columns);
+  if (format == FileFormat::json) return json::encode_rows(schema_of(write), to_table(table), columns, ",\n");
+  if (format == FileFormat::jsonl) return json::encode_rows(schema_of(write), to_table(table), columns, "\n") + "\n";
+  if (format == FileFormat::npy) return npy::encode_rows(schema_of(write), to_table(table), columns);
   std::string text;
   const std::string header = csv::header_line(write.header, write.options);
   if (write.options.spreadsheet) {
-    csv::append_rows(text, csv::with_formulas_defused(table), columns, *write.options.delimiter, header);
+    csv::append_rows(text, to_chunk(csv::with_formulas_defused(to_table(table))), columns, *write.options.delimiter,
+                     header);
   } else {
     csv::append_rows(text, table, columns, *write.options.delimiter, header);
   }
@@ -166,11 +167,10 @@ bool is_arrows_work(const Write& write) {
 
 }  // namespace
 
-EncodedRows encode(const Write& write, const Table& table, std::span<const std::size_t> columns) {
+EncodedRows encode(const Write& write, const Chunk& table, std::span<const std::size_t> columns) {
   EncodedRows encoded{"", table.rows};
   if (is_arrows_work(write)) {
-    encoded.table.rows = table.rows;
-    for (const std::size_t index : columns) encoded.table.columns.push_back(table.columns[index]);
+    encoded.table = to_table(table.pick(columns));
   } else {
     std::string bytes = encode_bytes(write, table, columns);
     if (write.options.format == FileFormat::csv && compression_for(write.path) != Compression::none)

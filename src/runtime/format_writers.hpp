@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "columns/vector.hpp"
 #include "graph/nodes.hpp"
 
 // Turns the rows of a write step into the bytes of its format.
@@ -20,7 +21,7 @@ struct EncodedRows {
 };
 
 // Any thread may call it. `columns` says where the write's are in the table.
-EncodedRows encode(const Write& write, const Table& table, std::span<const std::size_t> columns);
+EncodedRows encode(const Write& write, const Chunk& table, std::span<const std::size_t> columns);
 
 // One file. It is given its rows in order.
 class FormatWriter {

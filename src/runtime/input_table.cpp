@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "columns/column_checks.hpp"
 #include "base/errors.hpp"
+#include "columns/column_checks.hpp"
 
 namespace graphynx {
 

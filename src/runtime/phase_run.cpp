@@ -1,23 +1,25 @@
 #include "runtime/phase_run.hpp"
 
 #include <algorithm>
+#include <deque>
 #include <utility>
 
 #include "base/stopping.hpp"
 #include "base/threads.hpp"
 #include "models/tensor_plans/model_stage.hpp"
+#include "plan/stage_context.hpp"
 #include "runtime/feed.hpp"
 #include "runtime/fixed_work.hpp"
 
 namespace graphynx {
 namespace {
 
-std::vector<std::shared_ptr<RunningStage>> start_stages(RunState& run, const Phase& phase) {
+std::vector<std::shared_ptr<RunningStage>> start_stages(RunState& run, const Phase& phase, const Feed& feed) {
   const Trace::Span span(run.trace, 0, "start stages");
   std::vector<std::shared_ptr<RunningStage>> started;
   for (const Stage& stage : phase.stages) {
     const std::shared_ptr<RunningStage> shared = run.links.fixed != nullptr ? run.links.fixed->started(stage) : nullptr;
-    started.push_back(shared ? shared : start_in(run, phase, started.size()));
+    started.push_back(shared ? shared : start_in(run, phase, started.size(), feed.never_null_columns()));
   }
   return started;
 }
@@ -95,8 +97,8 @@ class ThreadLoop {
       if (batch.decoded) {
         delivery = worker_.process(batch.sequence, *batch.decoded);
       } else {
-        delivery =
-            batch.rows ? worker_.process(batch.sequence, *batch.rows) : worker_.process(batch.sequence, batch.records);
+        delivery = batch.rows ? worker_.process(batch.sequence, *std::move(batch.rows))
+                              : worker_.process(batch.sequence, batch.records);
       }
     });
     delivery.failure = failure_ = taken.failure;
@@ -116,27 +118,47 @@ class ThreadLoop {
 
 }  // namespace
 
-std::unique_ptr<RunningStage> start_in(RunState& run, const Phase& phase, std::size_t index) {
+std::unique_ptr<RunningStage> start_in(RunState& run, const Phase& phase, std::size_t index,
+                                       const std::vector<bool>& never_null_entries) {
   const Stage& stage = phase.stages[index];
+  Device& device = *run.plan.devices.devices.at(stage.device);
+  StageContext context{run.resources_for(stage.nodes.back(), batch_bytes_for(run, phase))};
   StageSetup setup{{}, run.threads, run.options.optimize, run.trace.is_on(), run.plan.step_memory_bytes};
   setup.exchange = run.links.exchange;
+  setup.context = &context;
   if (run.links.keeps_resident) setup.resident_columns = columns_for_the_caller(run.plan.graph, phase.ports[index]);
+  const auto is_this_stage = [&](const Port::Target& target) {
+    return target.kind == Port::Target::Kind::stage && target.index == index;
+  };
+  if (setup.exchange == nullptr && std::ranges::any_of(phase.entry.targets, is_this_stage))
+    context.is_never_null = never_null_entries;
+  for (std::size_t output = 0; const Port& port : phase.ports[index]) {
+    if (stage.node(port.node).as<Aggregate>() != nullptr)
+      context.results[output] = run.stores.at(port.targets.at(0).index).get();
+    ++output;
+  }
+  std::deque<Table> tables;
   for (const NodeId node : stage.nodes) {
     if (stage.node(node).as<Join>() == nullptr) continue;
-    const Table* fixed = run.links.fixed != nullptr ? run.links.fixed->side_of(node) : nullptr;
-    setup.join_sides.push_back(fixed != nullptr ? fixed : &run.join_sides.at(node));
+    std::shared_ptr<const RowStore> side = run.links.fixed != nullptr ? run.links.fixed->side_of(node) : nullptr;
+    if (!side) {
+      run.join_sides.at(node)->seal();
+      side = run.join_sides.at(node);
+    }
+    run.join_sides.erase(node);
+    if (device.needs_join_tables())
+      setup.join_sides.push_back(&tables.emplace_back(to_table(side->get(0, side->size(), run.threads))));
+    context.join_sides.push_back(std::move(side));
   }
-  std::unique_ptr<RunningStage> started = start_stage(stage, *run.plan.devices.devices.at(stage.device), setup);
-  for (const NodeId node : stage.nodes) run.join_sides.erase(node);
-  return started;
+  return start_stage(stage, device, setup);
 }
 
 void run_phase(RunState& run, std::size_t index) {
   const Phase& phase = run.plan.phases[index];
   const std::unique_ptr<Feed> feed = make_feed(run, index);
-  const std::vector<std::shared_ptr<RunningStage>> stages = start_stages(run, phase);
+  const std::vector<std::shared_ptr<RunningStage>> stages = start_stages(run, phase, *feed);
   Committer committer(run);
-  std::vector<std::unique_ptr<PipelineWorker>> workers(std::min<u64>(run.threads, feed->most_batches()));
+  std::vector<std::unique_ptr<PipelineWorker>> workers(std::clamp<u64>(feed->most_batches(), 1, run.threads));
   on_threads(static_cast<unsigned>(workers.size()), [&](unsigned thread) {
     try {
       workers[thread] = std::make_unique<PipelineWorker>(run, phase, stages, committer, thread);

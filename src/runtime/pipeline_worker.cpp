@@ -24,12 +24,6 @@ std::vector<std::size_t> positions_in(const Port& port, const std::vector<Column
   return positions;
 }
 
-Table pick_columns(const Port& port, const Table& rows, const std::vector<ColumnId>& columns) {
-  Table picked{{}, rows.rows};
-  for (const std::size_t position : positions_in(port, columns)) picked.columns.push_back(rows.columns.at(position));
-  return picked;
-}
-
 }  // namespace
 
 // One call into a stage. It routes what the stage makes, and takes the time that the stage itself spends.
@@ -41,13 +35,14 @@ class PipelineWorker::StageCall final : public Results {
   StageCall& operator=(const StageCall&) = delete;
   ~StageCall() override { time_ += Trace::Clock::now() - since_; }
 
-  void emit(std::size_t output, Table rows) override {
+  void emit(std::size_t output, Table rows) override { emit_chunk(output, to_chunk(std::move(rows))); }
+  void emit_chunk(std::size_t output, Chunk&& rows) override {
     const Port& port = owner_.phase_.ports[stage_].at(output);
     ensure(rows.columns.size() == port.columns.size(), "a back end emitted other columns than its stage has");
     if (owner_.run_.plan.graph.nodes[port.node].as<Aggregate>() != nullptr)
-      return owner_.keep_result(port, std::move(rows));
+      return owner_.run_.stores.at(port.targets.at(0).index)->add({0, owner_.pieces_++}, std::move(rows));
     time_ += Trace::Clock::now() - since_;
-    owner_.route(port, rows);
+    owner_.route(port, std::move(rows));
     since_ = Trace::Clock::now();
   }
   void reject(BadRow row) override { owner_.delivery_.bad_rows.push_back({std::move(row)}); }
@@ -61,7 +56,7 @@ class PipelineWorker::StageCall final : public Results {
   void trace(const DeviceCommand& command) override {
     const Stage& stage = owner_.phase_.stages[stage_];
     owner_.run_.trace.add_command(stage.device + " from " + stage.node(stage.nodes[0]).label.name, owner_.thread_,
-                                 command);
+                                  command);
   }
 
  private:
@@ -72,7 +67,7 @@ class PipelineWorker::StageCall final : public Results {
 };
 
 PipelineWorker::PipelineWorker(RunState& run, const Phase& phase, std::span<const std::shared_ptr<RunningStage>> stages,
-           Committer& committer, unsigned thread)
+                               Committer& committer, unsigned thread)
     : run_(run), phase_(phase), stages_(stages), committer_(committer), thread_(thread), workers_(stages.size()) {}
 
 PipelineWorker::~PipelineWorker() = default;
@@ -88,35 +83,44 @@ void PipelineWorker::run_stage(std::size_t stage, const Batch& batch) {
   worker(stage).process(batch, results);
 }
 
-void PipelineWorker::route(const Port& port, const Table& rows) {
+void PipelineWorker::run_stage(std::size_t stage, Chunk rows) {
+  if (worker(stage).takes_chunks()) return run_stage(stage, {nullptr, nullptr, sequence_, &rows});
+  const Table table = to_table(std::move(rows));
+  run_stage(stage, {&table, nullptr, sequence_});
+}
+
+Delivery::Parcel PipelineWorker::parcel_for(const Port& port, const Port::Target& target, const Chunk& rows) {
+  const std::vector<Node>& nodes = run_.plan.graph.nodes;
+  const auto with_columns = [&](const std::vector<ColumnId>& columns) {
+    return Delivery::Parcel{target, {}, rows.pick(positions_in(port, columns)), {sequence_, pieces_++}};
+  };
+  if (target.kind == Port::Target::Kind::join_side)
+    return with_columns(right_side_columns(*nodes[target.index].as<Join>()));
+  if (target.kind == Port::Target::Kind::sink) return with_columns(run_.sinks.at(target.index)->inputs[target.input]);
+  if (target.kind == Port::Target::Kind::phase) return with_columns(run_.plan.phases[target.index].entry.columns);
+  const Trace::Span span(run_.trace, thread_, "format");
+  const Write& write = *nodes[target.index].as<Write>();
+  rows_out_[target.index] += rows.rows;
+  if (write.table) return with_columns(ids_of(write.columns));
+  return {target, encode_rows(write, rows, positions_in(port, ids_of(write.columns)),
+                              positions_in(port, ids_of(write.partition_keys)))};
+}
+
+void PipelineWorker::route(const Port& port, Chunk rows) {
   throw_if_stopped(run_.options.stop);
   if (rows.rows == 0) return;
-  const std::vector<Node>& nodes = run_.plan.graph.nodes;
   for (const Port::Target& target : port.targets) {
-    Delivery::Parcel part{target};
-    switch (target.kind) {
-      case Port::Target::Kind::stage: run_stage(target.index, {&rows, nullptr, sequence_}); continue;
-      case Port::Target::Kind::write: {
-        const Trace::Span span(run_.trace, thread_, "format");
-        const Write& write = *nodes[target.index].as<Write>();
-        if (write.table) {
-          part.rows = pick_columns(port, rows, ids_of(write.columns));
-        } else {
-          part.encoded = encode_rows(write, rows, positions_in(port, ids_of(write.columns)),
-                                     positions_in(port, ids_of(write.partition_keys)));
-        }
-        rows_out_[target.index] += rows.rows;
-        break;
-      }
-      case Port::Target::Kind::join_side:
-        part.rows = pick_columns(port, rows, right_side_columns(*nodes[target.index].as<Join>()));
-        break;
-      case Port::Target::Kind::sink:
-        part.rows = pick_columns(port, rows, run_.sinks.at(target.index)->inputs[target.input]);
-        break;
-      case Port::Target::Kind::phase:
-        part.rows = pick_columns(port, rows, run_.plan.phases[target.index].entry.columns);
-        break;
+    // The last reference lets a Column be moved and not copied.
+    Chunk own = &target == &port.targets.back() ? std::exchange(rows, {}) : rows;
+    if (target.kind == Port::Target::Kind::stage) {
+      run_stage(target.index, std::move(own));
+      continue;
+    }
+    Delivery::Parcel part = parcel_for(port, target, std::exchange(own, {}));
+    if (!needs_order(run_, target)) {
+      const Trace::Span span(run_.trace, thread_, "consume");
+      apply_part(run_, std::move(part));
+      continue;
     }
     delivery_.bytes += size_in_bytes(part.rows);
     for (const EncodedRows& encoded : part.encoded)
@@ -124,13 +128,6 @@ void PipelineWorker::route(const Port& port, const Table& rows) {
     delivery_.parts.push_back(std::move(part));
   }
   if (delivery_.bytes > largest_delivery) committer_.flush(sequence_, delivery_);
-}
-
-void PipelineWorker::keep_result(const Port& port, Table rows) {
-  const std::shared_ptr<TableStore>& result = run_.stores.at(port.targets.at(0).index);
-  rows_out_[port.node] += rows.rows;
-  run_.bad_rows.remember_groups(port.node, result);
-  result->add(std::move(rows));
 }
 
 bool PipelineWorker::begin(u64 sequence, csv::Piece& piece) {
@@ -155,10 +152,10 @@ Delivery PipelineWorker::process(u64 sequence, csv::Piece& piece) {
   return std::exchange(delivery_, {});
 }
 
-Delivery PipelineWorker::process(u64 sequence, const Table& rows) {
+Delivery PipelineWorker::process(u64 sequence, Chunk rows) {
   sequence_ = sequence;
   if (phase_.feed == Phase::Feed::gathered) rows_out_[phase_.entry.node] += rows.rows;
-  route(phase_.entry, rows);
+  route(phase_.entry, std::move(rows));
   return std::exchange(delivery_, {});
 }
 

@@ -5,9 +5,9 @@
 
 #include "base/digits.hpp"
 #include "base/errors.hpp"
+#include "base/utf8.hpp"
 #include "columns/origin.hpp"
 #include "columns/value_text.hpp"
-#include "base/utf8.hpp"
 #include "formats/csv/writer.hpp"
 #include "io/streams.hpp"
 

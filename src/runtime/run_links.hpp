@@ -12,10 +12,14 @@ struct Portion {
   FileRange range;
 };
 
+inline bool is_write(const Port::Target& target) { return target.kind == Port::Target::Kind::write; }
+
 // How a run is tied to its caller, if it does more than read and write files.
 struct RunLinks {
-  // These two see rows in input order, and one thread calls them at a time. The first says whether it has taken them.
-  std::function<bool(Delivery::Parcel&)> divert = {};
+  // Whether the rows for a target go to `divert` in its place.
+  std::function<bool(const Port::Target&)> is_diverted = {};
+  // These two see rows in input order, and one thread calls them at a time.
+  std::function<void(Delivery::Parcel&)> divert = {};
   std::function<void(const Rejects&)> divert_rejects = {};
   // Whether the run makes the file of a write, or the rejects file of a read. Unless it is set, it does.
   std::function<bool(NodeId)> makes_file = {};
@@ -30,6 +34,11 @@ struct RunLinks {
   bool keeps_resident = false;
   // Whether the caller has been given rows. A run that is then stopped still writes its rejects so far.
   std::function<bool()> has_given_rows = {};
+
+  // Rows outlive the run, so they must not be in memory that the caller has only lent.
+  bool keeps_rows = false;
+
+  bool diverts(const Port::Target& target) const { return is_diverted && is_diverted(target); }
 
   FileRange range_for(const TypedGraph& graph, NodeId read) const {
     if (exchange == nullptr || !graph.nodes[read].varies) return {};

@@ -24,9 +24,14 @@ RunState::RunState(const PhysicalPlan& physical, const RunOptions& run_options, 
       links(std::move(run_links)),
       threads(thread_count(run_options)),
       buffer_budget(run_options.memory_limit != 0 ? run_options.memory_limit / 8 : std::size_t{32} << 20),
+      memory(physical.memory_bytes),
       trace(!run_options.trace.empty()),
       bad_rows(physical.graph, links, run_options.sync),
       rows_out(2 * physical.graph.nodes.size()) {}
+
+Resources RunState::resources_for(NodeId node, std::size_t batch_bytes) {
+  return {&memory, threads, &spilled_bytes[node], options.stop, batch_bytes};
+}
 
 TableOutput::Settings RunState::output_settings() const { return {threads, 4 * buffer_budget, options.sync}; }
 

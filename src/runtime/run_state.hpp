@@ -2,9 +2,10 @@
 
 #include <set>
 
-#include "plan/plan.hpp"
 #include "operators/sink.hpp"
+#include "plan/plan.hpp"
 #include "runtime/bad_rows.hpp"
+#include "runtime/collected_rows.hpp"
 #include "runtime/table_output.hpp"
 #include "runtime/trace.hpp"
 
@@ -28,6 +29,8 @@ struct RunState {
   RunState(const PhysicalPlan& physical, const RunOptions& run_options, const Tables& given, RunLinks run_links);
 
   TableOutput::Settings output_settings() const;
+  // For one step.
+  Resources resources_for(NodeId node, std::size_t batch_bytes);
 
   const PhysicalPlan& plan;
   const RunOptions& options;
@@ -35,19 +38,21 @@ struct RunState {
   const RunLinks links;
   unsigned threads;
   std::size_t buffer_budget;
+  MemoryBudget memory;
+  // By node.
+  std::map<std::size_t, std::atomic<u64>> spilled_bytes;
   Trace trace;
   BadRows bad_rows;
 
   // By write node.
   std::map<std::size_t, TableOutput> outputs;
-  std::map<std::size_t, Table> tables;
+  std::map<std::size_t, CollectedRows> tables;
   // By join node.
-  std::map<std::size_t, Table> join_sides;
+  std::map<std::size_t, std::shared_ptr<RowStore>> join_sides;
   // By the phase that they feed: groups, and flows that must wait.
-  std::map<std::size_t, std::shared_ptr<TableStore>> stores;
+  std::map<std::size_t, std::shared_ptr<RowStore>> stores;
   // By node.
   std::map<std::size_t, std::unique_ptr<Sink>> sinks;
-  std::map<std::size_t, std::atomic<u64>> spilled_bytes;
 
   Counts counts;
   // By node, and then by `unmatched_counter`.

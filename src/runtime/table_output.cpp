@@ -6,9 +6,10 @@
 #include <climits>
 
 #include "base/errors.hpp"
-#include "columns/value_text.hpp"
-#include "columns/tables.hpp"
 #include "base/threads.hpp"
+#include "columns/value_text.hpp"
+#include "columns/vector_access.hpp"
+#include "columns/vector_builder.hpp"
 #include "io/partitions.hpp"
 #include "runtime/earlier_partitions.hpp"
 
@@ -17,13 +18,13 @@ namespace {
 
 constexpr std::size_t most_open_files = 64;
 
-std::string folder_of(const Write& write, const Table& table, std::span<const std::size_t> keys, std::size_t row) {
+std::string folder_of(const Write& write, const Chunk& table, std::span<const std::size_t> keys, std::size_t row) {
   std::string folder;
   for (std::size_t i = 0; i < keys.size(); ++i) {
-    const Column& column = table.columns[keys[i]];
-    const std::string value = format_value(column, row);
+    const Vector& column = table.columns[keys[i]];
+    const std::string value = column.is_valid(row) ? format_value(column.dtype, value_at(column, row)) : "";
     folder += partition_folder(write.partition_keys[i]->name,
-                               column.valid[row] != 0 ? std::optional<std::string_view>(value) : std::nullopt) +
+                               column.is_valid(row) ? std::optional<std::string_view>(value) : std::nullopt) +
               "/";
   }
   return folder;
@@ -31,7 +32,7 @@ std::string folder_of(const Write& write, const Table& table, std::span<const st
 
 }  // namespace
 
-std::vector<EncodedRows> encode_rows(const Write& write, const Table& table, std::span<const std::size_t> columns,
+std::vector<EncodedRows> encode_rows(const Write& write, const Chunk& table, std::span<const std::size_t> columns,
                                      std::span<const std::size_t> keys) {
   std::vector<EncodedRows> parts;
   if (keys.empty()) {
@@ -42,7 +43,7 @@ std::vector<EncodedRows> encode_rows(const Write& write, const Table& table, std
   for (u32 row = 0; row < table.rows; ++row) rows_in[folder_of(write, table, keys, row)].push_back(row);
   parts.reserve(rows_in.size());
   for (const auto& [folder, rows] : rows_in)
-    parts.emplace_back(encode(write, take_rows(table, rows), columns)).folder = folder;
+    parts.emplace_back(encode(write, take(table, rows), columns)).folder = folder;
   return parts;
 }
 

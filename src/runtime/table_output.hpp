@@ -5,13 +5,13 @@
 #include <map>
 
 #include "graph/nodes.hpp"
-#include "runtime/format_writers.hpp"
 #include "io/output_file.hpp"
+#include "runtime/format_writers.hpp"
 
 namespace graphynx {
 
 // Any thread may encode. `columns` and `keys` say where the write's are in the table.
-std::vector<EncodedRows> encode_rows(const Write& write, const Table& table, std::span<const std::size_t> columns,
+std::vector<EncodedRows> encode_rows(const Write& write, const Chunk& table, std::span<const std::size_t> columns,
                                      std::span<const std::size_t> keys);
 
 // The file of a write step, or one for each of its partitions.

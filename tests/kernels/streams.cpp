@@ -2,10 +2,10 @@
 
 #include <cstdlib>
 
-#include "jobs/registry.hpp"
 #include "backends/gpu/arrays/driver_queue.hpp"
 #include "backends/gpu/backend.hpp"
 #include "backends/webgpu/array_queue.hpp"
+#include "jobs/registry.hpp"
 
 namespace graphynx::test {
 namespace {

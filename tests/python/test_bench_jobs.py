@@ -6,9 +6,10 @@ from pathlib import Path
 import pytest
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "bench"))
-from jobs import chain, tpch
 from jobs.catalogue import JOBS
 from jobs.workload import RESULT, WrongResult
+
+from jobs import chain, tpch
 
 MEGABYTES = 0.5
 

@@ -4,11 +4,11 @@
 #include <fstream>
 #include <graphynx/graphynx.hpp>
 
-#include "jobs/registry.hpp"
 #include "backends/gpu/backend.hpp"
 #include "backends/gpu/gpu.hpp"
 #include "backends/opencl/api.hpp"
 #include "io/file.hpp"
+#include "jobs/registry.hpp"
 #include "unit/scratch_folder.hpp"
 
 namespace graphynx::gpu {

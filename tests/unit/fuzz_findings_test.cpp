@@ -1,8 +1,8 @@
 #include <gtest/gtest.h>
 
+#include "fuzz/targets.hpp"
 #include "io/file.hpp"
 #include "io/file_patterns.hpp"
-#include "fuzz/targets.hpp"
 #include "unit/scratch_folder.hpp"
 
 namespace graphynx {

@@ -8,10 +8,10 @@
 #include <fstream>
 #include <sstream>
 
-#include "jobs/graph_state.hpp"
 #include "backends/gpu/support.hpp"
 #include "backends/webgpu/support.hpp"
-#include "graph/aggregates.hpp"
+#include "graph/aggregate_catalog.hpp"
+#include "jobs/graph_state.hpp"
 #include "plan/passes.hpp"
 #include "plan/plan.hpp"
 

@@ -9,8 +9,9 @@
 #include "backends/cpu/csv_parser.hpp"
 #include "backends/cpu/interpreter.hpp"
 #include "backends/cpu/tensors/execution.hpp"
-#include "base/threads.hpp"
 #include "backends/kernel_stage.hpp"
+#include "base/threads.hpp"
+#include "plan/stage_context.hpp"
 
 namespace graphynx::cpu {
 namespace {
@@ -28,7 +29,9 @@ bool limit_instruction_set() noexcept {
 class CpuStage final : public RunningStage {
  public:
   CpuStage(const Stage& stage, const StageSetup& setup)
-      : schedule(lower_stage(stage, setup)), groups(schedule.program, setup) {}
+      : schedule(lower_stage(stage, setup, Processor::cpu)),
+        groups(schedule.program, setup),
+        most_output_bytes(std::clamp<std::size_t>(4 * setup.context->resources.batch_bytes, 256 << 10, 16 << 20)) {}
 
   std::unique_ptr<Worker> make_worker() override;
 
@@ -36,30 +39,31 @@ class CpuStage final : public RunningStage {
 
   const Schedule schedule;
   StageGroups groups;
+  // One batch may become any number of rows, which are handed on in chunks of this size.
+  std::size_t most_output_bytes;
 };
 
 class CpuWorker final : public Worker {
  public:
-  explicit CpuWorker(CpuStage& shared) : interpreter_(shared.schedule, shared.groups) {
+  explicit CpuWorker(CpuStage& shared) : interpreter_(shared.schedule, shared.groups, shared.most_output_bytes) {
     const Stage& stage = *shared.schedule.program.stage;
     if (stage.read() != nullptr) parser_.emplace(*stage.read(), stage.nodes[0]);
   }
 
   std::span<char> staging(std::size_t bytes) override { return {staging_.reserve(bytes), bytes}; }
 
+  bool takes_chunks() const override { return true; }
+
   void process(const Batch& batch, Results& results) override {
-    interpreter_.start_batch(batch.sequence, results);
+    const Chunk* const input = batch.table != nullptr ? view(*batch.table) : batch.chunk;
+    const std::size_t total = parser_ ? batch.records->rows : input->rows;
+    interpreter_.start_batch(batch.sequence, input, total, results);
     if (parser_) parser_->start(*batch.records);
-    const std::size_t total = parser_ ? batch.records->rows : batch.table->rows;
     for (std::size_t first = 0; first < total; first += block_rows) {
       const std::size_t rows = std::min(block_rows, total - first);
       std::fill_n(interpreter_.alive(), rows, 1);
-      if (parser_) {
-        parser_->parse(rows, interpreter_.inputs(), interpreter_.alive(), interpreter_.arena());
-      } else {
-        interpreter_.load(*batch.table, first, rows);
-      }
-      interpreter_.run(rows);
+      if (parser_) parser_->parse(rows, interpreter_.inputs(), interpreter_.alive(), interpreter_.arena());
+      interpreter_.run(first, rows);
     }
     interpreter_.end_batch();
   }
@@ -67,7 +71,15 @@ class CpuWorker final : public Worker {
   void finish(Results& /*results*/) override { interpreter_.hand_over_groups(); }
 
  private:
+  const Chunk* view(const Table& table) {
+    view_.rows = table.rows;
+    view_.columns.clear();
+    for (const Column& column : table.columns) view_.columns.push_back(view_of(column, 0, table.rows));
+    return &view_;
+  }
+
   Interpreter interpreter_;
+  Chunk view_;
   std::optional<CsvParser> parser_;
   Buffer<char> staging_;
 };
@@ -80,6 +92,7 @@ class CpuDevice final : public Device, public CpuTensors {
     const auto* kernel = step.graph().nodes[step.id()].as<UserKernel>();
     return kernel == nullptr || kernel->step.function ? Support::yes() : Support::no("it has no C++ function");
   }
+  bool needs_join_tables() const override { return false; }
   // Small enough to stay in cache, and large enough that many threads seldom wait for their turn.
   std::size_t batch_bytes() const override { return std::size_t{512} << 10; }
   std::size_t least_batch_rows() const override { return block_rows * 15 / 16; }

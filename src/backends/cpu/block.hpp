@@ -1,7 +1,7 @@
 #pragma once
 
-#include "operators/key_index.hpp"
 #include "expr/primitives.hpp"
+#include "operators/key_index.hpp"
 
 // The CPU runs each instruction over a block of rows that stays in cache. A value is an array with an element for each
 // row, and a vector is one such array after another.

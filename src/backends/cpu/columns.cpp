@@ -1,66 +1,73 @@
 #include "backends/cpu/columns.hpp"
 
 #include <algorithm>
+#include <cstring>
+
+#include "columns/vector_access.hpp"
 
 namespace graphynx::cpu {
 namespace {
 
-void append_texts(Column& column, const u8* valid, const GxText* texts, std::span<const u16> rows) {
-  const std::size_t first = column.offsets.size() - 1;
-  column.offsets.resize(first + 1 + rows.size());
-  u64* offsets = &column.offsets[first];
-  for (std::size_t i = 0; i < rows.size(); ++i)
-    offsets[i + 1] = offsets[i] + (valid[rows[i]] != 0 ? texts[rows[i]].n : 0);
-  column.data.resize(offsets[rows.size()]);
-  char* data = column.data.data();
-  for (std::size_t i = 0; i < rows.size(); ++i)
-    std::copy_n(texts[rows[i]].p, offsets[i + 1] - offsets[i], reinterpret_cast<u8*>(data + offsets[i]));
+// Whether a block holds the values just as a vector does.
+template <class T>
+bool is_stored_as(const DType& type, std::size_t width) {
+  return width == 1 && type.size() == sizeof(T);
+}
+
+template <class T>
+const T* selected(const void* array, const u16* selection, std::size_t count, T* scratch) {
+  const T* const values = static_cast<const T*>(array);
+  if (selection == nullptr) return values;
+#pragma GCC unroll 8
+  for (std::size_t i = 0; i < count; ++i) scratch[i] = in_register(values[selection[i]]);
+  return scratch;
 }
 
 }  // namespace
 
-void load_array(const Column& column, std::size_t element, std::size_t first_row, std::size_t rows, void* array,
-                Arena& arena) {
+void load_array(const Vector& column, std::size_t element, std::span<const u32> rows, bool is_stretch, void* array) {
   with_element(kind_of(column.dtype), [&]<class T>(T*) {
-    T* values = static_cast<T*>(array);
+    T* const values = static_cast<T*>(array);
     if constexpr (std::is_same_v<T, GxText>) {
-      for (std::size_t row = 0; row < rows; ++row) {
-        const std::string_view text = column.text(first_row + row);
-        const bool is_padded = column.offsets[first_row + row + 1] + text_padding <= column.data.size();
-        values[row] = as_text(is_padded ? text : arena.copy(text));
-      }
+      is_stretch ? load_texts(column, rows[0], rows.size(), values) : gather_texts(column, rows, values);
+    } else if (is_stretch && is_stored_as<T>(column.dtype, column.width)) {
+      std::memcpy(values, column.values<T>() + rows[0], rows.size() * sizeof(T));
     } else {
-      u64 words[block_rows];
-      load_words(column, first_row * column.width + element, column.width, rows, words);
-      for (std::size_t row = 0; row < rows; ++row) values[row] = static_cast<T>(words[row]);
+      u64 scratch[block_rows];
+      u64* const words = std::is_same_v<T, u64> ? static_cast<u64*>(array) : scratch;
+      is_stretch ? load_words(column, rows[0], rows.size(), words, element)
+                 : gather_words(column, rows, words, element);
+      if (words == scratch)
+        std::transform(words, words + rows.size(), values, [](u64 word) { return static_cast<T>(word); });
     }
   });
 }
 
-void append_selected(Column& column, std::span<const void* const> arrays, std::span<const u16> rows) {
-  const auto* valid = static_cast<const u8*>(arrays[0]);
-  const std::size_t first = column.size();
-  with_element(kind_of(column.dtype), [&]<class T>(T*) {
+void append_block(VectorBuilder& to, std::span<const void* const> arrays, const u16* selection, std::size_t count) {
+  u8 flags[block_rows];
+  const bool has_nulls = std::memchr(arrays[0], 0, selection != nullptr ? selection[count - 1] + 1 : count) != nullptr;
+  const u8* const valid = has_nulls ? selected(arrays[0], selection, count, flags) : nullptr;
+  const DType& type = to.dtype();
+  with_element(kind_of(type), [&]<class T>(T*) {
+    T scratch[block_rows];
     if constexpr (std::is_same_v<T, GxText>) {
-      column.valid.resize(first + rows.size());
-      append_texts(column, valid, static_cast<const T*>(arrays[1]), rows);
+      to.append_texts(selected(arrays[1], selection, count, scratch), count, valid);
+    } else if (is_stored_as<T>(type, to.width())) {
+      T* const values = to.extend<T>(count, valid);
+      if (selected(arrays[1], selection, count, values) != values) std::memcpy(values, arrays[1], count * sizeof(T));
     } else {
-      column.resize(first + rows.size());
-      for (std::size_t element = 0; element < column.width; ++element) {
-        const auto* values = static_cast<const T*>(arrays[1 + element]);
+      char* const elements = to.extend(count, valid);
+      for (std::size_t element = 0; element < to.width(); ++element) {
         u64 words[block_rows];
-        for (std::size_t i = 0; i < rows.size(); ++i) words[i] = values[rows[i]];
-        store_words(column, first * column.width + element, column.width, rows.size(), words);
+        std::copy_n(selected(arrays[1 + element], selection, count, scratch), count, words);
+        store_words(type, elements + element * type.size(), to.width(), count, words);
       }
     }
   });
-  gather(Kind::flag, &column.valid[first], valid, rows);
 }
 
 void gather(Kind kind, void* to, const void* from, std::span<const u16> rows) {
-  with_element(kind, [&]<class T>(T*) {
-    for (std::size_t i = 0; i < rows.size(); ++i) static_cast<T*>(to)[i] = static_cast<const T*>(from)[rows[i]];
-  });
+  with_element(kind, [&]<class T>(T*) { selected(from, rows.data(), rows.size(), static_cast<T*>(to)); });
 }
 
 Scalar scalar_at(Kind kind, const void* array, std::size_t row) {

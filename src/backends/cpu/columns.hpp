@@ -3,15 +3,16 @@
 #include <graphynx/table.hpp>
 
 #include "backends/cpu/block.hpp"
+#include "columns/vector_builder.hpp"
 
 // Between the arrays of a block and the columns of a table.
 namespace graphynx::cpu {
 
-void load_array(const Column& column, std::size_t element, std::size_t first_row, std::size_t rows, void* array,
-                Arena& arena);
+// `rows` rise, and are neighbours if `is_stretch`.
+void load_array(const Vector& column, std::size_t element, std::span<const u32> rows, bool is_stretch, void* array);
 
-// `arrays` holds the flags of validity, then an array for each element.
-void append_selected(Column& column, std::span<const void* const> arrays, std::span<const u16> rows);
+// `arrays` holds the flags of validity, then an array for each element. With no selection, the first rows are taken.
+void append_block(VectorBuilder& to, std::span<const void* const> arrays, const u16* selection, std::size_t count);
 
 // `to[i] = from[rows[i]]`. The arrays may be the same if `rows` never falls behind.
 void gather(Kind kind, void* to, const void* from, std::span<const u16> rows);

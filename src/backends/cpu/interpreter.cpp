@@ -1,23 +1,23 @@
 #include "backends/cpu/interpreter.hpp"
 
 #include <algorithm>
+#include <numeric>
 #include <utility>
 
 #include "backends/cpu/columns.hpp"
 #include "backends/cpu/forest.hpp"
 #include "base/errors.hpp"
 #include "base/stopping.hpp"
-#include "columns/tables.hpp"
+#include "columns/vector_access.hpp"
 
 namespace graphynx::cpu {
-namespace {
 
-constexpr std::size_t largest_output_bytes = std::size_t{2} << 20;
-
-}  // namespace
-
-Interpreter::Interpreter(const Schedule& schedule, StageGroups& groups)
-    : schedule_(schedule), program_(schedule.program), code_(program_.code), memory_(schedule.memory_bytes) {
+Interpreter::Interpreter(const Schedule& schedule, StageGroups& groups, std::size_t most_output_bytes)
+    : schedule_(schedule),
+      program_(schedule.program),
+      code_(program_.code),
+      memory_(schedule.memory_bytes),
+      repeats_rows_(program_.repeats_rows()) {
   std::fill_n(memory_.data(), memory_.size(), 0);
   char* const spare = &memory_[schedule.spare_offset];
   inputs_.assign(program_.stage->inputs.size(), {reinterpret_cast<u8*>(spare + array_bytes(Kind::text)), spare});
@@ -25,12 +25,12 @@ Interpreter::Interpreter(const Schedule& schedule, StageGroups& groups)
     const bool is_scalar_primitive = code_[at].code == Code::primitive && code_[at].width == 1;
     shortcuts_.push_back(is_scalar_primitive ? Shortcut{schedule.steps[at].kernel, operands_of(at, 0)} : Shortcut{});
     if (schedule.steps[at].is_fixed) fill_fixed(at);
-    if (code_[at].code == Code::load || code_[at].code == Code::load_valid) loads_.push_back(at);
+
     if (code_[at].code == Code::load) inputs_[high_of(code_[at].detail)].values = array(at);
     if (code_[at].code == Code::load_valid) inputs_[code_[at].detail].valid = array<u8>(at);
   }
-  for (const Stage::Output& output : program_.stage->outputs)
-    outputs_.push_back(program_.stage->empty_table(output.columns));
+  for (std::size_t output = 0; output < program_.stage->outputs.size(); ++output)
+    outputs_.emplace_back(program_, output, most_output_bytes);
   for (const auto& [output, layout] : program_.groups) aggregators_.try_emplace(output, layout, groups[output]);
 }
 
@@ -45,21 +45,27 @@ void Interpreter::fill_fixed(Value value) {
   }
 }
 
-void Interpreter::load(const Table& table, std::size_t first, std::size_t rows) {
-  for (const Value at : loads_) {
-    const u64 detail = code_[at].detail;
-    if (code_[at].code == Code::load)
-      load_array(table.columns[high_of(detail)], low_of(detail), first, rows, array(at), arena_);
-    if (code_[at].code == Code::load_valid) std::copy_n(&table.columns[detail].valid[first], rows, array<u8>(at));
-  }
+void Interpreter::load(Value at) {
+  const Instruction& instruction = code_[at];
+  const std::span<const u32> rows(array<u32>(instruction.arguments[0]), rows_);
+  const bool is_stretch =
+      rows.back() - rows[0] + 1 == rows_ && (!repeats_rows_ || std::ranges::adjacent_find(rows) == rows.end());
+  if (instruction.code == Code::load)
+    return load_array(input_->columns[high_of(instruction.detail)], low_of(instruction.detail), rows, is_stretch,
+                      array(at));
+  const Vector& column = input_->columns[instruction.detail];
+  is_stretch ? load_validity(column, rows[0], rows_, array<u8>(at)) : gather_validity(column, rows, array<u8>(at));
 }
 
-void Interpreter::start_batch(u64 sequence, Results& results) {
+void Interpreter::start_batch(u64 sequence, const Chunk* input, std::size_t rows, Results& results) {
   sequence_ = sequence;
+  input_ = input;
   results_ = &results;
+  for (OutputBuilder& output : outputs_) output.start_batch(input, rows);
 }
 
-void Interpreter::run(std::size_t rows) {
+void Interpreter::run(std::size_t first, std::size_t rows) {
+  first_row_ = first;
   rows_ = rows;
   alive_count_ = count_set(alive_.data(), rows);
   run_steps(0, static_cast<Value>(code_.size()));
@@ -75,8 +81,7 @@ void Interpreter::hand_over_groups() {
 }
 
 void Interpreter::flush_output(std::size_t output) {
-  if (outputs_[output].rows == 0) return;
-  results_->emit(output, std::exchange(outputs_[output], with_room_like(outputs_[output])));
+  if (outputs_[output].rows() != 0) results_->emit_chunk(output, outputs_[output].finish());
 }
 
 std::span<const void* const> Interpreter::arrays_of(std::span<const Value> values) {
@@ -94,12 +99,7 @@ const KeyBlock& Interpreter::keys_of(const Instruction& instruction, KeyShape sh
 }
 
 std::span<const u16> Interpreter::alive_rows() {
-  std::size_t count = 0;
-  for (std::size_t row = 0; row < rows_; ++row) {
-    selection_[count] = static_cast<u16>(row);
-    count += alive_[row];
-  }
-  return std::span(selection_).first(count);
+  return std::span(selection_).first(list_set(alive_.data(), rows_, selection_.data()));
 }
 
 void Interpreter::run_steps(Value from, Value to) {
@@ -110,9 +110,12 @@ void Interpreter::run_steps(Value from, Value to) {
     }
     const Instruction& instruction = code_[at];
     switch (instruction.code) {
-      case Code::constant:
+      case Code::constant: break;
+      case Code::row_number: std::iota(array<u32>(at), array<u32>(at) + rows_, static_cast<u32>(first_row_)); break;
       case Code::load:
-      case Code::load_valid: break;
+      case Code::load_valid:
+        if (input_ != nullptr) load(at);
+        break;
       case Code::keep: keep(at); break;
       case Code::check: check(instruction); break;
       case Code::count: count(instruction); break;
@@ -316,15 +319,9 @@ void Interpreter::expand(Value at) {
 }
 
 void Interpreter::emit(const Instruction& instruction) {
-  Table& table = outputs_[instruction.detail];
-  const std::span<const u16> rows = alive_rows();
-  std::span<const void* const> arrays = arrays_of(instruction.arguments);
-  for (Column& column : table.columns) {
-    append_selected(column, arrays, rows);
-    arrays = arrays.subspan(1 + column.width);
-  }
-  table.rows += rows.size();
-  if (size_in_bytes(table) + table.rows > largest_output_bytes) flush_output(instruction.detail);
+  OutputBuilder& output = outputs_[instruction.detail];
+  output.add(arrays_of(instruction.arguments), alive_count_ != rows_ ? alive_rows().data() : nullptr, alive_count_);
+  if (output.is_full()) flush_output(instruction.detail);
 }
 
 void Interpreter::aggregate(const Instruction& instruction) {

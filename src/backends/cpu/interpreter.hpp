@@ -1,6 +1,7 @@
 #pragma once
 
 #include "backends/cpu/aggregator.hpp"
+#include "backends/cpu/output_builder.hpp"
 #include "backends/cpu/schedule.hpp"
 #include "base/buffer.hpp"
 
@@ -10,16 +11,17 @@ namespace graphynx::cpu {
 // until so many have gone that moving the rest together pays.
 class Interpreter {
  public:
-  Interpreter(const Schedule& schedule, StageGroups& groups);
+  Interpreter(const Schedule& schedule, StageGroups& groups, std::size_t most_output_bytes);
 
-  // To be filled before `run`, along with `alive()`.
+  // For raw records, these are to be filled before `run`, along with `alive()`.
   std::span<const InputArrays> inputs() const { return inputs_; }
-  void load(const Table& table, std::size_t first, std::size_t rows);
+
   u8* alive() { return alive_.data(); }
   Arena& arena() { return arena_; }
 
-  void start_batch(u64 sequence, Results& results);
-  void run(std::size_t rows);
+  // `input` is null for raw records.
+  void start_batch(u64 sequence, const Chunk* input, std::size_t rows, Results& results);
+  void run(std::size_t first, std::size_t rows);
   void end_batch();
 
   void hand_over_groups();
@@ -41,6 +43,7 @@ class Interpreter {
   std::span<const u16> alive_rows();
 
   void run_steps(Value from, Value to);
+  void load(Value at);
   void compute(Value at);
   Operands operands_of(Value at, u32 element) const;
   void reduce(Value at);
@@ -61,18 +64,20 @@ class Interpreter {
   Buffer<char> memory_;
   std::vector<Shortcut> shortcuts_;
   std::vector<InputArrays> inputs_;
-  std::vector<Value> loads_;
+  bool repeats_rows_;
   Arena literals_;
   Arena arena_;
 
   std::size_t rows_ = 0;
   std::size_t alive_count_ = 0;
   std::array<u8, block_rows> alive_{};
-  std::array<u16, block_rows> selection_{};
+  std::array<u16, block_rows + 64> selection_{};
 
   u64 sequence_ = 0;
   Results* results_ = nullptr;
-  std::vector<Table> outputs_;
+  const Chunk* input_ = nullptr;
+  std::size_t first_row_ = 0;
+  std::vector<OutputBuilder> outputs_;
   std::map<std::size_t, Aggregator> aggregators_;
 
   // Scratch that keeps its room from block to block.

@@ -8,7 +8,8 @@ namespace graphynx::gpu {
 // known by then, so they get the room that the last batch would have needed, and a little more.
 class EarlyRows {
  public:
-  EarlyRows(const CompiledStage& stage, const StageKernel& part) : stage_(stage), part_(part), exits_(part.exits.size()) {}
+  EarlyRows(const CompiledStage& stage, const StageKernel& part)
+      : stage_(stage), part_(part), exits_(part.exits.size()) {}
 
   // Lays out what a launch on so many rows will download after its first `bytes`. Returns the size of it all.
   u64 plan(u64 rows, u64 bytes);

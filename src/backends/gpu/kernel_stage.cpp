@@ -1,7 +1,7 @@
 #include "backends/gpu/kernel_stage.hpp"
 
-#include "columns/tables.hpp"
 #include "backends/kernel_stage.hpp"
+#include "columns/tables.hpp"
 
 namespace graphynx::gpu {
 namespace {

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "columns/cells.hpp"
 #include "base/errors.hpp"
+#include "columns/cells.hpp"
 #include "columns/value_text.hpp"
 #include "formats/csv/slow_path.hpp"
 #include "models/ops/forest.hpp"

@@ -17,6 +17,7 @@ class GraphDevice final : public Device, public TensorDevice {
       : framework(std::move(opened)), features(usable_features), limits(usable_limits) {}
 
   Support supports(const StepView& step) const override;
+  bool needs_join_tables() const override { return false; }
   std::size_t batch_bytes() const override { return std::size_t{4} << 20; }
   std::unique_ptr<RunningStage> start(const StageView& view, const StageSetup& setup) override;
 

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
+#include "backends/kernel_stage.hpp"
 #include "backends/webgpu/direct/spirv.hpp"
 #include "backends/webgpu/support.hpp"
 #include "backends/webgpu/workgroup_size.hpp"
 #include "columns/tables.hpp"
-#include "backends/kernel_stage.hpp"
 
 namespace graphynx::webgpu {
 namespace {

@@ -5,10 +5,10 @@
 #include <algorithm>
 
 #include "backends/webgpu/spellings.hpp"
-#include "plan/lower_model.hpp"
 #include "expr/lowering.hpp"
 #include "graph/bound_model.hpp"
 #include "models/ops/forest.hpp"
+#include "plan/lower_model.hpp"
 
 namespace graphynx::webgpu {
 namespace {

@@ -161,10 +161,11 @@ GX_FN bool gx_may_end_span(struct GxText text, u32 at, struct GxClock clock, i64
 }
 
 // Adds a clock, and the zone from `at` to the end, to the start of its day. `names_utc` is for a word before `at`.
-GX_FN bool gx_finish_timestamp(struct GxText text, u32 at, struct GxClock clock, bool names_utc, u32 type, u32 strictness,
-                               i64* micros) {
+GX_FN bool gx_finish_timestamp(struct GxText text, u32 at, struct GxClock clock, bool names_utc, u32 type,
+                               u32 strictness, i64* micros) {
   i64 zone = 0;
-  if (!gx_parse_zone(text, at, &zone) || (!names_utc && gx_may_end_span(text, at, clock, zone, strictness))) return false;
+  if (!gx_parse_zone(text, at, &zone) || (!names_utc && gx_may_end_span(text, at, clock, zone, strictness)))
+    return false;
   if (type != GX_CELL_TIMESTAMP && (names_utc || at != text.n) != (type == GX_CELL_ZONED)) return false;
   *micros += clock.micros - zone * GX_MICROS_PER_SECOND;
   return *micros >= GX_FIRST_DAY * GX_MICROS_PER_DAY && *micros < (GX_LAST_DAY + 1) * GX_MICROS_PER_DAY;

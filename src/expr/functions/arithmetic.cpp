@@ -1,5 +1,5 @@
-#include "columns/decimals.hpp"
 #include "base/portable.hpp"
+#include "columns/decimals.hpp"
 #include "expr/lowering.hpp"
 #include "expr/typing.hpp"
 

@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <limits>
 
-#include "columns/decimals.hpp"
 #include "base/portable.hpp"
+#include "columns/decimals.hpp"
 #include "columns/value_text.hpp"
 #include "expr/categories.hpp"
 #include "expr/clocks.hpp"

@@ -5,8 +5,8 @@
 #include <mutex>
 
 #include "base/errors.hpp"
-#include "columns/lists.hpp"
 #include "base/shared_library.hpp"
+#include "columns/lists.hpp"
 #include "expr/host_primitives.hpp"
 
 namespace graphynx {

@@ -1,10 +1,12 @@
 #include <algorithm>
-#include <deque>
 #include <graphynx/arrow.hpp>
 #include <graphynx/error.hpp>
+#include <list>
 #include <unordered_map>
 
+#include "base/threads.hpp"
 #include "columns/lists.hpp"
+#include "columns/vector.hpp"
 #include "columns/words.hpp"
 #include "formats/arrow/c_data.hpp"
 #include "formats/arrow/formats.hpp"
@@ -17,14 +19,14 @@ using arrow::Owned;
 // What a struct points to.
 template <class Struct>
 struct Holder {
-  std::deque<Owned<Struct>> children;
+  std::list<Owned<Struct>> children;
   std::vector<Struct*> pointers;
   std::string format;
   std::string name;
   std::string metadata;
-  std::shared_ptr<const Column> column;
+  std::shared_ptr<const void> values;
   // What is not as Arrow has it.
-  std::vector<char> data;
+  std::vector<u8> data;
   std::vector<u64> offsets;
   std::vector<u8> validity;
   std::vector<const void*> buffers;
@@ -88,32 +90,29 @@ void describe_field(std::string name, const DType& type, std::size_t width, Arro
               std::move(name), schema);
 }
 
-template <class Byte>
-std::vector<Byte> packed_bits(const std::vector<Byte>& flags) {
-  std::vector<Byte> bits(flags.size() / 8 + 1);
-  for (std::size_t at = 0; at < flags.size(); ++at)
-    bits[at / 8] = static_cast<Byte>(bits[at / 8] | flags[at] << at % 8);
+std::vector<u8> packed_bits(const u8* flags, std::size_t count) {
+  std::vector<u8> bits(count / 8 + 1);
+  for (std::size_t byte = 0; byte < count / 8; ++byte)
+    bits[byte] = static_cast<u8>(load_unaligned<u64>(flags + 8 * byte) * 0x0102040810204080UL >> 56);
+  for (std::size_t at = count / 8 * 8; at < count; ++at) bits.back() |= flags[at] << at % 8;
   return bits;
 }
 
-template <class Wide, class Widen>
-std::vector<char> widened(const Column& column, const Widen& widen) {
-  const std::size_t count = column.size() * column.width;
-  std::vector<char> data(count * sizeof(Wide));
-  for (std::size_t at = 0; at < count; ++at) reinterpret_cast<Wide*>(data.data())[at] = widen(load_word(column, at));
+template <class Wide, class Word>
+std::vector<u8> widened(const Vector& vector) {
+  std::vector<u64> words(vector.rows * vector.width);
+  load_words(vector.dtype, vector.data, 1, words.size(), words.data());
+  std::vector<u8> data((words.size() + 1) * sizeof(Wide));
+  std::ranges::transform(words, reinterpret_cast<Wide*>(data.data()), [](u64 word) { return static_cast<Word>(word); });
   return data;
 }
 
-// Some readers refuse a null pointer, even to no bytes.
-const void* elements_of(Holder<ArrowArray>& holder) {
-  alignas(64) static constexpr char nothing[64]{};
-  const Column& column = *holder.column;
-  if (column.dtype == DType::boolean) holder.data = packed_bits(column.data);
-  if (column.dtype == DType::decimal)
-    holder.data = widened<i128>(column, [](u64 word) { return static_cast<i64>(word); });
-  if (column.dtype == DType::bf16) holder.data = widened<u32>(column, [](u64 word) { return static_cast<u32>(word); });
-  if (column.data.empty()) return nothing;
-  return holder.data.empty() ? column.data.data() : holder.data.data();
+const void* elements_of(const Vector& vector, Holder<ArrowArray>& holder) {
+  holder.values = vector.owner;
+  if (vector.dtype == DType::boolean) holder.data = packed_bits(vector.values<u8>(), vector.rows * vector.width);
+  if (vector.dtype == DType::decimal) holder.data = widened<i128, i64>(vector);
+  if (vector.dtype == DType::bf16) holder.data = widened<u32, u32>(vector);
+  return holder.data.empty() ? static_cast<const void*>(vector.data) : holder.data.data();
 }
 
 void give_array(std::unique_ptr<Holder<ArrowArray>> holder, std::size_t rows, i64 nulls, ArrowArray& array) {
@@ -125,54 +124,112 @@ void give_array(std::unique_ptr<Holder<ArrowArray>> holder, std::size_t rows, i6
   Holder<ArrowArray>::give(std::move(holder), array);
 }
 
+void export_vector(const Vector& vector, ArrowArray& array);
+
 // Plain text that has met an enum may have values that the enum lacks. They follow its categories.
-void encode_categories(const Column& column, Holder<ArrowArray>& holder) {
-  const auto dictionary = std::make_shared<Column>(DType::text);
-  for (const std::string& category : column.dtype.categories()) dictionary->append_text(category);
+void encode_categories(const Vector& texts, Holder<ArrowArray>& holder) {
+  Column dictionary(DType::text);
+  for (const std::string& category : texts.dtype.categories()) dictionary.append_text(category);
   std::unordered_map<std::string_view, std::size_t> others;
-  holder.data.resize((column.size() + 1) * sizeof(i32));
-  for (std::size_t row = 0; row < column.size(); ++row) {
-    if (column.valid[row] == 0) continue;
-    std::optional<std::size_t> rank = column.dtype.rank_of(column.text(row));
-    if (!rank) rank = others.try_emplace(column.text(row), dictionary->size()).first->second;
-    if (rank == dictionary->size()) dictionary->append_text(column.text(row));
+  holder.data.resize((texts.rows + 1) * sizeof(i32));
+  for (std::size_t row = 0; row < texts.rows; ++row) {
+    if (!texts.is_valid(row)) continue;
+    const std::string_view text = as_view(texts.text(row));
+    std::optional<std::size_t> rank = texts.dtype.rank_of(text);
+    if (!rank) rank = others.try_emplace(text, dictionary.size()).first->second;
+    if (rank == dictionary.size()) dictionary.append_text(text);
     reinterpret_cast<i32*>(holder.data.data())[row] = static_cast<i32>(*rank);
   }
   holder.buffers.push_back(holder.data.data());
-  export_column(dictionary, holder.dictionary);
+  export_vector(to_vector(std::move(dictionary)), holder.dictionary);
+}
+
+// It is flat, and its offsets are wide.
+void export_vector(const Vector& vector, ArrowArray& array) {
+  auto holder = std::make_unique<Holder<ArrowArray>>();
+  i64 nulls = 0;
+  if (vector.valid != nullptr) {
+    holder->validity = packed_bits(vector.valid, vector.rows);
+    nulls = std::count(vector.valid, vector.valid + vector.rows, 0);
+  }
+  holder->buffers = {holder->validity.data()};
+
+  if (vector.width != 1) {
+    auto elements = std::make_unique<Holder<ArrowArray>>();
+    elements->buffers = {nullptr, elements_of(vector, *elements)};
+    give_array(std::move(elements), vector.rows * vector.width, 0, holder->add_child());
+  } else if (vector.dtype == DType::list) {
+    Column elements(vector.dtype.element());
+    holder->offsets = {0};
+    for (std::size_t row = 0; row < vector.rows; ++row) {
+      if (vector.is_valid(row)) unpack_list(as_view(vector.text(row)), elements);
+      holder->offsets.push_back(elements.size());
+    }
+    holder->buffers.push_back(holder->offsets.data());
+    export_vector(to_vector(std::move(elements)), holder->add_child());
+  } else if (vector.dtype.is_enum()) {
+    encode_categories(vector, *holder);
+  } else {
+    if (vector.dtype == DType::text) holder->buffers.push_back(vector.offsets);
+    holder->buffers.push_back(elements_of(vector, *holder));
+  }
+  give_array(std::move(holder), vector.rows, nulls, array);
+}
+
+void export_chunk(const Chunk& chunk, ArrowArray& array) {
+  auto holder = std::make_unique<Holder<ArrowArray>>();
+  holder->buffers = {nullptr};
+  for (const Vector& column : chunk.columns) export_vector(column, holder->add_child());
+  give_array(std::move(holder), chunk.rows, 0, array);
+}
+
+// Its text may lack the padding, which Arrow does not need.
+Vector shared_view(const std::shared_ptr<const Column>& column) {
+  if (column->resident) throw PipelineError("a column on a GPU cannot be given to Arrow", "copy it with `on_host`");
+  Vector vector = unpadded_view(*column, 0, column->size());
+  vector.owner = column;
+  return vector;
+}
+
+Chunk shared_chunk(const std::shared_ptr<const Table>& table) {
+  Chunk chunk{{}, table->rows};
+  for (const Column& column : table->columns) chunk.columns.push_back(shared_view({table, &column}));
+  return chunk;
+}
+
+struct ExportedStream {
+  Schema fields;
+  std::vector<Owned<ArrowArray>> batches;
+  std::size_t given = 0;
+};
+
+// All batches are made now, in parallel.
+void export_chunks(const Schema& fields, std::span<const Chunk> chunks, unsigned threads, ArrowArrayStream& stream) {
+  auto exported = std::make_unique<ExportedStream>(fields, std::vector<Owned<ArrowArray>>(chunks.size()));
+  for_each_index(chunks.size(), threads, [&](std::size_t i) { export_chunk(chunks[i], exported->batches[i]); });
+  stream = {};
+  stream.private_data = exported.release();
+  stream.get_schema = [](ArrowArrayStream* self, ArrowSchema* schema) {
+    export_schema(static_cast<ExportedStream*>(self->private_data)->fields, *schema);
+    return 0;
+  };
+  stream.get_next = [](ArrowArrayStream* self, ArrowArray* array) {
+    ExportedStream& own = *static_cast<ExportedStream*>(self->private_data);
+    *array = {};
+    if (own.given < own.batches.size()) std::swap<ArrowArray>(*array, own.batches[own.given++]);
+    return 0;
+  };
+  stream.get_last_error = [](ArrowArrayStream* /*self*/) -> const char* { return nullptr; };
+  stream.release = [](ArrowArrayStream* self) {
+    const std::unique_ptr<ExportedStream> owner(static_cast<ExportedStream*>(self->private_data));
+    self->release = nullptr;
+  };
 }
 
 }  // namespace
 
 void export_column(const std::shared_ptr<const Column>& column, ArrowArray& array) {
-  if (column->resident) throw PipelineError("a column on a GPU cannot be given to Arrow", "copy it with `on_host`");
-  auto holder = std::make_unique<Holder<ArrowArray>>();
-  holder->column = column;
-  const i64 nulls = std::ranges::count(column->valid, 0);
-  if (nulls != 0) holder->validity = packed_bits(column->valid);
-  holder->buffers = {holder->validity.data()};
-
-  if (column->width != 1) {
-    auto elements = std::make_unique<Holder<ArrowArray>>();
-    elements->column = column;
-    elements->buffers = {nullptr, elements_of(*elements)};
-    give_array(std::move(elements), column->size() * column->width, 0, holder->add_child());
-  } else if (column->dtype == DType::list) {
-    const auto elements = std::make_shared<Column>(column->dtype.element());
-    holder->offsets = {0};
-    for (std::size_t row = 0; row < column->size(); ++row) {
-      if (column->valid[row] != 0) unpack_list(column->text(row), *elements);
-      holder->offsets.push_back(elements->size());
-    }
-    holder->buffers.push_back(holder->offsets.data());
-    export_column(elements, holder->add_child());
-  } else if (column->dtype.is_enum()) {
-    encode_categories(*column, *holder);
-  } else {
-    if (column->dtype == DType::text) holder->buffers.push_back(column->offsets.data());
-    holder->buffers.push_back(elements_of(*holder));
-  }
-  give_array(std::move(holder), column->size(), nulls, array);
+  export_vector(shared_view(column), array);
 }
 
 void export_field(const Field& field, ArrowSchema& schema) {
@@ -186,10 +243,16 @@ void export_schema(const Schema& fields, ArrowSchema& schema) {
 }
 
 void export_table(const std::shared_ptr<const Table>& table, ArrowArray& array) {
-  auto holder = std::make_unique<Holder<ArrowArray>>();
-  holder->buffers = {nullptr};
-  for (const Column& column : table->columns) export_column({table, &column}, holder->add_child());
-  give_array(std::move(holder), table->rows, 0, array);
+  export_chunk(shared_chunk(table), array);
+}
+
+void export_stream(const Schema& fields, const ChunkedTable& table, ArrowArrayStream& stream) {
+  export_chunks(fields, table.chunks(), table.threads(), stream);
+}
+
+void export_stream(const Schema& fields, const std::shared_ptr<const Table>& table, ArrowArrayStream& stream) {
+  const Chunk whole = shared_chunk(table);
+  export_chunks(fields, {&whole, 1}, 1, stream);
 }
 
 }  // namespace graphynx

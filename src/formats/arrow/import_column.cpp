@@ -3,10 +3,11 @@
 #include <algorithm>
 #include <charconv>
 
-#include "columns/decimals.hpp"
 #include "base/portable.hpp"
-#include "columns/value_text.hpp"
+#include "columns/decimals.hpp"
 #include "columns/tables.hpp"
+#include "columns/value_text.hpp"
+#include "formats/arrow/borrow.hpp"
 #include "formats/arrow/formats.hpp"
 #include "formats/arrow/import.hpp"
 #include "formats/stored/conversion.hpp"
@@ -15,19 +16,6 @@ namespace graphynx::arrow {
 namespace {
 
 constexpr std::size_t copy_step = 16;
-
-void unpack_bits(const void* bitmap, std::size_t first, std::span<u8> flags) {
-  const auto* bytes = static_cast<const u8*>(bitmap);
-  const auto one = [&](std::size_t at) { flags[at] = bytes[(first + at) / 8] >> (first + at) % 8 & 1; };
-  std::size_t at = 0;
-  for (; at < flags.size() && (first + at) % 8 != 0; ++at) one(at);
-  for (; at + 8 <= flags.size(); at += 8) {
-    const u64 spread = bytes[(first + at) / 8] * 0x0101010101010101UL & 0x8040201008040201UL;
-    const u64 ones = (spread + 0x7F7F7F7F7F7F7F7FUL) >> 7 & 0x0101010101010101UL;
-    std::memcpy(&flags[at], &ones, sizeof ones);
-  }
-  for (; at < flags.size(); ++at) one(at);
-}
 
 // Of any width.
 std::string format_wide_decimal(std::span<const char> bytes, int scale) {

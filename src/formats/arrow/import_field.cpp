@@ -4,9 +4,9 @@
 #include <charconv>
 #include <nlohmann/json.hpp>
 
-#include "columns/decimals.hpp"
 #include "base/errors.hpp"
 #include "base/portable.hpp"
+#include "columns/decimals.hpp"
 #include "columns/value_text.hpp"
 #include "formats/arrow/formats.hpp"
 #include "formats/arrow/import.hpp"

@@ -1,9 +1,12 @@
 #include <algorithm>
 #include <atomic>
+#include <deque>
 #include <graphynx/arrow.hpp>
 
 #include "base/errors.hpp"
 #include "base/utf8.hpp"
+#include "columns/vector_builder.hpp"
+#include "formats/arrow/borrow.hpp"
 #include "formats/arrow/import.hpp"
 #include "formats/stored/conformed.hpp"
 
@@ -29,15 +32,18 @@ class MemoryTable final : public StoredTable {
     if (schema_.release == nullptr || batches_[0]->release == nullptr) refuse_released();
     name_fields();
     find_categories();
+    survey_batches();
   }
 
-  MemoryTable(std::string name, ArrowArrayStream& stream, bool keeps) : name_(std::move(name)), stream_(stream) {
+  MemoryTable(std::string name, ArrowArrayStream& stream, bool keeps, bool is_immutable)
+      : name_(std::move(name)), stream_(stream), is_immutable_(is_immutable) {
     if (stream_.release == nullptr) refuse_released();
     check(stream_.get_schema(&stream_, &schema_));
     name_fields();
     is_read_once = !keeps;
     for (HeldBatch batch; keeps && (batch = fetch());) batches_.push_back(std::move(batch));
     find_categories();
+    if (keeps) survey_batches();
   }
 
   std::unique_ptr<Scan> scan(std::shared_ptr<const File> /*file*/, std::vector<u32> wanted,
@@ -52,6 +58,21 @@ class MemoryTable final : public StoredTable {
    public:
     MemorySlice(const MemoryTable& table, std::vector<u32> wanted, HeldBatch batch, std::size_t first)
         : table_(table), wanted_(std::move(wanted)), batch_(std::move(batch)), first_(first) {}
+
+    bool borrow(std::size_t index, const SourceColumn& wanted, Chunk& append_to) override {
+      const ArrowArray* array = batch_.get();
+      std::size_t first = first_;
+      for (const u32 child : table_.paths_[wanted_[index]]) {
+        if (arrow::may_have_nulls(*array)) return false;
+        first += array->offset;
+        array = at_path(array, {&child, 1});
+      }
+      std::optional<Vector> vector =
+          table_.borrowers_[wanted_[index]].borrow(*array, first, rows, wanted.type, wanted.width, batch_);
+      // The rest of a stream's batch is then freed, whatever the steps keep.
+      if (vector) append_to.columns.push_back(table_.is_read_once ? flat_copy(*vector) : *std::move(vector));
+      return vector.has_value();
+    }
 
     Column read(std::size_t index, const SourceColumn& wanted, std::vector<Flaw>& flaws) override {
       const std::optional<DType> declared = wanted.is_stored ? std::nullopt : std::optional(wanted.type);
@@ -77,7 +98,9 @@ class MemoryTable final : public StoredTable {
         if (!batch_) return nullptr;
       }
       auto slice = std::make_unique<MemorySlice>(table_, wanted_, batch_, used_);
-      slice->rows = std::min<std::size_t>(slice_rows_, batch_->length - used_);
+      // Slices of one size, so that no short one is left over.
+      const std::size_t left = batch_->length - used_;
+      slice->rows = left / std::max<std::size_t>((left + slice_rows_ / 2) / slice_rows_, 1);
       slice->first_row = std::exchange(next_row_, next_row_ + slice->rows);
       used_ += slice->rows;
       return slice;
@@ -110,6 +133,23 @@ class MemoryTable final : public StoredTable {
     if (field.lacking == "a struct" && schema.n_children != 0) return add_fields(schema, field.name + ".", path);
     fields.push_back(std::move(field));
     paths_.push_back(path);
+    borrowers_.emplace_back(schema, is_immutable_ ? Keeper::caller : Keeper::lender);
+  }
+
+  void survey_batches() {
+    rows_in_memory = 0;
+    for (const HeldBatch& batch : batches_) *rows_in_memory += batch->length;
+    for (std::size_t i = 0; i < fields.size(); ++i) {
+      fields[i].is_never_null = std::ranges::none_of(batches_, [&](const HeldBatch& batch) {
+        const ArrowArray* array = batch.get();
+        for (const u32 child : paths_[i]) {
+          if (arrow::may_have_nulls(*array) || std::cmp_greater_equal(child, array->n_children)) return true;
+          array = array->children[child];
+        }
+        return arrow::may_have_nulls(*array) ||
+               (array->dictionary != nullptr && arrow::may_have_nulls(*array->dictionary));
+      });
+    }
   }
 
   void find_categories() {
@@ -144,6 +184,8 @@ class MemoryTable final : public StoredTable {
   mutable arrow::Owned<ArrowArrayStream> stream_;
   arrow::Owned<ArrowSchema> schema_;
   std::vector<std::vector<u32>> paths_;
+  bool is_immutable_ = false;
+  mutable std::deque<arrow::Borrower> borrowers_;
   std::vector<HeldBatch> batches_;
   mutable std::atomic<bool> is_taken_ = false;
 };
@@ -156,13 +198,13 @@ ArrowInput::ArrowInput(std::string name, std::shared_ptr<const StoredTable> stat
 ArrowInput::ArrowInput(std::string name, ArrowSchema& schema, ArrowArray& rows)
     : name_(std::move(name)), state_(std::make_shared<MemoryTable>(name_, schema, rows)) {}
 
-ArrowInput ArrowInput::kept(std::string name, ArrowArrayStream& stream) {
-  auto state = std::make_shared<MemoryTable>(name, stream, true);
+ArrowInput ArrowInput::kept(std::string name, ArrowArrayStream& stream, bool is_immutable) {
+  auto state = std::make_shared<MemoryTable>(name, stream, true, is_immutable);
   return {std::move(name), std::move(state)};
 }
 
 ArrowInput ArrowInput::streamed(std::string name, ArrowArrayStream& stream) {
-  auto state = std::make_shared<MemoryTable>(name, stream, false);
+  auto state = std::make_shared<MemoryTable>(name, stream, false, false);
   return {std::move(name), std::move(state)};
 }
 

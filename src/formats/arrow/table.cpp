@@ -4,11 +4,11 @@
 
 #include <graphynx/error.hpp>
 
-#include "io/file.hpp"
 #include "base/utf8.hpp"
 #include "formats/arrow/import.hpp"
 #include "formats/arrow/module.hpp"
 #include "formats/detect.hpp"
+#include "io/file.hpp"
 
 namespace graphynx::arrow {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "io/file.hpp"
 #include "graph/source_file.hpp"
+#include "io/file.hpp"
 
 // A text file's header is read when the graph is built, and its rows when it runs. They must be of the same file.
 namespace graphynx::csv {

@@ -5,8 +5,8 @@
 #include <map>
 #include <set>
 
-#include "columns/cells.hpp"
 #include "base/strings.hpp"
+#include "columns/cells.hpp"
 #include "formats/csv/first_row.hpp"
 #include "formats/csv/table_body.hpp"
 

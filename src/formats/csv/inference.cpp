@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <map>
 
-#include "columns/cells.hpp"
 #include "base/errors.hpp"
+#include "columns/cells.hpp"
 #include "expr/typing.hpp"
 #include "formats/csv/styles.hpp"
 

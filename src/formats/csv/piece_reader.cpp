@@ -4,8 +4,8 @@
 #include <utility>
 
 #include "base/errors.hpp"
-#include "columns/origin.hpp"
 #include "base/utf8.hpp"
+#include "columns/origin.hpp"
 #include "formats/csv/fingerprint.hpp"
 #include "formats/csv/footer.hpp"
 #include "formats/csv/lookalikes.hpp"

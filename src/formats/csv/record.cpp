@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "columns/cells.hpp"
 #include "base/errors.hpp"
 #include "base/portable.hpp"
+#include "columns/cells.hpp"
 #include "formats/csv/pinning.hpp"
 #include "formats/csv/repeated_header.hpp"
 

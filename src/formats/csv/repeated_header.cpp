@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "columns/cells.hpp"
 #include "base/errors.hpp"
 #include "base/strings.hpp"
+#include "columns/cells.hpp"
 
 namespace graphynx::csv {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "io/streams.hpp"
 #include "graph/source.hpp"
+#include "io/streams.hpp"
 
 // Opens a file for its rows, and finds where they end.
 namespace graphynx::csv {

@@ -5,8 +5,8 @@
 #include <ranges>
 #include <utility>
 
-#include "columns/cells.hpp"
 #include "base/portable.hpp"
+#include "columns/cells.hpp"
 
 namespace graphynx::csv {
 namespace {
@@ -100,7 +100,8 @@ Look look_of(std::string_view text) {
     const auto is_letter = [](char byte) { return (byte | 0x20) >= 'a' && (byte | 0x20) <= 'z'; };
     if (std::ranges::all_of(text.substr(0, digits), is_letter)) return Look::text;
   }
-  if (!gx_letter_at(as_text(text), 0) && fits_some_style(DType::f64, text, TypeStrictness::declared)) return Look::number;
+  if (!gx_letter_at(as_text(text), 0) && fits_some_style(DType::f64, text, TypeStrictness::declared))
+    return Look::number;
   i64 time = 0;
   return fits_some_style(DType::timestamp, text, TypeStrictness::declared) ||
                  gx_parse_time(as_text(text), 0, GX_DECLARED, &time)

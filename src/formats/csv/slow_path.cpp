@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
-#include "columns/cells.hpp"
 #include "base/errors.hpp"
 #include "base/portable.hpp"
 #include "base/utf8.hpp"
+#include "columns/cells.hpp"
 #include "expr/clocks.hpp"
 #include "formats/csv/repeated_header.hpp"
 
@@ -16,7 +16,9 @@ namespace graphynx::csv {
 namespace {
 
 // One of `Spelling::plain_numbers`. Its strictness sends here every cell that is not plain, but its type cannot change.
-bool refuses_codes(const SourceColumn& column) { return column.is_fixed && column.strictness == TypeStrictness::guessed; }
+bool refuses_codes(const SourceColumn& column) {
+  return column.is_fixed && column.strictness == TypeStrictness::guessed;
+}
 
 bool is_refused_code(const SourceColumn& column, const Cell& cell) {
   return refuses_codes(column) && gx_looks_like_code(gx_strip_blanks(as_text(cell.content)));
@@ -68,7 +70,8 @@ std::string remedy_for(const SourceColumn& column, const CellStyle& style, const
                ? fmt::format("say how it is written: `date_order: {{{}: day_first}}`, or month_first", column.name)
                : fmt::format(R"(say how it is written: `decimal: {{{}: ","}}`, or ".")", column.name);
   }
-  if (column.type.is_temporal() && cell.content.size() == 5 && parse_word(DType::i64, cell.content, TypeStrictness::guessed))
+  if (column.type.is_temporal() && cell.content.size() == 5 &&
+      parse_word(DType::i64, cell.content, TypeStrictness::guessed))
     return fmt::format("leave {0} undeclared and write `{0}::date` if it has a spreadsheet's serial dates",
                        column.name);
   const DType wider = column.type.is_number() ? DType::f64 : DType::timestamp;
@@ -79,7 +82,8 @@ std::string remedy_for(const SourceColumn& column, const CellStyle& style, const
 
 bool needs_scalar_parse(const DType& type) { return type.is_enum() || (type.has_zone() && !is_utc(type.time_zone())); }
 
-std::optional<u64> parse_in_zone(const DType& type, std::string_view text, TypeStrictness strictness, const CellStyle& style) {
+std::optional<u64> parse_in_zone(const DType& type, std::string_view text, TypeStrictness strictness,
+                                 const CellStyle& style) {
   const std::optional<u64> word = parse_cell(type, text, strictness, style);
   if (!word || !needs_scalar_parse(type)) return word;
   const bool is_local = parse_cell(type, text, strictness, {.order = style.order, .zones = Zones::never}).has_value();

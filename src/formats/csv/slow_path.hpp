@@ -25,7 +25,8 @@ struct CellValue {
 std::optional<CellValue> convert_cell(const Cell& cell, const SourceColumn& column, const CellStyle& style,
                                       const CsvDialect& dialect, Arena& arena);
 // As `parse_cell`, where a timestamp that names no zone is in the zone of its type.
-std::optional<u64> parse_in_zone(const DType& type, std::string_view text, TypeStrictness strictness, const CellStyle& style);
+std::optional<u64> parse_in_zone(const DType& type, std::string_view text, TypeStrictness strictness,
+                                 const CellStyle& style);
 // In either case the fast paths must leave all its cells to `convert_cell`.
 bool needs_scalar_parse(const DType& type);
 inline bool has_only_percentages(const SourceColumn& column) {

@@ -5,9 +5,9 @@
 #include <functional>
 #include <utility>
 
-#include "columns/cells.hpp"
 #include "base/portable.hpp"
 #include "base/strings.hpp"
+#include "columns/cells.hpp"
 
 namespace graphynx::csv {
 namespace {

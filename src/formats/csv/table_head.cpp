@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <set>
 
-#include "columns/cells.hpp"
 #include "base/errors.hpp"
 #include "base/names.hpp"
 #include "base/strings.hpp"
 #include "base/utf8.hpp"
+#include "columns/cells.hpp"
 #include "formats/csv/dialect_guess.hpp"
 #include "formats/csv/first_lines.hpp"
 #include "formats/csv/footer.hpp"

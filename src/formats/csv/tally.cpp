@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "columns/cells.hpp"
 #include "base/portable.hpp"
 #include "base/strings.hpp"
+#include "columns/cells.hpp"
 
 namespace graphynx::csv {
 namespace {
@@ -61,7 +61,10 @@ bool is_long_clock(std::string_view text) {
 class Fitting {
  public:
   Fitting(std::string_view text, TypeStrictness strictness, Tally::Origin origin)
-      : given_(text), text_(without_padding(text)), loose_(std::max(strictness, TypeStrictness::relied_on)), origin_(origin) {}
+      : given_(text),
+        text_(without_padding(text)),
+        loose_(std::max(strictness, TypeStrictness::relied_on)),
+        origin_(origin) {}
 
   Fit run() {
     const std::optional<std::size_t> decimals = decimals_of_plain_number(text_);

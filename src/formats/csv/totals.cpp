@@ -7,9 +7,9 @@
 #include <bit>
 #include <cmath>
 
-#include "columns/cells.hpp"
 #include "base/portable.hpp"
 #include "base/strings.hpp"
+#include "columns/cells.hpp"
 #include "formats/csv/sample.hpp"
 
 namespace graphynx::csv {

@@ -8,6 +8,7 @@
 
 #include "base/buffer.hpp"
 #include "columns/value_text.hpp"
+#include "columns/vector_access.hpp"
 #include "formats/csv/repeated_header.hpp"
 
 namespace graphynx::csv {
@@ -42,14 +43,15 @@ struct Spelling {
 
 // One cell of each row in a block. Values are spelled a column at a time, which keeps branches predictable.
 struct Lane {
-  const Column* column;
+  const Vector* column;
   std::size_t element;
   // Null for text.
   Spelling* spellings;
+  GxText* texts = nullptr;
 
   void spell(std::size_t first, std::size_t rows) const {
     u64 words[block_rows];
-    load_words(*column, first * column->width + element, column->width, rows, words);
+    load_words(*column, first, rows, words, element);
     const DType& type = column->dtype;
     // They are slow to spell, and often come in runs.
     const bool is_temporal = column->dtype.is_temporal();
@@ -61,8 +63,8 @@ struct Lane {
         spellings[row].size = static_cast<u8>(format_word(type, words[row], text) - text);
       }
     }
-    const u8* valid = &column->valid[first];
-    for (std::size_t row = 0; row < rows; ++row) spellings[row].size *= valid[row];
+    for (std::size_t row = 0; column->valid != nullptr && row < rows; ++row)
+      spellings[row].size *= column->valid[first + row];
   }
 };
 
@@ -146,18 +148,23 @@ std::string requoted(std::string_view records, char delimiter, const std::functi
   return out;
 }
 
-void append_rows(std::string& out, const Table& table, std::span<const std::size_t> columns, char delimiter,
+void append_rows(std::string& out, const Chunk& table, std::span<const std::size_t> columns, char delimiter,
                  std::string_view header) {
   std::vector<Lane> lanes;
-  std::deque<Column> spelt_lists;
+  std::deque<Vector> formatted_lists;
   for (const std::size_t index : columns) {
-    const Column& given = table.columns[index];
-    const Column& column = given.dtype == DType::list ? spelt_lists.emplace_back(formatted_as_text(given)) : given;
+    const Vector& given = table.columns[index];
+    const Vector& column = given.dtype == DType::list
+                               ? formatted_lists.emplace_back(to_vector(formatted_as_text(to_column(given))))
+                               : given;
     for (std::size_t element = 0; element < column.width; ++element) lanes.push_back({&column, element, nullptr});
   }
   const Buffer<Spelling> spellings(lanes.size() * block_rows);
-  for (std::size_t i = 0; i < lanes.size(); ++i)
+  const Buffer<GxText> texts(lanes.size() * block_rows);
+  for (std::size_t i = 0; i < lanes.size(); ++i) {
     lanes[i].spellings = lanes[i].column->dtype == DType::text ? nullptr : &spellings[i * block_rows];
+    lanes[i].texts = &texts[i * block_rows];
+  }
   const bool may_spell_delimiter = std::string_view(",;|\t ").find(delimiter) == std::string_view::npos;
   const bool is_all_text = std::ranges::all_of(lanes, [](const Lane& lane) { return lane.spellings == nullptr; });
   const RowGuard guard(lanes.size(), delimiter, header, is_all_text);
@@ -170,7 +177,8 @@ void append_rows(std::string& out, const Table& table, std::span<const std::size
       if (lane.spellings != nullptr) {
         lane.spell(first, rows);
       } else {
-        most_bytes += most_bytes_for(lane.column->offsets[first + rows] - lane.column->offsets[first]);
+        load_texts(*lane.column, first, rows, lane.texts);
+        for (const GxText text : std::span(lane.texts, rows)) most_bytes += 2 * std::size_t{text.n};
       }
     }
     char* at = block.reserve(most_bytes);
@@ -179,8 +187,7 @@ void append_rows(std::string& out, const Table& table, std::span<const std::size
       bool has_quotes = false;
       for (const Lane& lane : lanes) {
         if (lane.spellings == nullptr) {
-          if (lane.column->valid[first + row] != 0)
-            at = put_text(lane.column->text(first + row), delimiter, at, has_quotes);
+          if (lane.column->is_valid(first + row)) at = put_text(as_view(lane.texts[row]), delimiter, at, has_quotes);
         } else if (const Spelling& spelling = lane.spellings[row]; may_spell_delimiter && spelling.size != 0) {
           at = put_text({spelling.bytes, spelling.size}, delimiter, at, has_quotes);
         } else {

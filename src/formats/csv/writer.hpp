@@ -5,6 +5,7 @@
 #include <graphynx/table.hpp>
 #include <string>
 
+#include "columns/vector.hpp"
 #include "graph/source_file.hpp"
 
 // RFC 4180 with LF line ends. Null is an empty cell and empty text is `""`.
@@ -16,7 +17,7 @@ CsvDialect written_dialect(char delimiter);
 std::string header_line(std::vector<std::string> names, const WriteOptions& options);
 
 // A tensor takes a cell for each element. A row that the reader would pass over or cut up gets more quotes.
-void append_rows(std::string& out, const Table& table, std::span<const std::size_t> columns, char delimiter,
+void append_rows(std::string& out, const Chunk& table, std::span<const std::size_t> columns, char delimiter,
                  std::string_view header);
 
 // The same records, with quotes also around the cells that are picked.

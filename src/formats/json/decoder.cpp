@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "columns/cells.hpp"
 #include "base/errors.hpp"
+#include "columns/cells.hpp"
 #include "columns/lists.hpp"
 #include "columns/origin.hpp"
 #include "columns/tables.hpp"
@@ -33,14 +33,15 @@ class Batch final : public DecodedBatch {
         file_(source_.files[chunk_.file]),
         first_origin_(make_origin(request.first_origin_id + chunk_.file, chunk_.offset)),
         parser_(whole_objects(source_.options)) {
-    rows.rows = chunk_.records.size();
-    for (const u32 position : request.positions) rows.columns.push_back(start_column(position));
-    for (row_ = 0; row_ < rows.rows; ++row_) add_record();
-    for (Column& column : rows.columns) pad(column, rows.rows);
+    table_.rows = chunk_.records.size();
+    for (const u32 position : request.positions) table_.columns.push_back(start_column(position));
+    for (row_ = 0; row_ < table_.rows; ++row_) add_record();
+    for (Column& column : table_.columns) pad(column, table_.rows);
     for (auto& [place, row] : bad_) {
       row.origin = first_origin_ + chunk_.records[place].offset;
       bad_rows.push_back(std::move(row));
     }
+    rows = to_chunk(std::move(table_));
     if (!bad_.empty()) rows = without_rows(rows, bad_);
     bytes = chunk_.text.size() - padding;
     end_origin = first_origin_ + bytes;
@@ -57,14 +58,14 @@ class Batch final : public DecodedBatch {
  private:
   Column start_column(u32 position) {
     if (position == DecodeRequest::origin) {
-      Column origins = numbered_from(0, rows.rows);
+      Column origins = numbered_from(0, table_.rows);
       for (u64& origin : origins.data_as<u64>()) origin = first_origin_ + chunk_.records[origin].offset;
       return origins;
     }
     if (file_.layout->positions[position] == CsvLayout::absent)
-      return constant_column(request_, file_, position, rows.rows, bad_);
+      return constant_column(request_, file_, position, table_.rows, bad_);
     Column column(source_.columns[position].type);
-    if (!column.dtype.is_variable()) pad(column, rows.rows);
+    if (!column.dtype.is_variable()) pad(column, table_.rows);
     return column;
   }
 
@@ -97,7 +98,7 @@ class Batch final : public DecodedBatch {
     if (source_.is_settled)
       throw DataError(file_.name() + " has changed since the graph was built", "build the graph again");
     throw csv::TypeGuessFailed(fmt::format("{}: the key {} is in none of the first records", place(), quote(name)),
-                      fmt::format("declare it in the read step: `types: {{{}: ...}}`", name));
+                               fmt::format("declare it in the read step: `types: {{{}: ...}}`", name));
   }
 
   const CellStyle& style_of(const SourceColumn& column) const {
@@ -113,8 +114,9 @@ class Batch final : public DecodedBatch {
     if (type == DType::text) return csv::CellValue{true, 0, token.text};
     // Only a string can be a code, which a fitted column of plain numbers refuses.
     const TypeStrictness of_numbers = column.is_fixed ? TypeStrictness::declared : column.strictness;
-    const std::optional<u64> word = is_string ? csv::parse_in_zone(type, token.text, column.strictness, style_of(column))
-                                              : parse_word(type, token.text, of_numbers);
+    const std::optional<u64> word = is_string
+                                        ? csv::parse_in_zone(type, token.text, column.strictness, style_of(column))
+                                        : parse_word(type, token.text, of_numbers);
     return word ? std::optional(csv::CellValue{true, *word}) : std::nullopt;
   }
 
@@ -146,7 +148,7 @@ class Batch final : public DecodedBatch {
     const std::optional<csv::CellValue> value =
         wanted.type == DType::list ? convert_list(token, wanted) : convert(token, wanted.type, wanted);
     if (!value) return refuse(token, wanted);
-    Column& column = rows.columns[index];
+    Column& column = table_.columns[index];
     if (column.dtype.is_variable()) {
       pad(column, row_);
       column.append_text(value->text, value->is_valid);
@@ -159,9 +161,10 @@ class Batch final : public DecodedBatch {
   void refuse(const Token& token, const SourceColumn& column) {
     const csv::Cell cell{token.text};
     if (!source_.is_settled && (column.filled_share == 0 || csv::could_widen(source_, column, style_of(column), cell)))
-      throw csv::TypeGuessFailed(fmt::format("{}: column {} was taken for {} from the first records, but this one has {}",
-                                    place(), quote(column.name), column.type.name(), quote(token.text)),
-                        fmt::format("declare its type in the read step: `types: {{{}: ...}}`", column.name));
+      throw csv::TypeGuessFailed(
+          fmt::format("{}: column {} was taken for {} from the first records, but this one has {}", place(),
+                      quote(column.name), column.type.name(), quote(token.text)),
+          fmt::format("declare its type in the read step: `types: {{{}: ...}}`", column.name));
     bad_.try_emplace(
         row_, bad_cell(request_.step, column, quote(token.text), csv::remedy_for(column, style_of(column), cell)));
   }
@@ -175,6 +178,7 @@ class Batch final : public DecodedBatch {
   RecordParser parser_;
   std::vector<u32> by_key_;
   ListBuilder list_;
+  Table table_;
   BadPlaces bad_;
   std::size_t row_ = 0;
 };

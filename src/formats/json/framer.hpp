@@ -2,8 +2,8 @@
 
 #include <mutex>
 
-#include "io/streams.hpp"
 #include "graph/source.hpp"
+#include "io/streams.hpp"
 
 namespace graphynx::json {
 

@@ -43,7 +43,8 @@ void Values::add(const Token& token, std::size_t file, const SourceColumn& given
   if (token.kind == Token::Kind::string && csv::is_null({token.text}, false, dialect)) return;
   csv::Tally& tally = tallies[file];
   if (token.kind != Token::Kind::number) return tally.add(token.text, given.strictness);
-  if (given.given_marks != Marks::comma) return tally.add(token.text, given.strictness, csv::Tally::Origin::json_number);
+  if (given.given_marks != Marks::comma)
+    return tally.add(token.text, given.strictness, csv::Tally::Origin::json_number);
   // A number has a point, whatever the strings beside it have.
   std::string respelt(token.text);
   std::ranges::replace(respelt, '.', ',');

@@ -6,8 +6,8 @@
 #include <graphynx/error.hpp>
 #include <utility>
 
-#include "columns/json_text.hpp"
 #include "base/portable.hpp"
+#include "columns/json_text.hpp"
 
 namespace graphynx::npy {
 namespace {

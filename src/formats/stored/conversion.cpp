@@ -5,10 +5,10 @@
 #include <algorithm>
 
 #include "base/errors.hpp"
-#include "columns/json_text.hpp"
-#include "columns/lists.hpp"
 #include "base/portable.hpp"
 #include "base/utf8.hpp"
+#include "columns/json_text.hpp"
+#include "columns/lists.hpp"
 #include "expr/clocks.hpp"
 #include "expr/typing.hpp"
 #include "formats/csv/slow_path.hpp"
@@ -59,7 +59,8 @@ std::optional<u64> convert_word(const DType& from, u64 word, const DType& to, bo
     return overflows || (is_exact && is_whole && static_cast<i128>(value) != whole) ? std::nullopt
                                                                                     : std::optional(rounded);
   }
-  return parse_word(to, format_value(from == DType::boolean && to != from ? DType::u8 : from, {word}), TypeStrictness::declared);
+  return parse_word(to, format_value(from == DType::boolean && to != from ? DType::u8 : from, {word}),
+                    TypeStrictness::declared);
 }
 
 Column parsed(const Column& texts, const SourceColumn& to, const CsvDialect& dialect, std::vector<Flaw>& flaws) {

@@ -4,12 +4,12 @@
 #include <graphynx/error.hpp>
 #include <mutex>
 
-#include "io/file.hpp"
+#include "base/utf8.hpp"
 #include "columns/json_text.hpp"
 #include "columns/origin.hpp"
 #include "columns/tables.hpp"
-#include "base/utf8.hpp"
 #include "formats/stored/conversion.hpp"
+#include "io/file.hpp"
 
 namespace graphynx::stored {
 namespace {
@@ -19,7 +19,7 @@ using BadCells = std::map<std::pair<std::size_t, std::size_t>, std::string>;
 
 class Batch final : public DecodedBatch {
  public:
-  Batch(const DecodeRequest& request, u64 first_origin, Table all, BadPlaces bad, BadCells bad_cells)
+  Batch(const DecodeRequest& request, u64 first_origin, Chunk all, BadPlaces bad, BadCells bad_cells)
       : request_(request), first_origin_(first_origin), bad_cells_(std::move(bad_cells)) {
     end_origin = first_origin + all.rows;
     rows = std::move(all);
@@ -33,7 +33,7 @@ class Batch final : public DecodedBatch {
 
   // The columns that were read, as an object of JSON.
   Record record_at(u64 origin) const override {
-    const Table& table = with_bad_rows_ ? *with_bad_rows_ : rows;
+    const Chunk& table = with_bad_rows_ ? *with_bad_rows_ : rows;
     std::string raw = "{";
     for (std::size_t i = 0; i < table.columns.size(); ++i) {
       if (request_.positions[i] == DecodeRequest::origin) continue;
@@ -41,7 +41,7 @@ class Batch final : public DecodedBatch {
       if (const auto misfit = bad_cells_.find({origin - first_origin_, i}); misfit != bad_cells_.end()) {
         append_json_text(raw += ':', repair_utf8(misfit->second));
       } else {
-        append_json_cell(raw += ':', table.columns[i], origin - first_origin_);
+        append_json_cell(raw += ':', to_column(table.columns[i].slice(origin - first_origin_, 1)), 0);
       }
     }
     return {origin_offset(origin) + 1, raw + "}"};
@@ -51,7 +51,7 @@ class Batch final : public DecodedBatch {
   const DecodeRequest& request_;
   u64 first_origin_;
   BadCells bad_cells_;
-  std::optional<Table> with_bad_rows_;
+  std::optional<Chunk> with_bad_rows_;
 };
 
 class StoredDecoder final : public Decoder {
@@ -63,25 +63,30 @@ class StoredDecoder final : public Decoder {
     if (!slice) return nullptr;
     const SourceFile& file = request_.source.files[index];
     const u64 first_origin = make_origin(request_.first_origin_id + index, slice->first_row);
-    Table table{{}, slice->rows};
+    Chunk table{{}, slice->rows};
+    table.columns.reserve(request_.positions.size());
     BadPlaces bad;
     BadCells bad_cells;
     for (std::size_t read = 0; const u32 position : request_.positions) {
       if (position == DecodeRequest::origin) {
-        table.columns.push_back(numbered_from(first_origin, table.rows));
+        table.columns.push_back(row_numbers(first_origin, table.rows));
       } else if (is_in(file, position)) {
         const SourceColumn& wanted = request_.source.columns[position];
+        const bool needs_checks = file.layout->dialect.nulls || (wanted.type.is_enum() && !wanted.is_stored);
         std::vector<Flaw> flaws;
-        table.columns.push_back(read_as(*slice, read++, wanted, file.layout->dialect, flaws));
+        if (needs_checks || !slice->borrow(read, wanted, table))
+          table.columns.push_back(to_vector(read_as(*slice, read, wanted, file.layout->dialect, flaws)));
+        ++read;
         for (Flaw& flaw : flaws) {
           bad.try_emplace(flaw.row, bad_cell(request_.step, wanted, flaw.value, std::move(flaw.hint)));
           bad_cells.try_emplace({flaw.row, table.columns.size() - 1}, std::move(flaw.value));
         }
       } else {
-        table.columns.push_back(constant_column(request_, file, position, table.rows, bad));
+        table.columns.push_back(to_vector(constant_column(request_, file, position, table.rows, bad)));
       }
     }
-    auto batch = std::make_unique<Batch>(request_, first_origin, std::move(table), std::move(bad), std::move(bad_cells));
+    auto batch =
+        std::make_unique<Batch>(request_, first_origin, std::move(table), std::move(bad), std::move(bad_cells));
     batch->bytes = batch->stored_bytes = slice->stored_bytes;
     return batch;
   }
@@ -126,7 +131,11 @@ class StoredDecoder final : public Decoder {
           std::ranges::binary_search(file.skipped_groups, group))
         skipped.push_back(group);
     }
-    return file.stored->scan(opened, std::move(fields), skipped, request_.batch_bytes / row_bytes + 1);
+    std::size_t slice_rows = request_.batch_bytes / row_bytes + 1;
+    // Enough slices to keep all threads busy to the end.
+    if (const std::optional<u64> rows = file.stored->rows_in_memory)
+      slice_rows = std::min<u64>(slice_rows, std::clamp<u64>(*rows / (8 * request_.threads), 1 << 14, 1 << 17));
+    return file.stored->scan(opened, std::move(fields), skipped, slice_rows);
   }
 
   DecodeRequest request_;

@@ -56,7 +56,8 @@ std::vector<std::string> names_in(const SourceFile& file, const ReadOptions& opt
 // Gives a column the type that holds it in every file, unless it is declared.
 class TypeChooser {
  public:
-  explicit TypeChooser(SourceColumn& column) : column_(column), is_declared_(column.strictness == TypeStrictness::declared) {
+  explicit TypeChooser(SourceColumn& column)
+      : column_(column), is_declared_(column.strictness == TypeStrictness::declared) {
     column.strictness = TypeStrictness::declared;
     column.is_stored = !is_declared_;
     column.style = {column.given_marks.value_or(Marks::plain), column.given_order, true};

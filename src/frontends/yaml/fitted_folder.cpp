@@ -5,10 +5,10 @@
 
 #include "base/errors.hpp"
 #include "formats/input_files.hpp"
-#include "graph/builder.hpp"
 #include "frontends/yaml/document.hpp"
 #include "frontends/yaml/fitted_file.hpp"
 #include "frontends/yaml/yaml.hpp"
+#include "graph/builder.hpp"
 #include "io/output_file.hpp"
 
 namespace graphynx {

@@ -5,12 +5,12 @@
 #include <algorithm>
 
 #include "base/errors.hpp"
-#include "graph/builder.hpp"
 #include "frontends/yaml/document.hpp"
 #include "frontends/yaml/params.hpp"
 #include "frontends/yaml/steps.hpp"
 #include "frontends/yaml/version.hpp"
 #include "frontends/yaml/yaml.hpp"
+#include "graph/builder.hpp"
 
 namespace graphynx {
 namespace pipeline {

@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "base/errors.hpp"
-#include "io/path_text.hpp"
 #include "frontends/yaml/step_kinds.hpp"
+#include "io/path_text.hpp"
 
 namespace graphynx::pipeline {
 namespace {

@@ -4,15 +4,16 @@
 #include <chrono>
 #include <graphynx/divided_job.hpp>
 
-#include "jobs/fitter.hpp"
-#include "jobs/graph_state.hpp"
-#include "jobs/planning.hpp"
-#include "jobs/cluster/divided_plan.hpp"
-#include "jobs/cluster/side_files.hpp"
 #include "formats/csv/slow_path.hpp"
 #include "formats/sources.hpp"
 #include "graph/builder.hpp"
 #include "io/drafts.hpp"
+#include "jobs/cluster/divided_plan.hpp"
+#include "jobs/cluster/side_files.hpp"
+#include "jobs/fitter.hpp"
+#include "jobs/graph_state.hpp"
+#include "jobs/planning.hpp"
+#include "runtime/bad_rows.hpp"
 
 namespace graphynx {
 
@@ -107,7 +108,7 @@ class DividedJob::State {
     Audience audience;
     for (const Step& step : script_.steps) {
       const auto* read = std::get_if<ReadStep>(&step.action);
-      if (read != nullptr && read->source) audience.narrow_to(*read->source, destination);
+      if (read != nullptr && read->source) narrow_to_readers(audience, *read->source, destination);
       const auto* write = std::get_if<WriteStep>(&step.action);
       if (std::error_code ignored;
           write != nullptr && !OutputFile::is_direct(write->path) && std::filesystem::exists(write->path, ignored))
@@ -231,7 +232,8 @@ class DividedJob::State {
         fitter_->answer(std::move(merged));
         return briefing.learned.push_back(fitter_->answers().back());
       }
-      for (std::string& note : failed_guess_ ? changed_types(*failed_guess_, plan_->graph()) : std::vector<std::string>())
+      for (std::string& note :
+           failed_guess_ ? changed_types(*failed_guess_, plan_->graph()) : std::vector<std::string>())
         merged.notes.push_back(std::move(note));
       merged.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
       report = std::move(merged);

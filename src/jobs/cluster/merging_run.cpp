@@ -1,11 +1,11 @@
 #include <algorithm>
 
-#include "jobs/cluster/divided_plan.hpp"
 #include "base/stopping.hpp"
 #include "base/strings.hpp"
+#include "formats/csv/slow_path.hpp"
+#include "jobs/cluster/divided_plan.hpp"
 #include "operators/aggregate/group_exchange.hpp"
 #include "operators/aggregate/shared_groups.hpp"
-#include "formats/csv/slow_path.hpp"
 #include "runtime/committer.hpp"
 #include "runtime/executor.hpp"
 
@@ -84,12 +84,12 @@ class DividedPlan::MergingRun final : public detail::GroupExchange {
     throw DataError(message, packed.text());
   }
 
-  void take_rows(RunState& run, std::size_t target, Unpacker& packed) const {
+  void take_rows(RunState& run, std::size_t target, Unpacker& packed) {
     const auto kind = nodes_[target].as<Write>() != nullptr ? Port::Target::Kind::write : Port::Target::Kind::sink;
-    Delivery::Parcel part{{kind, target}, {}, packed.table()};
+    Delivery::Parcel part{{kind, target}, {}, to_chunk(packed.table()), {0, pieces_++}};
     for (u64 left = packed.number(); left != 0; --left)
       part.encoded.push_back({packed.text(), packed.number(), packed.text(), packed.table(), packed.text()});
-    apply_part(run, std::move(part));
+    if (part.rows.rows != 0 || !part.encoded.empty()) apply_part(run, std::move(part));
   }
 
   void take_counts(RunState& run, Unpacker& packed) {
@@ -115,6 +115,7 @@ class DividedPlan::MergingRun final : public detail::GroupExchange {
   const std::vector<Node>& nodes_;
   std::span<const PartReader> parts_;
   std::vector<u64> rows_out_;
+  u64 pieces_ = 0;
   std::set<std::string> run_devices_;
   std::map<std::string, std::set<std::string>> step_devices_;
 };

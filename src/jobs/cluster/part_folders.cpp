@@ -6,8 +6,8 @@
 #include <cstdio>
 
 #include "io/drafts.hpp"
-#include "runtime/earlier_partitions.hpp"
 #include "io/output_file.hpp"
+#include "runtime/earlier_partitions.hpp"
 
 namespace graphynx::cluster {
 

@@ -1,9 +1,9 @@
 #include <algorithm>
 
+#include "formats/csv/slow_path.hpp"
 #include "jobs/cluster/divided_plan.hpp"
 #include "operators/aggregate/group_exchange.hpp"
 #include "operators/aggregate/shared_groups.hpp"
-#include "formats/csv/slow_path.hpp"
 #include "runtime/executor.hpp"
 #include "runtime/phase_run.hpp"
 
@@ -35,7 +35,8 @@ class DividedPlan::PartRun final : public detail::GroupExchange {
     }
     for (const auto& [id, sink] : run_.sinks) {
       if (!job_.division_->is_merge(id) || nodes_[id].as<Sort>() == nullptr) continue;
-      while (const PendingRows top = sink->next()) add_rows(id, top());
+      sink->combine();
+      while (const PendingRows top = sink->next()) add_rows(id, to_table(top()));
     }
     for (auto& [id, output] : run_.outputs) output.finish();
     for (auto& [id, output] : run_.outputs) output.publish();
@@ -54,7 +55,8 @@ class DividedPlan::PartRun final : public detail::GroupExchange {
 
  private:
   RunLinks links(std::size_t index) {
-    return {.divert = [this](Delivery::Parcel& part) { return divert(part); },
+    return {.is_diverted = [this](const Port::Target& target) { return is_for_leader(target); },
+            .divert = [this](Delivery::Parcel& part) { divert(part); },
             .divert_rejects = [this](const Rejects& rejects) { add_rejects(rejects); },
             .makes_file = [](NodeId) { return false; },
             .fixed = &*job_.fixed_,
@@ -63,19 +65,20 @@ class DividedPlan::PartRun final : public detail::GroupExchange {
   }
 
   // A sort with a limit first finds the top rows of the part.
-  bool divert(Delivery::Parcel& part) {
+  bool is_for_leader(const Port::Target& target) const {
+    const auto id = static_cast<NodeId>(target.index);
+    if (target.kind == Port::Target::Kind::sink)
+      return job_.division_->is_merge(id) && nodes_[id].as<Sort>() == nullptr;
+    return is_write(target) && !job_.stays_in_parts(id);
+  }
+
+  void divert(Delivery::Parcel& part) {
     const auto id = static_cast<NodeId>(part.target.index);
-    if (part.target.kind == Port::Target::Kind::sink) {
-      if (!job_.division_->is_merge(id) || nodes_[id].as<Sort>() != nullptr) return false;
-      if (const Slice* slice = nodes_[id].as<Slice>()) {
-        const u64 before = std::exchange(sliced_[id], sliced_[id] + part.rows.rows);
-        if (before >= slice->offset && before - slice->offset >= *slice->rows) return true;
-      }
-    } else if (part.target.kind != Port::Target::Kind::write || job_.stays_in_parts(id)) {
-      return false;
+    if (const Slice* slice = nodes_[id].as<Slice>()) {
+      const u64 before = std::exchange(sliced_[id], sliced_[id] + part.rows.rows);
+      if (before >= slice->offset && before - slice->offset >= *slice->rows) return;
     }
-    add_rows(id, part.rows, part.encoded);
-    return true;
+    add_rows(id, to_table(std::move(part.rows)), part.encoded);
   }
 
   void add_rows(NodeId target, const Table& rows, const std::vector<EncodedRows>& encoded = {}) {
@@ -138,7 +141,8 @@ bool DividedPlan::run_part(std::size_t index, PartWriter& writer) const {
     Packer packed;
     packed.array(error.message());
     packed.array(error.hint());
-    writer.add(dynamic_cast<const csv::TypeGuessFailed*>(&error) != nullptr ? Record::failed_guess : Record::failure, 0, packed.bytes);
+    writer.add(dynamic_cast<const csv::TypeGuessFailed*>(&error) != nullptr ? Record::failed_guess : Record::failure, 0,
+               packed.bytes);
     return false;
   }
 }

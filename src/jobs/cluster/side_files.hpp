@@ -1,7 +1,7 @@
 #pragma once
 
-#include "jobs/cluster/briefing.hpp"
 #include "graph/steps.hpp"
+#include "jobs/cluster/briefing.hpp"
 
 // Helpers get copies of the files that every part needs.
 namespace graphynx::cluster {

@@ -2,16 +2,16 @@
 
 #include <algorithm>
 
-#include "jobs/graph_state.hpp"
 #include "base/errors.hpp"
 #include "base/names.hpp"
 #include "formats/source_columns.hpp"
 #include "formats/sources.hpp"
 #include "graph/freezing.hpp"
 #include "graph/plain_numbers.hpp"
+#include "jobs/graph_state.hpp"
+#include "jobs/serving/row_dependence.hpp"
 #include "plan/passes.hpp"
 #include "runtime/run_state.hpp"
-#include "jobs/serving/row_dependence.hpp"
 
 namespace graphynx::serving {
 namespace {

@@ -5,16 +5,16 @@
 #include <algorithm>
 #include <graphynx/resident.hpp>
 
-#include "jobs/planning.hpp"
-#include "jobs/resident.hpp"
-#include "columns/column_checks.hpp"
 #include "base/errors.hpp"
+#include "columns/column_checks.hpp"
 #include "columns/origin.hpp"
 #include "formats/stored/conversion.hpp"
+#include "jobs/planning.hpp"
+#include "jobs/resident.hpp"
+#include "jobs/serving/request_table.hpp"
 #include "plan/passes.hpp"
 #include "runtime/executor.hpp"
 #include "runtime/phase_run.hpp"
-#include "jobs/serving/request_table.hpp"
 
 namespace graphynx::serving {
 namespace {
@@ -117,10 +117,8 @@ void Service::serve_in_run(const Table& request, Answer& answer) const {
                  .input_faults = &answer.bad_rows,
                  .fixed = &*fixed_,
                  .keeps_resident = is_resident_};
-  links.divert = [&](Delivery::Parcel& part) {
-    if (part.target.kind == Port::Target::Kind::write) answer.parts.push_back(std::move(part.rows));
-    return part.target.kind == Port::Target::Kind::write;
-  };
+  links.is_diverted = is_write;
+  links.divert = [&](Delivery::Parcel& part) { answer.parts.push_back(to_table(std::move(part.rows))); };
   RunState run(*plan_, options_, inputs, std::move(links));
   prepare(run);
   for (std::size_t phase = 0; phase < plan_->phases.size(); ++phase) {

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
+#include "base/errors.hpp"
 #include "jobs/planning.hpp"
 #include "jobs/registry.hpp"
-#include "base/errors.hpp"
 #include "runtime/executor.hpp"
 
 namespace graphynx::verification {
@@ -55,13 +55,13 @@ void Trial::run(std::size_t side, const TypedGraph& tapped, RunOptions options, 
   options.device = own.device;
   own.plan = plan_graph(tapped, options);
   RunLinks links{.makes_file = [](NodeId) { return false; }};
+  links.is_diverted = is_write;
   links.divert = [&](Delivery::Parcel& part) {
-    if (part.target.kind != Port::Target::Kind::write) return false;
     const std::string& name = *own.plan->graph.nodes[part.target.index].as<Write>()->table;
-    if (!name.starts_with(tap_name)) return true;
+    if (!name.starts_with(tap_name)) return;
     Comparison& comparison = comparisons_[std::stoul(name.substr(tap_name.size()))];
-    side == 0 ? comparison.keep(std::move(part.rows)) : comparison.compare(part.rows);
-    return true;
+    Table rows = to_table(std::move(part.rows));
+    side == 0 ? comparison.keep(std::move(rows)) : comparison.compare(rows);
   };
   links.divert_rejects = [&](const Rejects& rejects) {
     for (std::size_t i = 0; i < rejects.steps.size(); ++i)

@@ -2,8 +2,8 @@
 
 #include <graphynx/verify.hpp>
 
-#include "runtime/run_state.hpp"
 #include "jobs/verify/comparison.hpp"
+#include "runtime/run_state.hpp"
 
 namespace graphynx::verification {
 

@@ -2,8 +2,8 @@
 #include <cmath>
 
 #include "jobs/graph_state.hpp"
-#include "plan/passes.hpp"
 #include "jobs/verify/trial.hpp"
+#include "plan/passes.hpp"
 
 namespace graphynx {
 namespace {

@@ -8,8 +8,8 @@
 #include <set>
 
 #include "base/errors.hpp"
-#include "io/file.hpp"
 #include "base/utf8.hpp"
+#include "io/file.hpp"
 #include "models/onnx/wire.hpp"
 
 // The numbers in the switches are the field numbers of onnx.proto.

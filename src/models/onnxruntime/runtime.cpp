@@ -12,10 +12,10 @@
 #include <mutex>
 
 #include "backends/cuda/libraries.hpp"
-#include "io/file.hpp"
 #include "base/library_search.hpp"
 #include "base/strings.hpp"
 #include "base/utf8.hpp"
+#include "io/file.hpp"
 #include "models/onnx/export.hpp"
 #include "models/onnx/model.hpp"
 #include "models/onnx/rewrites.hpp"

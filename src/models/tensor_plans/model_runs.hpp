@@ -3,8 +3,8 @@
 #include <condition_variable>
 #include <list>
 
-#include "models/tensor_plans/tensor_device.hpp"
 #include "graph/bound_model.hpp"
+#include "models/tensor_plans/tensor_device.hpp"
 
 namespace graphynx {
 

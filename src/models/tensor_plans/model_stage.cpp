@@ -6,9 +6,9 @@
 #include "base/places.hpp"
 #include "columns/tables.hpp"
 #include "models/tensor_plans/model_runs.hpp"
-#include "plan/null_faults.hpp"
 #include "models/tensor_plans/tensor_columns.hpp"
 #include "models/tensor_plans/wide_columns.hpp"
+#include "plan/null_faults.hpp"
 
 namespace graphynx {
 namespace {

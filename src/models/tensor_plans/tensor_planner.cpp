@@ -2,11 +2,11 @@
 #include <cstdlib>
 
 #include "base/errors.hpp"
-#include "models/tensor_plans/tensor_products.hpp"
-#include "models/tensor_plans/tensor_windows.hpp"
 #include "models/ops/elementwise.hpp"
 #include "models/ops/index_flag.hpp"
 #include "models/ops/ops.hpp"
+#include "models/tensor_plans/tensor_products.hpp"
+#include "models/tensor_plans/tensor_windows.hpp"
 
 namespace graphynx {
 namespace {

@@ -1,8 +1,8 @@
 #include "models/tensor_plans/tensor_windows.hpp"
 
-#include "models/tensor_plans/tensor_products.hpp"
 #include "models/ops/elementwise.hpp"
 #include "models/ops/ops.hpp"
+#include "models/tensor_plans/tensor_products.hpp"
 
 namespace graphynx {
 namespace {

@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <utility>
 
-#include "models/torch/module/module.hpp"
-#include "models/torch/script.hpp"
 #include "base/errors.hpp"
 #include "base/library_search.hpp"
 #include "base/utf8.hpp"
-#include "models/tensor_plans/tensor_device.hpp"
 #include "models/ops/index_flag.hpp"
+#include "models/tensor_plans/tensor_device.hpp"
+#include "models/torch/module/module.hpp"
+#include "models/torch/script.hpp"
 
 namespace graphynx::torch {
 namespace {

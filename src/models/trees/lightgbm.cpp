@@ -8,8 +8,8 @@
 #include "base/portable.hpp"
 #include "base/utf8.hpp"
 #include "formats/document.hpp"
-#include "models/trees/boosted.hpp"
 #include "models/ops/ops.hpp"
+#include "models/trees/boosted.hpp"
 
 namespace graphynx {
 namespace {

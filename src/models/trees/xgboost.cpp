@@ -7,8 +7,8 @@
 #include "base/errors.hpp"
 #include "base/utf8.hpp"
 #include "formats/document.hpp"
-#include "models/trees/boosted.hpp"
 #include "models/ops/ops.hpp"
+#include "models/trees/boosted.hpp"
 
 namespace graphynx {
 namespace {

@@ -6,8 +6,8 @@
 #include <cstring>
 #include <numeric>
 
-#include "columns/tables.hpp"
 #include "base/threads.hpp"
+#include "columns/tables.hpp"
 #include "operators/aggregate/group_results.hpp"
 
 namespace graphynx {

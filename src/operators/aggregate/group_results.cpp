@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
-#include "columns/decimals.hpp"
 #include "base/errors.hpp"
-#include "columns/value_text.hpp"
 #include "base/strings.hpp"
+#include "columns/decimals.hpp"
+#include "columns/value_text.hpp"
 
 namespace graphynx {
 namespace {

@@ -6,8 +6,8 @@
 #include "base/threads.hpp"
 #include "operators/aggregate/group_exchange.hpp"
 #include "operators/aggregate/group_order.hpp"
-#include "plan/program.hpp"
 #include "operators/sort/sorter.hpp"
+#include "plan/program.hpp"
 
 namespace graphynx {
 
@@ -116,7 +116,7 @@ void SharedGroups::emit_spilled(const Stage& stage, std::size_t output, Results&
     share.groups = KeyIndex(layout_.shape, layout_.own_words);
   }
   const std::size_t position = stage.outputs[output].columns.size();
-  Sorter sorter({{position}}, {memory_bytes_, threads_, &spilled_bytes_});
+  Sorter sorter({{position}}, {{nullptr, threads_, &spilled_bytes_}, memory_bytes_});
   for (Share& share : shares_) {
     for (std::size_t partition = 0; partition < share.spilled->partitions(); ++partition) {
       const KeyIndex merged = share.spilled->merged(partition);
@@ -132,7 +132,7 @@ void SharedGroups::emit_spilled(const Stage& stage, std::size_t output, Results&
     }
     share.spilled.reset();
   }
-  while (const PendingRows pending = sorter.next()) {
+  while (const PendingTable pending = sorter.next()) {
     Table table = pending();
     table.columns.pop_back();
     results.emit(output, std::move(table));

@@ -6,9 +6,9 @@
 #include <graphynx/error.hpp>
 #include <utility>
 
-#include "columns/value_text.hpp"
 #include "base/strings.hpp"
 #include "columns/tables.hpp"
+#include "columns/value_text.hpp"
 #include "operators/order_restorer.hpp"
 
 namespace graphynx {
@@ -70,9 +70,9 @@ class Matches {
   std::vector<u8> are_found_;
 };
 
-class MergeJoin final : public Sink {
+class MergeJoin final : public TableSink {
  public:
-  explicit MergeJoin(const SinkSetup& setup)
+  explicit MergeJoin(const TableSinkSetup& setup)
       : graph_(setup.graph),
         node_(setup.node),
         join_(*node_.as<Join>()),
@@ -100,7 +100,7 @@ class MergeJoin final : public Sink {
     right_->add(whole.size() == rows.rows ? std::move(rows) : take_rows(rows, whole));
   }
 
-  PendingRows next() override {
+  PendingTable next_table() override {
     if (left_) merge();
     return restorer_.next();
   }
@@ -196,7 +196,7 @@ class MergeJoin final : public Sink {
 
 }  // namespace
 
-std::unique_ptr<Sink> make_merge_join(const SinkSetup& setup) { return std::make_unique<MergeJoin>(setup); }
+std::unique_ptr<Sink> make_merge_join(const TableSinkSetup& setup) { return std::make_unique<MergeJoin>(setup); }
 
 void refuse_repeated_key(const TypedGraph& graph, const Node& node, const Table& side, std::size_t row) {
   std::vector<std::string> keys;

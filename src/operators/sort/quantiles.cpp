@@ -6,9 +6,9 @@
 namespace graphynx {
 namespace {
 
-class QuantileSink final : public Sink {
+class QuantileSink final : public TableSink {
  public:
-  explicit QuantileSink(const SinkSetup& setup)
+  explicit QuantileSink(const TableSinkSetup& setup)
       : quantiles_(*setup.node.as<Quantiles>()),
         resources_(setup.resources),
         keys_(leading_keys(quantiles_.keys.size())),
@@ -28,7 +28,7 @@ class QuantileSink final : public Sink {
     sorter_.add(with_values.size() == rows.rows ? std::move(rows) : take_rows(rows, with_values));
   }
 
-  PendingRows next() override {
+  PendingTable next_table() override {
     if (!rows_) rows_.emplace(sorter_);
     Table groups = empty_;
     for (; *rows_ && groups.rows < 4096; ++groups.rows) add_group(groups);
@@ -68,7 +68,7 @@ class QuantileSink final : public Sink {
   }
 
   const Quantiles& quantiles_;
-  Resources resources_;
+  TableResources resources_;
   std::vector<SortKey> keys_;
   Sorter sorter_;
   Table empty_;
@@ -77,8 +77,6 @@ class QuantileSink final : public Sink {
 
 }  // namespace
 
-std::unique_ptr<Sink> make_quantiles(const SinkSetup& setup) {
-  return std::make_unique<QuantileSink>(setup);
-}
+std::unique_ptr<Sink> make_quantiles(const TableSinkSetup& setup) { return std::make_unique<QuantileSink>(setup); }
 
 }  // namespace graphynx

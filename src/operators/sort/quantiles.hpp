@@ -1,9 +1,9 @@
 #pragma once
 
-#include "operators/sink.hpp"
+#include "operators/table_sink.hpp"
 
 namespace graphynx {
 
-std::unique_ptr<Sink> make_quantiles(const SinkSetup& setup);
+std::unique_ptr<Sink> make_quantiles(const TableSinkSetup& setup);
 
 }  // namespace graphynx

@@ -5,6 +5,7 @@
 #include <graphynx/table.hpp>
 
 #include "base/numbers.hpp"
+#include "operators/resources.hpp"
 
 namespace graphynx {
 
@@ -20,9 +21,6 @@ std::vector<SortKey> leading_keys(std::size_t count);
 // Both tables have the keys in the same places. Null is equal to null.
 std::weak_ordering compare_rows(std::span<const SortKey> keys, const Table& a, std::size_t a_row, const Table& b,
                                 std::size_t b_row);
-
-// As Device::sort.
-using KeySorter = std::function<void(std::span<u64>)>;
 
 // Equal rows keep their order.
 std::vector<u32> sorted_order(const Table& table, std::span<const SortKey> keys, unsigned threads,

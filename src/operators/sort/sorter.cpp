@@ -4,8 +4,8 @@
 #include <ranges>
 #include <utility>
 
-#include "columns/tables.hpp"
 #include "base/threads.hpp"
+#include "columns/tables.hpp"
 
 namespace graphynx {
 namespace {
@@ -78,14 +78,14 @@ void Sorter::spill() {
   runs_.back().end_part = store_.size();
 }
 
-PendingRows Sorter::next() {
+PendingTable Sorter::next() {
   resources_.check_stop();
   if (store_.size() == 0) return next_in_memory();
   if (!held_.empty()) spill();
   return next_merged();
 }
 
-PendingRows Sorter::next_in_memory() {
+PendingTable Sorter::next_in_memory() {
   if (!sorted_) sorted_ = sort_held();
   const std::size_t rows = std::min(rows_in(resources_.batch_bytes, sorted_->table), sorted_->order.size() - given_);
   if (rows == 0) return {};
@@ -119,7 +119,7 @@ void Sorter::take_least(std::vector<Stretch>& stretches) {
 }
 
 // Choosing the rows is the only serial work. The thread that takes them sorts them.
-PendingRows Sorter::next_merged() {
+PendingTable Sorter::next_merged() {
   std::vector<Stretch> stretches;
   std::size_t rows = 0;
   while (!runs_.empty() && wanted_ != 0 && (rows == 0 || rows < rows_in(resources_.batch_bytes, *stretches[0].table))) {
@@ -143,7 +143,7 @@ PendingRows Sorter::next_merged() {
 }
 
 void SortedRows::refill() {
-  const PendingRows pending = sorter_.next();
+  const PendingTable pending = sorter_.next();
   table = pending ? std::make_shared<Table>(pending()) : nullptr;
   row = 0;
 }

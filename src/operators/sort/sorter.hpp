@@ -1,14 +1,14 @@
 #pragma once
 
 #include "columns/table_store.hpp"
-#include "operators/resources.hpp"
+#include "operators/table_sink.hpp"
 
 namespace graphynx {
 
 // A stable sort. What does not fit its memory goes to disk in sorted runs, which are merged as they are read.
 class Sorter {
  public:
-  Sorter(std::vector<SortKey> keys, Resources resources, std::optional<u64> limit = {})
+  Sorter(std::vector<SortKey> keys, TableResources resources, std::optional<u64> limit = {})
       : keys_(std::move(keys)),
         resources_(std::move(resources)),
         wanted_(limit.value_or(~u64{0})),
@@ -16,7 +16,7 @@ class Sorter {
 
   void add(Table rows);
   // After the last `add`. What it gives must be used before the sorter goes.
-  PendingRows next();
+  PendingTable next();
 
  private:
   struct Sorted {
@@ -40,12 +40,12 @@ class Sorter {
   void hold(Table rows);
   void keep_best();
   void spill();
-  PendingRows next_in_memory();
-  PendingRows next_merged();
+  PendingTable next_in_memory();
+  PendingTable next_merged();
   void take_least(std::vector<Stretch>& stretches);
 
   std::vector<SortKey> keys_;
-  Resources resources_;
+  TableResources resources_;
   // The rows that are still to be given.
   u64 wanted_;
   std::vector<Table> held_;

@@ -5,8 +5,8 @@
 #include <set>
 #include <stdexcept>
 
-#include "columns/decimals.hpp"
 #include "base/portable.hpp"
+#include "columns/decimals.hpp"
 
 namespace graphynx {
 namespace {

@@ -13,9 +13,9 @@ namespace graphynx {
 namespace {
 
 // Only the keys, the arguments and the rows' numbers are sorted.
-class WindowSink final : public Sink {
+class WindowSink final : public TableSink {
  public:
-  explicit WindowSink(const SinkSetup& setup)
+  explicit WindowSink(const TableSinkSetup& setup)
       : node_(setup.node), window_(*node_.as<Window>()), restorer_(setup.resources.share(2)) {
     std::vector<ColumnId>& taken = inputs.emplace_back();
     outputs = setup.passed;
@@ -39,7 +39,7 @@ class WindowSink final : public Sink {
     sorter_->add(std::move(rows));
   }
 
-  PendingRows next() override {
+  PendingTable next_table() override {
     try {
       if (sorter_) work_through();
     } catch (const std::overflow_error& error) {
@@ -53,7 +53,7 @@ class WindowSink final : public Sink {
   i64 end() const { return base_ + static_cast<i64>(held_.rows); }
 
   void work_through() {
-    while (const PendingRows pending = sorter_->next()) {
+    while (const PendingTable pending = sorter_->next()) {
       take(pending());
       hand_over();
     }
@@ -131,6 +131,6 @@ class WindowSink final : public Sink {
 
 }  // namespace
 
-std::unique_ptr<Sink> make_window(const SinkSetup& setup) { return std::make_unique<WindowSink>(setup); }
+std::unique_ptr<Sink> make_window(const TableSinkSetup& setup) { return std::make_unique<WindowSink>(setup); }
 
 }  // namespace graphynx

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "operators/sink.hpp"
+#include "operators/table_sink.hpp"
 
 namespace graphynx {
 
-std::unique_ptr<Sink> make_window(const SinkSetup& setup);
+std::unique_ptr<Sink> make_window(const TableSinkSetup& setup);
 
 }  // namespace graphynx

@@ -5,8 +5,8 @@
 
 #include "backends/webgpu/direct/spirv.hpp"
 #include "backends/webgpu/direct/states.hpp"
-#include "io/file.hpp"
 #include "base/utf8.hpp"
+#include "io/file.hpp"
 
 namespace graphynx::webgpu {
 namespace {

@@ -1,0 +1,82 @@
+#include "columns/spill_files.hpp"
+
+#include <cstring>
+
+#include "base/errors.hpp"
+#include "columns/vector_access.hpp"
+#include "columns/vector_builder.hpp"
+
+// A fragment is its columns in turn. Each has a word that says whether it has nulls, then its flags if so, its offsets
+// if it is text, and its data. Every array starts on a word, so vectors can point into the bytes that are read back.
+namespace graphynx {
+namespace {
+
+std::size_t in_words(std::size_t bytes) { return round_up(bytes, sizeof(u64)); }
+
+char* put_array(char* to, const void* from, std::size_t bytes) {
+  std::memcpy(to, from, bytes);
+  std::memset(to + bytes, 0, in_words(bytes) - bytes);
+  return to + in_words(bytes);
+}
+
+char* put_rows(char* to, const Vector& from, std::size_t first, std::size_t rows) {
+  const u64 has_nulls = from.valid != nullptr ? 1 : 0;
+  to = put_array(to, &has_nulls, sizeof has_nulls);
+  if (from.valid != nullptr) to = put_array(to, from.valid + first, rows);
+  if (!from.dtype.is_variable()) return put_array(to, from.data + first * from.row_bytes(), rows * from.row_bytes());
+  u64* const offsets = reinterpret_cast<u64*>(to);
+  with_offsets(from, [&](const auto* given) {
+    for (std::size_t row = 0; row <= rows; ++row) offsets[row] = given[first + row] - given[first];
+  });
+  return put_array(to + (rows + 1) * sizeof(u64), from.data + from.offset(first), offsets[rows]);
+}
+
+}  // namespace
+
+SpillFiles::Place SpillFiles::write(const Chunk& rows, std::span<const u32> starts) {
+  Chunk flat = rows;
+  for (Vector& column : flat.columns) column = column.codes != nullptr ? flat_copy(column) : std::move(column);
+  const Buffer<char> bytes(size_in_bytes(flat) + starts.size() * flat.columns.size() * 4 * sizeof(u64) + 1);
+  Place place{nullptr, {0}};
+  char* end = bytes.data();
+  for (std::size_t fragment = 0; fragment + 1 < starts.size(); ++fragment) {
+    const std::size_t count = starts[fragment + 1] - starts[fragment];
+    for (const Vector& column : count != 0 ? std::span(flat.columns) : std::span<Vector>())
+      end = put_rows(end, column, starts[fragment], count);
+    place.offsets.push_back(end - bytes.data());
+  }
+
+  std::unique_lock lock(mutex_);
+  if (idle_.empty()) idle_.push_back(&files_.emplace_back(File::temporary()));
+  Open& open = *idle_.back();
+  idle_.pop_back();
+  lock.unlock();
+  open.file.write({bytes.data(), end});
+  place.file = &open.file;
+  for (u64& offset : place.offsets) offset += open.size;
+  open.size = place.offsets.back();
+  lock.lock();
+  idle_.push_back(&open);
+  return place;
+}
+
+Chunk SpillFiles::read(const Place& place, std::size_t fragment, const Chunk& shape, std::size_t rows) {
+  Chunk chunk{shape.columns, rows};
+  const std::size_t size = place.offsets[fragment + 1] - place.offsets[fragment];
+  if (size == 0) return chunk;
+  const auto bytes = std::make_shared<Buffer<char>>(size + text_padding);
+  if (place.file->read_at(place.offsets[fragment], {bytes->data(), size}) != size)
+    throw IoError(place.file->name() + " was cut short");
+  const char* next = bytes->data();
+  const auto take_array = [&](std::size_t array_bytes) { return std::exchange(next, next + in_words(array_bytes)); };
+  for (Vector& column : chunk.columns) {
+    column.rows = rows;
+    column.owner = bytes;
+    if (load_unaligned<u64>(take_array(sizeof(u64))) != 0) column.valid = reinterpret_cast<const u8*>(take_array(rows));
+    if (column.dtype.is_variable()) column.offsets = take_array((rows + 1) * sizeof(u64));
+    column.data = take_array(column.dtype.is_variable() ? column.offset(rows) : rows * column.row_bytes());
+  }
+  return chunk;
+}
+
+}  // namespace graphynx

@@ -1,0 +1,90 @@
+#include "columns/vector_access.hpp"
+
+#include <algorithm>
+
+namespace graphynx {
+namespace {
+
+template <class EntryOf>
+void texts_of_entries(const Vector& from, std::size_t count, GxText* __restrict texts, const EntryOf& entry_of) {
+  with_offsets(from, [&, bytes = from.values<u8>()](const auto* offsets) {
+#pragma GCC unroll 4
+    for (std::size_t i = 0; i < count; ++i) {
+      const std::size_t entry = in_register(entry_of(i));
+      texts[i] = gx_text(bytes + offsets[entry], static_cast<u32>(offsets[entry + 1] - offsets[entry]));
+    }
+  });
+}
+
+// As `gx_text_key`, but it reads into the padding in place of branching on the size.
+u64 key_of_padded(GxText text) {
+  if (text.n >= 8) return gx_text_key(text);
+  return (load_unaligned<u64>(text.p) & ((u64{1} << 8 * text.n) - 1)) | u64{text.n} << 56;
+}
+
+}  // namespace
+
+void load_words(const Vector& from, std::size_t first, std::size_t count, u64* words, std::size_t element) {
+  load_words(from.dtype, from.data + (first * from.width + element) * from.dtype.size(), from.width, count, words);
+}
+
+void load_texts(const Vector& from, std::size_t first, std::size_t count, GxText* texts) {
+  if (from.codes == nullptr) return texts_of_entries(from, count, texts, [first](std::size_t i) { return first + i; });
+  texts_of_entries(from, count, texts, [codes = from.codes + first](std::size_t i) { return codes[i]; });
+}
+
+void load_validity(const Vector& from, std::size_t first, std::size_t count, u8* flags) {
+  from.valid != nullptr ? std::copy_n(from.valid + first, count, flags) : std::fill_n(flags, count, 1);
+}
+
+void gather_words(const Vector& from, std::span<const u32> rows, u64* words, std::size_t element) {
+  gather_words(from.dtype, from.data + element * from.dtype.size(), from.width, rows, words);
+}
+
+void gather_texts(const Vector& from, std::span<const u32> rows, GxText* texts) {
+  if (from.codes == nullptr)
+    return texts_of_entries(from, rows.size(), texts, [rows](std::size_t i) { return rows[i]; });
+  texts_of_entries(from, rows.size(), texts, [rows, codes = from.codes](std::size_t i) { return codes[rows[i]]; });
+}
+
+void gather_validity(const Vector& from, std::span<const u32> rows, u8* flags) {
+  if (from.valid == nullptr) return void(std::fill_n(flags, rows.size(), 1));
+  std::ranges::transform(rows, flags, [valid = from.valid](u32 row) { return in_register(valid[row]); });
+}
+
+void load_keys(const Vector& from, std::size_t first, std::size_t count, u64* keys) {
+  if (from.dtype.is_variable()) {
+    GxText texts[256];
+    for (std::size_t done = 0; done < count; done += std::size(texts)) {
+      const std::size_t some = std::min(std::size(texts), count - done);
+      load_texts(from, first + done, some, texts);
+      std::transform(texts, texts + some, keys + done, key_of_padded);
+    }
+    return;
+  }
+  load_words(from, first, count, keys);
+  if (from.dtype == DType::f64) {
+    for (std::size_t i = 0; i < count; ++i) keys[i] = gx_float_key(gx_bits_f64(keys[i]));
+  } else if (from.dtype.is_float()) {
+    for (std::size_t i = 0; i < count; ++i) keys[i] = gx_float_key(gx_bits_f32(static_cast<u32>(keys[i])));
+  }
+}
+
+void hash_keys(const Vector& from, std::size_t first, std::size_t count, u64* hashes) {
+  u64 keys[512];
+  for (std::size_t done = 0; done < count; done += std::size(keys)) {
+    const std::size_t some = std::min(std::size(keys), count - done);
+    load_keys(from, first + done, some, keys);
+    for (std::size_t i = 0; from.valid != nullptr && i < some; ++i) keys[i] &= u64{0} - from.valid[first + done + i];
+    for (std::size_t i = 0; i < some; ++i) hashes[done + i] = gx_hash(hashes[done + i], in_register(keys[i]));
+  }
+}
+
+Scalar value_at(const Vector& vector, std::size_t row) {
+  if (vector.dtype.is_variable()) return {0, std::string(as_view(vector.text(row)))};
+  Scalar value;
+  load_words(vector, row, 1, &value.word);
+  return value;
+}
+
+}  // namespace graphynx

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <span>
+
+#include "columns/vector.hpp"
+#include "columns/words.hpp"
+
+// Reading a vector some rows at a time, whatever its encoding. words.hpp says what a word is.
+namespace graphynx {
+
+// Neighbouring rows. `element` is the place within a tensor's row.
+void load_words(const Vector& from, std::size_t first, std::size_t count, u64* words, std::size_t element = 0);
+void load_texts(const Vector& from, std::size_t first, std::size_t count, GxText* texts);
+void load_validity(const Vector& from, std::size_t first, std::size_t count, u8* flags);
+
+// Rows by their numbers.
+void gather_words(const Vector& from, std::span<const u32> rows, u64* words, std::size_t element = 0);
+void gather_texts(const Vector& from, std::span<const u32> rows, GxText* texts);
+void gather_validity(const Vector& from, std::span<const u32> rows, u8* flags);
+
+// Words that are equal exactly when the values are the same key. See `gx_text_key` for long text.
+void load_keys(const Vector& from, std::size_t first, std::size_t count, u64* keys);
+// Folds the key of each row into its hash, as a KeyIndex does. Null counts as the word 0.
+void hash_keys(const Vector& from, std::size_t first, std::size_t count, u64* hashes);
+
+// Of one row, which is not null.
+Scalar value_at(const Vector& vector, std::size_t row);
+
+// Calls `visit` with the offsets of text or lists, as a pointer to their own type.
+template <class Visit>
+void with_offsets(const Vector& vector, const Visit& visit) {
+  vector.has_narrow_offsets ? visit(static_cast<const u32*>(vector.offsets))
+                            : visit(static_cast<const u64*>(vector.offsets));
+}
+
+}  // namespace graphynx
