@@ -6,6 +6,7 @@
 #include "operators/concat.hpp"
 #include "operators/join/merge_join.hpp"
 #include "operators/slices.hpp"
+#include "operators/sort/lottery.hpp"
 #include "operators/sort/quantiles.hpp"
 #include "operators/sort/sort_sink.hpp"
 #include "operators/window/windows.hpp"
@@ -17,11 +18,12 @@ std::unique_ptr<Sink> make_sink(const TypedGraph& graph, const Node& node, std::
   std::erase_if(needed, [&](ColumnId id) { return own.contains(id); });
   const SinkSetup setup{graph, node, std::move(needed), std::move(resources)};
   const TableSinkSetup serial{graph, node, setup.passed, {setup.resources, setup.resources.memory->available() / 3}};
-  if (node.as<Sort>() != nullptr) return make_sort(serial);
+  if (node.as<Sort>() != nullptr) return make_sort(setup);
   if (node.as<Concat>() != nullptr) return make_concat(setup);
+  if (const auto* slice = node.as<Slice>(); slice != nullptr && slice->seed && slice->rows) return make_lottery(setup);
   if (node.as<Slice>() != nullptr) return make_slice(serial);
   if (node.as<Window>() != nullptr) return make_window(serial);
-  if (node.as<Quantiles>() != nullptr) return make_quantiles(serial);
+  if (node.as<Quantiles>() != nullptr) return make_quantiles(setup);
   return make_merge_join(serial);
 }
 

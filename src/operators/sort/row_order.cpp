@@ -153,13 +153,6 @@ void break_ties(const Table& table, std::span<const SortKey> keys, std::span<u12
 
 }  // namespace
 
-std::vector<SortKey> leading_keys(std::size_t count) {
-  std::vector<SortKey> keys;
-  keys.reserve(count);
-  for (std::size_t column = 0; column < count; ++column) keys.push_back({column});
-  return keys;
-}
-
 std::weak_ordering compare_rows(std::span<const SortKey> keys, const Table& a, std::size_t a_row, const Table& b,
                                 std::size_t b_row) {
   for (const SortKey& key : keys) {

@@ -6,17 +6,9 @@
 
 #include "base/numbers.hpp"
 #include "operators/resources.hpp"
+#include "operators/sort/sort_keys.hpp"
 
 namespace graphynx {
-
-struct SortKey {
-  std::size_t column;
-  bool descending = false;
-  bool nulls_first = false;
-};
-
-// The first so many columns, ascending.
-std::vector<SortKey> leading_keys(std::size_t count);
 
 // Both tables have the keys in the same places. Null is equal to null.
 std::weak_ordering compare_rows(std::span<const SortKey> keys, const Table& a, std::size_t a_row, const Table& b,

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "graph/nodes.hpp"
+#include "operators/resources.hpp"
+#include "operators/sort/partition_view.hpp"
+
+// These give a column for each measure. No value is null, and there is at least one.
+namespace graphynx {
+
+// For rows that fit a cache, whose columns are the keys and then the value. The result starts with the keys.
+Chunk quantiles_of_groups(const Chunk& rows, std::span<const Quantiles::Measure> measures);
+
+// For one group of any size, whose only column is the value.
+Chunk quantiles_of_one_group(const PartitionView& values, std::span<const Quantiles::Measure> measures,
+                             const Resources& resources);
+
+}  // namespace graphynx
