@@ -1,4 +1,5 @@
 // CUDA's compiler needs no GPU, so every kernel that the other suites ran, on any device, is compiled with it too.
+// The kernel cache is keyed by compiler, options and source, so an unchanged kernel is not compiled again.
 
 #include <gtest/gtest.h>
 
@@ -32,7 +33,7 @@ TEST_P(GeneratedKernels, CompileWithNvrtc) {
     if (file.extension() != ".cl" || ++kernels % shares != GetParam()) continue;
     std::ostringstream source;
     source << cuda_hip::dialect().prelude << std::ifstream(file).rdbuf();
-    EXPECT_NO_THROW(cuda::target_for(90).compile(source.str())) << "in " << file;
+    EXPECT_NO_THROW(cuda::target_for(90).compile_cached(source.str())) << "in " << file;
   }
   EXPECT_GT(kernels, 0U) << "no kernel was dumped into " << folder;
 }

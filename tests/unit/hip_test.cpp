@@ -54,7 +54,7 @@ TEST_P(GeneratedKernelsOnHip, CompileToHsaco) {
     SCOPED_TRACE(file);
     std::ostringstream source;
     source << cuda_hip::dialect().prelude << std::ifstream(file).rdbuf();
-    const std::string hsaco = target_for(architecture).compile(source.str());
+    const std::string hsaco = target_for(architecture).compile_cached(source.str());
     EXPECT_TRUE(hsaco.starts_with("\177ELF") && hsaco.find("amdhsa--" + architecture) != std::string::npos);
     ++kernels;
   }
