@@ -6,6 +6,7 @@
 
 #include "base/portable.hpp"
 #include "columns/value_text.hpp"
+#include "columns/vector_access.hpp"
 
 namespace graphynx {
 
@@ -53,14 +54,17 @@ void append_json_list(std::string& out, const DType& element, std::string_view l
   out += ']';
 }
 
-void append_json_cell(std::string& out, const Column& column, std::size_t row) {
-  if (column.valid[row] == 0) return void(out += "null");
-  if (column.dtype == DType::text) return append_json_text(out, column.text(row));
-  if (column.dtype == DType::list) return append_json_list(out, column.dtype.element(), column.text(row));
-  if (column.width == 1) return append_json_word(out, column.dtype, load_word(column, row));
-  for (std::size_t element = 0; element < column.width; ++element)
-    append_json_word(out += element == 0 ? '[' : ',', column.dtype, load_word(column, row * column.width + element));
-  out += ']';
+void append_json_cell(std::string& out, const Vector& column, std::size_t row) {
+  if (!column.is_valid(row)) return void(out += "null");
+  if (column.dtype == DType::text) return append_json_text(out, as_view(column.text(row)));
+  if (column.dtype == DType::list) return append_json_list(out, column.dtype.element(), as_view(column.text(row)));
+  for (std::size_t element = 0; element < column.width; ++element) {
+    u64 word = 0;
+    load_words(column, row, 1, &word, element);
+    if (column.width != 1) out += element == 0 ? '[' : ',';
+    append_json_word(out, column.dtype, word);
+  }
+  if (column.width != 1) out += ']';
 }
 
 }  // namespace graphynx

@@ -8,7 +8,7 @@
 
 #include "base/errors.hpp"
 #include "io/file.hpp"
-#include "io/file_patterns.hpp"
+#include "io/file_system.hpp"
 #include "io/partitions.hpp"
 
 // The log is a commit for each version, with an action on each line. Replaying the `add` and `remove` actions gives the
@@ -50,11 +50,11 @@ class DeltaReplay {
     constexpr std::size_t digits = 20;
     std::vector<fs::path> found;
     std::string newest;
-    for (const fs::directory_entry& entry : entries_of(table_ / "_delta_log")) {
-      const std::string name = entry.path().filename();
+    for (const FolderEntry& entry : file_system().list(table_ / "_delta_log")) {
+      const std::string name = entry.path.filename();
       if (name.find_first_not_of("0123456789") != digits) continue;
       newest = name.substr(0, digits);
-      if (name == fmt::format("{:020}.json", found.size())) found.push_back(entry.path());
+      if (name == fmt::format("{:020}.json", found.size())) found.push_back(entry.path);
     }
     if (found.empty() || found.back().stem() != newest)
       refuse(

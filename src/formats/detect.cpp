@@ -4,9 +4,8 @@
 
 #include <graphynx/error.hpp>
 
-#include "base/strings.hpp"
 #include "formats/foreign_formats.hpp"
-#include "io/streams.hpp"
+#include "formats/source_bytes.hpp"
 
 namespace graphynx {
 namespace {
@@ -19,7 +18,8 @@ constexpr std::size_t most_blank_bytes = std::size_t{1} << 20;
 // Options that describe text say that the user knows better.
 void refuse_foreign_format(const SourceFile& file, std::string_view head, const ReadOptions& options) {
   const std::optional<ForeignFormat> foreign = foreign_format_of(head);
-  if (!foreign || options.skip > 0 || (foreign->is_text && (options.delimiter || options.format == FileFormat::csv)))
+  if (!foreign || options.skip > 0 ||
+      (foreign->is_text && (options.delimiter || options.format == default_format().id)))
     return;
   throw DataError(fmt::format("{} is {}, which graphynx cannot read", file.name(), foreign->title),
                   std::string(foreign->hint));
@@ -37,65 +37,41 @@ bool is_blank(std::string_view bytes) {
   return bytes.find_first_not_of(blanks.substr(0, blanks.size() - 1)) == std::string_view::npos;
 }
 
-std::optional<FileFormat> signed_format(std::string_view head) {
-  // A page's header follows, or the length of one that is encrypted.
-  if (head.starts_with("PAR1\x15") || (head.starts_with("PAR1") && head.size() > 7 && head[6] == 0 && head[7] == 0))
-    return FileFormat::parquet;
-  if (head.starts_with("ARROW1\0"sv) || head.starts_with("\xFF\xFF\xFF\xFF")) return FileFormat::arrow;
-  if (head.starts_with("\x93NUMPY")) return FileFormat::npy;
-  return {};
+const Format* format_with(bool (*Format::*test)(std::string_view), std::string_view head) {
+  for (const Format* format : all_formats()) {
+    if (format->*test != nullptr && (format->*test)(head)) return format;
+  }
+  return nullptr;
 }
 
-// Leaving out zeros and byte order marks lets this see through UTF-16.
-bool looks_like_json(std::string head) {
-  std::erase_if(head, [](char byte) { return static_cast<u8>(byte) <= ' ' || static_cast<u8>(byte) > 0x7F; });
-  return head.starts_with("{\"") || head.starts_with("[{") || head.starts_with("{}{");
+const Format& likely_format(const SourceFile& file, std::string_view head, const ReadOptions& options) {
+  const Format* format = options.format ? &format_of(*options.format) : format_with(&Format::has_signature, head);
+  if (format == nullptr && !options.delimiter) format = format_with(&Format::has_likeness, head);
+  if (format == nullptr && !options.delimiter) format = format_named_by(file.path);
+  return format != nullptr ? format_of(format->read_as.value_or(format->id)) : default_format();
 }
 
 }  // namespace
 
-std::optional<FileFormat> format_named_by(const std::filesystem::path& path) {
-  constexpr std::pair<std::string_view, FileFormat> extensions[] = {
-      {".csv", FileFormat::csv},       {".tsv", FileFormat::csv},      {".json", FileFormat::json},
-      {".jsonl", FileFormat::jsonl},   {".ndjson", FileFormat::jsonl}, {".parquet", FileFormat::parquet},
-      {".pq", FileFormat::parquet},    {".arrow", FileFormat::arrow},  {".arrows", FileFormat::arrow},
-      {".feather", FileFormat::arrow}, {".ipc", FileFormat::arrow},    {".npy", FileFormat::npy},
-  };
-  const std::string own =
-      to_lower((compression_for(path) == Compression::none ? path : path.stem()).extension().string());
-  for (const auto& [extension, format] : extensions) {
-    if (own == extension) return format;
-  }
-  return {};
-}
-
-std::string_view format_title(FileFormat format) {
-  constexpr std::string_view titles[] = {"CSV", "JSON", "JSON", "Parquet", "Arrow IPC", "a NumPy array"};
-  return titles[static_cast<int>(format)];
-}
-
 DetectedFormat detect_format(SourceFile& file, const ReadOptions& options) {
-  ByteStream stream(File::open(file.path));
+  const std::shared_ptr<ReadableFile> opened = file_system().open(file.path);
+  ByteStream stream(opened);
   std::string head;
   bool has_more = stream.append_to(head, head_bytes);
   while (has_more && head.size() < most_blank_bytes && is_blank(head)) has_more = stream.append_to(head, head.size());
   file.is_compressed = stream.is_compressed();
-  std::error_code error;
-  if (file.path == "-" || !std::filesystem::is_regular_file(file.path, error)) {
+  if (opened->is_seekable()) {
+    file.stored_bytes = opened->size();
+    file.fingerprint = fingerprint_of(*opened);
+  } else {
     stream.unread(head);
     file.pipe = std::make_shared<Pipe>(std::move(stream));
-  } else {
-    file.stored_bytes = std::filesystem::file_size(file.path, error);
-    file.changed_at = std::filesystem::last_write_time(file.path, error);
   }
 
   refuse_foreign_format(file, head, options);
   // A blank line of a table with one column is a row, where such rows are kept.
   const bool is_empty = !has_more && (options.keep_empty_rows && options.header == 0 ? head.empty() : is_blank(head));
-  std::optional<FileFormat> format = options.format ? options.format : signed_format(head);
-  if (!format && options.delimiter) format = FileFormat::csv;
-  if (!format) format = looks_like_json(head) ? FileFormat::json : format_named_by(file.path).value_or(FileFormat::csv);
-  return {format == FileFormat::jsonl ? FileFormat::json : *format, is_empty};
+  return {likely_format(file, head, options), is_empty};
 }
 
 }  // namespace graphynx

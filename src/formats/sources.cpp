@@ -2,40 +2,37 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <graphynx/error.hpp>
 
 #include "base/stopping.hpp"
-#include "formats/csv/inference.hpp"
-#include "formats/csv/sniffer.hpp"
 #include "formats/detect.hpp"
 #include "formats/input_files.hpp"
-#include "formats/json/sniffer.hpp"
-#include "formats/stored/sniffer.hpp"
 
 namespace graphynx {
 namespace {
 
 void refuse_idle_options(const Source& source) {
   const ReadOptions& options = source.options;
-  const bool is_csv = !source.is_decoded();
-  const std::pair<std::string_view, bool> idle[] = {
-      {"delimiter", options.delimiter && !is_csv},
-      {"quote", options.quote && !is_csv},
-      {"escape", options.escape && !is_csv},
-      {"comment", options.comment && !is_csv},
-      {"trim", options.trim && !is_csv},
-      {"header", options.header && !is_csv},
-      {"trailing_delimiter", options.trailing_delimiter && !is_csv},
-      {"skip", options.skip && !is_csv && !source.is_json()},
-      {"encoding", options.encoding && !is_csv && !source.is_json()},
-      {"names", !options.names.empty() && source.is_json()},
-      {"records", options.records && !source.is_json()},
+  const Format& format = format_of(source.format);
+  const std::pair<std::string_view, bool> given[] = {
+      {"delimiter", options.delimiter.has_value()},
+      {"quote", options.quote.has_value()},
+      {"escape", options.escape.has_value()},
+      {"comment", options.comment.has_value()},
+      {"trim", options.trim.has_value()},
+      {"header", options.header.has_value()},
+      {"trailing_delimiter", options.trailing_delimiter.has_value()},
+      {"skip", options.skip.has_value()},
+      {"encoding", options.encoding.has_value()},
+      {"names", !options.names.empty()},
+      {"records", options.records.has_value()},
   };
-  for (const auto& [option, is_idle] : idle) {
-    if (!is_idle) continue;
-    throw PipelineError(fmt::format("{} is {}, for which `{}` means nothing", source.files[0].name(),
-                                    format_title(source.format), option),
-                        "leave that option out, or give the file's `format`");
+  for (const auto& [option, is_given] : given) {
+    if (!is_given || std::ranges::count(format.read_options, option) != 0) continue;
+    throw PipelineError(
+        fmt::format("{} is {}, for which `{}` means nothing", source.files[0].name(), format.title, option),
+        "leave that option out, or give the file's `format`");
   }
 }
 
@@ -47,10 +44,10 @@ void add_files(Source& source, const ReadStep& step, const std::stop_token& stop
     SourceFile file{input.path, std::move(input.folders)};
     if (file.path.native().starts_with(step.unshown_folder)) file.unshown_bytes = step.unshown_folder.size();
     const auto [format, is_empty] = detect_format(file, step.options);
-    if (source.files.empty() && (!is_empty || empty.empty())) source.format = format;
-    if (!is_empty && format != source.format) {
-      throw DataError(fmt::format("{} is {}, but {} is {}", source.files[0].name(), format_title(source.format),
-                                  file.name(), format_title(format)),
+    if (source.files.empty() && (!is_empty || empty.empty())) source.format = format.id;
+    if (!is_empty && format.id != source.format) {
+      throw DataError(fmt::format("{} is {}, but {} is {}", source.files[0].name(), format_of(source.format).title,
+                                  file.name(), format.title),
                       "one read step takes one format; pick the files by a pattern, such as `**/*.parquet`");
     }
     (is_empty ? empty : source.files).push_back(std::move(file));
@@ -69,19 +66,20 @@ Source sniff_source(const ReadStep& step, const std::stop_token& stop) {
   Source source;
   source.options = step.options;
   source.rejects = step.options.rejects;
-  if (const FileFormat named = format_named_by(source.rejects).value_or(FileFormat::csv); named != FileFormat::csv) {
-    throw PipelineError(fmt::format("rejects are CSV, but {} names {}", source.rejects.string(), format_title(named)),
+  if (const Format* named = format_named_by(source.rejects); named != nullptr && named != &default_format()) {
+    throw PipelineError(fmt::format("rejects are CSV, but {} names {}", source.rejects.string(), named->title),
                         "give it the extension .csv");
   }
   if (step.table) {
-    source.format = FileFormat::arrow;
+    source.format = memory_format().id;
     source.files.push_back({.path = step.paths[0], .stored = step.table, .is_in_memory = true});
-    return stored::sniff(std::move(source));
+  } else {
+    add_files(source, step, stop);
+    refuse_idle_options(source);
   }
-  add_files(source, step, stop);
-  refuse_idle_options(source);
-  if (!source.is_decoded()) return csv::sniff(std::move(source));
-  return source.is_json() ? json::sniff(std::move(source)) : stored::sniff(std::move(source));
+  const Format& format = format_of(source.format);
+  source.traits = format.traits;
+  return format.sniff(std::move(source));
 }
 
 Source settle_source(Source source, unsigned threads, const std::stop_token& stop) {
@@ -90,17 +88,16 @@ Source settle_source(Source source, unsigned threads, const std::stop_token& sto
 }
 
 std::string survey_files(const Source& source, const FileRange& range, unsigned threads, const std::stop_token& stop) {
-  return source.is_json() ? json::survey_files(source, range, threads, stop)
-                          : csv::survey_files(source, range, threads, stop);
+  return format_of(source.format).survey(source, range, threads, stop);
 }
 
 Source settle_source(Source source, std::span<const std::string> surveys) {
-  return source.is_json() ? json::settle_types(std::move(source), surveys)
-                          : csv::settle_types(std::move(source), surveys);
+  const Format& format = format_of(source.format);
+  return format.settle(std::move(source), surveys);
 }
 
 bool may_change(const Source& source, const SourceColumn& column) {
-  return source.is_json() ? !source.is_settled && source.can_reread() : csv::may_change(source, column);
+  return !source.is_settled && format_of(source.format).may_change(source, column);
 }
 
 }  // namespace graphynx

@@ -9,7 +9,7 @@ namespace graphynx {
 
 // Finds the files, and their format, columns and likely types.
 Source sniff_source(const ReadStep& step, const std::stop_token& stop);
-// The source with all that was guessed from a sample guessed from every row.
+// For a source that is not settled: all that was guessed from a sample is guessed from every row.
 Source settle_source(Source source, unsigned threads, const std::stop_token& stop);
 // The same in two steps, so that each range of its files can be read by another process.
 std::string survey_files(const Source& source, const FileRange& range, unsigned threads, const std::stop_token& stop);

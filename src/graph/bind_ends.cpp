@@ -54,11 +54,6 @@ void StepBinder::bind(const WriteStep& step) {
   for (const ColumnList::Entry& entry : flow_.columns.entries()) {
     if (keys.contains(entry.name)) continue;
     const std::size_t width = write.columns.emplace_back(reference(entry))->width;
-    const DType& type = write.columns.back()->type;
-    if (step.options.format == FileFormat::npy && !is_machine_number(type) && !type.is_temporal())
-      throw PipelineError(
-          fmt::format("the column {} is {}, which is not written to .npy", quote(entry.name), type.name()),
-          "cast it or leave it out, or write Parquet");
     for (std::size_t i = 1; i <= width; ++i)
       write.header.push_back(width == 1 ? entry.name : fmt::format("{}_{}", entry.name, i));
   }

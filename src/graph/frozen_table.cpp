@@ -117,7 +117,7 @@ class FrozenTable final : public StoredTable {
     groups = {{rows_.rows, size_in_bytes(rows_)}};
   }
 
-  std::unique_ptr<Scan> scan(std::shared_ptr<const File> /*file*/, std::vector<u32> wanted,
+  std::unique_ptr<Scan> scan(std::shared_ptr<const ReadableFile> /*file*/, std::vector<u32> wanted,
                              std::span<const u32> skipped_groups, std::size_t slice_rows) const override {
     return std::make_unique<FrozenScan>(rows_, std::move(wanted), slice_rows, skipped_groups.empty() ? 0 : rows_.rows);
   }

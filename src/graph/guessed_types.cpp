@@ -153,7 +153,9 @@ ExprPtr GuessedTypes::adapt_to_cast(const ExprPtr& subject, const DType& type, b
   const std::optional<DType> usual = usual_type(guesses);
   if (!usual || !can_cast(*usual, type) || (usual == DType::boolean && type != DType::boolean)) return subject;
   if (type.is_temporal() || type == DType::time) {
-    const auto has_codes = [](const Guess& guess) { return guess.column->has_codes && !guess.source->is_json(); };
+    const auto has_codes = [](const Guess& guess) {
+      return guess.column->has_codes && !guess.source->traits.marks_strings;
+    };
     // `010324` is no serial date.
     if (usual->is_number() && std::ranges::any_of(guesses, has_codes)) return subject;
     if (type == DType::date && !usual->is_float() && usual != DType::timestamp)

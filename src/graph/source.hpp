@@ -9,6 +9,20 @@
 
 namespace graphynx {
 
+// What the binder and the planner must know of a format.
+struct FormatTraits {
+  // The host turns it into columns. If not, it reaches a back end as bytes.
+  bool is_decoded = true;
+  // Its files have groups of rows, with statistics, that can be read apart.
+  bool has_row_groups = false;
+  // Each record names its own columns, so one may first appear after the sample.
+  bool has_late_columns = false;
+  // It tells strings from numbers, so digits in a string are no sign of a code.
+  bool marks_strings = false;
+  // Smaller batches would be slow.
+  std::size_t least_batch_bytes = 0;
+};
+
 // What a read step reads.
 struct Source {
   std::vector<SourceFile> files;
@@ -24,13 +38,13 @@ struct Source {
   ReadOptions options = {};
   // The work that filters save.
   std::vector<std::string> remarks = {};
+  FormatTraits traits = {.is_decoded = false};
 
   const CellStyle& style_of(const SourceFile& file, u32 column) const {
     return file.styles ? (*file.styles)[column] : columns[column].style;
   }
-  // The host turns it into columns. CSV reaches a device as bytes.
-  bool is_decoded() const { return format != FileFormat::csv; }
-  bool is_json() const { return format == FileFormat::json || format == FileFormat::jsonl; }
+  bool is_decoded() const { return traits.is_decoded; }
+  bool may_gain_columns() const { return traits.has_late_columns && !is_settled && can_reread(); }
   bool can_reread() const;
   u64 stored_bytes() const;
 };

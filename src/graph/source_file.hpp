@@ -11,8 +11,8 @@
 // One file of a read step, and where its records and fields are.
 namespace graphynx {
 
-class File;
 class Pipe;
+class ReadableFile;
 class StoredTable;
 
 struct CsvDialect {
@@ -108,7 +108,7 @@ struct SourceFile {
   bool has_crlf = false;
   // Unset if it is only known once the file has been read to its end.
   std::optional<CsvFooter> footer = {};
-  // Of a text file when its head was read, to tell that it is still the same.
+  // Of the file when its head was read, to tell that it is still the same.
   u64 fingerprint = 0;
   // By column, what the names of its folders say. Any other column that it lacks is null.
   std::vector<std::pair<u32, std::string>> folder_values = {};
@@ -117,10 +117,9 @@ struct SourceFile {
   JsonLayout json = {};
   // For Parquet, Arrow and npy. They are read from the middle, so a pipe or a compressed file is copied first.
   std::shared_ptr<const StoredTable> stored = {};
-  std::shared_ptr<const File> copy = {};
+  std::shared_ptr<const ReadableFile> copy = {};
   // The caller holds it, and the path is only a name.
   bool is_in_memory = false;
-  std::filesystem::file_time_type changed_at = {};
   // The row groups that filters rule out, in order.
   std::vector<u32> skipped_groups = {};
   // By column, how this file spells its values. Null if they are all spelt as their columns say.

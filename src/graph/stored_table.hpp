@@ -28,6 +28,8 @@ class StoredTable {
     std::string lacking = {};
     std::string note = {};
     bool is_never_null = false;
+    // Of a text or a list, where that is known.
+    std::size_t typical_bytes = 0;
   };
   struct Group {
     u64 rows;
@@ -64,7 +66,7 @@ class StoredTable {
 
   virtual ~StoredTable() = default;
   virtual Bounds bounds(u32 /*group*/, u32 /*field*/) const { return {}; }
-  virtual std::unique_ptr<Scan> scan(std::shared_ptr<const File> file, std::vector<u32> wanted,
+  virtual std::unique_ptr<Scan> scan(std::shared_ptr<const ReadableFile> file, std::vector<u32> wanted,
                                      std::span<const u32> skipped_groups, std::size_t slice_rows) const = 0;
 
   std::vector<Field> fields;

@@ -15,6 +15,8 @@
 namespace graphynx {
 namespace {
 
+constexpr const char* standard_input = "standard input";
+
 // Repeats a system call that may move fewer bytes than asked. Returns -1 on failure.
 template <class Call>
 ssize_t move_all(std::size_t size, bool waits, const Call& call) {
@@ -36,7 +38,7 @@ File::File(int descriptor, std::string name, const char* action) : descriptor_(d
 }
 
 File File::open(const std::filesystem::path& path) {
-  if (path == "-") return {::dup(STDIN_FILENO), "standard input", "read"};
+  if (path == "-") return {::dup(STDIN_FILENO), standard_input, "read"};
   return {open_stoppably(path, O_RDONLY), path.string(), "open"};
 }
 
@@ -92,10 +94,17 @@ void File::fail(const char* action) const {
   throw IoError(std::string("cannot ") + action + " " + name_ + ": " + std::generic_category().message(code), hint);
 }
 
-u64 File::size() const {
+// Other processes may share the place at which standard input is read.
+bool File::is_seekable() const {
+  struct stat status{};
+  return name_ != standard_input && ::fstat(descriptor_, &status) == 0 && S_ISREG(status.st_mode);
+}
+
+File::Version File::version() const {
   struct stat status{};
   if (::fstat(descriptor_, &status) != 0) fail("read");
-  return static_cast<u64>(status.st_size);
+  return {status.st_ino, static_cast<u64>(status.st_size),
+          static_cast<u64>(status.st_mtim.tv_sec) * 1'000'000'000 + static_cast<u64>(status.st_mtim.tv_nsec)};
 }
 
 std::size_t File::read(std::span<char> into) {

@@ -6,12 +6,12 @@
 #include <string_view>
 #include <vector>
 
-#include "base/numbers.hpp"
+#include "io/file_system.hpp"
 
 namespace graphynx {
 
-// An open file. Failures throw IoError with the file's name. A wait for a pipe may throw Cancelled: see StopScope.
-class File {
+// A local file. Failures throw IoError with the file's name. A wait for a pipe may throw Cancelled: see StopScope.
+class File final : public ReadableFile {
  public:
   // `-` is standard input.
   static File open(const std::filesystem::path& path);
@@ -27,15 +27,15 @@ class File {
 
   File(File&& other) noexcept;
   File& operator=(File&& other) noexcept;
-  ~File();
+  ~File() override;
 
-  const std::string& name() const { return name_; }
+  const std::string& name() const override { return name_; }
   // -1 after `close`.
   int descriptor() const { return descriptor_; }
-  u64 size() const;
-  // Both fill the span unless the file ends first. Threads may share `read_at`.
-  std::size_t read(std::span<char> into);
-  std::size_t read_at(u64 offset, std::span<char> into) const;
+  bool is_seekable() const override;
+  Version version() const override;
+  std::size_t read(std::span<char> into) override;
+  std::size_t read_at(u64 offset, std::span<char> into) const override;
   void write(std::string_view bytes);
   // Asks the system to start writing to disk what is so far only in its cache.
   void start_writeback() const;

@@ -8,6 +8,7 @@
 #include <set>
 
 #include "io/file.hpp"
+#include "io/file_system.hpp"
 #include "io/partitions.hpp"
 
 namespace graphynx {
@@ -32,7 +33,7 @@ bool is_bookkeeping(const std::string& name) {
 // Visits a folder and all those below it, each with its entries.
 class FolderWalk {
  public:
-  using Visit = std::function<void(const fs::path& folder, const std::vector<fs::directory_entry>& entries)>;
+  using Visit = std::function<void(const fs::path& folder, const std::vector<FolderEntry>& entries)>;
 
   FolderWalk(NameTest is_left_out, Visit visit) : is_left_out_(is_left_out), visit_(std::move(visit)) {}
 
@@ -64,15 +65,14 @@ class FolderWalk {
     } else if (direct_.contains(real) || !linked_.emplace(real, place.partitions).second) {
       return;
     }
-    std::vector<fs::directory_entry> entries = entries_of(place.path.empty() ? "." : place.path);
-    std::erase_if(entries, [&](const fs::directory_entry& entry) { return is_left_out_(entry.path().filename()); });
+    std::vector<FolderEntry> entries = file_system().list(place.path.empty() ? "." : place.path);
+    std::erase_if(entries, [&](const FolderEntry& entry) { return is_left_out_(entry.path.filename()); });
     visit_(place.path, entries);
-    for (const fs::directory_entry& entry : entries) {
-      std::error_code error;
-      if (!entry.is_directory(error)) continue;
-      const std::string name = entry.path().filename();
+    for (const FolderEntry& entry : entries) {
+      if (!entry.is_folder) continue;
+      const std::string name = entry.path.filename();
       Place inner{place.path / name, place.route, place.partitions + (parse_partition_folder(name) ? name + "/" : "")};
-      if (entry.is_symlink(error)) {
+      if (entry.is_link) {
         links_.push_back(std::move(inner));
       } else {
         inner.route.back() /= name;
@@ -89,9 +89,9 @@ class FolderWalk {
 };
 
 void add_files_below(const fs::path& start, NameTest is_left_out, std::vector<fs::path>& files) {
-  FolderWalk(is_left_out, [&](const fs::path& folder, const std::vector<fs::directory_entry>& entries) {
-    for (const fs::directory_entry& entry : entries) {
-      if (std::error_code error; !entry.is_directory(error)) files.push_back(folder / entry.path().filename());
+  FolderWalk(is_left_out, [&](const fs::path& folder, const std::vector<FolderEntry>& entries) {
+    for (const FolderEntry& entry : entries) {
+      if (!entry.is_folder) files.push_back(folder / entry.path.filename());
     }
   }).walk(start);
 }
@@ -109,27 +109,16 @@ void add_matches(const fs::path& start, fs::path::iterator part, const fs::path:
     return FolderWalk(is_bookkeeping, match_rest).walk(start);
   }
   const bool asks_for_notes = is_note(*part);
-  for (const fs::directory_entry& entry : entries_of(start.empty() ? "." : start)) {
-    const fs::path name = entry.path().filename();
+  for (const FolderEntry& entry : file_system().list(start.empty() ? "." : start)) {
+    const fs::path name = entry.path.filename();
     if (::fnmatch(part->c_str(), name.c_str(), FNM_PERIOD) != 0 || (!asks_for_notes && is_bookkeeping(name))) continue;
-    const bool is_circle = entry.is_symlink(error) && entry.is_directory(error) &&
-                           is_within(resolve_links(entry.path().parent_path()), resolve_links(entry.path()));
+    const bool is_circle = entry.is_link && entry.is_folder &&
+                           is_within(resolve_links(entry.path.parent_path()), resolve_links(entry.path));
     if (!is_circle) add_matches(start / name, rest, end, files);
   }
 }
 
 }  // namespace
-
-std::vector<fs::directory_entry> entries_of(const fs::path& folder) {
-  std::vector<fs::directory_entry> entries;
-  std::error_code error;
-  for (fs::directory_iterator entry(folder, error), end; !error && entry != end; entry.increment(error))
-    entries.push_back(*entry);
-  if (error && error != std::errc::no_such_file_or_directory && error != std::errc::not_a_directory)
-    throw IoError("cannot list " + folder.string() + ": " + error.message());
-  std::ranges::sort(entries, {}, [](const fs::directory_entry& entry) -> const auto& { return entry.path().native(); });
-  return entries;
-}
 
 bool is_within(const fs::path& path, const fs::path& folder) {
   return std::ranges::mismatch(folder, path).in1 == folder.end();

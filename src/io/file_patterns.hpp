@@ -6,9 +6,6 @@
 // The files that a folder or a shell pattern stands for. Linked folders are followed, unless they lead in a circle.
 namespace graphynx {
 
-// Sorted by name, and empty for what is no folder. Throws IoError for a folder that cannot be listed.
-std::vector<std::filesystem::directory_entry> entries_of(const std::filesystem::path& folder);
-
 // By their spelling alone. A folder is within itself.
 bool is_within(const std::filesystem::path& path, const std::filesystem::path& folder);
 

@@ -115,8 +115,7 @@ void OutputFile::publish() {
   std::error_code error;
   std::optional<File> replaced =
       replaces_a_file_ && fs::file_size(target_, error) >= slow_to_free ? File::hold(target_) : std::nullopt;
-  fs::rename(temporary_, target_, error);
-  if (error) throw IoError("cannot replace " + target_.string() + ": " + error.message());
+  file_system().commit(temporary_, target_);
   drafts::forget(std::exchange(temporary_, {}));
   // The system frees the old file when its last holder lets go, and nobody need wait for that.
   if (replaced) std::thread([file = std::move(*replaced)] {}).detach();

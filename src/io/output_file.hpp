@@ -30,7 +30,7 @@ class OutputFile {
   // After `close`, so that more can be written.
   void reopen() { file_ = File::append(temporary_.empty() ? path_ : temporary_, path_); }
   // After `close`, and unless it is direct.
-  File read_back() const { return File::open(temporary_); }
+  std::shared_ptr<ReadableFile> read_back() const { return std::make_shared<File>(File::open(temporary_)); }
   // After the last write. Finish every output before publishing any, since this can still fail.
   void finish();
   // The new name is not on the disk until `sync_folders_of` its target.

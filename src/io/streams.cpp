@@ -93,7 +93,7 @@ void append_gzip_member(std::string_view bytes, std::string& out) {
 
 }  // namespace
 
-ByteStream::ByteStream(File file) : file_(std::move(file)) {
+ByteStream::ByteStream(std::shared_ptr<ReadableFile> file) : file_(std::move(file)) {
   std::string magic(4, '\0');
   magic.resize(read_stored(magic));
   if (magic.starts_with("\x1F\x8B")) decoder_ = std::make_unique<GzipDecoder>();
@@ -105,7 +105,7 @@ ByteStream::ByteStream(ByteStream&&) noexcept = default;
 ByteStream::~ByteStream() = default;
 
 std::size_t ByteStream::read_stored(std::span<char> into) {
-  const std::size_t got = file_.read(into);
+  const std::size_t got = file_->read(into);
   stored_bytes_read_ += got;
   return got;
 }
@@ -126,9 +126,9 @@ std::size_t ByteStream::decode(std::span<char> into) {
       continue;
     }
     const Decoder::Step step = decoder_->decode(std::string_view(encoded_).substr(encoded_at_), into.subspan(written));
-    if (step.problem != nullptr) throw DataError(file_.name() + " is damaged: " + step.problem, hint);
+    if (step.problem != nullptr) throw DataError(file_->name() + " is damaged: " + step.problem, hint);
     if (encoded_.empty() && step.written == 0 && !step.frame_ended) {
-      throw DataError(file_.name() + " is cut short: it ends in the middle of its compressed data", hint);
+      throw DataError(file_->name() + " is cut short: it ends in the middle of its compressed data", hint);
     }
     encoded_at_ += step.read;
     written += step.written;
@@ -193,12 +193,12 @@ Compression compression_for(const std::filesystem::path& path) {
   return path.extension() == ".zst" || path.extension() == ".zstd" ? Compression::zstd : Compression::none;
 }
 
-std::string compress_frame(Compression compression, std::string bytes) {
-  if (compression == Compression::none) return bytes;
+std::string compress_frame(Compression compression, std::string_view bytes) {
+  if (compression == Compression::none) return std::string(bytes);
   std::string frame;
   if (compression == Compression::gzip) {
     for (std::size_t at = 0; at == 0 || at < bytes.size(); at += largest_zlib_step) {
-      append_gzip_member(std::string_view(bytes).substr(at, largest_zlib_step), frame);
+      append_gzip_member(bytes.substr(at, largest_zlib_step), frame);
     }
     return frame;
   }

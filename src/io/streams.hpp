@@ -1,11 +1,12 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 
 #include "io/encoding.hpp"
-#include "io/file.hpp"
+#include "io/file_system.hpp"
 
 namespace graphynx {
 
@@ -16,7 +17,7 @@ class ByteStream {
  public:
   class Decoder;
 
-  explicit ByteStream(File file);
+  explicit ByteStream(std::shared_ptr<ReadableFile> file);
   ByteStream(ByteStream&&) noexcept;
   ~ByteStream();
 
@@ -38,7 +39,7 @@ class ByteStream {
   std::size_t decode(std::span<char> into);
   std::size_t transcode(std::span<char> into);
 
-  File file_;
+  std::shared_ptr<ReadableFile> file_;
   std::unique_ptr<Decoder> decoder_;
   std::string encoded_;
   std::size_t encoded_at_ = 0;
@@ -64,6 +65,6 @@ class Pipe {
 
 Compression compression_for(const std::filesystem::path& path);
 // Frames may be written one after another, so threads can compress their own batches.
-std::string compress_frame(Compression compression, std::string bytes);
+std::string compress_frame(Compression compression, std::string_view bytes);
 
 }  // namespace graphynx

@@ -20,12 +20,13 @@ namespace {
 bool may_gain_columns(const Script& script) {
   return std::ranges::any_of(script.steps, [](const Step& step) {
     const auto* read = std::get_if<ReadStep>(&step.action);
-    return read != nullptr && read->source->is_json() && !read->source->is_settled && read->source->can_reread();
+    return read != nullptr && read->source->may_gain_columns();
   });
 }
 
 BoundGraph bind_as_fitted(const Script& script) {
   BoundGraph bound = bind_script(script);
+  check_written_columns(bound.graph);
   apply_plain_numbers(bound.graph);
   rewrite_group_windows(bound.graph, script);
   return bound;

@@ -7,6 +7,7 @@
 #include "base/errors.hpp"
 #include "base/names.hpp"
 #include "base/threads.hpp"
+#include "formats/format.hpp"
 #include "formats/source_columns.hpp"
 #include "formats/sources.hpp"
 #include "jobs/graph_state.hpp"
@@ -35,23 +36,10 @@ class TemporaryFolder {
   std::string path_;
 };
 
-void add_dialect(const SourceFile& file, ReadOptions& options) {
-  const CsvDialect& dialect = file.layout->dialect;
-  options.encoding = file.encoding.empty() ? "utf-8" : file.encoding;
-  options.delimiter = dialect.delimiter;
-  options.quote = dialect.quote == CsvDialect::no_quote ? '\0' : dialect.quote;
-  options.escape = dialect.escape;
-  options.trim = dialect.trims;
-  options.skip = file.lines_skipped_before_data;
-  options.header = file.header_rows;
-}
-
 ReadOptions options_found(const Source& source, ReadOptions options) {
   const SourceFile& file = source.files[0];
-  options.format =
-      source.is_json() && file.json.framing != JsonLayout::Framing::array ? FileFormat::jsonl : source.format;
-  if (!source.is_decoded()) add_dialect(file, options);
-  if (source.is_json()) options.encoding = file.encoding.empty() ? "utf-8" : file.encoding;
+  const Format& format = format_of(*(options.format = source.format));
+  if (format.add_found_options != nullptr) format.add_found_options(file, options);
   options.types.clear();
   options.decimal.clear();
   options.date_order.clear();

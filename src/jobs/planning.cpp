@@ -56,7 +56,7 @@ bool must_scan(const TypedGraph& graph, bool can_restart) {
   return std::ranges::any_of(graph.nodes, [&](const Node& node) {
     const Read* read = node.as<Read>();
     if (read == nullptr) return false;
-    if (read->source->is_json() && !can_restart) return may_change(*read->source, {});
+    if (read->source->traits.has_late_columns && !can_restart) return may_change(*read->source, {});
     return std::ranges::any_of(read->fields, [&](const Read::Field& field) {
       const SourceColumn& column = read->source->columns[field.position];
       return (column.is_ambiguous || !can_restart) && may_change(*read->source, column);

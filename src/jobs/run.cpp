@@ -20,6 +20,23 @@ bool can_restart(const TypedGraph& graph) {
   });
 }
 
+// The same for a run that finds a guessed type wrong. It may print its rows, if it does so only after its last read.
+bool can_restart_after_a_guess(const PhysicalPlan& plan) {
+  const std::vector<Node>& nodes = plan.graph.nodes;
+  bool has_printed = false;
+  bool opens_a_pipe = false;
+  for (const Phase& phase : plan.phases) {
+    for_each_target(phase, [&](const Port::Target& target) {
+      const Write* write = is_write(target) ? nodes[target.index].as<Write>() : nullptr;
+      if (write != nullptr && !write->table && OutputFile::is_direct(write->path))
+        (write->path == "-" ? has_printed : opens_a_pipe) = true;
+    });
+    const Read* read = nodes[phase.entry.node].as<Read>();
+    if (read != nullptr && (!read->source->can_reread() || (has_printed && !read->source->is_settled))) return false;
+  }
+  return !opens_a_pipe;
+}
+
 // Results do not depend on either, so a run that lacks room on its device starts over with less in flight.
 Report execute_in_room(const PhysicalPlan& plan, RunOptions options, const Tables& inputs) {
   constexpr std::size_t least_batch_bytes = std::size_t{16} << 10;
@@ -57,7 +74,7 @@ struct Plan::State {
   }
 
   Report run(const Tables& inputs) const {
-    const bool restarts = can_restart(physical->graph);
+    const bool restarts = can_restart_after_a_guess(*physical);
     if (must_scan(physical->graph, restarts)) return execute_in_room(*plan_with_settled_types(), options, inputs);
     if (!restarts) return execute(*physical, options, inputs);
     try {

@@ -5,17 +5,13 @@
 #include <algorithm>
 
 #include "base/errors.hpp"
-#include "base/strings.hpp"
-#include "formats/arrow/module.hpp"
-#include "formats/detect.hpp"
-#include "io/streams.hpp"
+#include "formats/format.hpp"
 
 namespace graphynx {
 namespace {
 
 void refuse_other_formats(const std::filesystem::path& path) {
-  const std::string own =
-      to_lower((compression_for(path) == Compression::none ? path : path.stem()).extension().string());
+  const std::string own = table_extension(path);
   for (const std::string_view extension : {".xlsx", ".xls", ".ods", ".xz", ".bz2", ".zip", ".npz", ".orc", ".avro",
                                            ".h5", ".hdf5", ".pkl", ".xml", ".sqlite", ".duckdb"}) {
     if (own == extension)
@@ -24,24 +20,15 @@ void refuse_other_formats(const std::filesystem::path& path) {
   }
 }
 
-void complete_csv(WriteStep& write) {
-  const bool is_tsv = write.path.extension() == ".tsv" || write.path.stem().extension() == ".tsv";
-  const char delimiter = *(write.options.delimiter = write.options.delimiter.value_or(is_tsv ? '\t' : ','));
-  if (delimiter == '"' || delimiter == '\n' || delimiter == '\r')
-    throw PipelineError("a quote or a line end cannot be the delimiter");
-}
-
-void complete_compression(WriteStep& write) {
-  const bool is_parquet = write.options.format == FileFormat::parquet;
-  if (compression_for(write.path) != Compression::none)
-    throw PipelineError(fmt::format("{} is compressed inside, and not as a whole", format_title(*write.options.format)),
-                        "leave " + write.path.extension().string() + " off the path, and give `compression`");
-  const std::vector<std::string> known = is_parquet ? std::vector<std::string>{"zstd", "snappy", "gzip", "lz4", "none"}
-                                                    : std::vector<std::string>{"none", "zstd", "lz4"};
-  const std::string& name = *(write.options.compression = write.options.compression.value_or(known[0]));
-  if (std::ranges::count(known, name) == 0)
-    throw PipelineError("there is no compression " + quote(name), suggest(name, known, "choices"));
-  arrow::load_module();
+void refuse_idle_write_options(const WriteOptions& options, const Format& format) {
+  const auto takes = [&](std::string_view option) { return std::ranges::count(format.write_options, option) != 0; };
+  if ((options.delimiter && !takes("delimiter")) || (!options.header && !takes("header")) ||
+      (options.spreadsheet && !takes("spreadsheet"))) {
+    throw PipelineError(fmt::format("`delimiter`, `header` and `spreadsheet` mean nothing for {}", format.title),
+                        "leave them out");
+  }
+  if (options.compression && !takes("compression"))
+    throw PipelineError("`compression` is for Parquet and Arrow IPC", "end the path in .gz or .zst");
 }
 
 }  // namespace
@@ -55,23 +42,20 @@ void complete_options(WriteStep& write) {
     throw PipelineError("`existing: keep` is for partitions, and this write would replace its file",
                         "add `partition_by`, or leave `existing` out");
   if (!options.format) refuse_other_formats(write.path);
-  const FileFormat format =
-      *(options.format = options.format.value_or(format_named_by(write.path).value_or(FileFormat::csv)));
-  constexpr const char* file_names[] = {"data.csv",     "data.json",  "data.jsonl",
-                                        "data.parquet", "data.arrow", "data.npy"};
-  if (!options.partition_by.empty() && !write.path.has_extension()) write.path /= file_names[static_cast<int>(format)];
+  const Format* const named = options.format ? &format_of(*options.format) : format_named_by(write.path);
+  const Format& format = named != nullptr ? *named : default_format();
+  options.format = format.id;
+  if (!options.partition_by.empty() && !write.path.has_extension())
+    write.path /= fmt::format("data{}", format.extensions[0]);
+  refuse_idle_write_options(options, format);
+  if (format.complete_write != nullptr) format.complete_write(write);
+}
 
-  if (format == FileFormat::csv) {
-    complete_csv(write);
-  } else if (options.delimiter || !options.header || options.spreadsheet) {
-    throw PipelineError(
-        fmt::format("`delimiter`, `header` and `spreadsheet` mean nothing for {}", format_title(format)),
-        "leave them out");
-  }
-  if (format == FileFormat::parquet || format == FileFormat::arrow) {
-    complete_compression(write);
-  } else if (options.compression) {
-    throw PipelineError("`compression` is for Parquet and Arrow IPC", "end the path in .gz or .zst");
+void check_written_columns(const TypedGraph& graph) {
+  for (const Node& node : graph.nodes) {
+    const auto* write = node.as<Write>();
+    if (write == nullptr || write->table) continue;
+    if (const auto check = format_of(*write->options.format).check_columns) in_step(node.label, [&] { check(*write); });
   }
 }
 

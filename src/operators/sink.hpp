@@ -17,6 +17,8 @@ class Sink {
   virtual void consume(std::size_t input, Position position, Chunk rows) = 0;
   // If so, `consume` is called by one thread at a time and in order, so it must do next to nothing.
   virtual bool needs_order() const { return false; }
+  // For such a sink. Threads call this at once between their batches, for the work that `consume` has left.
+  virtual void work_ahead() {}
 
   // Called once, after the last `consume`. It may use all threads.
   virtual void combine() = 0;

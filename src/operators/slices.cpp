@@ -1,6 +1,8 @@
 #include "operators/slices.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <mutex>
 
 #include "base/portable.hpp"
 #include "columns/tables.hpp"
@@ -12,36 +14,72 @@ namespace {
 // Users rely on a seed to pick the same rows, so this may never change.
 u64 lot_of(u64 seed, u64 row) { return gx_hash(gx_hash(gx_hash(0x73616D706C65, seed), row), 0); }
 
-// For what can be decided row by row.
-class Sieve final : public TableSink {
+// For `limit`, and for a `sample` that takes a fraction. Whether either keeps a row depends only on that row's number.
+// Chunks are given their numbers in order, which is next to no work, and any thread then picks and stores their rows.
+class NumberedRowsSink final : public Sink {
  public:
-  explicit Sieve(const TableSinkSetup& setup)
+  explicit NumberedRowsSink(const SinkSetup& setup)
       : slice_(*setup.node.as<Slice>()),
-        store_(std::min(setup.resources.memory_bytes, most_waiting_bytes), setup.resources.spilled) {
+        store_(empty_chunk(setup.graph, setup.passed), setup.resources.waiting_settings()) {
     inputs = {outputs = setup.passed};
   }
 
-  void add(std::size_t /*input*/, Table rows) override {
-    std::vector<u32> kept;
-    for (u32 row = 0; row < rows.rows && store_.rows() + kept.size() != slice_.rows; ++row) {
-      const u64 number = seen_ + row;
-      if (slice_.fraction ? static_cast<double>(lot_of(*slice_.seed, number) >> 11) < *slice_.fraction * 0x1p53
-                          : number >= slice_.offset)
-        kept.push_back(row);
-    }
-    seen_ += rows.rows;
-    if (!kept.empty()) store_.add(kept.size() == rows.rows ? std::move(rows) : take_rows(rows, kept));
+  bool needs_order() const override { return true; }
+
+  void consume(std::size_t /*input*/, Position /*position*/, Chunk rows) override {
+    const std::scoped_lock lock(mutex_);
+    const u64 first = std::exchange(seen_, seen_ + rows.rows);
+    numbered_.emplace_back(first, std::move(rows));
   }
 
-  PendingTable next_table() override {
+  void work_ahead() override {
+    for (std::unique_lock lock(mutex_); !numbered_.empty(); lock.lock()) {
+      const auto [first, rows] = std::move(numbered_.back());
+      numbered_.pop_back();
+      lock.unlock();
+      if (Chunk kept = slice_.fraction ? drawn(first, rows) : in_range(first, rows); kept.rows != 0)
+        store_.add({first, 0}, std::move(kept));
+    }
+  }
+
+  void combine() override {
+    work_ahead();
+    store_.seal();
+  }
+
+  PendingRows next() override {
     if (given_ == store_.size()) return {};
     return [this, part = given_++] { return store_.take(part); };
   }
 
+  u64 most_chunks() const override { return store_.size(); }
+
  private:
+  Chunk in_range(u64 first, const Chunk& rows) const {
+    const u64 skipped = std::min<u64>(slice_.offset - std::min(slice_.offset, first), rows.rows);
+    const u64 kept_before = first - std::min(slice_.offset, first);
+    const u64 count = std::min(rows.rows - skipped, *slice_.rows - std::min(*slice_.rows, kept_before));
+    return count == rows.rows ? rows : rows.slice(skipped, count);
+  }
+
+  Chunk drawn(u64 first, const Chunk& rows) const {
+    const u64 seed = *slice_.seed;
+    const auto threshold = static_cast<u64>(std::ceil(*slice_.fraction * 0x1p53));
+    const Buffer<u32> kept(rows.rows + 1);
+    std::size_t count = 0;
+    for (u32 row = 0; row < rows.rows; ++row) {
+      kept[count] = row;
+      count += lot_of(seed, first + row) >> 11 < threshold ? 1 : 0;
+    }
+    return count == rows.rows ? rows : take(rows, {kept.data(), count});
+  }
+
   const Slice& slice_;
-  TableStore store_;
+  RowStore store_;
+  std::mutex mutex_;
   u64 seen_ = 0;
+  // With the number of their first row.
+  std::vector<std::pair<u64, Chunk>> numbered_;
   std::size_t given_ = 0;
 };
 
@@ -79,7 +117,7 @@ class Lottery final : public TableSink {
 std::unique_ptr<Sink> make_slice(const TableSinkSetup& setup) {
   const Slice& slice = *setup.node.as<Slice>();
   if (slice.seed && slice.rows) return std::make_unique<Lottery>(setup);
-  return std::make_unique<Sieve>(setup);
+  return std::make_unique<NumberedRowsSink>(SinkSetup{setup.graph, setup.node, setup.passed, setup.resources});
 }
 
 }  // namespace graphynx

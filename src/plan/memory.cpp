@@ -18,7 +18,7 @@ double bytes_read_by(const Read& read, bool is_limit_given) {
   double bytes = 0;
   for (const SourceFile& file : source.files)
     bytes += static_cast<double>(file.stored_bytes) *
-             (file.is_compressed || source.format == FileFormat::parquet ? growth_of_compressed : growth_of_text);
+             (file.is_compressed || source.traits.has_row_groups ? growth_of_compressed : growth_of_text);
   return bytes * static_cast<double>(read.fields.size()) / static_cast<double>(source.columns.size());
 }
 

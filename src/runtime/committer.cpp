@@ -29,21 +29,30 @@ void apply_part(RunState& run, Delivery::Parcel part) {
   }
 }
 
-void Committer::apply_parts(Delivery& delivery) {
-  for (Delivery::Parcel& part : delivery.parts) apply_part(run_, std::move(part));
+std::vector<Sink*> ordered_sinks_of(const RunState& run, const Phase& phase) {
+  std::vector<Sink*> sinks;
+  for_each_target(phase, [&](const Port::Target& target) {
+    if (target.kind == Port::Target::Kind::sink && run.sinks.at(target.index)->needs_order())
+      sinks.push_back(run.sinks.at(target.index).get());
+  });
+  return sinks;
+}
+
+void apply_parts(RunState& run, Delivery& delivery) {
+  for (Delivery::Parcel& part : delivery.parts) apply_part(run, std::move(part));
   delivery.parts.clear();
   delivery.bytes = 0;
 }
 
-void Committer::apply(Delivery& delivery) {
+void apply_delivery(RunState& run, Delivery& delivery) {
   if (delivery.failure) std::rethrow_exception(delivery.failure);
-  run_.bad_rows.add(delivery.rejects);
-  run_.bad_rows.add_late(std::move(delivery.bad_rows));
-  apply_parts(delivery);
-  run_.progress.bytes_done += delivery.stored_bytes;
-  run_.progress.rows_read += delivery.records;
-  run_.progress.rows_rejected = run_.bad_rows.total();
-  if (run_.options.on_progress) run_.options.on_progress(run_.progress);
+  run.bad_rows.add(delivery.rejects);
+  run.bad_rows.add_late(std::move(delivery.bad_rows));
+  apply_parts(run, delivery);
+  run.progress.bytes_done += delivery.stored_bytes;
+  run.progress.rows_read += delivery.records;
+  run.progress.rows_rejected = run.bad_rows.total();
+  if (run.options.on_progress) run.options.on_progress(run.progress);
 }
 
 // Whoever finds the next delivery applies it, and the others go back to work.
@@ -54,7 +63,7 @@ void Committer::apply_waiting(std::size_t most) {
     is_applying_ = true;
     lock.unlock();
     try {
-      apply(next.mapped());
+      apply_delivery(run_, next.mapped());
     } catch (...) {
       return fail(std::current_exception());
     }
@@ -85,7 +94,7 @@ void Committer::commit(u64 sequence, Delivery delivery) {
 
 void Committer::flush(u64 sequence, Delivery& delivery) {
   if (!wait_for(sequence)) throw Cancelled("an earlier batch has failed");
-  apply_parts(delivery);
+  apply_parts(run_, delivery);
 }
 
 void Committer::fail(std::exception_ptr failure) {

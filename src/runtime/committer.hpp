@@ -9,6 +9,12 @@ namespace graphynx {
 bool needs_order(const RunState& run, const Port::Target& target);
 // Gives some rows to the file, the join or the phase that they are for.
 void apply_part(RunState& run, Delivery::Parcel part);
+// The sinks of a phase that take their rows in order.
+std::vector<Sink*> ordered_sinks_of(const RunState& run, const Phase& phase);
+// These two are called in the delivery's turn. The first leaves it with no parts, and the second also takes its bad
+// rows.
+void apply_parts(RunState& run, Delivery& delivery);
+void apply_delivery(RunState& run, Delivery& delivery);
 
 // Applies deliveries in input order, whichever thread finishes first. So outputs keep their order, and of several
 // failures it is the earliest that is reported.
@@ -29,8 +35,6 @@ class Committer {
   void rethrow_failure() const;
 
  private:
-  void apply_parts(Delivery& delivery);
-  void apply(Delivery& delivery);
   void apply_waiting(std::size_t most);
   bool wait_for(u64 sequence);
 

@@ -1,12 +1,23 @@
 #pragma once
 
 #include "columns/row_store.hpp"
+#include "formats/format_writer.hpp"
 #include "plan/plan.hpp"
-#include "runtime/format_writers.hpp"
 #include "runtime/located_rows.hpp"
 #include "runtime/rejects_file.hpp"
 
 namespace graphynx {
+
+// Each place that a phase sends rows to.
+template <class Visit>
+void for_each_target(const Phase& phase, const Visit& visit) {
+  for (const Port::Target& target : phase.entry.targets) visit(target);
+  for (const std::vector<Port>& ports : phase.ports) {
+    for (const Port& port : ports) {
+      for (const Port::Target& target : port.targets) visit(target);
+    }
+  }
+}
 
 // Bad rows of one read, ready for its rejects file.
 struct Rejects {

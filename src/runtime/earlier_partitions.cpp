@@ -8,6 +8,7 @@
 
 #include "io/drafts.hpp"
 #include "io/file_patterns.hpp"
+#include "io/file_system.hpp"
 #include "io/partitions.hpp"
 
 namespace graphynx {
@@ -26,15 +27,14 @@ class PartitionWalk {
   explicit PartitionWalk(Visit visit) : visit_(std::move(visit)) {}
 
   void walk(const fs::path& folder, const fs::path& link = {}) {
-    std::error_code error;
-    for (const fs::directory_entry& entry : entries_of(folder)) {
-      if (!is_partition(entry.path()) || !entry.is_directory(error)) {
-        visit_(entry.path(), link);
-      } else if (!entry.is_symlink(error)) {
-        walk(entry.path(), link);
-      } else if (const fs::path real = resolve_links(entry.path());
+    for (const FolderEntry& entry : file_system().list(folder)) {
+      if (!is_partition(entry.path) || !entry.is_folder) {
+        visit_(entry.path, link);
+      } else if (!entry.is_link) {
+        walk(entry.path, link);
+      } else if (const fs::path real = resolve_links(entry.path);
                  !is_within(resolve_links(folder), real) && linked_.insert(real).second) {
-        walk(entry.path(), link.empty() ? entry.path() : link);
+        walk(entry.path, link.empty() ? entry.path : link);
       }
     }
   }

@@ -7,8 +7,8 @@
 #include "base/errors.hpp"
 #include "base/stopping.hpp"
 #include "formats/csv/slow_path.hpp"
+#include "runtime/batch_sizes.hpp"
 #include "runtime/device_waker.hpp"
-#include "runtime/feed.hpp"
 #include "runtime/fixed_work.hpp"
 #include "runtime/input_table.hpp"
 #include "runtime/phase_run.hpp"
@@ -131,6 +131,8 @@ void check_counts(const RunState& run) {
                               node.as<Slice>() != nullptr || node.as<Quantiles>() != nullptr ||
                               (node.as<Sort>() != nullptr && node.as<Sort>()->limit);
     if (node.inputs.empty() || changes_rows || (run.links.fixed != nullptr && !node.varies)) continue;
+    const auto has_stopped = [&](NodeId entry) { return run.stopped_early.contains(entry); };
+    if (has_stopped(id) || std::ranges::any_of(node.inputs, has_stopped)) continue;
     u64 given = 0;
     for (const NodeId input : node.inputs) given += run.rows_out[input];
     const u64 known = run.rows_out[id] + run.bad_rows.rejected_by(id);

@@ -7,75 +7,52 @@
 #include "base/spin.hpp"
 #include "columns/origin.hpp"
 #include "columns/tables.hpp"
-#include "formats/csv/piece_reader.hpp"
+#include "formats/format.hpp"
 #include "graph/stored_table.hpp"
+#include "runtime/batch_sizes.hpp"
+#include "runtime/join_ranges.hpp"
 
 namespace graphynx {
 namespace {
 
-class FileFeed final : public Feed {
+// Rows that the run or its caller holds. Their bad rows are located once the phase has ended.
+class HeldBatch final : public ScanBatch {
  public:
-  FileFeed(RunState& run, NodeId read, std::size_t batch_bytes)
-      : source_(*run.plan.graph.nodes[read].as<Read>()->source),
-        batch_bytes_(batch_bytes),
-        reader_(source_, batch_bytes, run.bad_rows.origin_id_of(read), run.links.range_for(run.plan.graph, read),
-                run.plan.graph.nodes[read].as<Read>()) {}
+  explicit HeldBatch(Chunk rows) : rows_(std::move(rows)) {}
 
-  bool next(PipelineWorker& worker, InputBatch& batch) override {
-    return reader_.next(batch.records, batch.sequence, [&](std::size_t bytes) { return worker.staging(bytes); });
+  std::size_t size() const override { return rows_.rows; }
+  std::unique_ptr<ScanBatch> slice(std::size_t first, std::size_t count, const Staging& /*staging*/) override {
+    return std::make_unique<HeldBatch>(count != 0 ? rows_.slice(first, count) : Chunk());
   }
-
-  u64 most_batches() const override {
-    const bool is_known = source_.can_reread() && std::ranges::none_of(source_.files, &SourceFile::is_streamed);
-    return is_known ? source_.stored_bytes() / batch_bytes_ + source_.files.size() : ~u64{0};
-  }
+  Chunk decode() override { return rows_; }
+  ScanFindings take_findings() override { return {}; }
+  void locate(std::span<LocatedRow> /*rows*/) const override {}
 
  private:
-  const Source& source_;
-  std::size_t batch_bytes_;
-  csv::PieceReader reader_;
+  Chunk rows_;
 };
 
-class DecodedFeed final : public Feed {
- public:
-  DecodedFeed(const RunState& run, const Port& entry, std::size_t batch_bytes) {
-    const Read& read = *run.plan.graph.nodes[entry.node].as<Read>();
-    DecodeRequest request{*read.source, {},
-                          entry.node,   run.bad_rows.origin_id_of(entry.node),
-                          batch_bytes,  run.links.range_for(run.plan.graph, entry.node),
-                          run.threads};
-    const Places fields(read.fields, &Read::Field::column);
-    for (const ColumnId id : entry.columns)
-      request.positions.push_back(fields.contains(id) ? read.fields[fields.at(id)].position : DecodeRequest::origin);
-    const Source& source = *read.source;
-    if (source.files[0].is_in_memory) {
-      const SourceFile& file = source.files[0];
-      if (const std::optional<u64> rows = file.stored->rows_in_memory; rows && batch_bytes > (1 << 20))
-        most_batches_ = *rows / 8192 + 1;
-      for (const u32 position : request.positions) {
-        const u32 field = position != DecodeRequest::origin ? file.layout->positions[position] : CsvLayout::absent;
-        is_never_null_.push_back(position == DecodeRequest::origin ||
-                                 (field != CsvLayout::absent && !file.layout->dialect.nulls &&
-                                  file.stored->fields[field].is_never_null &&
-                                  file.stored->fields[field].type == source.columns[position].type));
-      }
-    }
-    decoder_ = make_decoder(std::move(request));
-  }
+std::unique_ptr<Scan> make_read_feed(const RunState& run, const Phase& phase, std::size_t batch_bytes,
+                                     const RowDemand* demand) {
+  const Port& entry = phase.entry;
+  const Read& read = *run.plan.graph.nodes[entry.node].as<Read>();
+  ScanRequest request{read,
+                      {},
+                      entry.node,
+                      run.bad_rows.origin_id_of(entry.node),
+                      batch_bytes,
+                      run.links.range_for(run.plan.graph, entry.node),
+                      run.threads,
+                      conditions_from_joins(run, phase),
+                      demand != nullptr};
+  if (demand != nullptr && !demand->may_drop_rows()) request.limit = demand->rows_left();
+  const Places fields(read.fields, &Read::Field::column);
+  for (const ColumnId id : entry.columns)
+    request.positions.push_back(fields.contains(id) ? read.fields[fields.at(id)].position : ScanRequest::origin);
+  return format_of(read.source->format).scan(std::move(request));
+}
 
-  bool next(PipelineWorker& /*worker*/, InputBatch& batch) override {
-    return (batch.decoded = decoder_->next(batch.sequence)) != nullptr;
-  }
-  u64 most_batches() const override { return most_batches_; }
-  std::vector<bool> never_null_columns() const override { return is_never_null_; }
-
- private:
-  std::unique_ptr<Decoder> decoder_;
-  u64 most_batches_ = ~u64{0};
-  std::vector<bool> is_never_null_;
-};
-
-class StoreFeed final : public Feed {
+class StoreFeed final : public Scan {
  public:
   // With an origin, rows gain a column that counts up from it. Without one, no message will need the rows again.
   StoreFeed(std::shared_ptr<RowStore> store, std::size_t batch_bytes, std::optional<u64> origin)
@@ -91,13 +68,13 @@ class StoreFeed final : public Feed {
     }
   }
 
-  bool next(PipelineWorker& /*worker*/, InputBatch& batch) override {
-    batch.sequence = next_sequence_++;
-    if (batch.sequence >= slices_.size()) return false;
-    const auto [part, first, rows] = slices_[batch.sequence];
-    batch.rows = !origin_ && rows == store_->rows_of(part) ? store_->take(part) : store_->get(part).slice(first, rows);
-    if (origin_) batch.rows->columns.push_back(row_numbers(*origin_ + store_->first_row_of(part) + first, rows));
-    return true;
+  std::unique_ptr<ScanBatch> next(u64& sequence, const Staging& /*staging*/) override {
+    sequence = next_sequence_++;
+    if (sequence >= slices_.size()) return nullptr;
+    const auto [part, first, rows] = slices_[sequence];
+    Chunk chunk = !origin_ && rows == store_->rows_of(part) ? store_->take(part) : store_->get(part).slice(first, rows);
+    if (origin_) chunk.columns.push_back(row_numbers(*origin_ + store_->first_row_of(part) + first, rows));
+    return std::make_unique<HeldBatch>(std::move(chunk));
   }
 
   u64 most_batches() const override { return slices_.size(); }
@@ -122,7 +99,7 @@ class StoreFeed final : public Feed {
   std::atomic<u64> next_sequence_ = 0;
 };
 
-class SinkFeed final : public Feed {
+class SinkFeed final : public Scan {
  public:
   SinkFeed(std::unique_ptr<Sink> sink, const Port& entry) : sink_(std::move(sink)) {
     for (const Places outputs(sink_->outputs); const ColumnId id : entry.columns) places_.push_back(outputs.at(id));
@@ -130,18 +107,17 @@ class SinkFeed final : public Feed {
     most_batches_ = sink_->most_chunks();
   }
 
-  bool next(PipelineWorker& /*worker*/, InputBatch& batch) override {
+  std::unique_ptr<ScanBatch> next(u64& sequence, const Staging& /*staging*/) override {
     std::unique_lock lock = lock_soon(mutex_);
-    batch.sequence = next_sequence_++;
+    sequence = next_sequence_++;
     // After a failure, others find the end.
-    if (std::exchange(has_ended_, true)) return false;
+    if (std::exchange(has_ended_, true)) return nullptr;
     const PendingRows pending = sink_->next();
-    if (!pending) return false;
+    if (!pending) return nullptr;
     has_ended_ = false;
     lock.unlock();
     const Chunk given = pending();
-    batch.rows = given.rows != 0 ? given.pick(places_) : Chunk();
-    return true;
+    return std::make_unique<HeldBatch>(given.rows != 0 ? given.pick(places_) : Chunk());
   }
 
   u64 most_batches() const override { return most_batches_; }
@@ -155,7 +131,7 @@ class SinkFeed final : public Feed {
   u64 next_sequence_ = 0;
 };
 
-class InputFeed final : public Feed {
+class InputFeed final : public Scan {
  public:
   InputFeed(const RunState& run, const Port& entry, std::size_t batch_bytes) {
     const Input& input = *run.plan.graph.nodes[entry.node].as<Input>();
@@ -168,16 +144,15 @@ class InputFeed final : public Feed {
       columns_.push_back(fields.contains(id) ? &table.columns[input.fields[fields.at(id)].position] : nullptr);
   }
 
-  bool next(PipelineWorker& /*worker*/, InputBatch& batch) override {
-    batch.sequence = next_sequence_++;
-    const std::size_t first = batch.sequence * batch_rows_;
-    if (first >= rows_) return false;
-    Chunk* const rows = &batch.rows.emplace();
-    rows->rows = std::min(batch_rows_, rows_ - first);
+  std::unique_ptr<ScanBatch> next(u64& sequence, const Staging& /*staging*/) override {
+    sequence = next_sequence_++;
+    const std::size_t first = sequence * batch_rows_;
+    if (first >= rows_) return nullptr;
+    Chunk rows{{}, std::min(batch_rows_, rows_ - first)};
     for (const Column* column : columns_)
-      rows->columns.push_back(column != nullptr ? view_of(*column, first, rows->rows)
-                                                : row_numbers(first_origin_ + first, rows->rows));
-    return true;
+      rows.columns.push_back(column != nullptr ? view_of(*column, first, rows.rows)
+                                               : row_numbers(first_origin_ + first, rows.rows));
+    return std::make_unique<HeldBatch>(std::move(rows));
   }
 
   u64 most_batches() const override { return rows_ / batch_rows_ + 1; }
@@ -193,57 +168,11 @@ class InputFeed final : public Feed {
 
 }  // namespace
 
-std::size_t batch_bytes_for(const RunState& run, const Phase& phase) {
-  if (run.options.batch_bytes != 0) return run.options.batch_bytes;
-  const DeviceSet& devices = run.plan.devices;
-  std::size_t bytes = devices.devices.at(devices.host)->batch_bytes();
-  for (const Stage& stage : phase.stages) bytes = std::max(bytes, devices.devices.at(stage.device)->batch_bytes());
-  if (phase.feed == Phase::Feed::read) {
-    const Source& source = *phase.stages[0].read()->source;
-    const std::string& reader = phase.stages[0].device;
-    // A reader off the host also pays for each batch's commands.
-    const std::size_t wanted = std::max(devices.devices.at(reader)->least_batch_rows() * source.typical_record_bytes,
-                                        reader == devices.host ? 0 : 2 * bytes);
-    // Larger buffers take time to set up, which only many batches repay.
-    const std::size_t repaid = source.stored_bytes() / (std::size_t{12} * run.threads);
-    bytes = std::max(bytes, std::min({wanted, repaid, std::size_t{16} << 20, 8 * bytes}));
-  }
-  // Each column has a price in each batch, so with batches of one size the time would go by the square of their number.
-  if (phase.feed == Phase::Feed::read || phase.feed == Phase::Feed::decoded) {
-    const std::size_t columns = run.plan.graph.nodes[phase.entry.node].as<Read>()->fields.size();
-    bytes = std::max(bytes, std::min(512 * columns, std::size_t{16} << 20));
-  }
-  // Each slice of each column has a price in Arrow's reader.
-  if (phase.feed == Phase::Feed::decoded &&
-      run.plan.graph.nodes[phase.entry.node].as<Read>()->source->format == FileFormat::parquet)
-    bytes = std::max(bytes, std::size_t{2} << 20);
-  // Rows in memory are not copied, and the CPU takes them through its cache in blocks whatever the batch.
-  const Read* const read = run.plan.graph.nodes[phase.entry.node].as<Read>();
-  const auto runs_in_blocks = [&](const Stage& stage) {
-    return stage.device == devices.host && !stage.node(stage.nodes[0]).is_stage_of_its_own();
-  };
-  if (phase.feed == Phase::Feed::decoded && read->source->files[0].is_in_memory &&
-      std::ranges::all_of(phase.stages, runs_in_blocks))
-    bytes = std::max(bytes, std::size_t{4} << 20);
-  // A model's rows may each be as large as a usual batch, and it wants several at a time.
-  for (const Stage& stage : phase.stages) {
-    const Node& root = stage.node(stage.nodes[0]);
-    if (!root.is_stage_of_its_own() || root.as<Model>() == nullptr) continue;
-    for (const ExprPtr& input : root.as<Model>()->inputs)
-      bytes = std::max(bytes, std::min((stage.device == devices.host ? 16 : 64) * input->width * input->type.size(),
-                                       std::size_t{64} << 20));
-  }
-  if (run.options.memory_limit == 0) return bytes;
-  // A batch in flight takes several times its size: its columns, its output, and those that wait their turn.
-  return std::clamp<std::size_t>(run.options.memory_limit / (std::size_t{32} * run.threads), 4096,
-                                 std::max<std::size_t>(bytes, 4096));
-}
-
-std::unique_ptr<Feed> make_feed(RunState& run, std::size_t index) {
+std::unique_ptr<Scan> make_feed(RunState& run, std::size_t index, const RowDemand* demand) {
   const Phase& phase = run.plan.phases[index];
   const std::size_t batch_bytes = batch_bytes_for(run, phase);
-  if (phase.feed == Phase::Feed::read) return std::make_unique<FileFeed>(run, phase.entry.node, batch_bytes);
-  if (phase.feed == Phase::Feed::decoded) return std::make_unique<DecodedFeed>(run, phase.entry, batch_bytes);
+  if (phase.feed == Phase::Feed::read || phase.feed == Phase::Feed::decoded)
+    return make_read_feed(run, phase, batch_bytes, demand);
   if (phase.feed == Phase::Feed::input) return std::make_unique<InputFeed>(run, phase.entry, batch_bytes);
   if (phase.feed == Phase::Feed::gathered)
     return std::make_unique<SinkFeed>(std::move(run.sinks.at(phase.entry.node)), phase.entry);

@@ -4,8 +4,7 @@
 #include <tuple>
 
 #include "base/buffer.hpp"
-#include "formats/csv/piece_reader.hpp"
-#include "formats/csv/record.hpp"
+#include "formats/format.hpp"
 
 namespace graphynx {
 namespace {
@@ -50,27 +49,9 @@ bool comes_before(const BadRow& a, const BadRow& b) {
   return std::tie(a.origin, a.step, a.reason) < std::tie(b.origin, b.step, b.reason);
 }
 
-void locate_in_piece(std::vector<LocatedRow>& rows, const csv::Piece& piece) {
+void locate_in_batch(std::vector<LocatedRow>& rows, const ScanBatch& batch) {
   std::ranges::sort(rows, comes_before, &LocatedRow::bad);
-  const CsvDialect& dialect = piece.dialect();
-  csv::LineMark counted{0, 0};
-  for (LocatedRow& row : rows) {
-    const auto offset = static_cast<u32>(row.bad.origin - piece.first_origin);
-    counted = std::ranges::max(counted, piece.mark_before(offset), {}, &csv::LineMark::offset);
-    counted.lines += csv::count_byte(piece.text().substr(counted.offset, offset - counted.offset), dialect.newline);
-    counted.offset = offset;
-    row.line = piece.first_line + counted.lines;
-    row.raw = csv::without_line_end(piece.record_at(offset));
-  }
-}
-
-void locate_in_batch(std::vector<LocatedRow>& rows, const DecodedBatch& batch) {
-  std::ranges::sort(rows, comes_before, &LocatedRow::bad);
-  for (LocatedRow& row : rows) {
-    DecodedBatch::Record record = batch.record_at(row.bad.origin);
-    row.line = record.line;
-    row.raw = std::move(record.raw);
-  }
+  batch.locate(rows);
 }
 
 void LateRows::add(BadRow row) {
@@ -95,24 +76,23 @@ void LateRows::drain(const Read* read, u32 first_origin_id, const FileRange& ran
   close_run();
   RunReader sorted(std::move(runs_));
   runs_.clear();
-  const auto take_below = [&](u64 end, const auto& locate) {
-    for (std::vector<LocatedRow> rows; !(rows = sorted.take_below(end)).empty(); take(rows)) locate(rows);
-  };
-  const bool can_reread = read != nullptr && read->source->can_reread();
-  u64 sequence = 0;
-  if (can_reread && read->source->is_decoded()) {
-    DecodeRequest request{*read->source, {}, 0, first_origin_id, batch_bytes, range};
+  if (read != nullptr && read->source->can_reread()) {
+    ScanRequest request{.read = *read,
+                        .positions = {},
+                        .step = 0,
+                        .first_origin_id = first_origin_id,
+                        .batch_bytes = batch_bytes,
+                        .range = range,
+                        .may_stop = true};
     for (const Read::Field& field : read->fields) request.positions.push_back(field.position);
-    const std::unique_ptr<Decoder> decoder = make_decoder(std::move(request));
-    for (std::unique_ptr<DecodedBatch> batch; !sorted.is_used_up() && (batch = decoder->next(sequence));)
-      take_below(batch->end_origin, [&](std::vector<LocatedRow>& rows) { locate_in_batch(rows, *batch); });
-  } else if (can_reread) {
-    csv::PieceReader reader(*read->source, batch_bytes, first_origin_id, range);
+    const std::unique_ptr<Scan> scan = format_of(read->source->format).scan(std::move(request));
     Buffer<char> buffer;
-    const auto staging = [&](std::size_t bytes) { return std::span(buffer.reserve(bytes), bytes); };
-    for (csv::Piece piece; !sorted.is_used_up() && reader.next(piece, sequence, staging);)
-      take_below(piece.first_origin + piece.bytes.size(),
-                 [&](std::vector<LocatedRow>& rows) { locate_in_piece(rows, piece); });
+    const Staging staging = [&](std::size_t bytes) { return std::span(buffer.reserve(bytes), bytes); };
+    u64 sequence = 0;
+    for (std::unique_ptr<ScanBatch> batch; !sorted.is_used_up() && (batch = scan->next(sequence, staging));) {
+      for (std::vector<LocatedRow> rows; !(rows = sorted.take_below(batch->end_origin)).empty(); take(rows))
+        locate_in_batch(rows, *batch);
+    }
   }
   while (!sorted.is_used_up()) take(sorted.take_below(~u64{0}));
 }

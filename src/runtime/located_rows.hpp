@@ -3,27 +3,17 @@
 #include <functional>
 #include <list>
 
-#include "formats/csv/piece.hpp"
-#include "formats/decoded.hpp"
-#include "graph/nodes.hpp"
+#include "formats/scan.hpp"
 #include "io/spool.hpp"
 
 // Recovers the line and text of bad rows from their origins.
 namespace graphynx {
 
-struct LocatedRow {
-  BadRow bad;
-  // 0 if it is not known.
-  u64 line = 0;
-  std::string raw = {};
-};
-
 // Input order.
 bool comes_before(const BadRow& a, const BadRow& b);
 
-// Sorts the rows, which all came from this piece.
-void locate_in_piece(std::vector<LocatedRow>& rows, const csv::Piece& piece);
-void locate_in_batch(std::vector<LocatedRow>& rows, const DecodedBatch& batch);
+// Sorts the rows, which all came from this batch.
+void locate_in_batch(std::vector<LocatedRow>& rows, const ScanBatch& batch);
 
 // Bad rows of one source that were found after their piece was gone. They come in any order, and spill in sorted runs.
 class LateRows {

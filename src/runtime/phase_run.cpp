@@ -8,15 +8,17 @@
 #include "base/threads.hpp"
 #include "models/tensor_plans/model_stage.hpp"
 #include "plan/stage_context.hpp"
+#include "runtime/batch_sizes.hpp"
 #include "runtime/feed.hpp"
 #include "runtime/fixed_work.hpp"
+#include "runtime/limited_pass.hpp"
 
 namespace graphynx {
 namespace {
 
-std::vector<std::shared_ptr<RunningStage>> start_stages(RunState& run, const Phase& phase, const Feed& feed) {
+RunningStages start_stages(RunState& run, const Phase& phase, const Scan& feed) {
   const Trace::Span span(run.trace, 0, "start stages");
-  std::vector<std::shared_ptr<RunningStage>> started;
+  RunningStages started;
   for (const Stage& stage : phase.stages) {
     const std::shared_ptr<RunningStage> shared = run.links.fixed != nullptr ? run.links.fixed->started(stage) : nullptr;
     started.push_back(shared ? shared : start_in(run, phase, started.size(), feed.never_null_columns()));
@@ -38,8 +40,14 @@ std::vector<ColumnId> columns_for_the_caller(const TypedGraph& graph, const std:
 // A batch that a device has begun is finished after the next one has been read.
 class ThreadLoop {
  public:
-  ThreadLoop(RunState& run, Feed& feed, PipelineWorker& worker, Committer& committer, unsigned thread)
-      : run_(run), feed_(feed), worker_(worker), committer_(committer), thread_(thread) {}
+  ThreadLoop(RunState& run, const Phase& phase, Scan& feed, PipelineWorker& worker, Committer& committer,
+             unsigned thread)
+      : run_(run),
+        feed_(feed),
+        worker_(worker),
+        committer_(committer),
+        thread_(thread),
+        ordered_sinks_(ordered_sinks_of(run, phase)) {}
 
   void run() {
     std::optional<Taken> begun;
@@ -62,59 +70,70 @@ class ThreadLoop {
 
  private:
   struct Taken {
-    InputBatch batch;
+    u64 sequence = 0;
+    std::unique_ptr<ScanBatch> batch;
     std::exception_ptr failure;
   };
 
   template <class Step>
   static void attempt(Taken& taken, const Step& step) {
     try {
-      if (!taken.failure) step(taken.batch);
+      if (!taken.failure) step();
     } catch (...) {
       taken.failure = std::current_exception();
     }
   }
 
   std::optional<Taken> take() {
-    const Trace::Span span(run_.trace, thread_, "read");
     Taken taken;
-    bool is_at_end = false;
-    attempt(taken, [&](InputBatch& batch) { is_at_end = !feed_.next(worker_, batch); });
-    return is_at_end ? std::nullopt : std::optional(std::move(taken));
+    attempt(taken, [&] { taken.batch = worker_.read(feed_, taken.sequence); });
+    return taken.batch || taken.failure ? std::optional(std::move(taken)) : std::nullopt;
   }
 
   bool begin(Taken& taken) {
     bool has_begun = false;
-    attempt(taken, [&](InputBatch& batch) {
-      has_begun = !batch.rows && !batch.decoded && worker_.begin(batch.sequence, batch.records);
-    });
+    attempt(taken, [&] { has_begun = worker_.begin(taken.sequence, *taken.batch); });
     return has_begun;
   }
 
   void finish(Taken taken) {
     Delivery delivery;
-    attempt(taken, [&](InputBatch& batch) {
-      if (batch.decoded) {
-        delivery = worker_.process(batch.sequence, *batch.decoded);
-      } else {
-        delivery = batch.rows ? worker_.process(batch.sequence, *std::move(batch.rows))
-                              : worker_.process(batch.sequence, batch.records);
-      }
-    });
+    attempt(taken, [&] { delivery = worker_.process(taken.sequence, *taken.batch); });
+    taken.batch.reset();
     delivery.failure = failure_ = taken.failure;
     const Trace::Span span(run_.trace, thread_, "commit");
-    committer_.commit(taken.batch.sequence, std::move(delivery));
+    committer_.commit(taken.sequence, std::move(delivery));
     for (auto& [node, output] : run_.outputs) output.write_back_some();
+    for (Sink* sink : ordered_sinks_) sink->work_ahead();
   }
 
   RunState& run_;
-  Feed& feed_;
+  Scan& feed_;
   PipelineWorker& worker_;
   Committer& committer_;
   unsigned thread_;
+  std::vector<Sink*> ordered_sinks_;
   // A worker that has failed may be halfway through a change, so it is given nothing more.
   std::exception_ptr failure_;
 };
+
+void run_whole_pass(RunState& run, const Phase& phase, Scan& feed, const RunningStages& stages) {
+  Committer committer(run);
+  const PipelineWorker::Handover handover{[&](u64 sequence, Delivery& large) { committer.flush(sequence, large); }};
+  std::vector<std::unique_ptr<PipelineWorker>> workers(std::clamp<u64>(feed.most_batches(), 1, run.threads));
+  on_threads(static_cast<unsigned>(workers.size()), [&](unsigned thread) {
+    try {
+      workers[thread] = std::make_unique<PipelineWorker>(run, phase, stages, thread, handover);
+      ThreadLoop(run, phase, feed, *workers[thread], committer, thread).run();
+    } catch (...) {
+      committer.fail(std::current_exception());
+    }
+  });
+  committer.rethrow_failure();
+  run.bad_rows.end_phase();
+  workers[0]->finish_stages();
+  for (const std::unique_ptr<PipelineWorker>& worker : workers) add_tally(run, phase, worker->take_tally());
+}
 
 }  // namespace
 
@@ -155,27 +174,10 @@ std::unique_ptr<RunningStage> start_in(RunState& run, const Phase& phase, std::s
 
 void run_phase(RunState& run, std::size_t index) {
   const Phase& phase = run.plan.phases[index];
-  const std::unique_ptr<Feed> feed = make_feed(run, index);
-  const std::vector<std::shared_ptr<RunningStage>> stages = start_stages(run, phase, *feed);
-  Committer committer(run);
-  std::vector<std::unique_ptr<PipelineWorker>> workers(std::clamp<u64>(feed->most_batches(), 1, run.threads));
-  on_threads(static_cast<unsigned>(workers.size()), [&](unsigned thread) {
-    try {
-      workers[thread] = std::make_unique<PipelineWorker>(run, phase, stages, committer, thread);
-      ThreadLoop(run, *feed, *workers[thread], committer, thread).run();
-    } catch (...) {
-      committer.fail(std::current_exception());
-    }
-  });
-  committer.rethrow_failure();
-  run.bad_rows.end_phase();
-  workers[0]->finish_stages();
-  for (const std::unique_ptr<PipelineWorker>& worker : workers) {
-    run.counts.add(worker->counts());
-    for (const auto& [node, rows] : worker->rows_out()) run.rows_out.at(node) += rows;
-    if (phase.feed == Phase::Feed::read || phase.feed == Phase::Feed::decoded)
-      run.records_read[phase.entry.node] += worker->counts().records;
-  }
+  std::optional<RowDemand> demand = RowDemand::of(run, phase);
+  const std::unique_ptr<Scan> feed = make_feed(run, index, demand ? &*demand : nullptr);
+  const RunningStages stages = start_stages(run, phase, *feed);
+  demand ? run_limited_pass(run, phase, *feed, stages, *std::move(demand)) : run_whole_pass(run, phase, *feed, stages);
 }
 
 }  // namespace graphynx

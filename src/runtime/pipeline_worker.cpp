@@ -6,12 +6,10 @@
 #include "base/errors.hpp"
 #include "base/stopping.hpp"
 #include "columns/tables.hpp"
+#include "runtime/batch_sizes.hpp"
 
 namespace graphynx {
 namespace {
-
-// A join can make any number of rows from one batch. Past this size they are handed on at once.
-constexpr std::size_t largest_delivery = std::size_t{16} << 20;
 
 std::vector<std::size_t> positions_in(const Port& port, const std::vector<ColumnId>& columns) {
   std::vector<std::size_t> positions;
@@ -26,11 +24,18 @@ std::vector<std::size_t> positions_in(const Port& port, const std::vector<Column
 
 }  // namespace
 
+void add_tally(RunState& run, const Phase& phase, const Tally& tally) {
+  run.counts.add(tally.counts);
+  for (const auto& [node, rows] : tally.rows_out) run.rows_out.at(node) += rows;
+  if (phase.feed == Phase::Feed::read || phase.feed == Phase::Feed::decoded)
+    run.records_read[phase.entry.node] += tally.counts.records;
+}
+
 // One call into a stage. It routes what the stage makes, and takes the time that the stage itself spends.
 class PipelineWorker::StageCall final : public Results {
  public:
   StageCall(PipelineWorker& worker, std::size_t stage)
-      : owner_(worker), stage_(stage), time_(worker.counts_.stage_times[&worker.phase_.stages[stage]]) {}
+      : owner_(worker), stage_(stage), time_(worker.tally_.counts.stage_times[&worker.phase_.stages[stage]]) {}
   StageCall(const StageCall&) = delete;
   StageCall& operator=(const StageCall&) = delete;
   ~StageCall() override { time_ += Trace::Clock::now() - since_; }
@@ -46,13 +51,13 @@ class PipelineWorker::StageCall final : public Results {
     since_ = Trace::Clock::now();
   }
   void reject(BadRow row) override { owner_.delivery_.bad_rows.push_back({std::move(row)}); }
-  void count_rows(u32 step, u64 rows) override { owner_.rows_out_[step] += rows; }
+  void count_rows(u32 step, u64 rows) override { owner_.tally_.rows_out[step] += rows; }
   void count_transfer(u64 bytes_to_device, u64 bytes_from_device) override {
-    owner_.counts_.bytes_to_device += bytes_to_device;
-    owner_.counts_.bytes_from_device += bytes_from_device;
+    owner_.tally_.counts.bytes_to_device += bytes_to_device;
+    owner_.tally_.counts.bytes_from_device += bytes_from_device;
   }
 
-  void note(const std::string& text) override { owner_.counts_.notes.insert(text); }
+  void note(const std::string& text) override { owner_.tally_.counts.notes.insert(text); }
   void trace(const DeviceCommand& command) override {
     const Stage& stage = owner_.phase_.stages[stage_];
     owner_.run_.trace.add_command(stage.device + " from " + stage.node(stage.nodes[0]).label.name, owner_.thread_,
@@ -66,9 +71,16 @@ class PipelineWorker::StageCall final : public Results {
   Trace::Clock::time_point since_ = Trace::Clock::now();
 };
 
-PipelineWorker::PipelineWorker(RunState& run, const Phase& phase, std::span<const std::shared_ptr<RunningStage>> stages,
-                               Committer& committer, unsigned thread)
-    : run_(run), phase_(phase), stages_(stages), committer_(committer), thread_(thread), workers_(stages.size()) {}
+PipelineWorker::PipelineWorker(RunState& run, const Phase& phase, const RunningStages& stages, unsigned thread,
+                               Handover handover)
+    : run_(run),
+      phase_(phase),
+      stages_(stages),
+      thread_(thread),
+      handover_(std::move(handover)),
+      workers_(stages.size()) {
+  for (const Stage& stage : phase.stages) output_row_bytes_.push_back(output_row_bytes(stage));
+}
 
 PipelineWorker::~PipelineWorker() = default;
 
@@ -84,6 +96,14 @@ void PipelineWorker::run_stage(std::size_t stage, const Batch& batch) {
 }
 
 void PipelineWorker::run_stage(std::size_t stage, Chunk rows) {
+  const std::size_t bytes = std::max(size_in_bytes(rows), rows.rows * output_row_bytes_[stage]);
+  const auto is_resident = [](const Vector& each) { return each.column != nullptr && each.column->resident; };
+  if (bytes > most_chunk_bytes(run_) && rows.rows > 1 && std::ranges::none_of(rows.columns, is_resident)) {
+    const std::size_t step = std::max<std::size_t>(rows.rows / (bytes / most_chunk_bytes(run_) + 1), 1);
+    for (std::size_t first = 0; first < rows.rows; first += step)
+      run_stage(stage, rows.slice(first, std::min(step, rows.rows - first)));
+    return;
+  }
   if (worker(stage).takes_chunks()) return run_stage(stage, {nullptr, nullptr, sequence_, &rows});
   const Table table = to_table(std::move(rows));
   run_stage(stage, {&table, nullptr, sequence_});
@@ -100,7 +120,7 @@ Delivery::Parcel PipelineWorker::parcel_for(const Port& port, const Port::Target
   if (target.kind == Port::Target::Kind::phase) return with_columns(run_.plan.phases[target.index].entry.columns);
   const Trace::Span span(run_.trace, thread_, "format");
   const Write& write = *nodes[target.index].as<Write>();
-  rows_out_[target.index] += rows.rows;
+  tally_.rows_out[target.index] += rows.rows;
   if (write.table) return with_columns(ids_of(write.columns));
   return {target, encode_rows(write, rows, positions_in(port, ids_of(write.columns)),
                               positions_in(port, ids_of(write.partition_keys)))};
@@ -117,63 +137,74 @@ void PipelineWorker::route(const Port& port, Chunk rows) {
       continue;
     }
     Delivery::Parcel part = parcel_for(port, target, std::exchange(own, {}));
-    if (!needs_order(run_, target)) {
+    if (!handover_.holds_all_rows && !needs_order(run_, target)) {
       const Trace::Span span(run_.trace, thread_, "consume");
       apply_part(run_, std::move(part));
       continue;
     }
     delivery_.bytes += size_in_bytes(part.rows);
-    for (const EncodedRows& encoded : part.encoded)
-      delivery_.bytes += encoded.bytes.size() + encoded.text.size() + size_in_bytes(encoded.table);
+    for (const EncodedRows& encoded : part.encoded) delivery_.bytes += encoded.size_in_bytes();
     delivery_.parts.push_back(std::move(part));
   }
-  if (delivery_.bytes > largest_delivery) committer_.flush(sequence_, delivery_);
+  // A join can make any number of rows from one batch.
+  if (delivery_.bytes > most_waiting_bytes_of_batch(run_)) handover_.flush(sequence_, delivery_);
 }
 
-bool PipelineWorker::begin(u64 sequence, csv::Piece& piece) {
+Staging PipelineWorker::staging() {
+  return [this](std::size_t bytes) { return worker(0).staging(bytes); };
+}
+
+std::unique_ptr<ScanBatch> PipelineWorker::read(Scan& feed, u64& sequence) {
+  const Trace::Span span(run_.trace, thread_, "read");
+  return feed.next(sequence, staging());
+}
+
+std::unique_ptr<ScanBatch> PipelineWorker::slice(ScanBatch& batch, std::size_t first, std::size_t count) {
+  return batch.slice(first, count, staging());
+}
+
+bool PipelineWorker::begin(u64 sequence, ScanBatch& batch) {
+  if (batch.raw() == nullptr || batch.size() == 0) return false;
   const Trace::Span span(run_.trace, thread_, "begin");
   const StageCall timing(*this, 0);
-  return piece.rows != 0 && worker(0).begin({nullptr, &piece, sequence});
+  return worker(0).begin({nullptr, batch.raw(), sequence});
 }
 
-Delivery PipelineWorker::process(u64 sequence, csv::Piece& piece) {
+Delivery PipelineWorker::process(u64 sequence, ScanBatch& batch) {
   sequence_ = sequence;
-  if (piece.rows != 0) run_stage(0, {nullptr, &piece, sequence});
+  if (batch.raw() == nullptr) {
+    std::optional<Trace::Span> span(std::in_place, run_.trace, thread_, "read");
+    Chunk rows = batch.decode();
+    span.reset();
+    if (phase_.feed == Phase::Feed::decoded || phase_.feed == Phase::Feed::gathered)
+      tally_.rows_out[phase_.entry.node] += rows.rows;
+    route(phase_.entry, std::move(rows));
+  } else if (batch.size() != 0) {
+    run_stage(0, {nullptr, batch.raw(), sequence});
+  }
+  if (phase_.feed != Phase::Feed::read && phase_.feed != Phase::Feed::decoded) return std::exchange(delivery_, {});
+
+  ScanFindings findings = batch.take_findings();
   std::vector<LocatedRow> bad_rows = std::exchange(delivery_.bad_rows, {});
-  for (BadRow& row : piece.bad_rows) bad_rows.push_back({std::move(row)});
-  locate_in_piece(bad_rows, piece);
-  delivery_.rejects = run_.bad_rows.format_rejects(bad_rows);
-  delivery_.records = piece.rows - piece.lines_skipped;
-  delivery_.stored_bytes = piece.stored_bytes;
-  counts_.records += delivery_.records;
-  counts_.slow_rows += piece.slow_rows;
-  counts_.lines_skipped += piece.lines_skipped + piece.footer_lines;
-  counts_.bytes_read += piece.bytes.size();
-  return std::exchange(delivery_, {});
-}
-
-Delivery PipelineWorker::process(u64 sequence, Chunk rows) {
-  sequence_ = sequence;
-  if (phase_.feed == Phase::Feed::gathered) rows_out_[phase_.entry.node] += rows.rows;
-  route(phase_.entry, std::move(rows));
-  return std::exchange(delivery_, {});
-}
-
-Delivery PipelineWorker::process(u64 sequence, DecodedBatch& batch) {
-  sequence_ = sequence;
-  route(phase_.entry, batch.rows);
-  delivery_.records = batch.rows.rows + batch.bad_rows.size();
-  delivery_.stored_bytes = batch.stored_bytes;
-  std::vector<LocatedRow> bad_rows = std::exchange(delivery_.bad_rows, {});
-  for (BadRow& row : batch.bad_rows) bad_rows.push_back({std::move(row)});
+  for (BadRow& row : findings.bad_rows) bad_rows.push_back({std::move(row)});
   locate_in_batch(bad_rows, batch);
   delivery_.rejects = run_.bad_rows.format_rejects(bad_rows);
-
-  rows_out_[phase_.entry.node] += batch.rows.rows;
-  counts_.records += delivery_.records;
-  counts_.lines_skipped += batch.lines_skipped;
-  counts_.bytes_read += batch.bytes;
+  if (batch.failure) std::rethrow_exception(batch.failure);
+  delivery_.records = findings.records;
+  delivery_.stored_bytes = batch.stored_bytes;
+  tally_.counts.records += findings.records;
+  tally_.counts.slow_rows += findings.slow_rows;
+  tally_.counts.lines_skipped += findings.lines_skipped;
+  tally_.counts.bytes_read += findings.bytes;
+  for (const auto& [column, cells] : findings.doubtful_cells) tally_.doubtful_cells[column] += cells;
   return std::exchange(delivery_, {});
+}
+
+void PipelineWorker::abandon_batch() {
+  delivery_ = {};
+  for (std::unique_ptr<Worker>& worker : workers_) {
+    if (worker) failed_workers_.push_back(std::move(worker));
+  }
 }
 
 void PipelineWorker::finish_workers() {

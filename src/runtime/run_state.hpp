@@ -58,6 +58,8 @@ struct RunState {
   // By node, and then by `unmatched_counter`.
   std::vector<u64> rows_out;
   std::map<NodeId, u64> records_read;
+  // The entries of the phases that a limit has stopped.
+  std::set<NodeId> stopped_early;
   Progress progress;
 };
 

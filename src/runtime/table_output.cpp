@@ -10,6 +10,7 @@
 #include "columns/value_text.hpp"
 #include "columns/vector_access.hpp"
 #include "columns/vector_builder.hpp"
+#include "formats/format.hpp"
 #include "io/partitions.hpp"
 #include "runtime/earlier_partitions.hpp"
 
@@ -34,16 +35,14 @@ std::string folder_of(const Write& write, const Chunk& table, std::span<const st
 
 std::vector<EncodedRows> encode_rows(const Write& write, const Chunk& table, std::span<const std::size_t> columns,
                                      std::span<const std::size_t> keys) {
+  const auto encode = format_of(*write.options.format).encode;
+  const Chunk shown = table.pick(columns);
+  if (keys.empty()) return {encode(write, shown)};
   std::vector<EncodedRows> parts;
-  if (keys.empty()) {
-    parts.push_back(encode(write, table, columns));
-    return parts;
-  }
   std::map<std::string, std::vector<u32>> rows_in;
   for (u32 row = 0; row < table.rows; ++row) rows_in[folder_of(write, table, keys, row)].push_back(row);
   parts.reserve(rows_in.size());
-  for (const auto& [folder, rows] : rows_in)
-    parts.emplace_back(encode(write, take(table, rows), columns)).folder = folder;
+  for (const auto& [folder, rows] : rows_in) parts.emplace_back(encode(write, take(shown, rows))).folder = folder;
   return parts;
 }
 
@@ -99,10 +98,11 @@ TableOutput::PartitionFile& TableOutput::part_for(const std::string& folder) {
   PartitionFile& part =
       folder.empty() ? parts_.try_emplace(folder, write_.path, settings_.syncs).first->second : add_partition(folder);
   open(part);
-  part.writer = make_format_writer(write_, settings_.threads, [this, &part](std::string_view bytes) {
-    open(part);
-    part.file.write(bytes);
-  });
+  part.writer =
+      format_of(*write_.options.format).make_writer(write_, settings_.threads, [this, &part](std::string_view bytes) {
+        open(part);
+        part.file.write(bytes);
+      });
   return part;
 }
 

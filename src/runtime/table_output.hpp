@@ -4,9 +4,9 @@
 #include <graphynx/run.hpp>
 #include <map>
 
+#include "formats/format_writer.hpp"
 #include "graph/nodes.hpp"
 #include "io/output_file.hpp"
-#include "runtime/format_writers.hpp"
 
 namespace graphynx {
 

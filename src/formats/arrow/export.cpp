@@ -1,3 +1,5 @@
+#include "formats/arrow/export.hpp"
+
 #include <algorithm>
 #include <graphynx/arrow.hpp>
 #include <graphynx/error.hpp>
@@ -176,13 +178,6 @@ void export_vector(const Vector& vector, ArrowArray& array) {
   give_array(std::move(holder), vector.rows, nulls, array);
 }
 
-void export_chunk(const Chunk& chunk, ArrowArray& array) {
-  auto holder = std::make_unique<Holder<ArrowArray>>();
-  holder->buffers = {nullptr};
-  for (const Vector& column : chunk.columns) export_vector(column, holder->add_child());
-  give_array(std::move(holder), chunk.rows, 0, array);
-}
-
 // Its text may lack the padding, which Arrow does not need.
 Vector shared_view(const std::shared_ptr<const Column>& column) {
   if (column->resident) throw PipelineError("a column on a GPU cannot be given to Arrow", "copy it with `on_host`");
@@ -227,6 +222,13 @@ void export_chunks(const Schema& fields, std::span<const Chunk> chunks, unsigned
 }
 
 }  // namespace
+
+void export_chunk(const Chunk& chunk, ArrowArray& array) {
+  auto holder = std::make_unique<Holder<ArrowArray>>();
+  holder->buffers = {nullptr};
+  for (const Vector& column : chunk.columns) export_vector(column, holder->add_child());
+  give_array(std::move(holder), chunk.rows, 0, array);
+}
 
 void export_column(const std::shared_ptr<const Column>& column, ArrowArray& array) {
   export_vector(shared_view(column), array);

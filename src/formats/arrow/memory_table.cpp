@@ -46,7 +46,7 @@ class MemoryTable final : public StoredTable {
     if (keeps) survey_batches();
   }
 
-  std::unique_ptr<Scan> scan(std::shared_ptr<const File> /*file*/, std::vector<u32> wanted,
+  std::unique_ptr<Scan> scan(std::shared_ptr<const ReadableFile> /*file*/, std::vector<u32> wanted,
                              std::span<const u32> /*skipped*/, std::size_t slice_rows) const override {
     if (is_read_once && is_taken_.exchange(true))
       throw DataError(name_ + " is a stream, and has been read already", "gather its batches in a table first");
@@ -101,12 +101,21 @@ class MemoryTable final : public StoredTable {
       // Slices of one size, so that no short one is left over.
       const std::size_t left = batch_->length - used_;
       slice->rows = left / std::max<std::size_t>((left + slice_rows_ / 2) / slice_rows_, 1);
+      while (slice->rows > 1 && has_long_texts(slice->rows)) slice->rows /= 2;
       slice->first_row = std::exchange(next_row_, next_row_ + slice->rows);
       used_ += slice->rows;
       return slice;
     }
 
    private:
+    // Far longer than the size of slices was chosen for.
+    bool has_long_texts(std::size_t rows) const {
+      return std::ranges::any_of(wanted_, [&](u32 field) {
+        return table_.text_bytes(*batch_, field, used_, rows) >
+               slice_rows_ * std::max<std::size_t>(64, 4 * table_.fields[field].typical_bytes);
+      });
+    }
+
     const MemoryTable& table_;
     std::vector<u32> wanted_;
     std::size_t slice_rows_;
@@ -136,10 +145,31 @@ class MemoryTable final : public StoredTable {
     borrowers_.emplace_back(schema, is_immutable_ ? Keeper::caller : Keeper::lender);
   }
 
+  // Of some rows of a field that is plain text, or else 0.
+  u64 text_bytes(const ArrowArray& batch, std::size_t field, std::size_t first, std::size_t rows) const {
+    const std::string_view format = at_path<ArrowSchema>(&schema_, paths_[field])->format;
+    if (rows == 0 || (format != "u" && format != "U")) return 0;
+    const ArrowArray* array = &batch;
+    for (const u32 child : paths_[field]) {
+      if (std::cmp_greater_equal(child, array->n_children)) return 0;
+      first += array->offset;
+      array = array->children[child];
+    }
+    if (array->n_buffers != 3 || array->buffers[1] == nullptr || std::cmp_greater(first + rows, array->length))
+      return 0;
+    const auto span_of = [&](const auto* offsets) { return std::max<i64>(offsets[first + rows] - offsets[first], 0); };
+    first += array->offset;
+    return format == "u" ? span_of(static_cast<const i32*>(array->buffers[1]))
+                         : span_of(static_cast<const i64*>(array->buffers[1]));
+  }
+
   void survey_batches() {
     rows_in_memory = 0;
     for (const HeldBatch& batch : batches_) *rows_in_memory += batch->length;
     for (std::size_t i = 0; i < fields.size(); ++i) {
+      u64 bytes = 0;
+      for (const HeldBatch& batch : batches_) bytes += text_bytes(*batch, i, 0, batch->length);
+      fields[i].typical_bytes = bytes / std::max<u64>(*rows_in_memory, 1);
       fields[i].is_never_null = std::ranges::none_of(batches_, [&](const HeldBatch& batch) {
         const ArrowArray* array = batch.get();
         for (const u32 child : paths_[i]) {

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <functional>
-#include <graphynx/file_options.hpp>
 #include <memory>
+#include <optional>
 #include <span>
+#include <string>
+#include <vector>
 
 #include "base/numbers.hpp"
 #include "formats/arrow/c_data.hpp"
@@ -52,6 +54,8 @@ class FileFacts {
   // Then nothing else may be asked.
   virtual bool is_encrypted() const { return false; }
   virtual void export_schema(ArrowSchema& schema) const = 0;
+  // The most that a value of a field takes on average in any row group, where that is known.
+  virtual std::size_t typical_bytes(u32 /*field*/) const { return 0; }
   // The rows and the bytes of each.
   virtual std::vector<std::pair<u64, u64>> groups() const { return {}; }
   // Shows an array of the least and the greatest value, and returns the count of nulls, where they are known.
@@ -60,7 +64,6 @@ class FileFacts {
 };
 
 struct WriteRequest {
-  FileFormat format;
   // Arrow IPC with no footer.
   bool is_stream;
   // Taken over.
@@ -79,9 +82,14 @@ class FileWriter {
   virtual void close() = 0;
 };
 
-struct Module {
-  std::unique_ptr<FileFacts> (*open)(FileFormat format, const Bytes& bytes);
+struct Codec {
+  std::unique_ptr<FileFacts> (*open)(const Bytes& bytes);
   std::unique_ptr<FileWriter> (*create)(WriteRequest request);
+};
+
+struct Module {
+  Codec ipc;
+  Codec parquet;
 };
 
 // Throws PipelineError if the module or Arrow's libraries are not there.

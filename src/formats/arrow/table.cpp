@@ -6,21 +6,21 @@
 
 #include "base/utf8.hpp"
 #include "formats/arrow/import.hpp"
-#include "formats/arrow/module.hpp"
-#include "formats/detect.hpp"
-#include "io/file.hpp"
+#include "formats/format.hpp"
+#include "formats/stored/sniffer.hpp"
+#include "io/file_system.hpp"
 
 namespace graphynx::arrow {
 namespace {
 
-Bytes bytes_of(const std::shared_ptr<const File>& file) {
+Bytes bytes_of(const std::shared_ptr<const ReadableFile>& file) {
   return {file->size(), [file](u64 offset, std::span<char> into) { return file->read_at(offset, into); }};
 }
 
 // Names the file in the module's errors.
 struct Blame {
   std::string name;
-  FileFormat format;
+  std::string_view format;
 
   template <class Work>
   auto operator()(const Work& work) const {
@@ -30,9 +30,9 @@ struct Blame {
       throw;
     } catch (const std::exception& error) {
       const std::string_view what = error.what();
-      throw DataError(fmt::format("{} cannot be read as {}: {}", name, format_title(format),
-                                  repair_utf8(what.substr(0, what.find('\n')))),
-                      "if it is damaged or cut short, fetch or write the file again");
+      throw DataError(
+          fmt::format("{} cannot be read as {}: {}", name, format, repair_utf8(what.substr(0, what.find('\n')))),
+          "if it is damaged or cut short, fetch or write the file again");
     }
   }
 };
@@ -85,6 +85,10 @@ class ImportedTable final : public StoredTable {
     facts_->export_schema(schema);
     for (const ArrowSchema* child : std::span(schema.children, schema.n_children))
       fields.push_back(import_field(*child));
+    for (u32 field = 0; field < fields.size(); ++field) {
+      if (fields[field].type && fields[field].type->is_variable())
+        fields[field].typical_bytes = facts_->typical_bytes(field);
+    }
     for (const auto& [rows, bytes] : facts_->groups()) groups.push_back({rows, bytes});
   }
 
@@ -117,8 +121,8 @@ class ImportedTable final : public StoredTable {
     return found;
   }
 
-  std::unique_ptr<Scan> scan(std::shared_ptr<const File> file, std::vector<u32> wanted, std::span<const u32> skipped,
-                             std::size_t slice_rows) const override {
+  std::unique_ptr<Scan> scan(std::shared_ptr<const ReadableFile> file, std::vector<u32> wanted,
+                             std::span<const u32> skipped, std::size_t slice_rows) const override {
     const ScanRequest request{bytes_of(file), std::move(wanted), {skipped.begin(), skipped.end()}, slice_rows};
     return std::make_unique<ImportedScan>(blame_([&] { return facts_->scan(request); }), blame_);
   }
@@ -130,12 +134,15 @@ class ImportedTable final : public StoredTable {
 
 }  // namespace
 
-std::shared_ptr<const StoredTable> open_table(FileFormat format, const std::shared_ptr<const File>& file) {
-  const Blame blame{file->name(), format};
-  return blame([&] {
-    auto table = std::make_shared<ImportedTable>(load_module().open(format, bytes_of(file)), blame);
-    table->find_categories(bytes_of(file));
-    return table;
+Source sniff_with(Codec Module::* codec, Source source) {
+  const std::string_view title = format_of(source.format).title;
+  return stored::sniff(std::move(source), [&](const std::shared_ptr<const ReadableFile>& file) {
+    const Blame blame{file->name(), title};
+    return blame([&] {
+      auto table = std::make_shared<ImportedTable>((load_module().*codec).open(bytes_of(file)), blame);
+      table->find_categories(bytes_of(file));
+      return table;
+    });
   });
 }
 

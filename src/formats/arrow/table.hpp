@@ -1,10 +1,11 @@
 #pragma once
 
-#include "graph/stored_table.hpp"
+#include "formats/arrow/module.hpp"
+#include "graph/source.hpp"
 
 namespace graphynx::arrow {
 
-// Parquet or Arrow IPC. Throws DataError if it is damaged.
-std::shared_ptr<const StoredTable> open_table(FileFormat format, const std::shared_ptr<const File>& file);
+// As `Format::sniff`, for a format that the module reads.
+Source sniff_with(Codec Module::* codec, Source source);
 
 }  // namespace graphynx::arrow

@@ -7,9 +7,8 @@
 
 #include "base/errors.hpp"
 #include "base/strings.hpp"
-#include "formats/csv/fingerprint.hpp"
 #include "formats/csv/framer.hpp"
-#include "formats/csv/row_stream.hpp"
+#include "formats/source_bytes.hpp"
 
 namespace graphynx::csv {
 namespace {
@@ -17,15 +16,10 @@ namespace {
 // A pipe gets no second chance.
 constexpr std::size_t piped_sample_bytes = std::size_t{16} << 20;
 
-ByteStream open_for_head(SourceFile& file) {
-  if (!file.pipe) file.fingerprint = fingerprint_of(File::open(file.path));
-  return std::move(*open_stream(file));
-}
-
 }  // namespace
 
 FileHead::FileHead(SourceFile& file, const ReadOptions& options)
-    : file_(file), stream_(open_for_head(file)), is_pipe_(file.pipe != nullptr) {
+    : file_(file), stream_(std::move(*open_stream(file))), is_pipe_(file.pipe != nullptr) {
   is_all_ = !stream_.append_to(bytes_, is_pipe_ ? piped_sample_bytes : sample_bytes);
   choose_encoding(options);
   if (bytes_.starts_with(byte_order_mark)) at_ = 3;

@@ -47,7 +47,7 @@ FileWriter::FileWriter(const std::vector<std::string>& names, const WriteOptions
 
 void FileWriter::put(std::string_view text) const {
   const Compression compression = compression_for(path_);
-  compression == Compression::none ? sink_(text) : sink_(compress_frame(compression, std::string(text)));
+  compression == Compression::none ? sink_(text) : sink_(compress_frame(compression, text));
 }
 
 bool FileWriter::is_misread(std::string_view lines, bool is_all) const {
@@ -117,10 +117,12 @@ void FileWriter::hold_last_row(std::string_view text) {
   held_ = std::string(text.substr(last));
 }
 
-void FileWriter::add(std::string_view text, std::string_view stored, std::size_t rows) {
+void FileWriter::add(const EncodedRows& encoded) {
   constexpr std::size_t small_bytes = std::size_t{64} << 10;
-  rows_ += rows;
+  if (encoded.rows == 0) return;
+  rows_ += encoded.rows;
   const bool is_compressed = compression_for(path_) != Compression::none;
+  const std::string_view text = (is_compressed ? encoded.text : encoded.bytes).view();
   // Nulls of one column are blank lines, which may follow a total.
   const bool is_blank = text.find_first_not_of('\n') == std::string_view::npos;
   if (!has_started_ || (held_.size() + text.size() < small_bytes && (is_blank || !is_compressed))) {
@@ -132,7 +134,7 @@ void FileWriter::add(std::string_view text, std::string_view stored, std::size_t
   put_rows(std::exchange(held_, {}));
   if (!is_compressed || ends_like_footer(text)) return hold_last_row(text);
   count_rows(text);
-  sink_(stored);
+  sink_(encoded.bytes.view());
 }
 
 void FileWriter::finish() {

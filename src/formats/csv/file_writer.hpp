@@ -1,25 +1,22 @@
 #pragma once
 
-#include <functional>
 #include <graphynx/file_options.hpp>
 
 #include "formats/csv/record.hpp"
+#include "formats/format_writer.hpp"
 #include "io/streams.hpp"
 
 namespace graphynx::csv {
 
 // Puts one file together from rows that are already spelt, so that it reads back the same with no options. The first
 // rows wait until the reader's guesses have been tried on them, and the last row waits since it could pass for a total.
-class FileWriter {
+class FileWriter final : public FormatWriter {
  public:
-  using Sink = std::function<void(std::string_view)>;
-
   FileWriter(const std::vector<std::string>& names, const WriteOptions& options, const std::filesystem::path& path,
              Sink sink);
 
-  // Whole rows, and the same as the file stores them.
-  void add(std::string_view text, std::string_view stored, std::size_t rows);
-  void finish();
+  void add(const EncodedRows& encoded) override;
+  void finish() override;
 
  private:
   void start(bool is_all);

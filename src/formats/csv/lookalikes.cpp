@@ -32,12 +32,15 @@ bool trips_on_header(const Read& read, const Piece& piece) {
   });
 }
 
-[[noreturn]] void refuse_repeat(const Piece& piece, u32 offset) {
-  throw DataError(
-      fmt::format("{}:{}: {} may be a value or the header again", piece.file->name(),
-                  piece.first_line + count_byte(piece.text().substr(0, offset), piece.dialect().newline),
+// The piece then ends before that record.
+void refuse_repeat(Piece& piece, u32 row, u32 offset) {
+  piece.failure = std::make_exception_ptr(DataError(
+      fmt::format("{}:{}: {} may be a value or the header again", piece.file->name(), piece.line_at(offset),
                   quote(without_line_end(piece.record_at(offset)))),
-      "add `repeated_header: skip` or `repeated_header: keep` to the read step, or `header: false` if it has none");
+      "add `repeated_header: skip` or `repeated_header: keep` to the read step, or `header: false` if it has none"));
+  piece.rows = row;
+  piece.bytes = piece.bytes.first(offset);
+  std::erase_if(piece.odd, [&](const OddRecord& record) { return record.offset >= offset; });
 }
 
 }  // namespace
@@ -66,7 +69,10 @@ void flag_lookalikes(Piece& piece, bool may_have_quotes, const Read* read) {
   for (const u32 offset : offsets) {
     for (; at < offset; ++row) at += static_cast<u32>(piece.record_at(at).size());
     if (at != offset) continue;
-    if (layout.doubts_repeats && piece.bytes[at] != layout.dialect.comment) refuse_repeat(piece, at);
+    if (layout.doubts_repeats && piece.bytes[at] != layout.dialect.comment) {
+      refuse_repeat(piece, row, at);
+      break;
+    }
     if (piece.odd_record_at(at) == nullptr && (found.empty() || found.back().offset != at))
       found.push_back({row, at, static_cast<u32>(piece.record_at(at).size()), false});
   }

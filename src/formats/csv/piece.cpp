@@ -16,6 +16,11 @@ csv::LineMark detail::CsvPiece::mark_before(u32 offset) const {
   return after == line_marks.begin() ? csv::LineMark{0, 0} : after[-1];
 }
 
+u64 detail::CsvPiece::line_at(u32 offset) const {
+  const csv::LineMark mark = mark_before(offset);
+  return first_line + mark.lines + csv::count_byte(text().substr(mark.offset, offset - mark.offset), dialect().newline);
+}
+
 std::string_view detail::CsvPiece::record_at(u32 offset) const {
   if (const csv::OddRecord* record = odd_record_at(offset)) return text().substr(offset, record->size);
   const std::string_view rest = text().substr(offset);

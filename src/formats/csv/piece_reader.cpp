@@ -6,10 +6,10 @@
 #include "base/errors.hpp"
 #include "base/utf8.hpp"
 #include "columns/origin.hpp"
-#include "formats/csv/fingerprint.hpp"
 #include "formats/csv/footer.hpp"
 #include "formats/csv/lookalikes.hpp"
 #include "formats/csv/record.hpp"
+#include "formats/source_bytes.hpp"
 
 namespace graphynx::csv {
 namespace {
@@ -38,50 +38,59 @@ Frame joined(Frame head, const Frame& body) {
 
 }  // namespace
 
-PieceReader::PieceReader(const Source& source, std::size_t chunk_bytes, u32 first_origin_id, const FileRange& range,
-                         const Read* read)
-    : source_(source),
-      read_(read),
-      chunk_bytes_(chunk_bytes),
-      first_origin_id_(first_origin_id),
-      end_file_(range.end_in(source)),
-      file_(range.first) {}
+PieceReader::PieceReader(const Source& source, std::vector<u32> files, const Settings& settings)
+    : source_(source), files_(std::move(files)), settings_(settings) {}
 
 void PieceReader::open_file(const SourceFile& file) {
-  offset_ = file.data_offset;
+  plain_end_ = offset_ = file.data_offset;
   if (file.is_streamed()) {
     stream_ = std::make_unique<RowStream>(file, source_.options);
-  } else {
-    plain_ = std::make_shared<File>(open_unchanged(file));
-    plain_footer_ = footer_of(file, *plain_, source_.options);
-    plain_end_ = offset_ + std::min(std::max(plain_->size(), offset_) - offset_, plain_footer_.offset);
+    return;
   }
+  plain_ = open_unchanged(file);
+  plain_footer_.reset();
+  // Telling a total from a row can take a pass over the file, or fail.
+  if (settings_.may_stop && !file.footer)
+    plain_end_ = std::max(plain_->size() - std::min<u64>(plain_->size(), tail_bytes_for(*file.layout)), offset_);
+}
+
+u64 PieceReader::next_plain_size(const SourceFile& file, u64 most_bytes) {
+  if (!plain_footer_ && offset_ == plain_end_) {
+    plain_footer_ = footer_of(file, *plain_, source_.options);
+    const u64 rest = std::max(plain_->size(), file.data_offset) - file.data_offset;
+    plain_end_ = file.data_offset + std::min(rest, plain_footer_->offset);
+  }
+  return std::min(most_bytes, plain_end_ - offset_);
 }
 
 bool PieceReader::claim_chunk(Chunk& chunk, u64& sequence, const Staging& staging) {
+  constexpr std::size_t first_bytes_of_few = std::size_t{64} << 10;
   std::unique_lock lock(reading_);
-  if (file_ >= end_file_) return false;
+  if (next_file_ == files_.size()) return false;
   sequence = next_sequence_++;
+  const std::size_t chunk_bytes =
+      settings_.may_stop && sequence == 0 ? std::min(settings_.chunk_bytes, first_bytes_of_few) : settings_.chunk_bytes;
   // If this throws, the input counts as used up.
-  chunk.file = std::exchange(file_, end_file_);
+  const std::size_t place = std::exchange(next_file_, files_.size());
+  chunk.file = files_[place];
   chunk.is_first = !plain_ && !stream_;
   const u64 stored_before = stream_ ? stream_->stored_bytes_read() : 0;
   if (chunk.is_first) open_file(source_.files[chunk.file]);
   chunk.plain = plain_;
   chunk.offset = offset_;
   if (plain_) {
-    chunk.stored_bytes = std::min<u64>(chunk_bytes_, plain_end_ - offset_);
+    chunk.stored_bytes = next_plain_size(source_.files[chunk.file], chunk_bytes);
     offset_ += chunk.stored_bytes;
-    chunk.is_last = offset_ == plain_end_;
+    chunk.is_last = plain_footer_ && offset_ == plain_end_;
   } else {
-    chunk.bytes = staging(headroom + chunk_bytes_ + padding).subspan(headroom, chunk_bytes_);
+    chunk.bytes = staging(headroom + chunk_bytes + padding).subspan(headroom, chunk_bytes);
     chunk.bytes = chunk.bytes.first(stream_->read(chunk.bytes));
     chunk.stored_bytes = stream_->stored_bytes_read() - stored_before;
-    chunk.is_last = chunk.bytes.size() < chunk_bytes_;
+    chunk.is_last = chunk.bytes.size() < chunk_bytes;
   }
-  file_ = chunk.file + (chunk.is_last ? 1 : 0);
+  next_file_ = place + (chunk.is_last ? 1 : 0);
   if (chunk.is_last) {
-    chunk.footer = plain_ ? plain_footer_ : stream_->footer();
+    chunk.footer = plain_ ? *plain_footer_ : stream_->footer();
     plain_.reset();
     stream_.reset();
   }
@@ -97,10 +106,7 @@ PieceReader::Guess PieceReader::read_and_frame(const Chunk& chunk) const {
   Guess guess;
   for (std::size_t done = 0; done < chunk.bytes.size();) {
     const std::span<char> slice = chunk.bytes.subspan(done, std::min(step, chunk.bytes.size() - done));
-    if (chunk.plain && chunk.plain->read_at(chunk.offset + done, slice) != slice.size()) {
-      throw DataError(chunk.plain->name() + " became shorter while it was being read",
-                      "run again when nothing is writing to it");
-    }
+    if (chunk.plain) read_exactly(*chunk.plain, chunk.offset + done, slice);
     if (done == guess.start && !chunk.is_first) guess.start += guess_record_start(view(slice), dialect_of(chunk));
     done += slice.size();
     const bool is_whole = done == chunk.bytes.size();
@@ -143,11 +149,10 @@ Frame PieceReader::link(Chunk& chunk, Guess guess, Piece& piece, const Staging& 
     if (!guessed_right) guess.body = frame_records(view(bytes.subspan(frame.size)), chunk.is_last, dialect);
     frame = joined(std::move(frame), guess.body);
   }
-  if (frame.rest_is_too_long) refuse_long_record(*piece.file, unfinished_line_ + frame.lines, dialect);
 
   piece.bytes = bytes.first(frame.size);
   piece.first_line = unfinished_line_;
-  piece.first_origin = make_origin(first_origin_id_ + static_cast<u32>(chunk.file), unfinished_offset_);
+  piece.first_origin = make_origin(settings_.first_origin_id + static_cast<u32>(chunk.file), unfinished_offset_);
   unfinished_ = view(bytes.subspan(frame.size));
   unfinished_when_framed_ = unfinished_.size();
   unfinished_offset_ += frame.size;
@@ -173,6 +178,7 @@ bool PieceReader::next(Piece& piece, u64& sequence, const Staging& staging) {
     piece.source = &source_;
     piece.file = &source_.files[chunk.file];
     piece.stored_bytes = chunk.stored_bytes;
+    piece.defers_doubts = settings_.may_stop;
     Guess guess = read_and_frame(chunk);
 
     if (!turns_.wait_for(sequence)) return false;
@@ -181,8 +187,13 @@ bool PieceReader::next(Piece& piece, u64& sequence, const Staging& staging) {
       unfinished_line_ = piece.file->data_line;
     }
     if (!defer(chunk)) frame = link(chunk, std::move(guess), piece, staging);
-    if (chunk.is_last) end_file(chunk, piece);
-    turns_.pass();
+    try {
+      if (frame.rest_is_too_long) refuse_long_record(*piece.file, unfinished_line_, dialect_of(chunk));
+      if (chunk.is_last) end_file(chunk, piece);
+    } catch (const DataError&) {
+      piece.failure = std::current_exception();
+    }
+    piece.failure ? turns_.abandon_after(sequence) : turns_.pass();
   } catch (...) {
     turns_.abandon_after(sequence);
     throw;
@@ -192,7 +203,7 @@ bool PieceReader::next(Piece& piece, u64& sequence, const Staging& staging) {
   piece.line_marks = std::move(frame.marks);
   piece.may_have_non_ascii = frame.may_have_non_ascii;
   piece.has_bad_utf8 = frame.may_have_non_ascii && !is_utf8(piece.text());
-  flag_lookalikes(piece, frame.may_have_quotes || !piece.odd.empty(), read_);
+  flag_lookalikes(piece, frame.may_have_quotes || !piece.odd.empty(), settings_.read);
   return true;
 }
 

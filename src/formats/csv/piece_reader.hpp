@@ -1,12 +1,11 @@
 #pragma once
 
-#include <functional>
 #include <mutex>
 
 #include "base/turns.hpp"
 #include "formats/csv/piece.hpp"
 #include "formats/csv/row_stream.hpp"
-#include "graph/nodes.hpp"
+#include "formats/scan.hpp"
 
 namespace graphynx::csv {
 
@@ -14,12 +13,18 @@ namespace graphynx::csv {
 // it from a guessed start. Then, in turn, it takes the unfinished record of the chunk before, which checks the guess.
 class PieceReader {
  public:
-  // Returns memory of at least that size. Asking again may lose its contents.
-  using Staging = std::function<std::span<char>(std::size_t)>;
+  struct Settings {
+    std::size_t chunk_bytes;
+    // The files' rows get origins from this id on.
+    u32 first_origin_id = 0;
+    // Naming the step that parses them saves some searching.
+    const Read* read = nullptr;
+    // As `ScanRequest::may_stop`.
+    bool may_stop = false;
+  };
 
-  // The files' rows get origins from `first_origin_id` on. Naming the step that parses them saves some searching.
-  PieceReader(const Source& source, std::size_t chunk_bytes, u32 first_origin_id, const FileRange& range = {},
-              const Read* read = nullptr);
+  // `files` are places among the source's.
+  PieceReader(const Source& source, std::vector<u32> files, const Settings& settings);
 
   // False when the input is used up. `sequence` is set before anything can throw.
   bool next(Piece& piece, u64& sequence, const Staging& staging);
@@ -32,7 +37,7 @@ class PieceReader {
     std::span<char> bytes;
     u64 stored_bytes = 0;
     // Set if the bytes are still to be read from there.
-    std::shared_ptr<const File> plain;
+    std::shared_ptr<const ReadableFile> plain;
     u64 offset = 0;
     // Set with `is_last`.
     CsvFooter footer;
@@ -46,24 +51,24 @@ class PieceReader {
   bool claim_chunk(Chunk& chunk, u64& sequence, const Staging& staging);
   Guess read_and_frame(const Chunk& chunk) const;
   void open_file(const SourceFile& file);
+  u64 next_plain_size(const SourceFile& file, u64 most_bytes);
   // These are called in the chunk's turn.
   bool defer(const Chunk& chunk);
   Frame link(Chunk& chunk, Guess guess, Piece& piece, const Staging& staging);
   void end_file(const Chunk& chunk, Piece& piece) const;
 
   const Source& source_;
-  const Read* read_;
-  std::size_t chunk_bytes_;
-  u32 first_origin_id_;
-  std::size_t end_file_;
+  std::vector<u32> files_;
+  Settings settings_;
 
   std::mutex reading_;
   u64 next_sequence_ = 0;
-  std::size_t file_;
+  std::size_t next_file_ = 0;
   u64 offset_ = 0;
-  std::shared_ptr<const File> plain_;
+  std::shared_ptr<const ReadableFile> plain_;
+  // Until the footer has been sought, this is where it could start.
   u64 plain_end_ = 0;
-  CsvFooter plain_footer_;
+  std::optional<CsvFooter> plain_footer_;
   std::unique_ptr<RowStream> stream_;
 
   Turns turns_;

@@ -1,10 +1,9 @@
 #include "formats/csv/row_stream.hpp"
 
 #include <algorithm>
-#include <graphynx/error.hpp>
 
-#include "formats/csv/fingerprint.hpp"
 #include "formats/csv/footer.hpp"
+#include "formats/source_bytes.hpp"
 
 namespace graphynx::csv {
 namespace {
@@ -21,18 +20,7 @@ RowBytes reread_rows(const SourceFile& file) {
 
 }  // namespace
 
-std::unique_ptr<ByteStream> open_stream(const SourceFile& file) {
-  if (!file.pipe) {
-    auto opened = std::make_unique<ByteStream>(open_unchanged(file));
-    if (!file.encoding.empty()) opened->decode_from(file.encoding);
-    return opened;
-  }
-  std::unique_ptr<ByteStream> stream = file.pipe->take();
-  if (!stream) throw DataError(file.name() + " would have to be read twice", "save it to a file, and read that");
-  return stream;
-}
-
-CsvFooter footer_of(const SourceFile& file, const File& opened, const ReadOptions& options) {
+CsvFooter footer_of(const SourceFile& file, const ReadableFile& opened, const ReadOptions& options) {
   if (file.footer) return *file.footer;
   const u64 size = std::max(opened.size(), file.data_offset) - file.data_offset;
   std::string tail(std::min<u64>(size, tail_bytes_for(*file.layout)), '\0');

@@ -6,11 +6,8 @@
 // Opens a file for its rows, and finds where they end.
 namespace graphynx::csv {
 
-// The bytes of a file from its start.
-std::unique_ptr<ByteStream> open_stream(const SourceFile& file);
-
 // Of a file that can be read from the middle.
-CsvFooter footer_of(const SourceFile& file, const File& opened, const ReadOptions& options);
+CsvFooter footer_of(const SourceFile& file, const ReadableFile& opened, const ReadOptions& options);
 
 // The rows of a file that can only be read in order. It reads ahead, and so knows the footer before it gives any of it.
 class RowStream {

@@ -107,10 +107,13 @@ std::optional<CellValue> convert_cell(const Cell& cell, const SourceColumn& colu
   return word ? std::optional(CellValue{true, *word}) : std::nullopt;
 }
 
-// So many bad cells that the sample may have been wrong to call the column mostly numbers or dates.
+bool are_too_many(u64 bad_cells, const SourceColumn& column, u64 records) {
+  return static_cast<double>(bad_cells) > column.filled_share * static_cast<double>(records) / 2;
+}
+
 bool SlowPathParser::casts_doubt(Piece& piece, const SourceColumn& column) {
   if (column.strictness != TypeStrictness::relied_on || !piece.source->can_reread()) return false;
-  return static_cast<double>(++piece.bad_cells[&column]) > column.filled_share * piece.rows / 2;
+  return are_too_many(++piece.bad_cells[&column], column, piece.rows) && !piece.defers_doubts;
 }
 
 BadRow SlowPathParser::bad_cell(Piece& piece, u32 offset, u32 position, const Cell& cell) const {
@@ -125,9 +128,7 @@ BadRow SlowPathParser::bad_cell(Piece& piece, u32 offset, u32 position, const Ce
   const bool may_fit = is_text ? could_widen(*piece.source, column, style, cell) || casts_doubt(piece, column)
                                : piece.file->is_encoding_open;
   if (may_fit && !piece.source->is_settled) {
-    const LineMark mark = piece.mark_before(offset);
-    const u64 line = piece.first_line + mark.lines +
-                     count_byte(piece.text().substr(mark.offset, offset - mark.offset), piece.dialect().newline);
+    const u64 line = piece.line_at(offset);
     throw TypeGuessFailed(
         fmt::format("{}:{}: column {} was taken for {} from the first rows, but this cell holds {}", piece.file->name(),
                     line, quote(column.name), is_text ? column.type.name() : "UTF-8", quote(cell.content)),

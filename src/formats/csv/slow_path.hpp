@@ -35,6 +35,8 @@ inline bool has_only_percentages(const SourceColumn& column) {
 
 // Whether a guess that was made from a sample can change so as to hold this cell.
 bool could_widen(const Source& source, const SourceColumn& column, const CellStyle& style, const Cell& cell);
+// So many that the sample may have been wrong to call the column mostly numbers or dates.
+bool are_too_many(u64 bad_cells, const SourceColumn& column, u64 records);
 // The hint for a cell that is not of its column's type.
 std::string remedy_for(const SourceColumn& column, const CellStyle& style, const Cell& cell);
 

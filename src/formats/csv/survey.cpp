@@ -34,7 +34,7 @@ struct Survey {
 };
 
 Survey survey(const Source& source, const FileRange& range, unsigned threads, const std::stop_token& stop) {
-  PieceReader reader(source, std::size_t{1} << 20, 0, range);
+  PieceReader reader(source, files_in(source, range), {std::size_t{1} << 20});
   std::vector<Survey> parts(threads, {TypeStatistics(source)});
   const bool counts_cells = std::ranges::any_of(source.columns, has_open_spelling);
   on_threads(threads, [&](unsigned thread) {
@@ -43,6 +43,7 @@ Survey survey(const Source& source, const FileRange& range, unsigned threads, co
     Piece piece;
     for (u64 sequence = 0; reader.next(piece, sequence, staging);) {
       throw_if_stopped(stop);
+      if (piece.failure) std::rethrow_exception(piece.failure);
       if (counts_cells) add_piece(piece, parts[thread].cells);
       if (piece.file->is_encoding_open && piece.may_have_non_ascii)
         parts[thread].bytes[piece.file - source.files.data()].add(piece.text());

@@ -1,12 +1,15 @@
 #include "formats/csv/writer.hpp"
 
+#include <hwy/highway.h>
+
 #include <algorithm>
 #include <array>
 #include <cstring>
-#include <deque>
 #include <utility>
 
+#include "base/arena.hpp"
 #include "base/buffer.hpp"
+#include "base/digits.hpp"
 #include "columns/value_text.hpp"
 #include "columns/vector_access.hpp"
 #include "formats/csv/repeated_header.hpp"
@@ -15,58 +18,117 @@ namespace graphynx::csv {
 namespace {
 
 constexpr std::size_t block_rows = 128;
+// A cell is copied as this many bytes, unless it is longer.
+constexpr std::size_t copied_bytes = max_formatted_size;
 
 std::size_t most_bytes_for(std::size_t text_size) { return 2 * text_size + 2; }
 
-char* put_text(std::string_view text, char delimiter, char* out, bool& has_quotes) {
-  u8 needs_quotes = text.empty() ? 1 : 0;
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    const char c = text[i];
-    out[i] = c;
-    needs_quotes |= static_cast<u8>((c == delimiter) | (c == '"') | (c == '\n') | (c == '\r'));
-  }
-  if (needs_quotes == 0) return out + text.size();
-  has_quotes = true;
+bool is_special(char byte, char delimiter) { return byte == delimiter || byte == '"' || byte == '\n' || byte == '\r'; }
+
+char* put_quoted(std::string_view text, char* out) {
   *out++ = '"';
-  for (const char c : text) {
-    if (c == '"') *out++ = '"';
-    *out++ = c;
+  for (std::size_t end = 0; (end = text.find('"')) != std::string_view::npos; text.remove_prefix(end + 1)) {
+    out = std::copy_n(text.data(), end + 1, out);
+    *out++ = '"';
   }
+  out = std::ranges::copy(text, out).out;
   *out = '"';
   return out + 1;
 }
 
-struct Spelling {
-  char bytes[max_formatted_size - 1];
-  u8 size;
-};
-
-// One cell of each row in a block. Values are spelled a column at a time, which keeps branches predictable.
-struct Lane {
-  const Vector* column;
-  std::size_t element;
-  // Null for text.
-  Spelling* spellings;
-  GxText* texts = nullptr;
-
-  void spell(std::size_t first, std::size_t rows) const {
-    u64 words[block_rows];
-    load_words(*column, first, rows, words, element);
-    const DType& type = column->dtype;
-    // They are slow to spell, and often come in runs.
-    const bool is_temporal = column->dtype.is_temporal();
-    for (std::size_t row = 0; row < rows; ++row) {
-      char* const text = reinterpret_cast<char*>(&spellings[row]);
-      if (is_temporal && row != 0 && words[row] == words[row - 1]) {
-        spellings[row] = spellings[row - 1];
-      } else {
-        spellings[row].size = static_cast<u8>(format_word(type, words[row], text) - text);
-      }
-    }
-    for (std::size_t row = 0; column->valid != nullptr && row < rows; ++row)
-      spellings[row].size *= column->valid[first + row];
+// Whether text that has padding after it holds a byte that calls for quotes.
+[[gnu::always_inline]] inline bool has_special(const u8* text, std::size_t size, char delimiter) {
+  namespace hn = hwy::HWY_NAMESPACE;
+  const hn::CappedTag<u8, 16> d;
+  for (std::size_t at = 0; at < size; at += hn::Lanes(d)) {
+    const auto bytes = hn::LoadU(d, text + at);
+    const auto is = [&](char byte) { return hn::Eq(bytes, hn::Set(d, static_cast<u8>(byte))); };
+    const auto found = hn::FindFirstTrue(d, hn::Or(hn::Or(is(delimiter), is('"')), hn::Or(is('\n'), is('\r'))));
+    if (found >= 0) return at + found < size;
   }
+  return false;
+}
+
+// Each text gets `max_formatted_size` bytes of the room.
+void format_words(const DType& type, std::span<const u64> words, char* room, GxText* texts) {
+  const auto format_all = [&](const auto& format) {
+    for (std::size_t row = 0; row < words.size(); ++row) {
+      char* const text = room + row * max_formatted_size;
+      texts[row] = as_text({text, format(words[row], text)});
+    }
+  };
+  if (type == DType::f64) return format_all([](u64 word, char* out) { return format_float(gx_bits_f64(word), out); });
+  if (type.is_integer() && type != DType::u64)
+    return format_all([](u64 word, char* out) { return format_signed(static_cast<i64>(word), out); });
+  if (!type.is_temporal()) return format_all([&](u64 word, char* out) { return format_word(type, word, out); });
+  // These are slow to format, and often come in runs.
+  for (std::size_t row = 0; row < words.size(); ++row) {
+    char* const text = room + row * max_formatted_size;
+    texts[row] = row != 0 && words[row] == words[row - 1] ? texts[row - 1]
+                                                          : as_text({text, format_word(type, words[row], text)});
+  }
+}
+
+// One cell of each row in a block, as it will stand in the file. Cells are made a column at a time, which keeps
+// branches predictable, and the rows are then put together by plain copies.
+class CellColumn {
+ public:
+  CellColumn(const Vector& column, std::size_t element, GxText* cells, std::size_t stride)
+      : column_(column), element_(element), cells_(cells), stride_(stride) {}
+
+  // Returns the bytes of the cells, and flags the rows in which it has quoted one.
+  std::size_t make(std::size_t first, std::size_t rows, char delimiter, u8* has_quotes, Arena& arena) const {
+    GxText texts[block_rows];
+    bool may_need_quotes = true;
+    if (column_.dtype == DType::text) {
+      load_texts(column_, first, rows, texts);
+      // Flat text is searched in one go.
+      may_need_quotes = column_.codes != nullptr ||
+                        has_special(texts[0].p, column_.offset(first + rows) - column_.offset(first), delimiter);
+    } else {
+      u64 words[block_rows];
+      load_words(column_, first, rows, words, element_);
+      // A null may hold any word, which need not be a date.
+      for (std::size_t row = 0; column_.valid != nullptr && row < rows; ++row) words[row] *= column_.valid[first + row];
+      format_words(column_.dtype, {words, rows}, arena.allocate(rows * max_formatted_size), texts);
+      may_need_quotes = std::string_view(",;|\t ").find(delimiter) == std::string_view::npos;
+    }
+    const u8* const valid = column_.valid != nullptr ? column_.valid + first : nullptr;
+    GxText* __restrict const cells = cells_;
+    const std::size_t stride = stride_;
+    std::size_t bytes = 0;
+    for (std::size_t row = 0; row < rows; ++row) {
+      GxText cell = texts[row];
+      const bool is_valid = valid == nullptr || valid[row] != 0;
+      if ((cell.n == 0 || (may_need_quotes && has_special(cell.p, cell.n, delimiter))) && is_valid) [[unlikely]] {
+        char* const quoted = arena.allocate(most_bytes_for(cell.n));
+        cell = as_text({quoted, put_quoted(as_view(cell), quoted)});
+        has_quotes[row] = 1;
+      }
+      cell.n = is_valid ? cell.n : 0;
+      cells[row * stride] = cell;
+      bytes += cell.n;
+    }
+    return bytes;
+  }
+
+ private:
+  const Vector& column_;
+  std::size_t element_;
+  GxText* cells_;
+  std::size_t stride_;
 };
+
+// With a delimiter after each cell.
+char* put_cells(std::span<const GxText> cells, char delimiter, char* out) {
+  for (const GxText cell : cells) {
+    std::memcpy(out, cell.p, copied_bytes);
+    if (cell.n > copied_bytes) std::memcpy(out, cell.p, cell.n);
+    out[cell.n] = delimiter;
+    out += cell.n + 1;
+  }
+  return out;
+}
 
 // Respells the few rows that would not read back the same.
 class RowGuard {
@@ -148,69 +210,55 @@ std::string requoted(std::string_view records, char delimiter, const std::functi
   return out;
 }
 
-void append_rows(std::string& out, const Chunk& table, std::span<const std::size_t> columns, char delimiter,
-                 std::string_view header) {
-  std::vector<Lane> lanes;
-  std::deque<Vector> formatted_lists;
-  for (const std::size_t index : columns) {
-    const Vector& given = table.columns[index];
-    const Vector& column = given.dtype == DType::list
-                               ? formatted_lists.emplace_back(to_vector(formatted_as_text(to_column(given))))
-                               : given;
-    for (std::size_t element = 0; element < column.width; ++element) lanes.push_back({&column, element, nullptr});
+LargeVector<char> format_rows(const Chunk& rows, char delimiter, std::string_view header) {
+  Chunk shown = rows;
+  std::size_t fields = 0;
+  for (Vector& column : shown.columns) {
+    if (column.dtype == DType::list) column = to_vector(formatted_as_text(to_column(column)));
+    fields += column.width;
   }
-  const Buffer<Spelling> spellings(lanes.size() * block_rows);
-  const Buffer<GxText> texts(lanes.size() * block_rows);
-  for (std::size_t i = 0; i < lanes.size(); ++i) {
-    lanes[i].spellings = lanes[i].column->dtype == DType::text ? nullptr : &spellings[i * block_rows];
-    lanes[i].texts = &texts[i * block_rows];
+  // The cells of a block stay in cache, however wide the table.
+  const std::size_t step = std::clamp<std::size_t>(8192 / fields, 8, block_rows);
+  const Buffer<GxText> cells(fields * step);
+  std::vector<CellColumn> columns;
+  for (const Vector& column : shown.columns) {
+    for (std::size_t element = 0; element < column.width; ++element)
+      columns.emplace_back(column, element, &cells[columns.size()], fields);
   }
-  const bool may_spell_delimiter = std::string_view(",;|\t ").find(delimiter) == std::string_view::npos;
-  const bool is_all_text = std::ranges::all_of(lanes, [](const Lane& lane) { return lane.spellings == nullptr; });
-  const RowGuard guard(lanes.size(), delimiter, header, is_all_text);
+  const bool is_all_text =
+      std::ranges::all_of(shown.columns, [](const Vector& each) { return each.dtype == DType::text; });
+  const RowGuard guard(fields, delimiter, header, is_all_text);
 
-  Buffer<char> block;
-  for (std::size_t first = 0; first < table.rows; first += block_rows) {
-    const std::size_t rows = std::min(block_rows, table.rows - first);
-    std::size_t most_bytes = rows * lanes.size() * (max_formatted_size + 5);
-    for (const Lane& lane : lanes) {
-      if (lane.spellings != nullptr) {
-        lane.spell(first, rows);
-      } else {
-        load_texts(*lane.column, first, rows, lane.texts);
-        for (const GxText text : std::span(lane.texts, rows)) most_bytes += 2 * std::size_t{text.n};
-      }
+  LargeVector<char> text;
+  Arena arena;
+  for (std::size_t first = 0; first < rows.rows; first += step, arena.clear()) {
+    const std::size_t count = std::min(step, rows.rows - first);
+    u8 has_quotes[block_rows] = {};
+    std::size_t bytes = count * fields;
+    for (const CellColumn& column : columns) bytes += column.make(first, count, delimiter, has_quotes, arena);
+    const std::size_t most_bytes = bytes + count * (2 * fields + 2) + copied_bytes;
+    const std::size_t likely_rest = first == 0 ? bytes * (rows.rows - count) / count * 9 / 8 : 0;
+    text.reserve(text.size() + most_bytes + std::min(likely_rest, std::size_t{16} << 20));
+    char* const start = text.data() + text.size();
+    char* at = start;
+    for (std::size_t row = 0; row < count; ++row) {
+      char* const end = put_cells({&cells[row * fields], fields}, delimiter, at);
+      end[-1] = '\n';
+      at = guard.guard(at, end, has_quotes[row] != 0);
     }
-    char* at = block.reserve(most_bytes);
-    for (std::size_t row = 0; row < rows; ++row) {
-      char* const start = at;
-      bool has_quotes = false;
-      for (const Lane& lane : lanes) {
-        if (lane.spellings == nullptr) {
-          if (lane.column->is_valid(first + row)) at = put_text(as_view(lane.texts[row]), delimiter, at, has_quotes);
-        } else if (const Spelling& spelling = lane.spellings[row]; may_spell_delimiter && spelling.size != 0) {
-          at = put_text({spelling.bytes, spelling.size}, delimiter, at, has_quotes);
-        } else {
-          std::memcpy(at, &spelling, sizeof spelling);
-          at += spelling.size;
-        }
-        *at++ = delimiter;
-      }
-      at[-1] = '\n';
-      at = guard.guard(start, at, has_quotes);
-    }
-    const auto size = static_cast<std::size_t>(at - block.data());
-    if (first == 0) out.reserve(out.size() + std::min(size * table.rows / rows * 9 / 8, size + (std::size_t{4} << 20)));
-    out.append(block.data(), size);
+    text.extend_for_overwrite(at - start);
   }
+  return text;
 }
 
 void append_cell(std::string& out, std::string_view cell, char delimiter) {
-  const std::size_t start = out.size();
-  out.resize(start + most_bytes_for(cell.size()));
-  bool has_quotes = false;
-  out.resize(cell.empty() ? start
-                          : static_cast<std::size_t>(put_text(cell, delimiter, &out[start], has_quotes) - out.data()));
+  if (std::ranges::any_of(cell, [&](char byte) { return is_special(byte, delimiter); })) {
+    const std::size_t start = out.size();
+    out.resize(start + most_bytes_for(cell.size()));
+    out.resize(put_quoted(cell, &out[start]) - out.data());
+  } else {
+    out += cell;
+  }
   out += delimiter;
 }
 
@@ -219,18 +267,18 @@ bool looks_like_formula(std::string_view cell) {
   return first != std::string_view::npos && std::string_view("=+-@\t\r").find(cell[first]) != std::string_view::npos;
 }
 
-Table with_formulas_defused(Table table) {
-  for (Column& column : table.columns) {
+Chunk with_formulas_defused(Chunk rows) {
+  for (Vector& column : rows.columns) {
     if (column.dtype != DType::text) continue;
     Column safe(DType::text);
-    for (std::size_t row = 0; row < table.rows; ++row) {
-      const std::string_view text = column.text(row);
+    for (std::size_t row = 0; row < rows.rows; ++row) {
+      const std::string_view text = as_view(column.text(row));
       safe.append_text(looks_like_formula(text) ? std::string_view("'" + std::string(text)) : text,
-                       column.valid[row] != 0);
+                       column.is_valid(row));
     }
-    column = std::move(safe);
+    column = to_vector(std::move(safe));
   }
-  return table;
+  return rows;
 }
 
 std::string header_line(std::vector<std::string> names, const WriteOptions& options) {

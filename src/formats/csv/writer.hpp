@@ -2,9 +2,9 @@
 
 #include <functional>
 #include <graphynx/file_options.hpp>
-#include <graphynx/table.hpp>
 #include <string>
 
+#include "base/large_vector.hpp"
 #include "columns/vector.hpp"
 #include "graph/source_file.hpp"
 
@@ -17,8 +17,7 @@ CsvDialect written_dialect(char delimiter);
 std::string header_line(std::vector<std::string> names, const WriteOptions& options);
 
 // A tensor takes a cell for each element. A row that the reader would pass over or cut up gets more quotes.
-void append_rows(std::string& out, const Chunk& table, std::span<const std::size_t> columns, char delimiter,
-                 std::string_view header);
+LargeVector<char> format_rows(const Chunk& rows, char delimiter, std::string_view header);
 
 // The same records, with quotes also around the cells that are picked.
 std::string requoted(std::string_view records, char delimiter, const std::function<bool(std::string_view)>& picks);
@@ -28,6 +27,6 @@ void append_cell(std::string& out, std::string_view cell, char delimiter);
 
 // A spreadsheet would run it, unless it has a `'` before it.
 bool looks_like_formula(std::string_view cell);
-Table with_formulas_defused(Table table);
+Chunk with_formulas_defused(Chunk rows);
 
 }  // namespace graphynx::csv

@@ -3,217 +3,211 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <unordered_map>
 
 #include "base/errors.hpp"
-#include "columns/cells.hpp"
-#include "columns/lists.hpp"
+#include "base/utf8.hpp"
 #include "columns/origin.hpp"
-#include "columns/tables.hpp"
-#include "formats/csv/slow_path.hpp"
+#include "columns/vector_builder.hpp"
+#include "formats/json/conversion.hpp"
+#include "formats/json/shapes.hpp"
 #include "formats/json/survey.hpp"
 
 namespace graphynx::json {
 namespace {
 
-using Kind = Token::Kind;
-
-// The column of each dotted name.
-using Targets = std::unordered_map<std::string, u32>;
-constexpr u32 unread = ~u32{0};
-constexpr u32 unknown = unread - 1;
-
-class Batch final : public DecodedBatch {
+// Records are taken in blocks whose tokens stay in cache. Shapes finds the tokens of the wanted keys, which are then
+// converted a column at a time. A record that either step doubts goes to the careful parser, which alone finds faults.
+class RecordDecoder {
  public:
-  Batch(const DecodeRequest& request, const Targets& targets, Chunk chunk)
+  RecordDecoder(const ScanRequest& request, const Targets& targets, const Piece& piece,
+                std::span<const Piece::Record> records, BadPlaces& bad)
       : request_(request),
-        source_(request.source),
+        source_(request.source()),
+        file_(source_.files[piece.file]),
         targets_(targets),
-        chunk_(std::move(chunk)),
-        file_(source_.files[chunk_.file]),
-        first_origin_(make_origin(request.first_origin_id + chunk_.file, chunk_.offset)),
-        parser_(whole_objects(source_.options)) {
-    table_.rows = chunk_.records.size();
-    for (const u32 position : request.positions) table_.columns.push_back(start_column(position));
-    for (row_ = 0; row_ < table_.rows; ++row_) add_record();
-    for (Column& column : table_.columns) pad(column, table_.rows);
-    for (auto& [place, row] : bad_) {
-      row.origin = first_origin_ + chunk_.records[place].offset;
-      bad_rows.push_back(std::move(row));
-    }
-    rows = to_chunk(std::move(table_));
-    if (!bad_.empty()) rows = without_rows(rows, bad_);
-    bytes = chunk_.text.size() - padding;
-    end_origin = first_origin_ + bytes;
-    lines_skipped = chunk_.lines_skipped;
-    stored_bytes = chunk_.stored_bytes;
-  }
+        piece_(piece),
+        records_(records),
+        bad_(bad),
+        parser_(whole_objects(source_.options)),
+        block_rows_(std::min(records.size(), std::clamp<std::size_t>(16384 / (request.positions.size() + 1), 8, 256))),
+        tokens_(request.positions.size() * block_rows_),
+        valid_(tokens_.size()),
+        words_(tokens_.size()),
+        texts_(tokens_.size()),
+        doubts_(block_rows_),
+        fields_(request.positions.size()) {}
 
-  Record record_at(u64 origin) const override {
-    const auto record = std::ranges::lower_bound(chunk_.records, origin - first_origin_, {}, &Chunk::Record::offset);
-    if (record == chunk_.records.end()) return {0, ""};
-    return {record->line, std::string(chunk_.text_of(*record))};
+  Chunk run() && {
+    Chunk rows{{}, records_.size()};
+    for (std::size_t index = 0; index < fields_.size(); ++index) rows.columns.push_back(start_column(index));
+    const std::size_t start = records_.front().offset;
+    is_utf8_ = is_utf8(piece_.text.substr(start, records_.back().offset + records_.back().size - start));
+    for (; first_ < records_.size(); first_ += block_rows_) decode_block(std::min(block_rows_, rows.rows - first_));
+    for (std::size_t index = 0; index < fields_.size(); ++index) {
+      if (fields_[index]) rows.columns[index] = fields_[index]->values.finish();
+    }
+    return rows;
   }
 
  private:
-  Column start_column(u32 position) {
-    if (position == DecodeRequest::origin) {
-      Column origins = numbered_from(0, table_.rows);
-      for (u64& origin : origins.data_as<u64>()) origin = first_origin_ + chunk_.records[origin].offset;
-      return origins;
+  struct Field {
+    Converter converter;
+    Cells cells;
+    VectorBuilder values;
+  };
+
+  // Returns the whole column if its values are not in the records.
+  Vector start_column(std::size_t index) {
+    const u32 position = request_.positions[index];
+    if (position == ScanRequest::origin) {
+      const u64 first_origin = make_origin(request_.first_origin_id + piece_.file, piece_.offset);
+      VectorBuilder origins(DType::u64, 1, records_.size());
+      std::ranges::transform(records_, origins.extend<u64>(records_.size()),
+                             [&](const Piece::Record& record) { return first_origin + record.offset; });
+      return origins.finish();
     }
     if (file_.layout->positions[position] == CsvLayout::absent)
-      return constant_column(request_, file_, position, table_.rows, bad_);
-    Column column(source_.columns[position].type);
-    if (!column.dtype.is_variable()) pad(column, table_.rows);
-    return column;
+      return constant_column(request_, file_, position, records_.size(), bad_);
+    const DType& type = source_.columns[position].type;
+    const std::size_t at = index * block_rows_;
+    fields_[index].emplace(Converter(source_, file_, position),
+                           Cells{&valid_[at], &words_[at], type.is_variable() ? &texts_[at] : nullptr},
+                           VectorBuilder(type, 1, records_.size()));
+    return Vector(type);
   }
 
-  static void pad(Column& column, std::size_t size) {
-    if (column.size() == size) return;
-    column.valid.resize(size, 0);
-    column.resize(size);
+  void decode_block(std::size_t rows) {
+    arena_.clear();
+    for (Token& token : tokens_.view()) token.kind = Token::Kind::null;
+    std::size_t converted = 0;
+    for (std::size_t row = 0; row < rows; ++row) {
+      const std::string_view record = piece_.text_of(records_[first_ + row]);
+      if ((is_utf8_ || is_utf8(record)) && shapes_.match(record, &tokens_[row], block_rows_, arena_)) continue;
+      // Earlier rows go first, so that the earliest fault is the one that is met.
+      convert_matched(std::exchange(converted, row + 1), row);
+      // Learning costs more than parsing, and is wasted on records that have little in common.
+      if (decode_carefully(row) && ++lessons_ <= 64 + (first_ + row) / 16) shapes_.learn(record, parser_, by_key_);
+    }
+    convert_matched(converted, rows);
+    for (std::optional<Field>& field : fields_) {
+      if (field && field->cells.texts != nullptr)
+        field->values.append_texts(field->cells.texts, rows, field->cells.valid);
+      if (field && field->cells.texts == nullptr)
+        field->values.append_words(field->cells.words, rows, field->cells.valid);
+    }
   }
 
-  std::string place() const { return fmt::format("{}:{}", file_.name(), chunk_.records[row_].line); }
+  void convert_matched(std::size_t first, std::size_t end) {
+    if (first == end) return;
+    std::fill(&doubts_[first], doubts_.data() + end, 0);
+    for (std::size_t index = 0; index < fields_.size(); ++index) {
+      if (std::optional<Field>& field = fields_[index])
+        field->converter.convert_matched(&tokens_[index * block_rows_], field->cells, first, end, doubts_.data(),
+                                         parser_, arena_);
+    }
+    for (std::size_t row = first; row < end; ++row) {
+      if (doubts_[row] != 0) decode_carefully(row);
+    }
+  }
 
-  void add_record() {
-    if (std::string problem = parser_.parse(chunk_.text_of(chunk_.records[row_])); !problem.empty()) {
-      bad_[row_] = {request_.step, 0, "", std::move(problem), "correct the record"};
-      return;
+  // Returns whether the record is well formed.
+  bool decode_carefully(std::size_t row) {
+    for (std::size_t index = 0; index < fields_.size(); ++index) valid_[index * block_rows_ + row] = 0;
+    if (std::string problem = parser_.parse(piece_.text_of(records_[first_ + row])); !problem.empty()) {
+      bad_[first_ + row] = {request_.step, 0, "", std::move(problem), "correct the record"};
+      return false;
     }
     while (by_key_.size() < parser_.names().size()) {
       const auto found = targets_.find(parser_.names()[by_key_.size()]);
-      by_key_.push_back(found != targets_.end() ? found->second : unknown);
+      by_key_.push_back(found != targets_.end() ? found->second : Shapes::only_null);
     }
-    for (const auto& [key, value] : parser_.leaves()) {
-      if (by_key_[key] == unknown) meet_unknown(parser_.names()[key], value);
-      if (by_key_[key] < unknown && value.kind != Kind::null) add_value(by_key_[key], value);
+    for (const RecordParser::Leaf& leaf : parser_.leaves()) {
+      const u32 index = by_key_[leaf.key];
+      if (index == Shapes::only_null) meet_unknown(parser_.names()[leaf.key], leaf.value, row);
+      if (index >= Shapes::only_null) continue;
+      Field& field = *fields_[index];
+      if (!field.converter.convert(leaf.value, field.cells, row, parser_, arena_))
+        refuse(leaf.value, field.converter, row);
     }
+    return true;
   }
 
-  void meet_unknown(const std::string& name, const Token& value) const {
+  std::string place_of(std::size_t row) const {
+    return fmt::format("{}:{}", file_.name(), piece_.first_line() + records_[first_ + row].line);
+  }
+
+  void meet_unknown(const std::string& name, const Token& value, std::size_t row) const {
     const auto is_child = [prefix = name + "."](const SourceColumn& column) { return column.name.starts_with(prefix); };
-    if (value.kind == Kind::null && (source_.is_settled || std::ranges::any_of(source_.columns, is_child))) return;
+    if (value.kind == Token::Kind::null && (source_.is_settled || std::ranges::any_of(source_.columns, is_child)))
+      return;
     if (source_.is_settled)
       throw DataError(file_.name() + " has changed since the graph was built", "build the graph again");
-    throw csv::TypeGuessFailed(fmt::format("{}: the key {} is in none of the first records", place(), quote(name)),
-                               fmt::format("declare it in the read step: `types: {{{}: ...}}`", name));
+    throw csv::TypeGuessFailed(
+        fmt::format("{}: the key {} is in none of the first records", place_of(row), quote(name)),
+        fmt::format("declare it in the read step: `types: {{{}: ...}}`", name));
   }
 
-  const CellStyle& style_of(const SourceColumn& column) const {
-    return source_.style_of(file_, static_cast<u32>(&column - source_.columns.data()));
-  }
-
-  std::optional<csv::CellValue> convert(const Token& token, const DType& type, const SourceColumn& column) const {
-    const CsvDialect& dialect = file_.layout->dialect;
-    const bool is_string = token.kind == Kind::string;
-    if (token.kind == Kind::null || (is_string && csv::is_null({token.text, true}, type == DType::text, dialect)))
-      return csv::CellValue{};
-    if (type.is_enum() && !type.rank_of(token.text)) return {};
-    if (type == DType::text) return csv::CellValue{true, 0, token.text};
-    // Only a string can be a code, which a fitted column of plain numbers refuses.
-    const TypeStrictness of_numbers = column.is_fixed ? TypeStrictness::declared : column.strictness;
-    const std::optional<u64> word = is_string
-                                        ? csv::parse_in_zone(type, token.text, column.strictness, style_of(column))
-                                        : parse_word(type, token.text, of_numbers);
-    return word ? std::optional(csv::CellValue{true, *word}) : std::nullopt;
-  }
-
-  std::optional<csv::CellValue> convert_list(const Token& array, const SourceColumn& column) {
-    if (array.kind != Kind::array) return {};
-    const DType type = column.type.element();
-    bool fits = true;
-    for (const Token& element : parser_.elements(array)) {
-      const std::optional<csv::CellValue> value = convert(element, type, column);
-      fits = fits && value && !spoils_guess(element, column);
-      if (!value || !value->is_valid) {
-        list_.add_null();
-      } else {
-        type == DType::text ? list_.add_text(value->text) : list_.add_word(value->word);
-      }
-    }
-    fits = fits && list_.fits();
-    const std::string_view packed = list_.finish();
-    return fits ? std::optional(csv::CellValue{true, 0, packed}) : std::nullopt;
-  }
-
-  // It would have made the column text, though it fits.
-  bool spoils_guess(const Token& element, const SourceColumn& column) const {
-    return element.kind >= Kind::array && column.strictness == TypeStrictness::guessed && !source_.is_settled;
-  }
-
-  void add_value(u32 index, const Token& token) {
-    const SourceColumn& wanted = source_.columns[request_.positions[index]];
-    const std::optional<csv::CellValue> value =
-        wanted.type == DType::list ? convert_list(token, wanted) : convert(token, wanted.type, wanted);
-    if (!value) return refuse(token, wanted);
-    Column& column = table_.columns[index];
-    if (column.dtype.is_variable()) {
-      pad(column, row_);
-      column.append_text(value->text, value->is_valid);
-    } else {
-      column.valid[row_] = value->is_valid ? 1 : 0;
-      store_words(column, row_, 1, 1, &value->word);
-    }
-  }
-
-  void refuse(const Token& token, const SourceColumn& column) {
+  void refuse(const Token& token, const Converter& converter, std::size_t row) {
+    const SourceColumn& column = converter.column;
     const csv::Cell cell{token.text};
-    if (!source_.is_settled && (column.filled_share == 0 || csv::could_widen(source_, column, style_of(column), cell)))
+    if (!source_.is_settled && (column.filled_share == 0 || csv::could_widen(source_, column, converter.style, cell))) {
       throw csv::TypeGuessFailed(
-          fmt::format("{}: column {} was taken for {} from the first records, but this one has {}", place(),
+          fmt::format("{}: column {} was taken for {} from the first records, but this one has {}", place_of(row),
                       quote(column.name), column.type.name(), quote(token.text)),
           fmt::format("declare its type in the read step: `types: {{{}: ...}}`", column.name));
-    bad_.try_emplace(
-        row_, bad_cell(request_.step, column, quote(token.text), csv::remedy_for(column, style_of(column), cell)));
+    }
+    bad_.try_emplace(first_ + row, bad_cell(request_.step, column, quote(token.text),
+                                            csv::remedy_for(column, converter.style, cell)));
   }
 
-  const DecodeRequest& request_;
+  const ScanRequest& request_;
   const Source& source_;
-  const Targets& targets_;
-  Chunk chunk_;
   const SourceFile& file_;
-  u64 first_origin_;
+  const Targets& targets_;
+  const Piece& piece_;
+  std::span<const Piece::Record> records_;
+  BadPlaces& bad_;
+  bool is_utf8_ = false;
+
   RecordParser parser_;
+  // What becomes of each key that the parser has met.
   std::vector<u32> by_key_;
-  ListBuilder list_;
-  Table table_;
-  BadPlaces bad_;
-  std::size_t row_ = 0;
-};
+  Shapes shapes_;
+  std::size_t lessons_ = 0;
 
-class JsonDecoder final : public Decoder {
- public:
-  explicit JsonDecoder(DecodeRequest request)
-      : request_(std::move(request)), framer_(request_.source, request_.batch_bytes, request_.range) {
-    const Source& source = request_.source;
-    for (u32 position = 0; position < source.columns.size(); ++position) {
-      if (source.files[0].layout->positions[position] != CsvLayout::absent)
-        targets_[source.columns[position].name] = unread;
-    }
-    for (u32 index = 0; index < request_.positions.size(); ++index) {
-      const u32 position = request_.positions[index];
-      if (position != DecodeRequest::origin && targets_.contains(source.columns[position].name))
-        targets_[source.columns[position].name] = index;
-    }
-  }
-
-  std::unique_ptr<DecodedBatch> next(u64& sequence) override {
-    std::optional<Chunk> chunk = framer_.next(sequence);
-    return chunk ? std::make_unique<Batch>(request_, targets_, std::move(*chunk)) : nullptr;
-  }
-
- private:
-  DecodeRequest request_;
-  Framer framer_;
-  Targets targets_;
+  // The block's first record, and its cells by column and then by row.
+  std::size_t first_ = 0;
+  std::size_t block_rows_;
+  Buffer<Token> tokens_;
+  std::vector<u8> valid_;
+  std::vector<u64> words_;
+  Buffer<GxText> texts_;
+  Buffer<u8> doubts_;
+  Arena arena_;
+  // By the request's positions. Empty where the values are not in the records.
+  std::vector<std::optional<Field>> fields_;
 };
 
 }  // namespace
 
-std::unique_ptr<Decoder> make_decoder(DecodeRequest request) {
-  return std::make_unique<JsonDecoder>(std::move(request));
+Targets targets_of(const ScanRequest& request) {
+  const Source& source = request.source();
+  Targets targets;
+  for (u32 position = 0; position < source.columns.size(); ++position) {
+    if (source.files[0].layout->positions[position] != CsvLayout::absent)
+      targets[source.columns[position].name] = Shapes::unread;
+  }
+  for (u32 index = 0; index < request.positions.size(); ++index) {
+    const u32 position = request.positions[index];
+    if (position != ScanRequest::origin && targets.contains(source.columns[position].name))
+      targets[source.columns[position].name] = index;
+  }
+  return targets;
+}
+
+Chunk decode_records(const ScanRequest& request, const Targets& targets, const Piece& piece,
+                     std::span<const Piece::Record> records, BadPlaces& bad) {
+  return records.empty() ? Chunk{} : RecordDecoder(request, targets, piece, records, bad).run();
 }
 
 }  // namespace graphynx::json

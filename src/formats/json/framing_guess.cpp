@@ -6,8 +6,8 @@
 #include <graphynx/error.hpp>
 
 #include "base/errors.hpp"
-#include "formats/detect.hpp"
 #include "formats/json/extent.hpp"
+#include "formats/json/format.hpp"
 
 namespace graphynx::json {
 namespace {
@@ -146,8 +146,8 @@ std::string guess_framing(csv::FileHead& head, SourceFile& file, const ReadOptio
 
   // An object that never closes is more likely a damaged line, if lines of records follow it.
   const bool is_wrapper = is_alone && text.starts_with('{') && (size_of_value(text) || !has_lines || !head.is_all());
-  const std::optional<FileFormat> named = options.format ? options.format : format_named_by(file.path);
-  if (!is_named && (!is_wrapper || options.records || (has_lines && named == FileFormat::jsonl))) return "";
+  const Format* const named = options.format ? &format_of(*options.format) : format_named_by(file.path);
+  if (!is_named && (!is_wrapper || options.records || (has_lines && named == &lines_format()))) return "";
   const std::optional<Outline::Array> array = array_of_rows(Outline(text), file, options, usual_array);
   if (!array) return "";
   file.json = {Framing::array, array->depth};

@@ -10,7 +10,7 @@
 #include "base/errors.hpp"
 #include "base/limits.hpp"
 #include "formats/json/extent.hpp"
-#include "formats/json/framer.hpp"
+#include "formats/json/piece.hpp"
 
 namespace graphynx::json {
 namespace {
@@ -109,7 +109,8 @@ class RecordParser::State {
         add_fields(value.get_object(), depth + 1);
       } else {
         const u32 key = key_of_path();
-        leaves.push_back({key, token_of(value, depth)});
+        const char* const start = value.raw_json_token().data();
+        leaves.push_back({key, token_of(value, depth), start, static_cast<u32>(depth)});
       }
     }
   }

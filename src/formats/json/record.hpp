@@ -23,6 +23,9 @@ class RecordParser {
   struct Leaf {
     u32 key;
     Token value;
+    // Where the value is written in the record, and how many objects within that are open around it.
+    const char* start;
+    u32 depth;
   };
 
   // The objects at these names are values too.

@@ -13,7 +13,9 @@
 #include "base/threads.hpp"
 #include "formats/csv/inference.hpp"
 #include "formats/json/framing_guess.hpp"
+#include "formats/json/piece_reader.hpp"
 #include "formats/json/survey.hpp"
+#include "formats/scan.hpp"
 #include "formats/source_columns.hpp"
 
 namespace graphynx::json {
@@ -58,7 +60,7 @@ void refine(SourceColumn& column, const KeyFacts& facts) {
 // False if an option names a column that may be yet to come.
 bool name_columns(Source& source, const Survey& survey) {
   std::vector<std::string> names = names_in(survey);
-  const bool may_settle = !source.is_settled && source.can_reread();
+  const bool may_settle = source.may_gain_columns();
   std::vector<std::string> with_folders = names;
   add_folder_columns(source.files, with_folders);
   // Any record may lack a key, and so may all.
@@ -137,16 +139,17 @@ Source sniff_with(Source source, std::string usual_array) {
     }
     const bool is_wanted = survey.record_bytes < csv::sample_bytes;
     if (is_wanted) {
-      Chunk chunk{index, file.data_offset, std::string(head.rest()), {}};
-      Splitter(file).split(chunk, head.is_all());
-      chunk.text.append(padding, ' ');
-      survey.add(chunk);
+      Piece piece{.file = index, .offset = file.data_offset, .first_line = [&] { return file.data_line; }};
+      std::ranges::copy(head.rest(), piece.bytes.extend_for_overwrite(head.rest().size()));
+      piece.pad();
+      Splitter(file).split(piece, head.is_all());
+      survey.add(piece);
     }
     source.is_settled = source.is_settled && is_wanted && head.is_all();
     std::move(head).keep_for_the_run();
   }
   if (!name_columns(source, survey)) {
-    const std::string whole = survey_files(source, {}, usable_cores(), StopScope::current());
+    const std::string whole = json::survey_files(source, {}, usable_cores(), StopScope::current());
     return settle_types(std::move(source), {&whole, 1});
   }
   choose_types(source, survey);
@@ -161,13 +164,13 @@ Source sniff(Source source) {
 }
 
 std::string survey_files(const Source& source, const FileRange& range, unsigned threads, const std::stop_token& stop) {
-  Framer framer(source, std::size_t{1} << 20, range);
+  PieceReader reader(source, std::size_t{1} << 20, files_in(source, range));
   std::deque<Survey> parts;
   for (unsigned thread = 0; thread < threads; ++thread) parts.emplace_back(source);
   on_threads(threads, [&](unsigned thread) {
-    for (u64 sequence = 0; const std::optional<Chunk> chunk = framer.next(sequence);) {
+    for (u64 sequence = 0; const std::optional<Piece> piece = reader.next(sequence);) {
       throw_if_stopped(stop);
-      parts[thread].add(*chunk);
+      parts[thread].add(*piece);
     }
   });
   Packer packed;

@@ -81,22 +81,24 @@ KeyFacts& Survey::facts_for(u32 key, std::pair<u64, std::size_t> place) {
   return *(by_key_[key] = &keys.try_emplace(name, place, given_for(name, source_.options)).first->second);
 }
 
-void Survey::add(const Chunk& chunk) {
-  const SourceFile& file = source_.files[chunk.file];
+void Survey::add(const Piece& piece) {
+  const SourceFile& file = source_.files[piece.file];
+  piece.refuse_damage(file);
   const CsvDialect dialect{.nulls = source_.options.nulls};
-  for (const Chunk::Record& record : chunk.records) {
-    if (const std::string problem = parser_->parse(chunk.text_of(record)); !problem.empty()) {
-      if (first_problem.empty()) first_problem = fmt::format("{}:{}: {}", file.name(), record.line, problem);
+  for (const Piece::Record& record : piece.records) {
+    if (const std::string problem = parser_->parse(piece.text_of(record)); !problem.empty()) {
+      if (first_problem.empty())
+        first_problem = fmt::format("{}:{}: {}", file.name(), piece.first_line() + record.line, problem);
       continue;
     }
     ++records;
     record_bytes += record.size;
-    for (std::size_t place = 0; const auto& [key, value] : parser_->leaves()) {
-      KeyFacts& facts = facts_for(key, {make_origin(chunk.file, chunk.offset + record.offset), place++});
-      facts.own.add(value, chunk.file, facts.given, dialect);
+    for (std::size_t place = 0; const auto& [key, value, start, depth] : parser_->leaves()) {
+      KeyFacts& facts = facts_for(key, {make_origin(piece.file, piece.offset + record.offset), place++});
+      facts.own.add(value, piece.file, facts.given, dialect);
       if (value.kind != Token::Kind::array) continue;
       for (const Token& element : parser_->elements(value))
-        facts.elements.add(element, chunk.file, facts.given, dialect);
+        facts.elements.add(element, piece.file, facts.given, dialect);
     }
   }
 }

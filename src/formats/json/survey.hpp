@@ -3,7 +3,7 @@
 #include <map>
 
 #include "formats/csv/type_statistics.hpp"
-#include "formats/json/framer.hpp"
+#include "formats/json/piece.hpp"
 #include "formats/json/record.hpp"
 
 namespace graphynx::json {
@@ -37,7 +37,7 @@ class Survey {
   explicit Survey(const Source& source);
 
   // Throws DataError if there are too many keys.
-  void add(const Chunk& chunk);
+  void add(const Piece& piece);
   void pack(Packer& to) const;
   void merge(Unpacker& packed);
 

@@ -1,11 +1,14 @@
 #pragma once
 
-#include <graphynx/table.hpp>
+#include "formats/format_writer.hpp"
 
+// An object for each row: as the elements of one array, or each on its line.
 namespace graphynx::json {
 
-// An object for each row, with the separator between them.
-std::string encode_rows(const Schema& fields, const Table& table, std::span<const std::size_t> columns,
-                        std::string_view separator);
+EncodedRows encode_elements(const Write& write, const Chunk& rows);
+std::unique_ptr<FormatWriter> make_array_writer(const Write& write, unsigned threads, FormatWriter::Sink sink);
+
+EncodedRows encode_lines(const Write& write, const Chunk& rows);
+std::unique_ptr<FormatWriter> make_lines_writer(const Write& write, unsigned threads, FormatWriter::Sink sink);
 
 }  // namespace graphynx::json

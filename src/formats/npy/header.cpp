@@ -8,6 +8,7 @@
 
 #include "base/portable.hpp"
 #include "columns/json_text.hpp"
+#include "io/file_system.hpp"
 
 namespace graphynx::npy {
 namespace {
@@ -17,7 +18,7 @@ constexpr u64 largest_count = u64{1} << 44;
 
 class HeaderParser {
  public:
-  HeaderParser(const File& file, std::string_view text, bool is_latin)
+  HeaderParser(const ReadableFile& file, std::string_view text, bool is_latin)
       : file_(file), rest_(text), is_latin_(is_latin) {}
 
   Header run() && {
@@ -123,7 +124,7 @@ class HeaderParser {
     }
   }
 
-  const File& file_;
+  const ReadableFile& file_;
   std::string_view rest_;
   bool is_latin_;
   Header header_;
@@ -147,7 +148,7 @@ std::size_t Member::size() const {
   return kind() == 'U' ? 4 * std::min<u64>(count, largest_count) : count;
 }
 
-Header read_header(const File& file) {
+Header read_header(const ReadableFile& file) {
   std::string start(12, '\0');
   file.read_at(0, start);
   if (!start.starts_with(magic) || start[6] < 1 || start[6] > 3)

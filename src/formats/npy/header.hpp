@@ -28,7 +28,7 @@ struct Header {
 };
 
 // Throws DataError.
-Header read_header(const File& file);
+Header read_header(const ReadableFile& file);
 
 // Empty for a type that .npy cannot hold.
 std::string code_of(const DType& type);

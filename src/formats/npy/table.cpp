@@ -9,6 +9,7 @@
 #include "base/portable.hpp"
 #include "formats/npy/header.hpp"
 #include "formats/stored/conversion.hpp"
+#include "io/file_system.hpp"
 
 namespace graphynx::npy {
 namespace {
@@ -80,7 +81,7 @@ Column texts_of(const Member& member, std::span<const char> bytes, std::size_t r
 
 class Rows final : public StoredTable::Slice {
  public:
-  Rows(std::shared_ptr<const File> file, const ArrayLayout& layout, std::span<const u32> wanted)
+  Rows(std::shared_ptr<const ReadableFile> file, const ArrayLayout& layout, std::span<const u32> wanted)
       : file_(std::move(file)), layout_(layout), wanted_(wanted.begin(), wanted.end()) {}
 
   Column read(std::size_t index, const SourceColumn& wanted, std::vector<Flaw>& flaws) override {
@@ -129,7 +130,7 @@ class Rows final : public StoredTable::Slice {
     return bytes;
   }
 
-  std::shared_ptr<const File> file_;
+  std::shared_ptr<const ReadableFile> file_;
   const ArrayLayout& layout_;
   std::vector<u32> wanted_;
   std::vector<char> whole_rows_;
@@ -137,7 +138,8 @@ class Rows final : public StoredTable::Slice {
 
 class RowScan final : public StoredTable::Scan {
  public:
-  RowScan(std::shared_ptr<const File> file, const ArrayLayout& layout, std::vector<u32> wanted, std::size_t slice_rows)
+  RowScan(std::shared_ptr<const ReadableFile> file, const ArrayLayout& layout, std::vector<u32> wanted,
+          std::size_t slice_rows)
       : file_(std::move(file)), layout_(layout), wanted_(std::move(wanted)), slice_rows_(slice_rows) {}
 
   std::unique_ptr<StoredTable::Slice> next() override {
@@ -151,7 +153,7 @@ class RowScan final : public StoredTable::Scan {
   }
 
  private:
-  std::shared_ptr<const File> file_;
+  std::shared_ptr<const ReadableFile> file_;
   const ArrayLayout& layout_;
   std::vector<u32> wanted_;
   std::size_t slice_rows_;
@@ -159,7 +161,7 @@ class RowScan final : public StoredTable::Scan {
 };
 
 // A plain array's further dims are the elements of its one column, or else columns of their own.
-std::vector<Member> members_of(const File& file, const Header& header, std::size_t names) {
+std::vector<Member> members_of(const ReadableFile& file, const Header& header, std::size_t names) {
   const auto refuse = [&](std::string_view what, const char* hint) {
     throw DataError(fmt::format("{} {}, which graphynx cannot read", file.name(), what), hint);
   };
@@ -177,7 +179,7 @@ std::vector<Member> members_of(const File& file, const Header& header, std::size
 
 class Array final : public StoredTable {
  public:
-  Array(const File& file, std::size_t names) {
+  Array(const ReadableFile& file, std::size_t names) {
     const Header header = read_header(file);
     layout_ = {{},
                header.data_offset,
@@ -201,7 +203,7 @@ class Array final : public StoredTable {
     groups = {{layout_.rows, layout_.rows * layout_.row_bytes}};
   }
 
-  std::unique_ptr<Scan> scan(std::shared_ptr<const File> file, std::vector<u32> wanted,
+  std::unique_ptr<Scan> scan(std::shared_ptr<const ReadableFile> file, std::vector<u32> wanted,
                              std::span<const u32> /*skipped_groups*/, std::size_t slice_rows) const override {
     return std::make_unique<RowScan>(std::move(file), layout_, std::move(wanted), slice_rows);
   }
@@ -212,7 +214,7 @@ class Array final : public StoredTable {
 
 }  // namespace
 
-std::shared_ptr<const StoredTable> open_table(const File& file, std::size_t names) {
+std::shared_ptr<const StoredTable> open_table(const ReadableFile& file, std::size_t names) {
   return std::make_shared<Array>(file, names);
 }
 

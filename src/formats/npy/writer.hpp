@@ -1,10 +1,13 @@
 #pragma once
 
-#include <graphynx/table.hpp>
+#include "formats/format_writer.hpp"
 
 namespace graphynx::npy {
 
+// Throws PipelineError for a type that NumPy lacks.
+void check_columns(const Write& write);
 // A null becomes NaN or NaT. In any other type it throws DataError.
-std::string encode_rows(const Schema& fields, const Table& table, std::span<const std::size_t> columns);
+EncodedRows encode(const Write& write, const Chunk& rows);
+std::unique_ptr<FormatWriter> make_writer(const Write& write, unsigned threads, FormatWriter::Sink sink);
 
 }  // namespace graphynx::npy

@@ -78,10 +78,11 @@ Column parsed(const Column& texts, const SourceColumn& to, const CsvDialect& dia
 }
 
 Column tensors_as_text(const Column& tensors) {
+  const Vector view = view_of(tensors, 0, tensors.size());
   Column texts(DType::text);
   for (std::size_t row = 0; row < tensors.size(); ++row) {
     std::string text;
-    append_json_cell(text, tensors, row);
+    append_json_cell(text, view, row);
     texts.append_text(text, tensors.valid[row] != 0);
   }
   return texts;

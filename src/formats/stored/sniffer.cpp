@@ -8,20 +8,19 @@
 #include "base/names.hpp"
 #include "base/utf8.hpp"
 #include "expr/typing.hpp"
-#include "formats/arrow/table.hpp"
 #include "formats/csv/inference.hpp"
-#include "formats/csv/piece_reader.hpp"
 #include "formats/input_files.hpp"
-#include "formats/npy/table.hpp"
+#include "formats/source_bytes.hpp"
 #include "formats/source_columns.hpp"
 #include "formats/stored/conversion.hpp"
+#include "io/file.hpp"
 
 namespace graphynx::stored {
 namespace {
 
 void copy_if_streamed(SourceFile& file) {
   if (!file.is_streamed()) return;
-  const std::unique_ptr<ByteStream> stream = csv::open_stream(file);
+  const std::unique_ptr<ByteStream> stream = open_stream(file);
   File copy = File::temporary(file.name());
   for (bool has_more = true; has_more;) {
     std::string bytes;
@@ -32,13 +31,6 @@ void copy_if_streamed(SourceFile& file) {
   file.copy = std::make_shared<File>(std::move(copy));
   file.pipe = nullptr;
   file.is_compressed = false;
-}
-
-void open_stored(SourceFile& file, const Source& source) {
-  copy_if_streamed(file);
-  const auto opened = file.copy ? file.copy : std::make_shared<const File>(File::open(file.path));
-  file.stored = source.format == FileFormat::npy ? npy::open_table(*opened, source.options.names.size())
-                                                 : arrow::open_table(source.format, opened);
 }
 
 std::vector<std::string> names_in(const SourceFile& file, const ReadOptions& options) {
@@ -121,13 +113,15 @@ std::size_t typical_row_bytes(const Source& source) {
 
 }  // namespace
 
-Source sniff(Source source) {
+Source sniff(Source source, const TableOpener& open_table) {
   follow_fitted_marks(source.options);
   if (const auto& fitted = source.options.fitted_spelling)
     source.options.date_order.insert(source.options.date_order.begin(), fitted->date_order.begin(),
                                      fitted->date_order.end());
   for (SourceFile& file : source.files) {
-    if (!file.is_in_memory) open_stored(file, source);
+    if (file.is_in_memory) continue;
+    copy_if_streamed(file);
+    file.stored = open_table(file.copy ? file.copy : open_unchanged(file));
   }
   // As pandas writes an empty frame.
   const auto has_no_columns = [](const SourceFile& file) { return file.stored->fields.empty(); };

@@ -1,10 +1,14 @@
 #pragma once
 
+#include <functional>
+
 #include "graph/source.hpp"
 
 // Files that store their types: Parquet, Arrow IPC and npy.
 namespace graphynx::stored {
 
-Source sniff(Source source);
+using TableOpener = std::function<std::shared_ptr<const StoredTable>(const std::shared_ptr<const ReadableFile>&)>;
+
+Source sniff(Source source, const TableOpener& open_table);
 
 }  // namespace graphynx::stored

@@ -6,9 +6,21 @@
 
 #include "jobs/graph_state.hpp"
 #include "jobs/planning.hpp"
+#include "plan/limited_flows.hpp"
 #include "plan/passes.hpp"
 
 namespace graphynx::cluster {
+namespace {
+
+// Only one process that reads in order can know where a limit is full, so such a job has no parts.
+void keep_limited_reads_whole(TypedGraph& graph) {
+  for (NodeId id = 0; id < graph.nodes.size(); ++id) {
+    if (graph.nodes[id].varies && !limited_flow_from(graph, id)) return;
+  }
+  for (Node& node : graph.nodes) node.varies = false;
+}
+
+}  // namespace
 
 DividedPlan::DividedPlan(const Graph& graph, const std::vector<std::size_t>& divided, RunOptions options,
                          std::size_t parts, std::optional<PartFolders> folders)
@@ -21,6 +33,7 @@ DividedPlan::DividedPlan(const Graph& graph, const std::vector<std::size_t>& div
                     (is_divided(node.step) ||
                      std::ranges::any_of(node.twins, [&](const auto& twin) { return is_divided(twin.first); }));
     }
+    keep_limited_reads_whole(rewritten);
     spread_variation(rewritten);
     division_.emplace(rewritten);
   });

@@ -85,8 +85,7 @@ std::vector<FileRange> ranges_of(const Source& source, std::size_t count, bool c
   const auto is_full = [&](u64 more) { return !bytes || *bytes + more / 2 > share; };
   for (u32 index = 0; index < source.files.size(); ++index) {
     const SourceFile& file = source.files[index];
-    if (!cuts_files || source.format != FileFormat::parquet || file.stored_bytes <= share ||
-        file.stored->groups.empty()) {
+    if (!cuts_files || !source.traits.has_row_groups || file.stored_bytes <= share || file.stored->groups.empty()) {
       if (is_full(file.stored_bytes)) {
         ranges.push_back({index});
         bytes = 0;

@@ -88,7 +88,8 @@ class DividedPlan::MergingRun final : public detail::GroupExchange {
     const auto kind = nodes_[target].as<Write>() != nullptr ? Port::Target::Kind::write : Port::Target::Kind::sink;
     Delivery::Parcel part{{kind, target}, {}, to_chunk(packed.table()), {0, pieces_++}};
     for (u64 left = packed.number(); left != 0; --left)
-      part.encoded.push_back({packed.text(), packed.number(), packed.text(), packed.table(), packed.text()});
+      part.encoded.push_back({packed.number(), SharedBytes(packed.text()), to_chunk(packed.table()),
+                              SharedBytes(packed.text()), packed.text()});
     if (part.rows.rows != 0 || !part.encoded.empty()) apply_part(run, std::move(part));
   }
 

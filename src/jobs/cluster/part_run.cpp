@@ -86,11 +86,11 @@ class DividedPlan::PartRun final : public detail::GroupExchange {
     packed.table(rows);
     packed.number(encoded.size());
     for (const EncodedRows& some : encoded) {
-      packed.array(some.folder);
       packed.number(some.rows);
-      packed.array(some.bytes);
-      packed.table(some.table);
-      packed.array(some.text);
+      packed.array(some.bytes.view());
+      packed.table(to_table(some.chunk));
+      packed.array(some.text.view());
+      packed.array(some.folder);
     }
     writer_.add(Record::rows, target, packed.bytes);
   }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "formats/decoded.hpp"
+#include "formats/decoding.hpp"
 #include "graph/stored_table.hpp"
 #include "jobs/serving/served_graph.hpp"
 

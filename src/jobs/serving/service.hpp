@@ -2,7 +2,7 @@
 
 #include <mutex>
 
-#include "formats/decoded.hpp"
+#include "formats/decoding.hpp"
 #include "jobs/serving/served_graph.hpp"
 #include "jobs/serving/session.hpp"
 

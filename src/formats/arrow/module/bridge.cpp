@@ -162,11 +162,7 @@ void show(const ::arrow::Array& array, const ArrayVisitor& visit) {
 }  // namespace graphynx::arrow
 
 extern "C" [[gnu::visibility("default")]] const graphynx::arrow::Module* graphynx_arrow_module() {
-  using namespace graphynx;
-  static constexpr graphynx::arrow::Module module{[](FileFormat format, const graphynx::arrow::Bytes& bytes) {
-                                                    return format == FileFormat::parquet ? open_parquet(bytes)
-                                                                                         : open_ipc(bytes);
-                                                  },
-                                                  graphynx::arrow::create_file};
+  using namespace graphynx::arrow;
+  static constexpr Module module{{open_ipc, create_ipc}, {open_parquet, create_parquet}};
   return &module;
 }

@@ -41,6 +41,7 @@ std::unique_ptr<FileFacts> with_range_index(std::unique_ptr<FileFacts> facts, co
 
 std::unique_ptr<FileFacts> open_parquet(const Bytes& bytes);
 std::unique_ptr<FileFacts> open_ipc(const Bytes& bytes);
-std::unique_ptr<FileWriter> create_file(WriteRequest request);
+std::unique_ptr<FileWriter> create_parquet(WriteRequest request);
+std::unique_ptr<FileWriter> create_ipc(WriteRequest request);
 
 }  // namespace graphynx::arrow

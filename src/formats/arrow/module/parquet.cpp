@@ -6,6 +6,7 @@
 #include <parquet/arrow/reader.h>
 #include <parquet/arrow/schema.h>
 #include <parquet/file_reader.h>
+#include <parquet/size_statistics.h>
 #include <parquet/statistics.h>
 
 #include <algorithm>
@@ -181,6 +182,23 @@ class ParquetFacts final : public FileFacts {
       all.emplace_back(group->num_rows(), bytes);
     }
     return all;
+  }
+
+  std::size_t typical_bytes(u32 field) const override {
+    i64 most = 0;
+    for (int index = 0; index < metadata_->num_row_groups(); ++index) {
+      const std::unique_ptr<parquet::RowGroupMetaData> group = metadata_->RowGroup(index);
+      i64 bytes = 0;
+      for (const int column : leaves_[field].columns) {
+        const std::unique_ptr<parquet::ColumnChunkMetaData> chunk = group->ColumnChunk(column);
+        // A dictionary hides how long its texts are once decoded, unless the writer has counted that.
+        const std::shared_ptr<parquet::SizeStatistics> sizes = chunk->size_statistics();
+        const i64 decoded = sizes ? sizes->unencoded_byte_array_data_bytes.value_or(0) : 0;
+        bytes += std::clamp<i64>(std::max(decoded, chunk->total_uncompressed_size()), 0, i64{1} << 40);
+      }
+      most = std::max(most, bytes / std::max<i64>(group->num_rows(), 1));
+    }
+    return static_cast<std::size_t>(most);
   }
 
   std::optional<u64> bounds(u32 group, u32 field, const ArrayVisitor& visit) const override {

@@ -94,6 +94,7 @@ class IndexedFacts final : public FileFacts {
 
   void export_schema(ArrowSchema& schema) const override { check(::arrow::ExportSchema(*schema_, &schema)); }
   std::vector<std::pair<u64, u64>> groups() const override { return stored_->groups(); }
+  std::size_t typical_bytes(u32 field) const override { return field != field_ ? stored_->typical_bytes(field) : 0; }
 
   std::optional<u64> bounds(u32 group, u32 field, const ArrayVisitor& visit) const override {
     if (field != field_) return stored_->bounds(group, field, visit);

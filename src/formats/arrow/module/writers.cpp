@@ -85,9 +85,10 @@ class IpcWriter final : public FileWriter {
 
 }  // namespace
 
-std::unique_ptr<FileWriter> create_file(WriteRequest request) {
-  if (request.format == FileFormat::parquet) return std::make_unique<ParquetWriter>(std::move(request));
-  return std::make_unique<IpcWriter>(std::move(request));
+std::unique_ptr<FileWriter> create_parquet(WriteRequest request) {
+  return std::make_unique<ParquetWriter>(std::move(request));
 }
+
+std::unique_ptr<FileWriter> create_ipc(WriteRequest request) { return std::make_unique<IpcWriter>(std::move(request)); }
 
 }  // namespace graphynx::arrow

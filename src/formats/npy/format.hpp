@@ -1,0 +1,9 @@
+#pragma once
+
+#include "formats/format.hpp"
+
+namespace graphynx::npy {
+
+const Format& format();
+
+}  // namespace graphynx::npy

@@ -1,0 +1,41 @@
+#include "formats/parquet/format.hpp"
+
+#include "formats/arrow/table.hpp"
+#include "formats/arrow/writer.hpp"
+#include "formats/stored/scan.hpp"
+
+// Arrow's libraries read and write Parquet, through the module of formats/arrow.
+namespace graphynx::parquet {
+namespace {
+
+// A page's header follows, or the length of one that is encrypted.
+bool has_signature(std::string_view head) {
+  return head.starts_with("PAR1\x15") || (head.starts_with("PAR1") && head.size() > 7 && head[6] == 0 && head[7] == 0);
+}
+
+}  // namespace
+
+const Format& format() {
+  static const Format parquet{
+      .id = FileFormat::parquet,
+      .title = "Parquet",
+      .extensions = {".parquet", ".pq"},
+      .read_options = {"names"},
+      .write_options = {"compression"},
+      // Each slice of each column has a price in Arrow's reader.
+      .traits = {.has_row_groups = true, .least_batch_bytes = std::size_t{2} << 20},
+      .has_signature = has_signature,
+      .sniff = [](Source source) { return arrow::sniff_with(&arrow::Module::parquet, std::move(source)); },
+      .scan = stored::make_scan,
+      .complete_write =
+          [](WriteStep& write) { arrow::complete_compression(write, {"zstd", "snappy", "gzip", "lz4", "none"}); },
+      .encode = arrow::pass_rows,
+      .make_writer =
+          [](const Write& write, unsigned threads, FormatWriter::Sink sink) {
+            return arrow::make_writer(&arrow::Module::parquet, write, threads, std::move(sink));
+          },
+  };
+  return parquet;
+}
+
+}  // namespace graphynx::parquet
