@@ -21,7 +21,7 @@ std::unique_ptr<Sink> make_sink(const TypedGraph& graph, const Node& node, std::
   if (node.as<Sort>() != nullptr) return make_sort(setup);
   if (node.as<Concat>() != nullptr) return make_concat(setup);
   if (const auto* slice = node.as<Slice>(); slice != nullptr && slice->seed && slice->rows) return make_lottery(setup);
-  if (node.as<Slice>() != nullptr) return make_slice(serial);
+  if (node.as<Slice>() != nullptr) return make_slice(setup);
   if (node.as<Window>() != nullptr) return make_window(serial);
   if (node.as<Quantiles>() != nullptr) return make_quantiles(setup);
   return make_merge_join(serial);

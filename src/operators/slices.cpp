@@ -4,15 +4,10 @@
 #include <cmath>
 #include <mutex>
 
-#include "base/portable.hpp"
-#include "columns/tables.hpp"
-#include "operators/sort/sorter.hpp"
+#include "operators/sort/lottery.hpp"
 
 namespace graphynx {
 namespace {
-
-// Users rely on a seed to pick the same rows, so this may never change.
-u64 lot_of(u64 seed, u64 row) { return gx_hash(gx_hash(gx_hash(0x73616D706C65, seed), row), 0); }
 
 // For `limit`, and for a `sample` that takes a fraction. Whether either keeps a row depends only on that row's number.
 // Chunks are given their numbers in order, which is next to no work, and any thread then picks and stores their rows.
@@ -83,41 +78,8 @@ class NumberedRowsSink final : public Sink {
   std::size_t given_ = 0;
 };
 
-// The rows with the lowest lots, put back in their order.
-class Lottery final : public TableSink {
- public:
-  explicit Lottery(const TableSinkSetup& setup)
-      : seed_(*setup.node.as<Slice>()->seed),
-        by_lot_({{setup.passed.size() + 1}}, setup.resources.share(2), setup.node.as<Slice>()->rows),
-        by_place_({{setup.passed.size()}}, setup.resources.share(2)) {
-    inputs = {outputs = setup.passed};
-  }
-
-  void add(std::size_t /*input*/, Table rows) override {
-    rows.columns.insert(rows.columns.end(), 2, numbered_from(seen_, rows.rows));
-    for (u64& lot : rows.columns.back().data_as<u64>()) lot = lot_of(seed_, lot);
-    seen_ += rows.rows;
-    by_lot_.add(std::move(rows));
-  }
-
-  PendingTable next_table() override {
-    while (const PendingTable winners = by_lot_.next()) by_place_.add(winners());
-    return by_place_.next();
-  }
-
- private:
-  u64 seed_;
-  Sorter by_lot_;
-  Sorter by_place_;
-  u64 seen_ = 0;
-};
-
 }  // namespace
 
-std::unique_ptr<Sink> make_slice(const TableSinkSetup& setup) {
-  const Slice& slice = *setup.node.as<Slice>();
-  if (slice.seed && slice.rows) return std::make_unique<Lottery>(setup);
-  return std::make_unique<NumberedRowsSink>(SinkSetup{setup.graph, setup.node, setup.passed, setup.resources});
-}
+std::unique_ptr<Sink> make_slice(const SinkSetup& setup) { return std::make_unique<NumberedRowsSink>(setup); }
 
 }  // namespace graphynx

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "operators/table_sink.hpp"
+#include "operators/sink.hpp"
 
 namespace graphynx {
 
-// Limits and samples.
-std::unique_ptr<Sink> make_slice(const TableSinkSetup& setup);
+// For a limit, and for a sample of a fraction of the rows.
+std::unique_ptr<Sink> make_slice(const SinkSetup& setup);
 
 }  // namespace graphynx
