@@ -70,6 +70,13 @@ Chunk RowStore::fragment(std::size_t part, std::size_t partition) const {
   return SpillFiles::read(stored.spilled, partition, shape_, rows);
 }
 
+Vector RowStore::read(std::size_t part, std::size_t partition, std::size_t column, std::size_t first,
+                      std::size_t count) const {
+  const StoredPart& stored = parts_[part];
+  const std::size_t rows = stored.starts[partition + 1] - stored.starts[partition];
+  return SpillFiles::read(stored.spilled, partition, shape_, rows, column, first, count);
+}
+
 Chunk RowStore::get(std::size_t part) const {
   if (parts_[part].spilled.file == nullptr) return parts_[part].held;
   std::vector<Chunk> fragments;

@@ -31,6 +31,30 @@ char* put_rows(char* to, const Vector& from, std::size_t first, std::size_t rows
   return put_array(to + (rows + 1) * sizeof(u64), from.data + from.offset(first), offsets[rows]);
 }
 
+void read_exactly(const File& file, u64 offset, void* into, std::size_t bytes) {
+  if (file.read_at(offset, {static_cast<char*>(into), bytes}) != bytes) throw IoError(file.name() + " was cut short");
+}
+
+u64 word_at(const File& file, u64 offset) {
+  u64 word = 0;
+  read_exactly(file, offset, &word, sizeof word);
+  return word;
+}
+
+// Where the arrays of a column are, if it starts at `start`.
+struct ColumnPlace {
+  ColumnPlace(const File& file, u64 start, const Vector& like, std::size_t rows)
+      : flags(start + sizeof(u64)),
+        offsets(flags + (word_at(file, start) != 0 ? in_words(rows) : 0)),
+        data(offsets + (like.dtype.is_variable() ? (rows + 1) * sizeof(u64) : 0)),
+        end(data + in_words(like.dtype.is_variable() ? word_at(file, data - sizeof(u64)) : rows * like.row_bytes())) {}
+
+  u64 flags;
+  u64 offsets;
+  u64 data;
+  u64 end;
+};
+
 }  // namespace
 
 SpillFiles::Place SpillFiles::write(const Chunk& rows, std::span<const u32> starts) {
@@ -65,8 +89,7 @@ Chunk SpillFiles::read(const Place& place, std::size_t fragment, const Chunk& sh
   const std::size_t size = place.offsets[fragment + 1] - place.offsets[fragment];
   if (size == 0) return chunk;
   const auto bytes = std::make_shared<Buffer<char>>(size + text_padding);
-  if (place.file->read_at(place.offsets[fragment], {bytes->data(), size}) != size)
-    throw IoError(place.file->name() + " was cut short");
+  read_exactly(*place.file, place.offsets[fragment], bytes->data(), size);
   const char* next = bytes->data();
   const auto take_array = [&](std::size_t array_bytes) { return std::exchange(next, next + in_words(array_bytes)); };
   for (Vector& column : chunk.columns) {
@@ -77,6 +100,34 @@ Chunk SpillFiles::read(const Place& place, std::size_t fragment, const Chunk& sh
     column.data = take_array(column.dtype.is_variable() ? column.offset(rows) : rows * column.row_bytes());
   }
   return chunk;
+}
+
+Vector SpillFiles::read(const Place& place, std::size_t fragment, const Chunk& shape, std::size_t rows,
+                        std::size_t column, std::size_t first, std::size_t count) {
+  const File& file = *place.file;
+  ColumnPlace at(file, place.offsets[fragment], shape.columns[0], rows);
+  for (const Vector& later : std::span(shape.columns).subspan(1, column)) at = {file, at.end, later, rows};
+
+  Vector vector = shape.columns[column];
+  const auto arrays = std::make_shared<std::vector<Buffer<char>>>();
+  const auto read_array = [&](u64 offset, std::size_t bytes) {
+    char* const array = arrays->emplace_back(bytes + text_padding).data();
+    read_exactly(file, offset, array, bytes);
+    return array;
+  };
+  vector.rows = count;
+  vector.owner = arrays;
+  if (at.flags != at.offsets) vector.valid = reinterpret_cast<const u8*>(read_array(at.flags + first, count));
+  if (!vector.dtype.is_variable()) {
+    vector.data = read_array(at.data + first * vector.row_bytes(), count * vector.row_bytes());
+    return vector;
+  }
+  auto* const offsets = reinterpret_cast<u64*>(read_array(at.offsets + first * sizeof(u64), (count + 1) * sizeof(u64)));
+  const u64 start = offsets[0];
+  for (u64& offset : std::span(offsets, count + 1)) offset -= start;
+  vector.offsets = offsets;
+  vector.data = read_array(at.data + start, offsets[count]);
+  return vector;
 }
 
 }  // namespace graphynx

@@ -151,6 +151,9 @@ class StepBinder::WindowCall {
     if (name == "lag" || name == "lead") return bind_shift(arguments);
     const bool is_fill = name == "ffill" || name == "bfill";
     const AggregateFunction& function = *find_aggregate(is_fill ? (name == "ffill" ? "last" : "first") : name);
+    if (takes_pairs(function.reduction))
+      throw PipelineError(fmt::format("`{}` cannot be taken over a window", name),
+                          "use it in an `aggregate` step, and join the result");
     if (function.reduction == Reduction::count && arguments.empty())
       arguments.push_back(make_literal(DType::boolean, Scalar{1}));
     const bool skips_nulls = function.skips_nulls || is_fill || syntax_.modifier == Syntax::Modifier::ignore_nulls;

@@ -55,12 +55,6 @@ bool is_over_whole_group(const Syntax& call, const WindowStep* step) {
   return is_open(frame->start) && is_open(frame->end) && frame->exclusion == FrameSyntax::Exclusion::none;
 }
 
-bool takes_whole_group(const Window::Function& function) {
-  const auto& [start, end, exclusion] = function.frame;
-  return !is_ranking(function.reduction) && start.kind == Frame::Bound::Kind::unbounded &&
-         end.kind == Frame::Bound::Kind::unbounded && exclusion == FrameSyntax::Exclusion::none;
-}
-
 // A window's table has the keys of its partition, and then a column for each function that takes the whole group.
 class GroupWindowRewriter {
  public:
@@ -212,6 +206,12 @@ class GroupWindowRewriter {
 };
 
 }  // namespace
+
+bool takes_whole_group(const Window::Function& function) {
+  const auto& [start, end, exclusion] = function.frame;
+  return !is_ranking(function.reduction) && start.kind == Frame::Bound::Kind::unbounded &&
+         end.kind == Frame::Bound::Kind::unbounded && exclusion == FrameSyntax::Exclusion::none;
+}
 
 bool has_windows(const Step& step) {
   return std::holds_alternative<WindowStep>(step.action) ||

@@ -6,6 +6,8 @@
 // A fit freezes it likewise.
 namespace graphynx {
 
+bool takes_whole_group(const Window::Function& function);
+
 // These go by the step's text alone.
 bool has_windows(const Step& step);
 bool has_group_windows(const Step& step);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/places.hpp"
+#include "operators/asof/asof_join.hpp"
 #include "operators/concat.hpp"
 #include "operators/join/merge_join.hpp"
 #include "operators/slices.hpp"
@@ -22,7 +23,8 @@ std::unique_ptr<Sink> make_sink(const TypedGraph& graph, const Node& node, std::
   if (node.as<Concat>() != nullptr) return make_concat(setup);
   if (const auto* slice = node.as<Slice>(); slice != nullptr && slice->seed && slice->rows) return make_lottery(setup);
   if (node.as<Slice>() != nullptr) return make_slice(setup);
-  if (node.as<Window>() != nullptr) return make_window(serial);
+  if (node.as<Window>() != nullptr) return make_window(setup);
+  if (node.as<Join>() != nullptr && node.as<Join>()->how == JoinKind::asof) return make_asof_join(setup);
   if (node.as<Quantiles>() != nullptr) return make_quantiles(setup);
   return make_merge_join(serial);
 }

@@ -13,6 +13,9 @@ namespace graphynx {
 void prune_columns(TypedGraph& graph);
 void fold_constants(TypedGraph& graph);
 void share_flows(TypedGraph& graph);
+// Turns each window function over a whole partition into an aggregate and a join. It is not optional, since the
+// aggregate's exact sums may differ from a sliding sum in their last bit.
+void aggregate_group_windows(TypedGraph& graph);
 void push_filters(TypedGraph& graph);
 // Leaves out the files whose folders show that a filter would drop all their rows.
 void prune_files(TypedGraph& graph);
@@ -20,6 +23,8 @@ void prune_files(TypedGraph& graph);
 void prune_row_groups(TypedGraph& graph);
 // Tells a sort that only its first rows are used.
 void limit_sorts(TypedGraph& graph);
+// Merges neighbouring windows that have one partition, so that their rows are partitioned once.
+void chain_windows(TypedGraph& graph);
 
 // For each node, the nodes that read it.
 std::vector<std::vector<NodeId>> readers_of(const TypedGraph& graph);

@@ -12,10 +12,11 @@ struct Pass {
 };
 
 constexpr Pass passes[] = {
-    {"prune_columns", prune_columns, false}, {"fold_constants", fold_constants, true},
-    {"share_flows", share_flows, true},      {"push_filters", push_filters, true},
-    {"prune_files", prune_files, true},      {"prune_row_groups", prune_row_groups, true},
-    {"limit_sorts", limit_sorts, true},
+    {"prune_columns", prune_columns, false},      {"fold_constants", fold_constants, true},
+    {"share_flows", share_flows, true},           {"aggregate_group_windows", aggregate_group_windows, false},
+    {"push_filters", push_filters, true},         {"prune_files", prune_files, true},
+    {"prune_row_groups", prune_row_groups, true}, {"limit_sorts", limit_sorts, true},
+    {"chain_windows", chain_windows, true},
 };
 
 }  // namespace

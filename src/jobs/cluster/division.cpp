@@ -120,12 +120,15 @@ void Division::add(const TypedGraph& graph, NodeId id) {
   if (node.as<Read>() != nullptr && node.varies) reads_of_[id] = {id};
   if (std::ranges::none_of(node.inputs, [&](NodeId input) { return is_spread(input); })) return;
 
+  // A window over whole groups has become a join of the rows with their groups.
+  if (node.as<Window>() != nullptr || (node.as<Join>() != nullptr && node.as<Join>()->nulls_match &&
+                                       graph.nodes[node.inputs[1]].varies && is_spread(node.inputs[0])))
+    refuse(node, "a window needs its rows shuffled by key", run_it_apart);
   if (node.as<Join>() != nullptr && is_spread(node.inputs[1]))
     refuse(node, "it needs all rows of the divided input at once",
            "use an inner, left, semi, anti or as-of join, with the larger table on the left");
   if (node.as<Join>() != nullptr && graph.nodes[node.inputs[1]].varies)
     refuse(node, "its right side is made from the divided input", "write that side in one job, and join it in another");
-  if (node.as<Window>() != nullptr) refuse(node, "a window needs its rows shuffled by key", run_it_apart);
   if (node.as<Sort>() != nullptr && !node.as<Sort>()->limit)
     refuse(node, "a sort with no `limit` after it needs its rows shuffled", run_it_apart);
   if (node.as<Slice>() != nullptr && node.as<Slice>()->seed)

@@ -1,136 +1,170 @@
 #include "operators/window/windows.hpp"
 
-#include <algorithm>
-#include <deque>
-#include <graphynx/error.hpp>
+#include <map>
+#include <set>
 
 #include "base/places.hpp"
-#include "columns/tables.hpp"
-#include "operators/order_restorer.hpp"
-#include "operators/window/window_function.hpp"
+#include "operators/by_key/appending_sink.hpp"
+#include "operators/by_key/sorted_work.hpp"
+#include "operators/window/partitions.hpp"
 
 namespace graphynx {
 namespace {
 
-// Only the keys, the arguments and the rows' numbers are sorted.
-class WindowSink final : public TableSink {
+// The keys of the partition, and then the other keys and the arguments, but for those that the window itself gives.
+std::vector<ColumnId> columns_worked_on(const Node& node) {
+  const Window& window = *node.as<Window>();
+  std::vector<ColumnId> keys;
+  std::vector<ColumnId> others;
+  Places places(others);
+  const auto add = [&, results = Places(defined_columns(node))](const ExprPtr& value) {
+    if (!results.contains(value->column)) places.find_or_add(value->column, others);
+  };
+  for (const Sort::Key& key : window.keys)
+    keys.size() < window.partition_keys ? keys.push_back(key.column->column) : add(key.column);
+  for (const Window::Function& function : window.functions) {
+    if (!is_ranking(function.reduction)) add(function.value);
+  }
+  keys.insert(keys.end(), others.begin(), others.end());
+  return keys;
+}
+
+class WindowSink final : public AppendingSink {
  public:
-  explicit WindowSink(const TableSinkSetup& setup)
-      : node_(setup.node), window_(*node_.as<Window>()), restorer_(setup.resources.share(2)) {
-    std::vector<ColumnId>& taken = inputs.emplace_back();
-    outputs = setup.passed;
-    for (const Sort::Key& key : window_.keys) {
-      keys_.push_back({taken.size(), key.descending, key.nulls_first});
-      taken.push_back(key.column->column);
-    }
-    for (Places places(taken); const Window::Function& function : window_.functions) {
-      const std::size_t value = places.find_or_add(function.value->column, taken);
-      functions_.emplace_back(window_, function, value, setup.graph.columns[function.column].type.dtype);
-      outputs.push_back(function.column);
-    }
-    sorted_columns_ = taken.size();
-    taken.insert(taken.end(), setup.passed.begin(), setup.passed.end());
-    sorter_.emplace(keys_, setup.resources.share(2));
-  }
-
-  void add(std::size_t /*input*/, Table rows) override {
-    Column numbers = restorer_.keep(split_off(rows, sorted_columns_));
-    rows.columns.push_back(std::move(numbers));
-    sorter_->add(std::move(rows));
-  }
-
-  PendingTable next_table() override {
-    try {
-      if (sorter_) work_through();
-    } catch (const std::overflow_error& error) {
-      throw DataError(node_.label.describe() + ": a sum over the window does not fit " + error.what(),
-                      "cast the values to f64 before summing them");
-    }
-    return restorer_.next();
-  }
+  explicit WindowSink(const SinkSetup& setup)
+      : AppendingSink(setup, {columns_worked_on(setup.node)}, defined_columns(setup.node)),
+        graph_(setup.graph),
+        node_(setup.node),
+        window_(*node_.as<Window>()) {}
 
  private:
-  i64 end() const { return base_ + static_cast<i64>(held_.rows); }
+  // An input column, or the result of an earlier pass.
+  struct Known {
+    std::optional<std::size_t> input;
+    std::size_t value_bytes;
+    bool has_nulls;
+  };
 
-  void work_through() {
-    while (const PendingTable pending = sorter_->next()) {
-      take(pending());
-      hand_over();
-    }
-    advance(end(), true);
-    hand_over();
-    sorter_.reset();
-    held_ = {};
-  }
+  // One window of the chain.
+  struct Member {
+    std::span<const Sort::Key> order;
+    std::span<const Window::Function> functions;
+    const StepLabel* label;
+  };
 
-  void advance(i64 until, bool is_whole) {
-    for (WindowFunction& function : functions_)
-      function.advance({held_, first_peers_, base_, partition_start_, until, is_whole});
-  }
-
-  void take(Table rows) {
-    const std::size_t known = held_.rows;
-    known == 0 ? void(held_ = std::move(rows)) : append_rows(held_, rows);
-    const std::span<const SortKey> keys = keys_;
-    for (std::size_t at = known; at < held_.rows; ++at) {
-      const auto repeats = [&](std::span<const SortKey> some) {
-        return at != 0 && std::is_eq(compare_rows(some, held_, at - 1, held_, at));
+  // Neighbours share a pass if they have one order, and the later takes nothing from the earlier.
+  std::vector<std::vector<Member>> members_by_pass() const {
+    std::vector<std::vector<Member>> passes;
+    std::set<ColumnId> results;
+    Member rest{std::span(window_.keys).subspan(window_.partition_keys), window_.functions, &node_.label};
+    const auto add = [&](const Member& member) {
+      const auto key_of = [](const Sort::Key& key) {
+        return std::tuple(key.column->column, key.descending, key.nulls_first);
       };
-      const i64 row = base_ + static_cast<i64>(at);
-      const bool is_same_partition = repeats(keys.first(window_.partition_keys));
-      if (!is_same_partition) {
-        advance(row, true);
-        partition_start_ = row;
+      if (passes.empty() || !std::ranges::equal(member.order, passes.back()[0].order, {}, key_of, key_of) ||
+          std::ranges::any_of(member.functions,
+                              [&](const auto& each) { return results.contains(each.value->column); })) {
+        passes.emplace_back();
+        results.clear();
       }
-      first_peers_.push_back(is_same_partition && repeats(keys.subspan(window_.partition_keys)) ? first_peers_.back()
-                                                                                                : row);
+      passes.back().push_back(member);
+      for (const Window::Function& function : member.functions) results.insert(function.column);
+    };
+    for (const Window::Link& link : window_.links) {
+      const Member next{std::span(window_.keys).subspan(link.first_key),
+                        std::span(window_.functions).subspan(link.first_function), &link.label};
+      add({{rest.order.begin(), next.order.begin()}, {rest.functions.begin(), next.functions.begin()}, rest.label});
+      rest = next;
     }
-    advance(end(), false);
+    add(rest);
+    return passes;
   }
 
-  void hand_over() {
-    i64 done = end();
-    // The next row is compared with the last.
-    i64 needed = end() - 1;
-    for (const WindowFunction& function : functions_) {
-      done = std::min(done, function.done());
-      needed = std::min(needed, function.first_needed());
-    }
-    const auto count = static_cast<std::size_t>(done - handed_over_);
-    if (count == 0) return;
-    Table results{{slice_of(held_.columns.back(), handed_over_ - base_, count)}, count};
-    for (WindowFunction& function : functions_) {
-      results.columns.push_back(slice_of(function.results, 0, count));
-      function.results = slice_of(function.results, count, function.results.size() - count);
-    }
-    restorer_.add_results(std::move(results));
-    handed_over_ = done;
-
-    const auto unneeded = static_cast<std::size_t>(needed - base_);
-    if (2 * unneeded < held_.rows) return;
-    held_ = slice_of(held_, unneeded, held_.rows - unneeded);
-    first_peers_.erase(first_peers_.begin(), first_peers_.begin() + (needed - base_));
-    base_ = needed;
+  // Until `keep_needed`, a pass names its columns by their ids.
+  static std::size_t place_in(WindowPass& pass, const ExprPtr& value) {
+    const std::size_t place = std::ranges::find(pass.columns, value->column) - pass.columns.begin();
+    if (place == pass.columns.size()) pass.columns.push_back(value->column);
+    return place;
   }
 
+  void add_call(WindowPass& pass, const Window::Function& function, const StepLabel* label) {
+    WindowCall& call = pass.calls.emplace_back(function, graph_.columns[function.column].type.dtype, label);
+    std::size_t result_bytes = call.result_type.size();
+    if (!is_ranking(call.reduction)) {
+      const Known& value = known_.at(call.value->column);
+      call.has_nulls = value.has_nulls;
+      if (call.has_nulls || call.reduction != Reduction::count) call.argument = place_in(pass, call.value);
+      if (call.result_type.is_variable()) result_bytes = value.value_bytes;
+    }
+    known_[call.column] = {{}, result_bytes, true};
+    pass.result_shape.columns.emplace_back(call.result_type);
+    pass.result_row_bytes += result_bytes;
+  }
+
+  WindowPass plan_pass(std::span<const Member> members, const RowSequence& rows, const Workspace& workspace) {
+    WindowPass pass;
+    for (const Member& member : members) {
+      for (const Window::Function& function : member.functions) add_call(pass, function, member.label);
+    }
+    // If all the input is in order, as events in time often are, then so is each partition.
+    const std::span<const Sort::Key> order = members[0].order;
+    std::vector<SortKey> of_input;
+    for (const auto& [key, descending, nulls_first] : order) {
+      if (const auto place = known_.at(key->column).input) of_input.push_back({*place, descending, nulls_first});
+    }
+    pass.is_in_order = of_input.size() == order.size() && is_in_order(rows, of_input, workspace);
+    if (!pass.is_in_order || std::ranges::any_of(pass.calls, &WindowCall::needs_order_keys)) {
+      for (const auto& [key, descending, nulls_first] : order)
+        pass.order.push_back({place_in(pass, key), descending, nulls_first});
+    }
+    return pass;
+  }
+
+  // Drops the columns that no pass takes, and tells the passes the places of the others.
+  RowSequence keep_needed(const RowSequence& rows) {
+    std::vector<std::size_t> kept;
+    for (std::size_t key = 0; key < window_.partition_keys; ++key) kept.push_back(key);
+    std::vector<ColumnId> needed;
+    Places places(needed);
+    for (const WindowPass& pass : passes_) {
+      for (const std::size_t id : pass.columns) {
+        const std::optional<std::size_t> input = known_.at(id).input;
+        if (input && !places.contains(id)) kept.push_back(*input);
+        if (input) places.find_or_add(id, needed);
+      }
+    }
+    for (const Window::Function& function : window_.functions) places.find_or_add(function.column, needed);
+    for (WindowPass& pass : passes_) {
+      for (std::size_t& column : pass.columns) column = places.at(column);
+    }
+    return rows.pick(kept);
+  }
+
+  KeyedWork plan_work(std::vector<RowSequence>& sides, const Workspace& workspace) override {
+    for (std::size_t place = window_.partition_keys; place < sides[0].columns(); ++place)
+      known_[inputs[0][place]] = {place, value_bytes(0, place), has_nulls(0, place)};
+    std::size_t result_row_bytes = 0;
+    for (const std::vector<Member>& members : members_by_pass())
+      result_row_bytes += passes_.emplace_back(plan_pass(members, sides[0], workspace)).result_row_bytes;
+    sides[0] = keep_needed(sides[0]);
+    return {window_.partition_keys, empty_chunk(graph_, defined_columns(node_)), result_row_bytes,
+            [this](std::span<const Chunk> rows, const Workspace& own) {
+              return evaluate_partitions(rows[0], window_.partition_keys, passes_, own);
+            },
+            [this](std::span<const RowSequence> rows, const Workspace& own, const Emit& emit) {
+              evaluate_partition(rows[0], passes_, own, emit);
+            }};
+  }
+
+  const TypedGraph& graph_;
   const Node& node_;
   const Window& window_;
-  std::vector<SortKey> keys_;
-  std::size_t sorted_columns_ = 0;
-  std::optional<Sorter> sorter_;
-  OrderRestorer restorer_;
-  std::deque<WindowFunction> functions_;
-
-  // The sorted rows from `base_` on.
-  Table held_;
-  std::vector<i64> first_peers_;
-  i64 base_ = 0;
-  i64 partition_start_ = 0;
-  i64 handed_over_ = 0;
+  std::map<ColumnId, Known> known_;
+  std::vector<WindowPass> passes_;
 };
 
 }  // namespace
 
-std::unique_ptr<Sink> make_window(const TableSinkSetup& setup) { return std::make_unique<WindowSink>(setup); }
+std::unique_ptr<Sink> make_window(const SinkSetup& setup) { return std::make_unique<WindowSink>(setup); }
 
 }  // namespace graphynx

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "operators/table_sink.hpp"
+#include "operators/sink.hpp"
 
 namespace graphynx {
 
-std::unique_ptr<Sink> make_window(const TableSinkSetup& setup);
+std::unique_ptr<Sink> make_window(const SinkSetup& setup);
 
 }  // namespace graphynx

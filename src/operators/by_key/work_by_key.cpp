@@ -1,0 +1,215 @@
+#include "operators/by_key/work_by_key.hpp"
+
+#include <numeric>
+
+#include "operators/by_key/key_buckets.hpp"
+#include "operators/partitioning.hpp"
+
+// Rows go to buckets and results come back by the same route, so that nothing is accessed at random outside a cache.
+//
+// 1. Each run of neighbouring rows is grouped by bucket and stored, with the place that each row went to.
+// 2. Each bucket is worked on. Threads take a small bucket each, and a large one together. A shared bucket that is too
+//    large goes through these three steps again, with another hash.
+// 3. Each run collects its part of every bucket's results, and puts them back in the order of its rows.
+//
+// The stores go to disk when memory is short, so spilling needs no other algorithm.
+namespace graphynx {
+namespace {
+
+constexpr std::size_t cached_rows = 32 << 10;
+constexpr std::size_t most_buckets = 2048;
+// A smaller part of a bucket is not worth a read from disk.
+constexpr std::size_t least_spilled_fragment = 8 << 10;
+// Only keys that were made to have one hash stay together for so many levels.
+constexpr unsigned most_levels = 8;
+
+struct Load {
+  Load(std::span<const RowSequence> sides, const KeyedWork& work) {
+    for (const RowSequence& side : sides) {
+      rows += side.rows();
+      bytes += side.bytes();
+    }
+    // Rows and results are each gathered and reordered, beside the hash table and the arrays of a sort.
+    work_bytes = 2 * (bytes + sides[0].rows() * work.result_row_bytes) + 64 * rows;
+  }
+
+  u64 rows = 0;
+  u64 bytes = 0;
+  u64 work_bytes;
+};
+
+void work_at_level(std::span<const RowSequence> sides, const KeyedWork& work, const Workspace& workspace,
+                   const Emit& emit, unsigned level);
+
+void work_in_memory(std::span<const RowSequence> sides, const KeyedWork& work, const Workspace& workspace,
+                    const Emit& emit) {
+  std::vector<Chunk> chunks;
+  chunks.reserve(sides.size());
+  for (const RowSequence& side : sides) chunks.push_back(side.read_all());
+  emit(0, work.on_some_keys(chunks, workspace.alone()));
+}
+
+class Route {
+ public:
+  Route(std::span<const RowSequence> sides, const KeyedWork& work, const Workspace& workspace, unsigned level)
+      : work_(work),
+        workspace_(workspace),
+        level_(level),
+        load_(sides, work),
+        buckets_(sides, work.keys, limits(), level),
+        runs_(workspace.runs_of(sides[0], work.result_row_bytes)),
+        starts_(runs_.size()),
+        places_(Chunk{{Vector(DType::u32)}}, workspace.spill_settings()) {
+    for (const RowSequence& side : sides) scatter(side);
+    places_.seal();
+    count_rows();
+  }
+
+  void run(const Emit& emit) {
+    const RowSequence results =
+        collect_rows(work_.result_shape, workspace_.spill_settings(), [&](const Emit& keep) { work_on_buckets(keep); });
+    sides_.clear();
+    workspace_.for_each(runs_.size(), [&](std::size_t run) {
+      std::vector<RowRange> ranges(buckets_.size());
+      for (std::size_t bucket = 0; bucket < ranges.size(); ++bucket) {
+        ranges[bucket] = {first_results_[bucket] + rows_before_[run * ranges.size() + bucket],
+                          starts_[run][bucket + 1] - starts_[run][bucket]};
+      }
+      const Vector places = places_.take(run).columns[0];
+      emit(runs_[run].first, take(results.read(ranges), {places.values<u32>(), places.rows}));
+    });
+  }
+
+ private:
+  // The bucket of a frequent key says what the key is, so its rows go without their keys.
+  struct ScatteredSide {
+    std::shared_ptr<RowStore> frequent;
+    std::shared_ptr<RowStore> shared;
+  };
+
+  KeyBuckets::Limits limits() const {
+    const std::size_t fitting_rows = workspace_.thread_bytes / 2 / (load_.work_bytes / load_.rows);
+    const bool may_spill = load_.bytes > workspace_.thread_bytes * workspace_.threads / 2;
+    const std::size_t spilled_buckets = std::max<std::size_t>(workspace_.run_bytes() / least_spilled_fragment, 16);
+    const std::size_t shared_rows = std::clamp<u64>(load_.rows / (u64{4} * workspace_.threads), 4096, cached_rows);
+    return {std::clamp<std::size_t>(fitting_rows, 1, shared_rows),
+            may_spill ? std::min(spilled_buckets, most_buckets) : most_buckets, workspace_.run_bytes()};
+  }
+
+  void scatter(const RowSequence& side) {
+    const bool is_first = sides_.empty();
+    const std::size_t frequent = buckets_.frequent();
+    const auto without_keys = [&](const Chunk& rows) { return rows.pick(work_.keys, side.columns() - work_.keys); };
+    const SpillSettings settings = workspace_.spill_settings();
+    const ScatteredSide& to =
+        sides_.emplace_back(std::make_shared<RowStore>(without_keys(side.shape()), settings, frequent),
+                            std::make_shared<RowStore>(side.shape(), settings, buckets_.size() - frequent));
+    const std::vector<RowRange> runs = is_first ? runs_ : workspace_.runs_of(side);
+    workspace_.for_each(runs.size(), [&](std::size_t run) {
+      const Chunk rows = side.read(runs[run].first, runs[run].count);
+      Grouping grouping(buckets_.buckets_of(rows.pick(0, work_.keys)).view(), buckets_.size());
+      const std::span<const u32> order = grouping.order.view();
+      const auto split = grouping.starts.begin() + static_cast<std::ptrdiff_t>(frequent);
+      std::vector<u32> shared_starts(split, grouping.starts.end());
+      for (u32& start : shared_starts) start -= *split;
+      to.frequent->add({run}, take(without_keys(rows), order.first(*split)), {grouping.starts.begin(), split + 1});
+      to.shared->add({run}, take(rows, order.subspan(*split)), std::move(shared_starts));
+      if (!is_first) return;
+      places_.add({run}, {{places_in(order)}, order.size()});
+      starts_[run] = std::move(grouping.starts);
+    });
+    to.frequent->seal();
+    to.shared->seal();
+  }
+
+  void count_rows() {
+    const std::size_t buckets = buckets_.size();
+    rows_before_.reserve(runs_.size() * buckets);
+    first_results_.resize(buckets + 1);
+    const unsigned threads = rows_before_.size() < cached_rows ? 1 : workspace_.threads;
+    for_each_range(buckets, 64, threads, [&](std::size_t first, std::size_t count) {
+      for (std::size_t run = 0; run < runs_.size(); ++run) {
+        for (std::size_t bucket = first; bucket < first + count; ++bucket) {
+          rows_before_[run * buckets + bucket] = first_results_[bucket + 1];
+          first_results_[bucket + 1] += starts_[run][bucket + 1] - starts_[run][bucket];
+        }
+      }
+    });
+    std::inclusive_scan(first_results_.begin(), first_results_.end(), first_results_.begin());
+  }
+
+  std::vector<RowSequence> rows_of(std::size_t bucket) const {
+    std::vector<RowSequence> rows;
+    rows.reserve(sides_.size());
+    for (const auto& [frequent, shared] : sides_) {
+      rows.push_back(bucket < buckets_.frequent() ? RowSequence(frequent, bucket)
+                                                  : RowSequence(shared, bucket - buckets_.frequent()));
+    }
+    return rows;
+  }
+
+  void work_on_buckets(const Emit& keep) const {
+    const auto emit_for = [&](std::size_t bucket) -> Emit {
+      return [&, start = first_results_[bucket]](u64 first, Chunk rows) { keep(start + first, std::move(rows)); };
+    };
+    // One thread takes a bucket unless the others would then have to wait for it. Frequent keys come largest first.
+    const u64 most_rows = std::max<u64>(load_.rows / (u64{3} * workspace_.threads), 2 * cached_rows);
+    const Workspace alone = workspace_.alone();
+    std::vector<u8> is_large(buckets_.size());
+    workspace_.for_each(buckets_.size(), [&](std::size_t bucket) {
+      if (first_results_[bucket] == first_results_[bucket + 1]) return;
+      const std::vector<RowSequence> rows = rows_of(bucket);
+      const Load load(rows, work_);
+      const bool fits = load.work_bytes <= alone.thread_bytes;
+      const bool is_frequent = bucket < buckets_.frequent();
+      if (load.rows > most_rows || (is_frequent && !fits)) {
+        is_large[bucket] = 1;
+      } else if (is_frequent) {
+        work_.on_one_key(rows, alone, emit_for(bucket));
+      } else if (fits && load.rows <= 8 * cached_rows) {
+        work_in_memory(rows, work_, alone, emit_for(bucket));
+      } else {
+        work_at_level(rows, work_, alone, emit_for(bucket), level_ + 1);
+      }
+    });
+    for (std::size_t bucket = 0; bucket < is_large.size(); ++bucket) {
+      if (is_large[bucket] == 0) continue;
+      bucket < buckets_.frequent() ? work_.on_one_key(rows_of(bucket), workspace_, emit_for(bucket))
+                                   : work_at_level(rows_of(bucket), work_, workspace_, emit_for(bucket), level_ + 1);
+    }
+  }
+
+  const KeyedWork& work_;
+  const Workspace& workspace_;
+  unsigned level_;
+  Load load_;
+  KeyBuckets buckets_;
+  std::vector<ScatteredSide> sides_;
+
+  // These are of the first side. For each of its runs: where each bucket starts, and where each row went.
+  std::vector<RowRange> runs_;
+  std::vector<std::vector<u32>> starts_;
+  RowStore places_;
+  // By run and then by bucket: the rows that the bucket has from earlier runs.
+  Buffer<u64> rows_before_;
+  // The results of all buckets are stored in turn.
+  std::vector<u64> first_results_;
+};
+
+void work_at_level(std::span<const RowSequence> sides, const KeyedWork& work, const Workspace& workspace,
+                   const Emit& emit, unsigned level) {
+  const Load load(sides, work);
+  const bool is_small = load.rows <= cached_rows && load.work_bytes <= workspace.thread_bytes;
+  if (is_small || load.rows <= 16 || level == most_levels) return work_in_memory(sides, work, workspace, emit);
+  Route(sides, work, workspace, level).run(emit);
+}
+
+}  // namespace
+
+void work_by_key(std::span<const RowSequence> sides, const KeyedWork& work, const Workspace& workspace,
+                 const Emit& emit) {
+  if (sides[0].rows() == 0) return;
+  work.keys == 0 ? work.on_one_key(sides, workspace, emit) : work_at_level(sides, work, workspace, emit, 0);
+}
+
+}  // namespace graphynx
