@@ -40,46 +40,40 @@ class GroupWindowAggregator {
     return static_cast<ColumnId>(graph_.columns.size() - 1);
   }
 
-  // The aggregate or the quantiles, and the join that finds each row's group among them.
-  template <class Grouping>
-  struct Lookup {
-    Grouping groups;
+  // `groups` is an aggregate or quantiles, with no keys yet. Its measures have the columns of the window's functions,
+  // which the join takes over.
+  template <class Groups>
+  void add_lookup(Node& node, Groups groups, std::span<const ExprPtr> keys, NodeId source) {
     Join join{.left_keys = {}, .right_keys = {}, .payload = {}, .how = JoinKind::left, .nulls_match = true};
-  };
-
-  ColumnId add_payload(Join& join, const Window::Function& function) {
-    ColumnInfo info = graph_.columns[function.column];
-    // The name is for the message of a sum that does not fit.
-    if (function.reduction == Reduction::sum) info.name = "a sum over the window";
-    return join.payload.emplace_back(new_column(std::move(info)), function.column).right;
-  }
-
-  template <class Grouping>
-  void add_lookup(Node& node, Lookup<Grouping> lookup, std::span<const ExprPtr> keys, NodeId source) {
     for (const ExprPtr& key : keys) {
-      lookup.groups.keys.push_back({new_column(graph_.columns[key->column]), key});
-      lookup.join.left_keys.push_back(key);
-      lookup.join.right_keys.push_back(lookup.groups.keys.back().column);
+      groups.keys.push_back({new_column(graph_.columns[key->column]), key});
+      join.left_keys.push_back(key);
+      join.right_keys.push_back(groups.keys.back().column);
     }
-    const NodeId groups = add_helper(node, std::move(lookup.groups), {source});
-    node.inputs[0] = add_helper(node, std::move(lookup.join), {node.inputs[0], groups});
+    for (auto& measure : groups.measures) {
+      ColumnInfo info = graph_.columns[measure.column];
+      // The name is for the message of a sum that does not fit.
+      if (measure.reduction == Reduction::sum) info.name = "a sum over the window";
+      measure.column = join.payload.emplace_back(new_column(std::move(info)), measure.column).right;
+    }
+    const NodeId side = add_helper(node, std::move(groups), {source});
+    node.inputs[0] = add_helper(node, std::move(join), {node.inputs[0], side});
   }
 
   // The lookups go before the node, which keeps the other functions.
   void split(Node& node, Window& window) {
-    Lookup<Aggregate> aggregate;
-    std::map<ColumnId, Lookup<Quantiles>> quantiles;
+    Aggregate aggregate;
+    std::map<ColumnId, Quantiles> quantiles;
     std::vector<Window::Function> others;
     for (const Window::Function& function : window.functions) {
       if (!takes_whole_group(function) || (is_pick(function.reduction) && window.keys.size() > window.partition_keys)) {
         others.push_back(function);
       } else if (is_quantile(function.reduction)) {
-        auto& [groups, join] = quantiles[function.value->column];
+        Quantiles& groups = quantiles[function.value->column];
         groups.value = function.value;
-        groups.measures.push_back({add_payload(join, function), function.reduction, function.fraction});
+        groups.measures.push_back({function.column, function.reduction, function.fraction});
       } else {
-        aggregate.groups.measures.push_back(
-            {add_payload(aggregate.join, function), function.value, function.reduction, function.skips_nulls});
+        aggregate.measures.push_back({function.column, function.value, function.reduction, function.skips_nulls});
       }
     }
     if (others.size() == window.functions.size()) return;
@@ -93,8 +87,8 @@ class GroupWindowAggregator {
       keys.push_back(graph_.reference(one_key));
     }
     const NodeId source = node.inputs[0];
-    if (!aggregate.groups.measures.empty()) add_lookup(node, std::move(aggregate), keys, source);
-    for (auto& [value, lookup] : quantiles) add_lookup(node, std::move(lookup), keys, source);
+    if (!aggregate.measures.empty()) add_lookup(node, std::move(aggregate), keys, source);
+    for (auto& [value, groups] : quantiles) add_lookup(node, std::move(groups), keys, source);
     window.functions = std::move(others);
     if (window.functions.empty()) node.operation = Project{};
   }

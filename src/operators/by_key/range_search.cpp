@@ -8,33 +8,50 @@ namespace {
 
 constexpr i64 page_rows = 2048;
 
-// Which side advances is hard to predict, so no step takes a branch.
+// For each target, finds the first mark that it is not past. Which side advances is hard to predict, so no step takes a
+// branch. Each step then waits for the one before, so several lanes of targets take their steps in turn.
 template <class IsPast>
-void merge(const u64* targets, std::size_t count, std::span<const u64> sorted, i64 first_row, i64* __restrict rows) {
-  std::size_t target = 0;
-  std::size_t mark = 0;
-  while (target < count && mark < sorted.size()) {
-    rows[target] = first_row + static_cast<i64>(mark);
-    const std::size_t is_past = in_register<std::size_t>(IsPast()(sorted[mark], targets[target]));
-    mark += is_past;
-    target += is_past ^ 1;
+void merge(std::size_t targets, std::size_t marks, i64 first_row, i64* __restrict rows, const IsPast is_past) {
+  struct Lane {
+    std::size_t target;
+    std::size_t mark;
+  };
+  const auto step = [&](Lane& lane) {
+    rows[lane.target] = first_row + static_cast<i64>(lane.mark);
+    const std::size_t passes = in_register<std::size_t>(is_past(lane.target, lane.mark));
+    lane = {lane.target + 1 - passes, lane.mark + passes};
+  };
+  const auto finish = [&](Lane lane, std::size_t end) {
+    while (lane.target < end && lane.mark < marks) step(lane);
+    std::fill(rows + lane.target, rows + end, first_row + static_cast<i64>(marks));
+  };
+  const auto start = [&](std::size_t target) {
+    return Lane{target, *std::ranges::partition_point(std::views::iota(std::size_t{0}, marks),
+                                                      [&](std::size_t mark) { return is_past(target, mark); })};
+  };
+  if (targets < 64) return finish({0, 0}, targets);
+  const std::size_t third = targets / 3;
+  Lane a = start(0);
+  Lane b = start(third);
+  Lane c = start(2 * third);
+  for (;;) {
+    const std::size_t safe_steps = std::min(
+        {third - a.target, 2 * third - b.target, targets - c.target, marks - std::max({a.mark, b.mark, c.mark})});
+    if (safe_steps == 0) break;
+    for (std::size_t i = 0; i < safe_steps; ++i) {
+      step(a);
+      step(b);
+      step(c);
+    }
   }
-  std::fill(rows + target, rows + count, first_row + static_cast<i64>(mark));
+  finish(a, third);
+  finish(b, 2 * third);
+  finish(c, targets);
 }
 
-// Runs are often short, so one loop goes through them all. The marks of a run that is over are passed like any other.
-template <class IsPast>
-void merge_runs(const u64* targets, std::span<const u64> sorted, const i64* ends, i64* __restrict rows) {
-  std::size_t target = 0;
-  std::size_t mark = 0;
-  while (target < sorted.size() && mark < sorted.size()) {
-    rows[target] = static_cast<i64>(mark);
-    const std::size_t is_below = in_register<std::size_t>(IsPast()(sorted[mark], targets[target]));
-    const std::size_t is_past = in_register<std::size_t>(ends[mark] < ends[target] + static_cast<i64>(is_below));
-    mark += is_past;
-    target += is_past ^ 1;
-  }
-  std::fill(rows + target, rows + sorted.size(), static_cast<i64>(mark));
+template <class Work>
+void with_comparison(bool skips_equal, const Work& work) {
+  skips_equal ? work(std::less_equal()) : work(std::less());
 }
 
 }  // namespace
@@ -70,12 +87,21 @@ SearchTargets::SearchTargets(const Vector& values, bool descending, u64 distance
 }
 
 void SearchTargets::find(RowRange some, std::span<const u64> sorted, i64 first_row, i64* rows) const {
-  (skips_equal ? merge<std::less_equal<>> : merge<std::less<>>)(marks.data() + some.first, some.count, sorted,
-                                                                first_row, rows + some.first);
+  with_comparison(skips_equal, [&](auto is_below) {
+    merge(some.count, sorted.size(), first_row, rows + some.first,
+          [is_below, sorted, own = marks.data() + some.first](std::size_t target, std::size_t mark) {
+            return is_below(sorted[mark], own[target]);
+          });
+  });
 }
 
+// Runs are often short, so one merge goes through them all. A target is past the marks of all earlier runs.
 void SearchTargets::find_within_runs(std::span<const u64> sorted, const i64* ends, i64* rows) const {
-  (skips_equal ? merge_runs<std::less_equal<>> : merge_runs<std::less<>>)(marks.data(), sorted, ends, rows);
+  with_comparison(skips_equal, [&](auto is_below) {
+    merge(sorted.size(), sorted.size(), 0, rows, [=, own = marks.data()](std::size_t target, std::size_t mark) {
+      return ends[mark] < ends[target] + in_register<i64>(is_below(sorted[mark], own[target]));
+    });
+  });
 }
 
 RangeSearch::RangeSearch(RowSequence rows, const SortKey& key, const Workspace& workspace)

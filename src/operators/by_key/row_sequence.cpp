@@ -190,18 +190,4 @@ RowSequence collect_rows(Chunk shape, const SpillSettings& settings, const std::
   return RowSequence(store);
 }
 
-Vector places_in(std::span<const u32> order) {
-  VectorBuilder builder(DType::u32, 1, order.size());
-  u32* __restrict const places = builder.extend<u32>(order.size());
-#pragma GCC unroll 4
-  for (std::size_t place = 0; place < order.size(); ++place)
-    places[in_register(order[place])] = static_cast<u32>(place);
-  return builder.finish();
-}
-
-Chunk put_back(const Chunk& taken, std::span<const u32> order) {
-  const Vector places = places_in(order);
-  return take(taken, {places.values<u32>(), places.rows});
-}
-
 }  // namespace graphynx

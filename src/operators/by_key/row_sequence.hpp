@@ -61,9 +61,4 @@ using Emit = std::function<void(u64 first, Chunk rows)>;
 // Keeps what `produce` emits.
 RowSequence collect_rows(Chunk shape, const SpillSettings& settings, const std::function<void(const Emit&)>& produce);
 
-// Of u32: for each row, its place in `order`.
-Vector places_in(std::span<const u32> order);
-// Undoes `take(rows, order)`.
-Chunk put_back(const Chunk& taken, std::span<const u32> order);
-
 }  // namespace graphynx

@@ -1,6 +1,6 @@
 #include "operators/by_key/sorted_work.hpp"
 
-#include "operators/partitioning.hpp"
+#include "operators/by_key/scatter.hpp"
 #include "operators/sort/row_sorter.hpp"
 #include "operators/sort/sorted_order.hpp"
 
@@ -51,8 +51,9 @@ class Unsorter {
     std::transform(numbers, numbers + rows.rows, partition_of.data(), [first = first_, shift = shift_](u64 number) {
       return static_cast<u16>((number - first) >> shift);
     });
-    Grouping grouping(partition_of.view(), store_->partitions());
-    store_->add({position}, take(rows, grouping.order.view()), std::move(grouping.starts));
+    std::vector<u32> starts(store_->partitions() + 1);
+    const Vector places = group_places<u16>(partition_of.view(), starts);
+    store_->add({position}, scatter(rows, {places.values<u32>(), rows.rows}), std::move(starts));
   }
 
   // The rows are emitted without their numbers.
@@ -69,10 +70,10 @@ class Unsorter {
   static constexpr u64 most_ranges = 1024;
 
   static void place(const Chunk& rows, u64 first, const Emit& emit) {
-    const Buffer<u32> order(rows.rows);
+    const Buffer<u32> places(rows.rows);
     const u64* const numbers = rows.columns.back().values<u64>();
-    for (u32 row = 0; row < rows.rows; ++row) order[numbers[row] - first] = row;
-    emit(first, take(rows.pick(0, rows.columns.size() - 1), order.view()));
+    for (u32 row = 0; row < rows.rows; ++row) places[row] = static_cast<u32>(numbers[row] - first);
+    emit(first, scatter(rows.pick(0, rows.columns.size() - 1), places.view()));
   }
 
   void split_again(const RowSequence& rows, RowRange numbers, const Emit& emit) const {
@@ -124,7 +125,7 @@ void work_in_order(const RowSequence& rows, std::span<const SortKey> keys, const
     const Buffer<u32> order = sorted_order(all, keys);
     const RowSequence results = collect_rows(
         work.result_shape, {}, [&](const Emit& keep) { work.run(RowSequence(take(all, order.view())), keep); });
-    return emit(0, put_back(results.read_all(), order.view()));
+    return emit(0, scatter(results.read_all(), order.view()));
   }
   Chunk shape = work.result_shape;
   shape.columns.emplace_back(DType::u64);

@@ -3,7 +3,7 @@
 #include <numeric>
 
 #include "operators/by_key/key_buckets.hpp"
-#include "operators/partitioning.hpp"
+#include "operators/by_key/scatter.hpp"
 
 // Rows go to buckets and results come back by the same route, so that nothing is accessed at random outside a cache.
 //
@@ -57,10 +57,10 @@ class Route {
         level_(level),
         load_(sides, work),
         buckets_(sides, work.keys, limits(), level),
-        runs_(workspace.runs_of(sides[0], work.result_row_bytes)),
+        runs_(runs_of(sides[0], work.result_row_bytes)),
         starts_(runs_.size()),
         places_(Chunk{{Vector(DType::u32)}}, workspace.spill_settings()) {
-    for (const RowSequence& side : sides) scatter(side);
+    for (const RowSequence& side : sides) distribute(side);
     places_.seal();
     count_rows();
   }
@@ -96,30 +96,50 @@ class Route {
             may_spill ? std::min(spilled_buckets, most_buckets) : most_buckets, workspace_.run_bytes()};
   }
 
-  void scatter(const RowSequence& side) {
+  // A run should fit the second cache, but leave a good many rows for each bucket.
+  std::vector<RowRange> runs_of(const RowSequence& side, std::size_t made_row_bytes) const {
+    return workspace_.runs_of(side, made_row_bytes, std::clamp(256 * buckets_.size(), cached_rows, 4 * cached_rows));
+  }
+
+  void distribute(const RowSequence& side) {
     const bool is_first = sides_.empty();
     const std::size_t frequent = buckets_.frequent();
-    const auto without_keys = [&](const Chunk& rows) { return rows.pick(work_.keys, side.columns() - work_.keys); };
     const SpillSettings settings = workspace_.spill_settings();
     const ScatteredSide& to =
         sides_.emplace_back(std::make_shared<RowStore>(without_keys(side.shape()), settings, frequent),
                             std::make_shared<RowStore>(side.shape(), settings, buckets_.size() - frequent));
-    const std::vector<RowRange> runs = is_first ? runs_ : workspace_.runs_of(side);
+    const std::vector<RowRange> runs = is_first ? runs_ : runs_of(side, 0);
     workspace_.for_each(runs.size(), [&](std::size_t run) {
       const Chunk rows = side.read(runs[run].first, runs[run].count);
-      Grouping grouping(buckets_.buckets_of(rows.pick(0, work_.keys)).view(), buckets_.size());
-      const std::span<const u32> order = grouping.order.view();
-      const auto split = grouping.starts.begin() + static_cast<std::ptrdiff_t>(frequent);
-      std::vector<u32> shared_starts(split, grouping.starts.end());
-      for (u32& start : shared_starts) start -= *split;
-      to.frequent->add({run}, take(without_keys(rows), order.first(*split)), {grouping.starts.begin(), split + 1});
-      to.shared->add({run}, take(rows, order.subspan(*split)), std::move(shared_starts));
+      std::vector<u32> starts(buckets_.size() + 1);
+      Vector places = group_places<u16>(buckets_.buckets_of(rows.pick(0, work_.keys)).view(), starts);
+      store_run(to, run, rows, {places.values<u32>(), rows.rows}, starts);
       if (!is_first) return;
-      places_.add({run}, {{places_in(order)}, order.size()});
-      starts_[run] = std::move(grouping.starts);
+      places_.add({run}, {{std::move(places)}, rows.rows});
+      starts_[run] = std::move(starts);
     });
     to.frequent->seal();
     to.shared->seal();
+  }
+
+  Chunk without_keys(const Chunk& rows) const { return rows.pick(work_.keys, rows.columns.size() - work_.keys); }
+
+  void store_run(const ScatteredSide& to, u64 run, const Chunk& rows, std::span<const u32> places,
+                 std::span<const u32> starts) const {
+    const std::span<const u32> own_starts = starts.first(buckets_.frequent() + 1);
+    const u32 split = own_starts.back();
+    if (split == rows.rows)
+      return to.frequent->add({run}, scatter(without_keys(rows), places), {own_starts.begin(), own_starts.end()});
+
+    const Chunk grouped = scatter(rows, places);
+    Chunk frequent = without_keys(grouped).slice(0, split);
+    Chunk shared = grouped.slice(split, rows.rows - split);
+    // A small slice would keep the whole run in memory, unknown to the budget.
+    for (Vector& column : (frequent.rows < shared.rows ? frequent : shared).columns) column = flat_copy(column);
+    std::vector<u32> shared_starts(own_starts.end() - 1, starts.end());
+    for (u32& start : shared_starts) start -= split;
+    to.frequent->add({run}, std::move(frequent), {own_starts.begin(), own_starts.end()});
+    to.shared->add({run}, std::move(shared), std::move(shared_starts));
   }
 
   void count_rows() {

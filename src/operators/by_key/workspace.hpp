@@ -22,8 +22,9 @@ struct Workspace : Resources {
   }
 
   // Ranges that fit a cache and keep all threads busy. The work on them makes `made_row_bytes` for each row.
-  std::vector<RowRange> runs_of(const RowSequence& rows, std::size_t made_row_bytes = 0) const {
-    const std::size_t shared = std::clamp<std::size_t>(rows.rows() / (u64{4} * threads), 16 << 10, 128 << 10);
+  std::vector<RowRange> runs_of(const RowSequence& rows, std::size_t made_row_bytes = 0,
+                                std::size_t most_rows = 32 << 10) const {
+    const std::size_t shared = std::clamp<std::size_t>(rows.rows() / (u64{4} * threads), most_rows / 4, most_rows);
     return rows.runs(std::clamp<std::size_t>(run_bytes() / (made_row_bytes + 8), 1, shared), run_bytes());
   }
   std::size_t run_bytes() const { return std::min(thread_bytes / 4, std::size_t{16} << 20); }

@@ -22,7 +22,7 @@ struct OfColumn {
 // For the states that have a `count`, and give null if it is below `least`.
 template <class Word, class State, class Result>
 void append_counted(std::span<const State> states, VectorBuilder& results, f64 least, const Result& result_of) {
-  u8 valid[block_rows];
+  u8 valid[block_rows]{};
   for (std::size_t i = 0; i < states.size(); ++i) valid[i] = static_cast<f64>(states[i].count) >= least;
   std::ranges::transform(states, results.extend<Word>(states.size(), valid), result_of);
 }

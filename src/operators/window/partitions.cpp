@@ -1,8 +1,7 @@
 #include "operators/window/partitions.hpp"
 
-#include <numeric>
-
 #include "operators/by_key/key_numbers.hpp"
+#include "operators/by_key/scatter.hpp"
 #include "operators/by_key/sorted_work.hpp"
 #include "operators/sort/sorted_order.hpp"
 #include "operators/window/frames.hpp"
@@ -14,24 +13,19 @@ namespace {
 class Partitions {
  public:
   explicit Partitions(const Chunk& keys)
-      : numbers_(keys), starts_(numbers_.count + 2), order_(keys.rows), is_start_(keys.rows) {
-    const std::span<const u32> numbers(numbers_.of_row(), keys.rows);
-    std::ranges::fill(starts_.view(), 0);
-    u32* __restrict const next = starts_.data() + 1;
-    for (const u32 number : numbers) ++next[number + 1];
-    std::inclusive_scan(next, next + numbers_.count + 1, next);
-    u32* __restrict const order = order_.data();
-#pragma GCC unroll 4
-    for (u32 row = 0; row < numbers.size(); ++row) order[next[numbers[row]]++] = row;
+      : numbers_(keys),
+        starts_(numbers_.count + 1),
+        places_(group_places<u32>({numbers_.of_row(), keys.rows}, starts_.view())),
+        is_start_(keys.rows) {
     std::ranges::fill(is_start_.view(), 0);
     u8* __restrict const is_start = is_start_.data();
     for (const u32 start : starts_.view().first(numbers_.count)) is_start[start] = 1;
   }
 
   Chunk evaluate(const Chunk& rows, const WindowPass& pass, const Workspace& workspace) const {
-    const Buffer<u32> reordered = pass.is_in_order ? Buffer<u32>() : sort_if_needed(rows, pass.order);
-    const std::span<const u32> order = (reordered.size() != 0 ? reordered : order_).view();
-    const Chunk sorted = take(rows, order);
+    const std::span<const u32> places(places_.values<u32>(), rows.rows);
+    const Buffer<u32> order = pass.is_in_order ? Buffer<u32>() : sort_if_needed(rows, pass.order);
+    const Chunk sorted = order.size() != 0 ? take(rows, order.view()) : scatter(rows, places);
 
     // A partition that is longer than a block is a stretch of its own.
     std::vector<Chunk> results;
@@ -44,7 +38,7 @@ class Partitions {
                        [&](u64 /*first*/, Chunk some) { results.push_back(std::move(some)); });
       first = end;
     }
-    return put_back(concatenate(results), order);
+    return order.size() != 0 ? scatter(concatenate(results), order.view()) : take(concatenate(results), places);
   }
 
  private:
@@ -56,16 +50,19 @@ class Partitions {
       columns.columns.push_back(rows.columns[std::exchange(key.column, keys.size())]);
       keys.push_back(key);
     }
-    const auto starts_in_order = [&](std::size_t count) {
-      return is_sorted(take(columns, order_.view().first(std::min(count, rows.rows))), keys);
-    };
-    return starts_in_order(256) && starts_in_order(rows.rows) ? Buffer<u32>() : sorted_order(columns, keys);
+    // If the partitions are out of order, then some of the last rows mostly come before the first of their own.
+    bool may_be_in_order = true;
+    for (std::size_t row = rows.rows - std::min<std::size_t>(rows.rows, 32); may_be_in_order && row < rows.rows; ++row)
+      may_be_in_order =
+          std::is_lteq(compare_rows(keys, columns, numbers_.first_rows[numbers_.of_row()[row]], columns, row));
+    if (may_be_in_order && is_sorted(scatter(columns, {places_.values<u32>(), rows.rows}), keys)) return {};
+    return sorted_order(columns, keys);
   }
 
   KeyNumbers numbers_;
   // Of each partition, and then their end.
   Buffer<u32> starts_;
-  Buffer<u32> order_;
+  Vector places_;
   Buffer<u8> is_start_;
 };
 

@@ -3,6 +3,7 @@
 #include <ranges>
 
 #include "columns/vector_access.hpp"
+#include "operators/by_key/scatter.hpp"
 #include "operators/sort/sorted_order.hpp"
 #include "operators/window/rank_set.hpp"
 #include "operators/window/value_band.hpp"
