@@ -5,8 +5,8 @@
 #include <numeric>
 
 #include "base/large_vector.hpp"
-#include "columns/vector_builder.hpp"
 #include "operators/sort/key_packer.hpp"
+#include "operators/sort/ranked_keys.hpp"
 
 // The sort works in rounds. A round packs as much of the keys as fits above each row's number in one word, and sorts
 // those words, so equal rows keep their order. Each run of rows that tie gets a round of its own, on the keys that are
@@ -125,32 +125,10 @@ Buffer<u32> packed_sort(const Chunk& rows, std::span<const SortKey> keys, const 
     std::iota(order.data(), order.data() + rows.rows, 0U);
     return order;
   }
-  std::optional<Chunk> ranked;
-  for (const SortKey& key : keys) {
-    const Vector& column = rows.columns[key.column];
-    if (column.codes == nullptr || column.dictionary->rows > rows.rows / 2) continue;
-    if (!ranked) ranked = rows;
-    ranked->columns[key.column] = ranked_codes(column, rank_entries(*column.dictionary).view());
-  }
-  PackedSort(ranked ? *ranked : rows, keys, on_device, order.data()).run();
+  const RankedKeys ranked(rows, keys, rows.rows / 2, 1);
+  const Chunk keyed = ranked.is_empty() ? Chunk() : ranked.apply(rows, keys);
+  PackedSort(ranked.is_empty() ? rows : keyed, keys, on_device, order.data()).run();
   return order;
-}
-
-Buffer<u32> rank_entries(const Vector& dictionary) {
-  const Buffer<u32> order = packed_sort({{dictionary}, dictionary.rows}, leading_keys(1));
-  Buffer<u32> ranks(dictionary.rows);
-  for (u32 i = 0, rank = 0; i < dictionary.rows; ++i) {
-    if (i != 0 && compare_texts(dictionary.text(order[i - 1]), dictionary.text(order[i])) != 0) ++rank;
-    ranks[order[i]] = rank;
-  }
-  return ranks;
-}
-
-Vector ranked_codes(const Vector& texts, std::span<const u32> entry_ranks) {
-  VectorBuilder ranked(DType::u32, 1, texts.rows);
-  u32* __restrict const ranks = ranked.extend<u32>(texts.rows, texts.valid);
-  for (std::size_t row = 0; row < texts.rows; ++row) ranks[row] = in_register(entry_ranks[texts.codes[row]]);
-  return ranked.finish();
 }
 
 }  // namespace graphynx

@@ -65,13 +65,14 @@ Chunk PartitionView::sample(std::span<const std::size_t> columns, std::size_t co
   const std::size_t grain = store_->size() / (std::size_t{4} * threads) + 1;
   std::vector<Chunk> samples((store_->size() + grain - 1) / grain);
   for_each_range(store_->size(), grain, threads, [&](std::size_t first, std::size_t parts) {
-    std::vector<Chunk> drawn{shape().pick(columns)};
+    std::vector<Chunk> drawn;
     for (std::size_t part = first; part < first + parts; ++part) {
       const std::vector<u32> rows = draw.rows_among(first_rows[part], rows_of(part));
       if (!rows.empty()) drawn.push_back(graphynx::take(store_->fragment(part, partition_).pick(columns), rows));
     }
-    samples[first / grain] = concatenate(drawn);
+    if (!drawn.empty()) samples[first / grain] = concatenate(drawn);
   });
+  std::erase_if(samples, [](const Chunk& sample) { return sample.rows == 0; });
   return concatenate(samples);
 }
 

@@ -34,7 +34,8 @@ class PartitionView {
   // For the last reading. It gives the memory back if the store has no other partition.
   Chunk take(const Run& run) const;
 
-  // Those columns of `count` rows, or of all if there are fewer, which are spread evenly but at random.
+  // Those columns of `count` rows, or of all if there are fewer, which are spread evenly but at random. There is at
+  // least one.
   Chunk sample(std::span<const std::size_t> columns, std::size_t count, unsigned threads) const;
 
  private:

@@ -133,8 +133,9 @@ class QuantileSink final : public Sink {
     others.seal();
     values.seal();
 
+    const std::vector<PartitionView> groups = PartitionView::all_of(values, resources_.threads);
     for (std::size_t group = 0; group < large.keys.rows; ++group)
-      add_large_group(large.keys.slice(group, 1), PartitionView(values, group));
+      add_large_group(large.keys.slice(group, 1), groups[group]);
     for (const PartitionView& partition : PartitionView::all_of(others, resources_.threads)) {
       if (partition.rows() != 0) sizes_.is_too_large(partition) ? split(partition, level + 1) : add_groups(partition);
     }

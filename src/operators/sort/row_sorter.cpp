@@ -25,7 +25,25 @@ void RowSorter::combine() {
   if (input.rows() == 0 || limit_ == 0) return;
   sizes_ = SplitSizes(resources_);
   if (sizes_.needs_no_split(input)) return add_pieces(input, {{input.whole()}}, false);
-  !resources_.on_device&& is_in_order(input) ? add_in_order(input) : split(input);
+  if (!resources_.on_device && is_in_order(input)) return add_in_order(input);
+  rank_shared_dictionaries();
+  split(input);
+}
+
+void RowSorter::rank_shared_dictionaries() {
+  const RowStore& input = stores_[0];
+  if (input.has_spilled()) return;
+  Chunk shared = input.get(0);
+  const auto is_encoded = [&](const SortKey& key) { return shared.columns[key.column].codes != nullptr; };
+  for (std::size_t part = 1; part < input.size() && std::ranges::any_of(keys_, is_encoded); ++part) {
+    const Chunk chunk = input.get(part);
+    for (const SortKey& key : keys_) {
+      const Vector& column = chunk.columns[key.column];
+      if (column.dictionary != shared.columns[key.column].dictionary) shared.columns[key.column] = Vector(column.dtype);
+    }
+  }
+  const u64 most_entries = std::min(input.rows() / 2, sizes_.thread_bytes() * resources_.threads / 32);
+  ranked_ = RankedKeys(shared, keys_, most_entries, resources_.threads);
 }
 
 bool RowSorter::is_in_order(const PartitionView& rows) const {
@@ -65,7 +83,10 @@ void RowSorter::split(const PartitionView& rows) {
   Chunk sample =
       rows.sample(columns_of(keys_), sizes_.sample_rows(rows, wanted * sample_rows_per_range + 256), threads);
   const std::size_t wanted_ranges = std::clamp<u64>(sample.rows / 2, 2, wanted);
-  const Splitters splitters(std::move(sample), keys_, wanted_ranges);
+  // Rows on disk have lost their dictionaries, and the sample and all runs must have keys of one kind.
+  const RankedKeys unranked;
+  const RankedKeys& ranked = std::ranges::any_of(stores_, &RowStore::has_spilled) ? unranked : ranked_;
+  const Splitters splitters(ranked.apply(std::move(sample), in_turn(keys_)), keys_, wanted_ranges);
 
   RowStore& ranges = stores_.emplace_back(rows.shape(), resources_.spill_settings(), splitters.ranges());
   const std::vector<PartitionView::Run> runs = sizes_.runs_of(rows);
@@ -73,7 +94,7 @@ void RowSorter::split(const PartitionView& rows) {
     resources_.check_stop();
     const Chunk chunk = rows.take(runs[run]);
     const Buffer<u16> range_of(chunk.rows);
-    splitters.find_ranges(chunk, range_of.data());
+    splitters.find_ranges(ranked.apply(chunk, keys_), range_of.data());
     Grouping grouping(range_of.view(), splitters.ranges());
     const bool is_grouped = std::ranges::is_sorted(range_of.view());
     ranges.add({run}, is_grouped ? chunk : take(chunk, grouping.order.view()), std::move(grouping.starts));
@@ -97,7 +118,8 @@ std::pair<Chunk, Buffer<u32>> RowSorter::chunk_and_order(std::size_t number) con
   resources_.check_stop();
   const Piece& piece = pieces_[number];
   Chunk rows = piece.rows.take(piece.run);
-  Buffer<u32> order = piece.is_in_order ? packed_sort(rows, {}) : packed_sort(rows, keys_, resources_.on_device);
+  Buffer<u32> order =
+      piece.is_in_order ? packed_sort(rows, {}) : packed_sort(ranked_.apply(rows, keys_), keys_, resources_.on_device);
   return {std::move(rows), std::move(order)};
 }
 

@@ -3,7 +3,7 @@
 #include <deque>
 
 #include "operators/sink.hpp"
-#include "operators/sort/sort_keys.hpp"
+#include "operators/sort/ranked_keys.hpp"
 #include "operators/sort/split_sizes.hpp"
 
 namespace graphynx {
@@ -45,6 +45,7 @@ class RowSorter {
   };
 
   bool is_in_order(const PartitionView& rows) const;
+  void rank_shared_dictionaries();
   void add_pieces(const PartitionView& rows, std::span<const PartitionView::Run> runs, bool is_in_order);
   void add_in_order(const PartitionView& rows);
   void split(const PartitionView& rows);
@@ -55,6 +56,8 @@ class RowSorter {
   // The input, then the ranges of each split.
   std::deque<RowStore> stores_;
   SplitSizes sizes_{resources_};
+  // Of the dictionaries that all the input shares.
+  RankedKeys ranked_;
   std::vector<Piece> pieces_;
   u64 rows_in_pieces_ = 0;
   std::size_t given_ = 0;

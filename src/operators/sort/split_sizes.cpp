@@ -16,6 +16,7 @@ constexpr u64 least_shared_rows = 1 << 13;
 constexpr u64 device_partition_rows = 1 << 20;
 // A fragment is one partition's share of one run, and has a fixed cost.
 constexpr u64 least_fragment_bytes = 512;
+constexpr u64 good_fragment_rows = 256;
 constexpr u64 most_split_partitions = 4096;
 
 u64 bytes_per_row(const PartitionView& rows) { return rows.bytes() / rows.rows() + 1; }
@@ -60,7 +61,9 @@ std::vector<PartitionView::Run> SplitSizes::runs_of(const PartitionView& rows) c
 u64 SplitSizes::partitions_for(const PartitionView& rows) const {
   const u64 scale = scale_for(rows);
   const u64 cached_rows = scale * std::min(cached_partition_rows, cached_partition_bytes / bytes_per_row(rows) + 1);
-  const u64 each = is_on_device_ ? device_partition_rows : std::min(cached_rows, share_of(rows));
+  // Partitions outgrow the cache a little before their fragments become short.
+  const u64 grown_rows = std::clamp(rows.rows() * good_fragment_rows / cached_run_rows, cached_rows, 3 * cached_rows);
+  const u64 each = is_on_device_ ? device_partition_rows : std::min(grown_rows, share_of(rows));
   const u64 wanted = std::max(rows.rows() / each, working_bytes(rows) / thread_bytes_) + 1;
   const u64 most = run_rows(rows) * bytes_per_row(rows) / (scale * least_fragment_bytes);
   return std::clamp<u64>(wanted, 2, std::clamp<u64>(most, 16, most_split_partitions));
