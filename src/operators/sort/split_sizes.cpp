@@ -37,7 +37,7 @@ bool SplitSizes::needs_no_split(const PartitionView& rows) const {
 
 bool SplitSizes::is_too_large(const PartitionView& rows) const {
   const u64 most_rows = is_on_device_ ? 4 * device_partition_rows : 32 * cached_partition_rows;
-  return rows.rows() > most_rows || (rows.rows() > 1 && working_bytes(rows) > 2 * thread_bytes_);
+  return rows.rows() > most_rows || (rows.rows() > 1 && working_bytes(rows) > thread_bytes_);
 }
 
 // A fragment on disk costs a system call, so rows that will spill are cut into larger pieces.
@@ -64,13 +64,15 @@ u64 SplitSizes::partitions_for(const PartitionView& rows) const {
   // Partitions outgrow the cache a little before their fragments become short.
   const u64 grown_rows = std::clamp(rows.rows() * good_fragment_rows / cached_run_rows, cached_rows, 3 * cached_rows);
   const u64 each = is_on_device_ ? device_partition_rows : std::min(grown_rows, share_of(rows));
-  const u64 wanted = std::max(rows.rows() / each, working_bytes(rows) / thread_bytes_) + 1;
+  // A partition may come out twice as large as was meant, and several results for each thread wait for their turn.
+  const u64 wanted = std::max(rows.rows() / each, 2 * working_bytes(rows) / thread_bytes_) + 1;
   const u64 most = run_rows(rows) * bytes_per_row(rows) / (scale * least_fragment_bytes);
   return std::clamp<u64>(wanted, 2, std::clamp<u64>(most, 16, most_split_partitions));
 }
 
 u64 SplitSizes::sample_rows(const PartitionView& rows, u64 wanted) const {
-  return std::clamp<u64>(thread_bytes_ * threads_ / bytes_per_row(rows), 4, std::max<u64>(wanted, 4));
+  const u64 most_bytes = std::min(thread_bytes_ * threads_ / 2, rows.bytes() / 16 + (1 << 16));
+  return std::max<u64>(std::min(wanted, most_bytes / bytes_per_row(rows)), 4);
 }
 
 void add_in_runs(RowStore& store, Position position, Chunk rows) {
