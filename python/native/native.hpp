@@ -23,7 +23,8 @@ struct NamedColumn {
   std::shared_ptr<const Column> values;
 };
 
-// A run's result stays in its chunks, and a column of it is copied together when that is first needed.
+// A run's result stays in its chunks, and a column of it is copied together when that is first needed. The
+// GIL guards it.
 class NamedTable {
  public:
   NamedTable(Schema fields, Table table)
@@ -32,7 +33,6 @@ class NamedTable {
       : schema(std::move(fields)), chunked_(std::move(table)), columns_(schema.size()) {}
 
   std::size_t rows() const { return chunked_ ? chunked_->rows() : whole_->rows; }
-  // The caller holds the GIL.
   std::shared_ptr<const Column> column(std::size_t index) const;
   NamedTable moved_to(const std::string& device) const;
   void export_stream(ArrowArrayStream& stream) const;
@@ -40,8 +40,8 @@ class NamedTable {
   Schema schema;
 
  private:
-  std::shared_ptr<const Table> whole_;
-  std::optional<ChunkedTable> chunked_;
+  mutable std::shared_ptr<const Table> whole_;
+  mutable std::optional<ChunkedTable> chunked_;
   mutable std::vector<std::shared_ptr<const Column>> columns_;
 };
 

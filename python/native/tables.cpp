@@ -135,6 +135,9 @@ void restore(NamedTable& table, const nb::tuple& state) {
 }  // namespace
 
 std::shared_ptr<const Column> NamedTable::column(std::size_t index) const {
+  // A small result is then kept in one form only, which Arrow and NumPy share.
+  if (chunked_ && chunked_->chunks().size() == 1)
+    whole_ = std::make_shared<Table>((*std::exchange(chunked_, {})).to_table());
   if (!chunked_) return {whole_, &whole_->columns.at(index)};
   if (!columns_.at(index)) columns_[index] = std::make_shared<Column>(chunked_->column(index));
   return columns_[index];
@@ -213,7 +216,12 @@ void bind_tables(nb::module_& module) {
       .def("__len__", [](const NamedTable& table) { return table.rows(); })
       .def("column", [](const NamedTable& table,
                         std::size_t index) { return NamedColumn{table.schema.at(index), table.column(index)}; })
-      .def("to", &NamedTable::moved_to, nb::call_guard<Unlocked>())
+      .def("to",
+           [](const NamedTable& table, const std::string& device) {
+             const NamedTable own = table;
+             const Unlocked unlocked;
+             return own.moved_to(device);
+           })
       .def("export_schema",
            [](const NamedTable& table) {
              return capsule_of<ArrowSchema>([&](ArrowSchema& schema) { export_schema(table.schema, schema); });

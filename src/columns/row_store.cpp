@@ -14,7 +14,10 @@ RowStore::RowStore(Chunk shape, const SpillSettings& settings, std::size_t parti
       settings_(settings),
       partitions_(partitions),
       reservation_(settings.budget),
-      has_nulls_(shape_.columns.size()) {}
+      has_nulls_(shape_.columns.size()) {
+  shape_.rows = 0;
+  for (Vector& column : shape_.columns) column = Vector(column.dtype, column.width);
+}
 
 void RowStore::spill(StoredPart& part) {
   part.spilled = files_.write(std::exchange(part.held, {}), part.starts);
@@ -118,13 +121,15 @@ u64 RowStore::rows_in(std::size_t partition) const {
   return rows;
 }
 
+u64 RowStore::bytes_of(std::size_t part, std::size_t partition) const {
+  const StoredPart& stored = parts_[part];
+  if (!is_in_memory(part)) return stored.spilled.offsets[partition + 1] - stored.spilled.offsets[partition];
+  return (stored.bytes / stored.starts.back() + 1) * (stored.starts[partition + 1] - stored.starts[partition]);
+}
+
 u64 RowStore::bytes_in(std::size_t partition) const {
   u64 bytes = 0;
-  for (const StoredPart& part : parts_) {
-    bytes += part.spilled.file != nullptr
-                 ? part.spilled.offsets[partition + 1] - part.spilled.offsets[partition]
-                 : (part.bytes / part.starts.back() + 1) * (part.starts[partition + 1] - part.starts[partition]);
-  }
+  for (std::size_t part = 0; part < size(); ++part) bytes += bytes_of(part, partition);
   return bytes;
 }
 

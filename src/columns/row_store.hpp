@@ -37,7 +37,7 @@ struct SpillSettings {
 // the fragments of all parts in turn. So adding rows needs no lock and no guess at sizes, and keeps their order.
 class detail::RowStore {
  public:
-  // `shape` has the columns, and no rows.
+  // `shape` has the columns.
   RowStore(Chunk shape, const SpillSettings& settings, std::size_t partitions = 1);
 
   // `starts` has the first row of each partition, and then the count of all rows. One partition needs none.
@@ -49,6 +49,7 @@ class detail::RowStore {
   u64 rows() const { return rows_; }
   // As `size_in_bytes` counts them, wherever they are.
   u64 bytes() const { return bytes_; }
+  std::size_t held_bytes() const { return reservation_.bytes(); }
   bool has_spilled() const { return has_spilled_; }
   bool has_nulls(std::size_t column) const { return has_nulls_[column]; }
   // Moves all parts to disk, to make room for the work on them.
@@ -78,7 +79,8 @@ class detail::RowStore {
   std::size_t partitions() const { return partitions_; }
   std::span<const u32> starts_of(std::size_t part) const { return parts_[part].starts; }
   u64 rows_in(std::size_t partition) const;
-  // An estimate, for the parts that are in memory.
+  // These two are estimates for the parts that are in memory.
+  u64 bytes_of(std::size_t part, std::size_t partition) const;
   u64 bytes_in(std::size_t partition) const;
   Chunk fragment(std::size_t part, std::size_t partition) const;
   // Some rows of one column of a fragment that is on disk.

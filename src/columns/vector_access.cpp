@@ -80,6 +80,13 @@ void hash_keys(const Vector& from, std::size_t first, std::size_t count, u64* ha
   }
 }
 
+u64 text_bytes_in(const Vector& from, std::size_t first, std::size_t count) {
+  if (from.codes == nullptr) return from.offset(first + count) - from.offset(first);
+  u64 bytes = 0;
+  for (std::size_t row = first; row < first + count; ++row) bytes += from.text(row).n;
+  return bytes;
+}
+
 Scalar value_at(const Vector& vector, std::size_t row) {
   if (vector.dtype.is_variable()) return {0, std::string(as_view(vector.text(row)))};
   Scalar value;

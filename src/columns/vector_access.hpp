@@ -23,6 +23,8 @@ void load_keys(const Vector& from, std::size_t first, std::size_t count, u64* ke
 // Folds the key of each row into its hash, as a KeyIndex does. Null counts as the word 0.
 void hash_keys(const Vector& from, std::size_t first, std::size_t count, u64* hashes);
 
+u64 text_bytes_in(const Vector& from, std::size_t first, std::size_t count);
+
 // Of one row, which is not null.
 Scalar value_at(const Vector& vector, std::size_t row);
 

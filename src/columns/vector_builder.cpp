@@ -72,13 +72,6 @@ void copy_ends(const Vector& from, std::size_t first, std::size_t count, u64 sta
   });
 }
 
-u64 text_bytes_in(const Vector& from, std::size_t first, std::size_t count) {
-  if (from.codes == nullptr) return from.offset(first + count) - from.offset(first);
-  u64 bytes = 0;
-  for (std::size_t row = first; row < first + count; ++row) bytes += from.text(row).n;
-  return bytes;
-}
-
 // Copies one column of many ranges to places that are worked out first, so that threads need not wait for each other.
 class Concatenation {
  public:

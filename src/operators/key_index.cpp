@@ -43,6 +43,22 @@ KeyIndex::KeyIndex(KeyShape shape, u32 own_words)
       slots_(std::size_t{1} << (64 - slot_shift_)),
       entries_(stride_) {}
 
+KeyIndex::KeyIndex(KeyShape shape, u32 own_words, LargeVector<u32> slots, LargeVector<u64> entries,
+                   LargeVector<u8> bytes)
+    : shape_(shape),
+      stride_(shape.words + shape.texts + own_words),
+      slot_shift_(64 - std::countr_zero(slots.size())),
+      entry_count_(entries.size() / stride_),
+      slots_(std::move(slots)),
+      entries_(std::move(entries)),
+      bytes_(std::move(bytes)) {}
+
+std::size_t KeyIndex::slots_for(std::size_t entries) {
+  std::size_t slots = 256;
+  while (is_crowded(entries + 1, slots)) slots *= 2;
+  return slots;
+}
+
 template <class Key>
 std::size_t KeyIndex::slot_for(u64 hash, const Key& key) const {
   for (std::size_t slot = hash >> slot_shift_;; slot = (slot + 1) & (slots_.size() - 1)) {

@@ -29,6 +29,9 @@ class KeyIndex {
   static constexpr std::size_t block_rows = 512;
 
   KeyIndex(KeyShape shape, u32 own_words);
+  // Takes over a table that has been built in this layout, with `slots_for` its entries.
+  KeyIndex(KeyShape shape, u32 own_words, LargeVector<u32> slots, LargeVector<u64> entries, LargeVector<u8> bytes);
+  static std::size_t slots_for(std::size_t entries);
 
   void find(const KeyBlock& keys, std::size_t rows, u32* entries) const;
   // Adds the new keys of rows whose `wanted` is not 0. Other rows get entry 0.

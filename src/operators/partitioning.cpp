@@ -32,7 +32,7 @@ Grouping group_by_hash(const Chunk& rows, std::size_t keys, std::size_t partitio
   for (std::size_t first = 0; first < rows.rows; first += step) {
     const std::size_t count = std::min(step, rows.rows - first);
     u64 hashes[step];
-    std::fill_n(hashes, count, gx_hash(1, level + 1));
+    std::fill_n(hashes, count, gx_hash(0, level + 1));
     for (const Vector& key : std::span(rows.columns).first(keys)) hash_keys(key, first, count, hashes);
     for (std::size_t i = 0; i < count; ++i)
       partition_of[first + i] = static_cast<u16>(in_register((hashes[i] >> 32) * partitions >> 32));

@@ -13,11 +13,15 @@
 #include "operators/window/windows.hpp"
 
 namespace graphynx {
-std::unique_ptr<Sink> make_sink(const TypedGraph& graph, const Node& node, std::vector<ColumnId> needed,
-                                Resources resources) {
+SinkSetup sink_setup(const TypedGraph& graph, const Node& node, std::vector<ColumnId> needed, Resources resources) {
   const Places own(defined_columns(node));
   std::erase_if(needed, [&](ColumnId id) { return own.contains(id); });
-  const SinkSetup setup{graph, node, std::move(needed), std::move(resources)};
+  return {graph, node, std::move(needed), std::move(resources)};
+}
+
+std::unique_ptr<Sink> make_sink(const TypedGraph& graph, const Node& node, std::vector<ColumnId> needed,
+                                Resources resources) {
+  const SinkSetup setup = sink_setup(graph, node, std::move(needed), std::move(resources));
   const TableSinkSetup serial{graph, node, setup.passed, {setup.resources, setup.resources.memory->available() / 3}};
   if (node.as<Sort>() != nullptr) return make_sort(setup);
   if (node.as<Concat>() != nullptr) return make_concat(setup);

@@ -43,6 +43,7 @@ struct SinkSetup {
 };
 
 // `needed` are the columns that later steps need.
+SinkSetup sink_setup(const TypedGraph& graph, const Node& node, std::vector<ColumnId> needed, Resources resources);
 std::unique_ptr<Sink> make_sink(const TypedGraph& graph, const Node& node, std::vector<ColumnId> needed,
                                 Resources resources);
 

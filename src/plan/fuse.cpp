@@ -11,7 +11,8 @@ using TargetKind = Port::Target::Kind;
 
 class Fusion {
  public:
-  explicit Fusion(TypedGraph& graph) : graph_(graph), places_(graph.nodes.size()) {}
+  explicit Fusion(PhysicalPlan& plan)
+      : graph_(plan.graph), join_columns_(plan.join_columns), places_(graph_.nodes.size()) {}
 
   std::vector<Phase> run() && {
     for (NodeId id = 0; id < graph_.nodes.size(); ++id) add(id);
@@ -142,11 +143,13 @@ class Fusion {
         [&](NodeId id, const ColumnSet& needed) {
           const Node& node = graph_.nodes[id];
           if (node.is_blocking()) need(places_[id], needed);
+          if (node.as<Join>() != nullptr) join_columns_[id].output.assign(needed.begin(), needed.end());
           for (std::size_t input = 1; node.as<Concat>() != nullptr && input < node.inputs.size(); ++input)
             need(places_[node.inputs[input]], node.as<Concat>()->sources[input]);
         },
         [&](NodeId id, const ColumnSet& needed) {
           if (const auto fed = fed_from_.find(id); fed != fed_from_.end()) need(fed->second, needed);
+          if (join_columns_.contains(id)) join_columns_[id].input.assign(needed.begin(), needed.end());
         });
     for (const auto& [place, join] : join_sides_) need(place, right_side_columns(*graph_.nodes[join].as<Join>()));
     for (const auto& [place, later] : std::views::reverse(handovers_)) {
@@ -161,26 +164,7 @@ class Fusion {
       }
       need(place, entry.columns);
     }
-    for (Phase& phase : phases_) connect_stages(phase);
-  }
-
-  void connect_stages(Phase& phase) const {
-    const auto feed_targets = [&](const Port& port) {
-      for (const Port::Target& target : port.targets) {
-        if (target.kind == TargetKind::stage) phase.stages[target.index].inputs = port.columns;
-      }
-    };
-    feed_targets(phase.entry);
-    for (std::size_t stage = 0; stage < phase.stages.size(); ++stage) {
-      for (const Port& port : phase.ports[stage]) {
-        phase.stages[stage].outputs.push_back({port.node, port.columns});
-        feed_targets(port);
-      }
-    }
-    if (phase.feed != Phase::Feed::read) return;
-    const Node& read = graph_.nodes[phase.entry.node];
-    phase.stages[0].inputs = defined_columns(read);
-    phase.stages[0].inputs.push_back(read.origin);
+    for (Phase& phase : phases_) connect_stages(graph_, phase);
   }
 
   std::vector<Phase> in_running_order() {
@@ -206,6 +190,7 @@ class Fusion {
   }
 
   TypedGraph& graph_;
+  std::map<NodeId, JoinColumns>& join_columns_;
   std::vector<Phase> phases_;
   std::vector<std::vector<std::size_t>> waits_for_;
   // Where each node's rows can be had.
@@ -217,6 +202,25 @@ class Fusion {
 
 }  // namespace
 
-std::vector<Phase> fuse(TypedGraph& graph) { return Fusion(graph).run(); }
+void connect_stages(const TypedGraph& graph, Phase& phase) {
+  const auto feed_targets = [&](const Port& port) {
+    for (const Port::Target& target : port.targets) {
+      if (target.kind == TargetKind::stage) phase.stages[target.index].inputs = port.columns;
+    }
+  };
+  feed_targets(phase.entry);
+  for (std::size_t stage = 0; stage < phase.stages.size(); ++stage) {
+    for (const Port& port : phase.ports[stage]) {
+      phase.stages[stage].outputs.push_back({port.node, port.columns});
+      feed_targets(port);
+    }
+  }
+  if (phase.feed != Phase::Feed::read) return;
+  const Node& read = graph.nodes[phase.entry.node];
+  phase.stages[0].inputs = defined_columns(read);
+  phase.stages[0].inputs.push_back(read.origin);
+}
+
+void fuse(PhysicalPlan& plan) { plan.phases = Fusion(plan).run(); }
 
 }  // namespace graphynx

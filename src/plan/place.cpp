@@ -32,9 +32,8 @@ std::vector<bool> small_side_tables(const TypedGraph& graph) {
 
 // It computes nothing, or nothing that would fit a device.
 bool belongs_on_host(const Node& node) {
-  const auto* join = node.as<Join>();
   return node.as<Write>() != nullptr || node.is_fed_by_host() || node.as<Slice>() != nullptr ||
-         node.as<Concat>() != nullptr || (join != nullptr && join->is_merged && join->how != JoinKind::asof);
+         node.as<Concat>() != nullptr;
 }
 
 Support support_of(const TypedGraph& graph, NodeId id, const DeviceSet& devices) {

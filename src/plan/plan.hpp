@@ -55,6 +55,11 @@ struct DeviceSet {
   std::map<std::string, std::shared_ptr<Device>> devices;
 };
 
+struct JoinColumns {
+  std::vector<ColumnId> input;
+  std::vector<ColumnId> output;
+};
+
 struct PhysicalPlan {
   PhysicalPlan() = default;
   // Stages point at the graph.
@@ -67,21 +72,20 @@ struct PhysicalPlan {
   std::vector<Phase> phases;
   // The limit for a run.
   std::size_t memory_bytes = 0;
-  // What each step that holds rows or groups may use.
-  std::size_t step_memory_bytes = 0;
+  // By join: what later steps need of its left side, and of its result. A run needs these to split a phase there.
+  std::map<NodeId, JoinColumns> join_columns;
 };
 
 // The passes that need no devices. `make_plan` takes their result.
 void rewrite_graph(TypedGraph& graph, const RunOptions& options);
 std::unique_ptr<const PhysicalPlan> make_plan(TypedGraph graph, DeviceSet devices, const RunOptions& options);
 
-std::size_t step_memory_bytes(const TypedGraph& graph, const RunOptions& options);
-// Has a join sort its sides if the right one may not fit that memory.
-void merge_large_joins(TypedGraph& graph, std::size_t memory_bytes, bool is_limit_given);
 // Gives each node a device, and a remark where that is not the one asked for.
 void place(TypedGraph& graph, const DeviceSet& devices, bool strict);
 // Cuts the graph into phases at blocking steps, and those into stages where the device changes.
-std::vector<Phase> fuse(TypedGraph& graph);
+void fuse(PhysicalPlan& plan);
+// Gives the stages of a phase their inputs and outputs, from its ports.
+void connect_stages(const TypedGraph& graph, Phase& phase);
 
 std::string explain(const PhysicalPlan& plan, ExplainFormat format);
 

@@ -38,10 +38,9 @@ std::unique_ptr<const PhysicalPlan> make_plan(TypedGraph graph, DeviceSet device
   plan->graph = std::move(graph);
   plan->devices = std::move(devices);
   plan->memory_bytes = options.memory_limit != 0 ? options.memory_limit : usable_memory() / 2;
-  plan->step_memory_bytes = step_memory_bytes(plan->graph, options);
-  merge_large_joins(plan->graph, plan->step_memory_bytes, options.memory_limit != 0);
+
   place(plan->graph, plan->devices, options.strict);
-  plan->phases = fuse(plan->graph);
+  fuse(*plan);
   return plan;
 }
 

@@ -8,7 +8,7 @@
 #include "base/errors.hpp"
 #include "base/strings.hpp"
 #include "columns/value_text.hpp"
-#include "operators/join/merge_join.hpp"
+#include "operators/join/partitioned_join.hpp"
 #include "plan/lower_aggregate.hpp"
 #include "plan/lower_model.hpp"
 #include "plan/null_faults.hpp"
@@ -17,10 +17,14 @@
 namespace graphynx {
 namespace {
 
-Table table_of(const DType& type, const std::vector<Scalar>& values) {
+// The values count from 1, in their order.
+LookupTable table_of(const DType& type, const std::vector<Scalar>& values) {
   Table table{{Column(type)}, values.size()};
   for (const Scalar& value : values) append_value(table.columns[0], value);
-  return table;
+  RowStore rows({{Vector(type)}}, {});
+  rows.add({}, to_chunk(std::move(table)));
+  rows.seal();
+  return {rows, {}};
 }
 
 class StageLowering final : public Lowering {
@@ -29,6 +33,7 @@ class StageLowering final : public Lowering {
       : stage_(stage),
         graph_(*stage.graph),
         setup_(setup),
+        processor_(processor),
         loads_late_(processor == Processor::cpu && stage.read() == nullptr) {
     program_.stage = &stage;
     std::size_t joins = 0;
@@ -70,7 +75,7 @@ class StageLowering final : public Lowering {
 
   std::optional<Value> is_among(const ExprPtr& expr, const Lowered& value,
                                 const std::vector<Scalar>& constants) override {
-    program_.tables.emplace_back(table_of(expr->type, constants), 1);
+    program_.tables.push_back(table_of(expr->type, constants));
     return is_nonzero(probe({expr}, {value}));
   }
 
@@ -145,19 +150,20 @@ class StageLowering final : public Lowering {
 
   Value is_nonzero(Value word) { return code().invert(code().apply(Op::equal, {word, code().integer(0)})); }
 
-  // Probes the table that was added last. A null key matches nothing.
+  // Probes the table that was added last. A null key matches nothing, unless the table has a flag for it.
   Value probe(const std::vector<ExprPtr>& keys, const std::vector<Lowered>& values) {
-    std::vector<DType> types;
-    types.reserve(keys.size());
-    for (const ExprPtr& key : keys) types.push_back(key->type);
+    const KeyLayout& layout = program_.tables.back().key_layout();
     std::vector<Value> arguments;
     std::vector<Value> texts;
     Value valid = code().flag(true);
-    for (const std::size_t i : text_first(types)) {
-      arguments.push_back(key_word(code(), values[i].value, types[i]));
-      if (types[i].is_variable()) texts.push_back(values[i].value);
-      valid = code().both(valid, values[i].valid);
+    for (const std::size_t i : layout.order) {
+      const Value word = key_word(code(), values[i].value, keys[i]->type);
+      const bool has_flag = std::ranges::count(layout.null_flags, i) != 0;
+      arguments.push_back(has_flag ? code().select(values[i].valid, word, code().integer(0)) : word);
+      if (keys[i]->type.is_variable()) texts.push_back(values[i].value);
+      if (!has_flag) valid = code().both(valid, values[i].valid);
     }
+    for (const std::size_t i : layout.null_flags) arguments.push_back(code().apply(Op::to_i64, {values[i].valid}));
     arguments.insert(arguments.end(), texts.begin(), texts.end());
     const Value matches = code().compute({Code::probe, Kind::i64, std::move(arguments), program_.tables.size() - 1});
     return code().select(valid, matches, code().integer(0));
@@ -223,10 +229,13 @@ class StageLowering final : public Lowering {
 
   void lower_step(const Join& join) {
     const RowStore& rows = *join_sides_.at(current_);
-    const Table side = to_table(rows.get(0, rows.size(), setup_.threads));
-    const LookupTable& table = program_.tables.emplace_back(side, join.right_keys.size());
-    if (table.repeated_row() && join.many_to_one)
-      refuse_repeated_key(graph_, stage_.node(current_), side, *table.repeated_row());
+    LookupTable::Options options = table_options(join, setup_.threads);
+    options.may_be_dense = processor_ == Processor::cpu;
+    const LookupTable& table = program_.tables.emplace_back(rows, options);
+    if (const std::optional<std::size_t> row = table.repeated_row(); row && join.many_to_one) {
+      const std::size_t part = rows.part_of(*row);
+      refuse_repeated_key(graph_, stage_.node(current_), rows.get(part), *row - rows.first_row_of(part));
+    }
 
     std::vector<Lowered> keys;
     keys.reserve(join.left_keys.size());
@@ -249,8 +258,12 @@ class StageLowering final : public Lowering {
     for (std::size_t i = 0; i < join.payload.size(); ++i) {
       const ColumnId column = join.payload[i].column;
       Held& held = columns_[column];
-      const Value bit = code().integer(static_cast<i64>(LookupTable::validity_bit(i)));
-      held.valid = is_nonzero(code().apply(Op::bit_and, {field(Kind::i64, table.validity_word(i)), bit}));
+      if (const std::optional<std::pair<u32, u64>> validity = table.validity_of(i)) {
+        const Value bit = code().integer(static_cast<i64>(validity->second));
+        held.valid = is_nonzero(code().apply(Op::bit_and, {field(Kind::i64, validity->first), bit}));
+      } else {
+        held.valid = join.how == JoinKind::left ? is_nonzero(row) : code().flag(true);
+      }
       for (u32 word = table.first_word(i); word < table.first_word(i + 1); ++word) {
         held.spans.push_back({field(kind_of_column(column), word)});
       }
@@ -276,7 +289,7 @@ class StageLowering final : public Lowering {
         fault(code().invert(value.valid), *part.value, null_in(pack), {});
       }
       if (!part.categories.empty()) {
-        program_.tables.emplace_back(table_of(part.value->type, part.categories), 1);
+        program_.tables.push_back(table_of(part.value->type, part.categories));
         if (program_.tables.back().repeated_row())
           throw PipelineError(stage_.node(current_).label.describe() + ": two categories of a one-hot are equal");
         held.spans.push_back(
@@ -310,6 +323,7 @@ class StageLowering final : public Lowering {
   const Stage& stage_;
   const TypedGraph& graph_;
   const StageSetup& setup_;
+  Processor processor_;
   bool loads_late_;
   Value row_number_ = 0;
   Program program_;

@@ -21,6 +21,10 @@ struct Stage {
   std::vector<NodeId> nodes = {};
   // That of an aggregate is emitted when the stage finishes.
   std::vector<Output> outputs = {};
+  // Set if a run has cut this stage out of one of its plan.
+  const Stage* planned = nullptr;
+
+  const Stage& as_planned() const { return planned != nullptr ? *planned : *this; }
 
   const Node& node(NodeId id) const { return graph->nodes[id]; }
   const Read* read() const { return node(nodes[0]).as<Read>(); }

@@ -94,7 +94,8 @@ void prepare(RunState& run) {
     } else if (write != nullptr) {
       if (!run.links.makes_file || run.links.makes_file(id)) run.outputs.try_emplace(id, *write, run.output_settings());
     } else if (const auto* join = node.as<Join>(); join != nullptr && !join->is_merged) {
-      run.join_sides[id] = std::make_shared<RowStore>(empty_chunk(graph, right_side_columns(*join)), SpillSettings{});
+      run.join_sides[id] = std::make_shared<RowStore>(empty_chunk(graph, right_side_columns(*join)),
+                                                      run.resources_for(id, 0).spill_settings());
     } else if (const auto* read = node.as<Read>()) {
       for (const SourceFile& file : read->source->files) {
         const u64 header_bytes = file.is_streamed() ? 0 : std::min(file.data_offset, file.stored_bytes);

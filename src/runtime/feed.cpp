@@ -168,8 +168,7 @@ class InputFeed final : public Scan {
 
 }  // namespace
 
-std::unique_ptr<Scan> make_feed(RunState& run, std::size_t index, const RowDemand* demand) {
-  const Phase& phase = run.plan.phases[index];
+std::unique_ptr<Scan> make_feed(RunState& run, const Phase& phase, std::size_t index, const RowDemand* demand) {
   const std::size_t batch_bytes = batch_bytes_for(run, phase);
   if (phase.feed == Phase::Feed::read || phase.feed == Phase::Feed::decoded)
     return make_read_feed(run, phase, batch_bytes, demand);

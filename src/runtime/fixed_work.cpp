@@ -41,6 +41,11 @@ FixedWork::FixedWork(const PhysicalPlan& plan, const RunOptions& options, Use us
     if (!varies(plan.graph, plan.phases[phase])) run_phase(run, phase);
   }
   std::erase_if(run.join_sides, [&](const auto& side) { return nodes[nodes[side.first].inputs[1]].varies; });
+  for (const auto& [join, side] : run.join_sides) {
+    if (use != Use::parts || !side->has_spilled()) continue;
+    throw DataError(nodes[join].label.describe() + ": its right side does not fit in the memory of one worker",
+                    "raise `memory_limit`, or run the job in one process, where a join can use the disk");
+  }
   if (use != Use::parts) start_stages(run);
   run.bad_rows.publish_files();
   notes_ = early_notes(plan.graph);

@@ -11,6 +11,7 @@
 #include "runtime/batch_sizes.hpp"
 #include "runtime/feed.hpp"
 #include "runtime/fixed_work.hpp"
+#include "runtime/join_budget.hpp"
 #include "runtime/limited_pass.hpp"
 
 namespace graphynx {
@@ -24,6 +25,14 @@ RunningStages start_stages(RunState& run, const Phase& phase, const Scan& feed) 
     started.push_back(shared ? shared : start_in(run, phase, started.size(), feed.never_null_columns()));
   }
   return started;
+}
+
+std::size_t aggregate_share(const RunState& run, const Phase& phase) {
+  std::size_t aggregates = 0;
+  for (const Stage& stage : phase.stages)
+    aggregates +=
+        std::ranges::count_if(stage.nodes, [&](NodeId id) { return stage.node(id).as<Aggregate>() != nullptr; });
+  return run.memory.available() / std::max<std::size_t>(aggregates, 1);
 }
 
 // Those that go to the caller and nowhere else.
@@ -142,7 +151,7 @@ std::unique_ptr<RunningStage> start_in(RunState& run, const Phase& phase, std::s
   const Stage& stage = phase.stages[index];
   Device& device = *run.plan.devices.devices.at(stage.device);
   StageContext context{run.resources_for(stage.nodes.back(), batch_bytes_for(run, phase))};
-  StageSetup setup{{}, run.threads, run.options.optimize, run.trace.is_on(), run.plan.step_memory_bytes};
+  StageSetup setup{{}, run.threads, run.options.optimize, run.trace.is_on(), aggregate_share(run, phase)};
   setup.exchange = run.links.exchange;
   setup.context = &context;
   if (run.links.keeps_resident) setup.resident_columns = columns_for_the_caller(run.plan.graph, phase.ports[index]);
@@ -172,10 +181,14 @@ std::unique_ptr<RunningStage> start_in(RunState& run, const Phase& phase, std::s
   return start_stage(stage, device, setup);
 }
 
-void run_phase(RunState& run, std::size_t index) {
-  const Phase& phase = run.plan.phases[index];
+void run_phase(RunState& run, std::size_t index) { run_phase(run, run.plan.phases[index], index); }
+
+void run_phase(RunState& run, const Phase& phase, std::size_t index) {
+  Reservation join_tables(&run.memory);
+  if (const std::optional<NodeId> large = reserve_join_tables(run, phase, join_tables))
+    return run_with_partitioned_join(run, phase, index, *large);
   std::optional<RowDemand> demand = RowDemand::of(run, phase);
-  const std::unique_ptr<Scan> feed = make_feed(run, index, demand ? &*demand : nullptr);
+  const std::unique_ptr<Scan> feed = make_feed(run, phase, index, demand ? &*demand : nullptr);
   const RunningStages stages = start_stages(run, phase, *feed);
   demand ? run_limited_pass(run, phase, *feed, stages, *std::move(demand)) : run_whole_pass(run, phase, *feed, stages);
 }

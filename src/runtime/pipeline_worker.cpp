@@ -35,7 +35,9 @@ void add_tally(RunState& run, const Phase& phase, const Tally& tally) {
 class PipelineWorker::StageCall final : public Results {
  public:
   StageCall(PipelineWorker& worker, std::size_t stage)
-      : owner_(worker), stage_(stage), time_(worker.tally_.counts.stage_times[&worker.phase_.stages[stage]]) {}
+      : owner_(worker),
+        stage_(stage),
+        time_(worker.tally_.counts.stage_times[&worker.phase_.stages[stage].as_planned()]) {}
   StageCall(const StageCall&) = delete;
   StageCall& operator=(const StageCall&) = delete;
   ~StageCall() override { time_ += Trace::Clock::now() - since_; }

@@ -49,7 +49,9 @@ std::vector<StageReport> report_stages(const RunState& run) {
         if (report.steps.empty() || report.steps.back() != name) report.steps.push_back(name);
         for (const auto& [step, twin] : stage.node(id).twins) report.steps.push_back(twin.name);
       }
-      report.thread_seconds = std::chrono::duration<double>(run.counts.stage_times.at(&stage)).count();
+      // A stage that was only a join, and a large one, has never run.
+      if (const auto time = run.counts.stage_times.find(&stage); time != run.counts.stage_times.end())
+        report.thread_seconds = std::chrono::duration<double>(time->second).count();
     }
   }
   return stages;
@@ -94,9 +96,6 @@ Report report_of(const RunState& run) {
       for (std::vector<std::string>* list : {&report.notes, &report.remarks})
         list->insert(list->end(), read->source->remarks.begin(), read->source->remarks.end());
     }
-    const auto* join = node.as<Join>();
-    if (join != nullptr && join->is_merged && join->how != JoinKind::asof)
-      report.notes.push_back(node.label.name + ": " + node.remark);
     const auto* pack = node.as<Pack>();
     if (const u64 values = run.rows_out[unmatched_counter(run.plan.graph, id)]; pack != nullptr && values != 0) {
       report.unmatched.push_back({node.label.name, pack->unmatched_in, values});

@@ -3,6 +3,7 @@
 #include <sched.h>
 
 #include <algorithm>
+#include <atomic>
 #include <charconv>
 #include <chrono>
 #include <cstdint>
@@ -142,13 +143,17 @@ inline CgroupLimits read_cgroup_limits(const std::string& root = {}) {
 /// A container can be resized while it runs, but reading its limits takes longer than a small run. So they may be a
 /// second old.
 inline CgroupLimits cgroup_limits() {
-  thread_local CgroupLimits limits;
-  thread_local std::chrono::steady_clock::time_point expiry;
-  if (const auto now = std::chrono::steady_clock::now(); now >= expiry) {
-    limits = read_cgroup_limits();
+  // Atomics and no lock, which the child of a fork could inherit while it is held.
+  static std::atomic<std::uint64_t> cores;
+  static std::atomic<std::uint64_t> memory_bytes;
+  static std::atomic<std::chrono::steady_clock::time_point> expiry;
+  if (const auto now = std::chrono::steady_clock::now(); now >= expiry.load()) {
+    const CgroupLimits limits = read_cgroup_limits();
+    cores = limits.cores;
+    memory_bytes = limits.memory_bytes;
     expiry = now + std::chrono::seconds(1);
   }
-  return limits;
+  return {.cores = cores, .memory_bytes = memory_bytes};
 }
 
 /// By the calling thread's affinity and the quota of its control groups.

@@ -17,7 +17,8 @@ Interpreter::Interpreter(const Schedule& schedule, StageGroups& groups, std::siz
       program_(schedule.program),
       code_(program_.code),
       memory_(schedule.memory_bytes),
-      repeats_rows_(program_.repeats_rows()) {
+      repeats_rows_(program_.repeats_rows()),
+      dictionaries_(schedule.dictionary_plans.size()) {
   std::fill_n(memory_.data(), memory_.size(), 0);
   char* const spare = &memory_[schedule.spare_offset];
   inputs_.assign(program_.stage->inputs.size(), {reinterpret_cast<u8*>(spare + array_bytes(Kind::text)), spare});
@@ -45,6 +46,44 @@ void Interpreter::fill_fixed(Value value) {
   }
 }
 
+void Interpreter::use_dictionaries() {
+  for (u32 number = 0; number < dictionaries_.size(); ++number) {
+    const DictionaryPlan& plan = schedule_.dictionary_plans[number];
+    const Vector& column = input_->columns[high_of(code_[plan.load].detail)];
+    const DictionaryValues::State state = dictionaries_[number].meet(column);
+    if (state == DictionaryValues::State::to_fill) fill_dictionary(number, *column.dictionary);
+    const auto mark = [&](Value at, u32 step) {
+      shortcuts_[at].by_entry =
+          state != DictionaryValues::State::unused ? std::optional(std::pair(number, step)) : std::nullopt;
+    };
+    for (u32 step = 0; step < plan.steps.size(); ++step) mark(plan.steps[step].at, step);
+    if (!plan.needs_text) mark(plan.load, 0);
+  }
+}
+
+// Between blocks no value is live, so the entries can go through the places of the rows.
+void Interpreter::fill_dictionary(std::size_t plan, const Vector& entries) {
+  const auto& [load, steps, needs_text] = schedule_.dictionary_plans[plan];
+  for (std::size_t first = 0; first < entries.rows; first += block_rows, arena_.clear()) {
+    rows_ = std::min(block_rows, entries.rows - first);
+    load_texts(entries, first, rows_, array<GxText>(load));
+    for (std::size_t step = 0; const auto [at, is_result] : steps) {
+      compute(at);
+      if (is_result) dictionaries_[plan].store(step, code_[at].kind, first, array(at), rows_);
+      ++step;
+    }
+  }
+}
+
+void Interpreter::look_up(Value at) {
+  const auto [number, step] = shortcuts_[at].by_entry.value();
+  const DictionaryPlan& plan = schedule_.dictionary_plans[number];
+  if (at == plan.load || !plan.steps[step].is_result) return;
+  const Instruction& load = code_[plan.load];
+  dictionaries_[number].look_up(step, code_[at].kind, input_->columns[high_of(load.detail)].codes,
+                                {array<u32>(load.arguments[0]), rows_}, array(at));
+}
+
 void Interpreter::load(Value at) {
   const Instruction& instruction = code_[at];
   const std::span<const u32> rows(array<u32>(instruction.arguments[0]), rows_);
@@ -62,6 +101,7 @@ void Interpreter::start_batch(u64 sequence, const Chunk* input, std::size_t rows
   input_ = input;
   results_ = &results;
   for (OutputBuilder& output : outputs_) output.start_batch(input, rows);
+  use_dictionaries();
 }
 
 void Interpreter::run(std::size_t first, std::size_t rows) {
@@ -104,7 +144,12 @@ std::span<const u16> Interpreter::alive_rows() {
 
 void Interpreter::run_steps(Value from, Value to) {
   for (Value at = from; at < to && alive_count_ != 0; ++at) {
-    if (const Shortcut& shortcut = shortcuts_[at]; shortcut.kernel != nullptr) {
+    const Shortcut& shortcut = shortcuts_[at];
+    if (shortcut.by_entry) [[unlikely]] {
+      look_up(at);
+      continue;
+    }
+    if (shortcut.kernel != nullptr) {
       shortcut.kernel(shortcut.operands, rows_, arena_);
       continue;
     }

@@ -31,6 +31,8 @@ class Interpreter {
   struct Shortcut {
     PrimitiveKernel kernel = nullptr;
     Operands operands = {};
+    // Set while this batch has the instruction's value by dictionary entry: its plan, and its step there.
+    std::optional<std::pair<u32, u32>> by_entry = {};
   };
 
   template <class T = char>
@@ -43,6 +45,9 @@ class Interpreter {
   std::span<const u16> alive_rows();
 
   void run_steps(Value from, Value to);
+  void use_dictionaries();
+  void fill_dictionary(std::size_t plan, const Vector& entries);
+  void look_up(Value at);
   void load(Value at);
   void compute(Value at);
   Operands operands_of(Value at, u32 element) const;
@@ -65,6 +70,7 @@ class Interpreter {
   std::vector<Shortcut> shortcuts_;
   std::vector<InputArrays> inputs_;
   bool repeats_rows_;
+  std::vector<DictionaryValues> dictionaries_;
   Arena literals_;
   Arena arena_;
 

@@ -3,25 +3,16 @@
 #include <set>
 
 namespace graphynx::cpu {
-namespace {
-
-std::vector<u64> few_keys_of(const LookupTable& table) {
-  const KeyIndex& index = table.index();
-  if (index.shape().words != 1 || index.entry_count() > 20 || table.repeated_row()) return {};
-  std::vector<u64> keys;
-  for (std::size_t entry = 1; entry < index.entry_count(); ++entry) {
-    keys.push_back(index.entries()[entry * index.stride()]);
-    if (index.shape().texts != 0 && gx_key_is_hashed(keys.back())) return {};
-  }
-  return keys;
-}
-
-}  // namespace
 
 Schedule::Schedule(Program lowered) : program(std::move(lowered)), steps(program.code.size()) {
   const std::vector<Instruction>& code = program.code;
   for (const Layer& layer : program.layers) layers.emplace_back(layer);
-  const std::vector<Value> last_use = last_uses(code);
+  std::vector<Value> last_use = last_uses(code);
+  dictionary_plans = plan_dictionaries(code);
+  for (const DictionaryPlan& plan : dictionary_plans) {
+    Value& row_numbers_end = last_use[code[plan.load].arguments[0]];
+    row_numbers_end = std::max(row_numbers_end, plan.steps.back().at);
+  }
   const std::vector<Value> branch_end = branch_ends(code);
   const auto bytes_of = [&](Value value) { return code[value].width * array_bytes(code[value].kind); };
   const auto fresh = [&](std::size_t bytes) { return (memory_bytes += bytes) - bytes; };
@@ -37,7 +28,7 @@ Schedule::Schedule(Program lowered) : program(std::move(lowered)), steps(program
     if (instruction.code == Code::primitive || instruction.code == Code::reduce) {
       step.kernel = primitive_kernel(static_cast<u32>(instruction.detail));
     }
-    if (instruction.code == Code::probe) step.few_keys = few_keys_of(program.tables[instruction.detail]);
+    if (instruction.code == Code::probe) step.few_keys = program.tables[instruction.detail].few_keys();
     if (instruction.code == Code::keep || instruction.code == Code::expand) {
       for (const Value value : live) {
         if (last_use[value] > at && last_use[value] < step.end) step.carried.push_back(value);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "backends/cpu/dense.hpp"
+#include "backends/cpu/dictionary_values.hpp"
 #include "backends/cpu/primitive_kernels.hpp"
 
 namespace graphynx::cpu {
@@ -27,6 +28,7 @@ struct Schedule {
   Program program;
   std::vector<Step> steps;
   std::vector<PackedLayer> layers;
+  std::vector<DictionaryPlan> dictionary_plans;
   std::size_t memory_bytes = 0;
   // Takes the input columns that are checked but never read.
   std::size_t spare_offset = 0;

@@ -1,44 +1,67 @@
 #pragma once
 
-#include <graphynx/table.hpp>
 #include <optional>
 
-#include "operators/key_index.hpp"
+#include "operators/join/dense_index.hpp"
 
 namespace graphynx {
 
-// The order in which keys of these types become words: text first.
-std::vector<std::size_t> text_first(const std::vector<DType>& types);
-
-// The right side of a join, or the categories of a one-hot, ready to be probed.
-// Its rows count from 1 and keep their order within a key. Row 0 is all null, and is what a miss gets.
-// A row is a word for each element of each column, and then words with a bit for each column that is not null.
+// The right side of a join, or the categories of a one-hot, ready to be probed. All threads build it.
+//
+// Its rows count from 1, and those of one key are neighbours in their order. Row 0 is all null, and is what a miss
+// gets. A row is a word for each element of each column, and then words with a bit for each column that may be null.
 class LookupTable {
  public:
-  // The first `key_count` columns are the keys. Rows with a null key can match nothing, and are left out.
-  LookupTable(const Table& table, std::size_t key_count);
+  struct Options {
+    // The first so many columns.
+    std::size_t keys = 1;
+    unsigned threads = 1;
+    // Only the CPU can probe a dense index. Without one, rows whose keys do not repeat keep their numbers.
+    bool may_be_dense = false;
+    bool nulls_match = false;
+    // Nobody will ask how often a key is there, or for its rows.
+    bool only_tells_presence = false;
+  };
+
+  LookupTable(const RowStore& rows, const Options& options);
+
+  // At most what the table takes while it is built.
+  static u64 bytes_for(const Chunk& shape, std::size_t keys, u64 rows, u64 row_bytes);
+  static constexpr u64 most_rows = (u64{1} << 31) - 1;
 
   // For each row the first match, or 0. If keys repeat, the high half of the word is the number of matches.
   void probe(const KeyBlock& keys, std::size_t rows, u64* matches) const;
 
-  // A row of the source table whose key came before, if there is one.
+  const KeyLayout& key_layout() const { return layout_; }
+  // The first row of the source whose key came before, if there is one.
   std::optional<std::size_t> repeated_row() const { return repeated_row_; }
+  // The keys in the order of their rows, if each row has one, of one exact word and its own, and they are very few.
+  std::vector<u64> few_keys() const;
+
+  // With a dense index, this only holds the bytes of text.
   const KeyIndex& index() const { return index_; }
   const LargeVector<u64>& rows() const { return rows_; }
   u32 row_words() const { return row_words_; }
   // Columns count from the first after the keys. Text refers to the index's bytes.
   u32 first_word(std::size_t column) const { return first_words_[column]; }
-  u32 validity_word(std::size_t column) const { return first_words_.back() + static_cast<u32>(column / 64); }
-  static u64 validity_bit(std::size_t column) { return u64{1} << (column % 64); }
+  // The word and the bit that are set where a column is not null. Empty if it is null only in row 0.
+  std::optional<std::pair<u32, u64>> validity_of(std::size_t column) const;
 
  private:
-  std::vector<u32> number_keys(const Table& table, std::size_t key_count);
-  void place_repeated_keys(std::vector<u32>& places);
-  void store_column(const Column& column, std::size_t index, const std::vector<u32>& places);
+  void lay_out_rows(const RowStore& rows, std::size_t keys);
+  Buffer<u32> number_dense_keys(const BuildSide& side) const;
+  void store_rows(const Chunk& from, const u32* places, u64 text_start);
 
+  KeyLayout layout_;
   KeyIndex index_;
+  std::optional<DenseIndex> dense_;
+  // By the number that a dense index gives, if keys repeat.
+  Buffer<u64> dense_matches_;
   std::optional<std::size_t> repeated_row_;
+  bool has_plain_keys_ = false;
+
   std::vector<u32> first_words_{0};
+  std::vector<std::optional<u32>> validity_bits_;
   u32 row_words_ = 0;
   LargeVector<u64> rows_;
 };

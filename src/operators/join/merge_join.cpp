@@ -147,7 +147,6 @@ class MergeJoin final : public TableSink {
     group_.assign(1, {right.table, right.row, right.row + 1});
     const bool needs_rows = join_.how == JoinKind::inner || join_.how == JoinKind::left;
     for (right.advance(); right && std::is_eq(compare_group(right, keys_.size())); right.advance()) {
-      if (join_.many_to_one) refuse_repeated_key(graph_, node_, *right.table, right.row);
       if (needs_rows && right.row == 0) group_.push_back({right.table});
       if (needs_rows) ++group_.back().end;
     }
@@ -197,14 +196,5 @@ class MergeJoin final : public TableSink {
 }  // namespace
 
 std::unique_ptr<Sink> make_merge_join(const TableSinkSetup& setup) { return std::make_unique<MergeJoin>(setup); }
-
-void refuse_repeated_key(const TypedGraph& graph, const Node& node, const Table& side, std::size_t row) {
-  std::vector<std::string> keys;
-  for (const ColumnId key : node.as<Join>()->right_keys)
-    keys.push_back(graph.columns[key].name + " = " + describe(side.columns[keys.size()], row));
-  throw DataError(fmt::format("{}: the join is many_to_one, but its right side has {} more than once",
-                              node.label.describe(), join(keys, ", ")),
-                  "aggregate the right side by its key, or drop `validate` to get a row for each match");
-}
 
 }  // namespace graphynx
