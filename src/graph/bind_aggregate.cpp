@@ -59,7 +59,8 @@ ExprPtr StepBinder::GroupScope::add_measure(const AggregateFunction& function, c
   const bool is_distinct = syntax.modifier == Syntax::Modifier::distinct;
   const bool counts_rows = function.reduction == Reduction::count && !is_distinct &&
                            (written.empty() || (written.size() == 1 && written[0].form == Syntax::Form::star));
-  if (is_distinct && (is_pick(function.reduction) || is_quantile(function.reduction)))
+  if (is_distinct &&
+      (is_pick(function.reduction) || is_quantile(function.reduction) || takes_pairs(function.reduction)))
     throw PipelineError(fmt::format("`{}` takes no `distinct`", function.name),
                         "put a `distinct` step before this one");
   std::vector<ExprPtr> arguments;
@@ -69,14 +70,18 @@ ExprPtr StepBinder::GroupScope::add_measure(const AggregateFunction& function, c
   const bool skips_nulls = function.skips_nulls || syntax.modifier == Syntax::Modifier::ignore_nulls;
   if (skips_nulls && function.typing.use == Use::merge && !arguments.empty())
     arguments[0] = with_its_nulls(arguments[0], rows_);
+  if (function.orders_by_second && arguments.size() == 2) arguments[1] = as_sort_key(arguments[1], rows_);
   const auto [type, ranking] = apply_typing(function.name, function.typing, arguments, rows_);
-  const std::string name = fmt::format("{}({}{})", function.name, is_distinct ? "distinct " : "",
-                                       counts_rows ? "*" : to_string(*arguments[0]));
+  const ExprPtr second = takes_pairs(function.reduction) ? arguments[1] : nullptr;
+  const std::string name =
+      fmt::format("{}({}{}{})", function.name, is_distinct ? "distinct " : "",
+                  counts_rows ? "*" : to_string(*arguments[0]), second ? ", " + to_string(*second) : "");
   const ColumnId column = rows_.new_column(name, TensorType::column(type));
-  if (gives_an_argument(function.typing.use)) rows_.guesses_.track_values(column, {arguments.data(), 1});
+  if (gives_an_argument(function.typing.use) || function.orders_by_second)
+    rows_.guesses_.track_values(column, {arguments.data(), 1});
   ExprPtr result = ranking.restored(rows_.reference({name, column}));
   if (!is_distinct && !is_quantile(function.reduction)) {
-    aggregate_.measures.push_back({column, arguments[0], function.reduction, skips_nulls});
+    aggregate_.measures.push_back({column, arguments[0], function.reduction, skips_nulls, second});
     return result;
   }
   const auto [place, is_new] =
@@ -150,7 +155,10 @@ void StepBinder::GroupScope::finish(BoundFlow& flow, Role role) {
     // What can fault is computed once, so that a bad row is in no branch.
     Project shared;
     for (Definition& key : aggregate_.keys) key.value = rows_.as_column(key.value, shared);
-    for (Aggregate::Measure& measure : aggregate_.measures) measure.value = rows_.as_column(measure.value, shared);
+    for (Aggregate::Measure& measure : aggregate_.measures) {
+      measure.value = rows_.as_column(measure.value, shared);
+      if (measure.second) measure.second = rows_.as_column(measure.second, shared);
+    }
     for (Branch& branch : branches_) branch.value = rows_.as_column(branch.value, shared);
     rows_.add_helper(flow, std::move(shared), helping);
   }

@@ -1,105 +1,115 @@
 #include "plan/lower_aggregate.hpp"
 
+#include <algorithm>
 #include <map>
 #include <tuple>
 
+#include "graph/aggregate_catalog.hpp"
 #include "operators/join/lookup_table.hpp"
 
 namespace graphynx {
 namespace {
 
-std::vector<Value> lower_keys(const Aggregate& aggregate, Lowering& lowering, GroupLayout& layout) {
-  Assembler& code = lowering.code();
-  std::vector<DType> types;
-  std::vector<Lowered> keys;
-  for (const Definition& key : aggregate.keys) {
-    types.push_back(key.value->type);
-    keys.push_back(lowering.lower(*key.value));
+class AggregateLowering final : public AggregateCall {
+ public:
+  AggregateLowering(const Aggregate& aggregate, Lowering& lowering, bool travels)
+      : aggregate_(aggregate), lowering_(lowering), travels_(travels) {
+    code = &lowering.code();
   }
-  layout.key_order = text_first(types);
-  const Value zero = code.integer(0);
-  std::vector<Value> words;
-  std::vector<Value> null_words(keys.size() / 64 + 1, zero);
-  std::vector<Value> texts;
-  for (const std::size_t index : layout.key_order) {
-    const auto [value, valid] = keys[index];
-    const Value bit = code.select(valid, zero, code.integer(static_cast<i64>(u64{1} << (words.size() % 64))));
-    Value& nulls = null_words[words.size() / 64];
-    nulls = nulls == zero ? bit : code.apply(Op::bit_xor, {nulls, bit});
-    words.push_back(code.select(valid, key_word(code, value, types[index]), zero));
-    if (types[index].is_variable()) texts.push_back(value);
+
+  GroupLayout run(std::size_t output) && {
+    lower_keys();
+    for (const Aggregate::Measure& measure : aggregate_.measures) lower_measure(measure);
+    // A pick goes by position, and so does the choice of the group to name when a sum does not fit.
+    const auto needs_positions = [](const GroupLayout::Accumulator& each) {
+      return each.kind != Accumulation::count && each.kind != Accumulation::float_sum &&
+             each.kind != Accumulation::largest;
+    };
+    layout_.needs_positions =
+        travels_ || aggregate_.keeps_order || std::ranges::any_of(layout_.accumulators, needs_positions);
+    std::map<Value, u32> originals;
+    for (const Value value : values_) {
+      const Instruction& made = (*code)[value];
+      const bool is_constant = code->is_constant(value) && made.kind != Kind::text;
+      layout_.arguments.push_back({made.kind, originals.try_emplace(value, layout_.arguments.size()).first->second,
+                                   is_constant ? std::optional(made.constant.word) : std::nullopt});
+    }
+    code->perform({Code::aggregate, Kind::none, std::move(values_), output});
+    return std::move(layout_);
   }
-  words.insert(words.end(), null_words.begin(), null_words.end());
-  layout.shape = {static_cast<u32>(words.size()), static_cast<u32>(texts.size())};
-  words.insert(words.end(), texts.begin(), texts.end());
-  return words;
-}
 
-// Agrees with `rank_of_word`.
-Value rank_of(Assembler& code, Value value, const DType& type) {
-  if (type.is_float()) return code.apply(Op::rank, {widen_to_f64(code, value, type)});
-  if (type == DType::u64) return value;
-  return code.apply(Op::bit_xor, {key_word(code, value, type), code.integer(static_cast<i64>(GX_SIGN_BIT))});
-}
-
-// A float of any size is kept as an f64.
-Value picked_word(Assembler& code, Value value, const DType& type) {
-  if (type.is_float()) return code.apply(Op::bits, {widen_to_f64(code, value, type)});
-  return type == DType::boolean ? code.apply(Op::to_i64, {value}) : value;
-}
-
-std::pair<Accumulation, Value> accumulation_of(Assembler& code, Reduction reduction, Value value, const DType& type) {
-  if (reduction == Reduction::sum || reduction == Reduction::average || is_spread(reduction)) {
-    if (type.is_float()) return {Accumulation::float_sum, code.apply(Op::bits, {value})};
-    return {type.is_unsigned() ? Accumulation::unsigned_sum : Accumulation::signed_sum, value};
+  void accumulate(Accumulation kind, Value valid, Value word) override {
+    const auto add = [&] {
+      values_.insert(values_.end(), {valid, word});
+      return layout_.add_accumulator(kind);
+    };
+    // A ranking and the pick that it governs stand side by side, and serve one measure.
+    const bool is_ranked = !layout_.accumulators.empty() && layout_.accumulators.back().kind == Accumulation::ranking;
+    if (travels_ || is_ranked || kind == Accumulation::ranking) return layout_.measures.back().push_back(add());
+    const auto [shared, is_new] = offsets_.try_emplace({kind, valid, word}, 0);
+    if (is_new) shared->second = add();
+    layout_.measures.back().push_back(shared->second);
   }
-  const bool is_minimum = reduction == Reduction::minimum;
-  if (type.is_variable()) return {is_minimum ? Accumulation::least_text : Accumulation::greatest_text, value};
-  const Value rank = rank_of(code, value, type);
-  return {Accumulation::largest, is_minimum ? code.apply(Op::bit_xor, {rank, code.integer(-1)}) : rank};
-}
+
+  void accumulate_presence(Value valid) override {
+    // The first word of a state is never 0, except in the group of no rows.
+    if (is_always(valid) && !aggregate_.keys.empty()) return layout_.measures.back().push_back(0);
+    accumulate_count(valid);
+  }
+
+  bool is_always(Value flag) const override { return !travels_ && code->is_flag(flag, true); }
+
+ private:
+  void lower_keys() {
+    std::vector<DType> types;
+    std::vector<Lowered> keys;
+    for (const Definition& key : aggregate_.keys) {
+      types.push_back(key.value->type);
+      keys.push_back(lowering_.lower(*key.value));
+    }
+    layout_.key_order = text_first(types);
+    const Value zero = code->integer(0);
+    std::vector<Value> null_words(keys.size() / 64 + 1, zero);
+    std::vector<Value> texts;
+    for (const std::size_t index : layout_.key_order) {
+      const auto [value, valid] = keys[index];
+      const Value bit = code->select(valid, zero, code->integer(static_cast<i64>(u64{1} << (values_.size() % 64))));
+      Value& nulls = null_words[values_.size() / 64];
+      if (bit != zero) nulls = nulls == zero ? bit : code->apply(Op::bit_xor, {nulls, bit});
+      values_.push_back(code->select(valid, key_word(*code, value, types[index]), zero));
+      if (types[index].is_variable()) texts.push_back(value);
+    }
+    // Even with no keys, a table needs a word to go by.
+    if (keys.empty() || !std::ranges::all_of(keys, [&](const Lowered& key) { return is_always(key.valid); }))
+      values_.insert(values_.end(), null_words.begin(), null_words.end());
+    layout_.shape = {static_cast<u32>(values_.size()), static_cast<u32>(texts.size())};
+    values_.insert(values_.end(), texts.begin(), texts.end());
+  }
+
+  void lower_measure(const Aggregate::Measure& measure) {
+    reduction = measure.reduction;
+    skips_nulls = measure.skips_nulls;
+    arguments.clear();
+    for (const ExprPtr& argument : {measure.value, measure.second}) {
+      if (argument) arguments.push_back({lowering_.lower(*argument), argument->type});
+    }
+    layout_.measures.emplace_back();
+    folding_of(reduction).lower(*this);
+  }
+
+  const Aggregate& aggregate_;
+  Lowering& lowering_;
+  bool travels_;
+  GroupLayout layout_;
+  // The arguments of the instruction.
+  std::vector<Value> values_;
+  std::map<std::tuple<Accumulation, Value, Value>, u32> offsets_;
+};
 
 }  // namespace
 
 GroupLayout lower_aggregate(const Aggregate& aggregate, std::size_t output, Lowering& lowering, bool travels) {
-  Assembler& code = lowering.code();
-  GroupLayout layout;
-  std::vector<Value> arguments = lower_keys(aggregate, lowering, layout);
-
-  std::map<std::tuple<Accumulation, Value, Value>, u32> shared;
-  const auto accumulator = [&](Accumulation kind, Value valid, Value value) {
-    const auto [entry, is_new] = shared.try_emplace({kind, valid, value}, 0);
-    if (is_new || travels) {
-      entry->second = layout.add_accumulator(kind);
-      arguments.insert(arguments.end(), {valid, value});
-    }
-    return entry->second;
-  };
-  for (const Aggregate::Measure& measure : aggregate.measures) {
-    const auto [value, valid] = lowering.lower(*measure.value);
-    GroupLayout::Measure& offsets = layout.measures.emplace_back();
-    if (is_pick(measure.reduction)) {
-      const bool is_first = measure.reduction == Reduction::first;
-      const Accumulation of_word = is_first ? Accumulation::first : Accumulation::last;
-      const Accumulation of_text = is_first ? Accumulation::first_text : Accumulation::last_text;
-      offsets.value = accumulator(measure.value->type.is_variable() ? of_text : of_word, valid,
-                                  picked_word(code, value, measure.value->type));
-      // Every row with a value takes part, so the pick is null if another row ranks higher.
-      offsets.count = measure.skips_nulls ? offsets.value : accumulator(of_word, code.flag(true), code.integer(0));
-      continue;
-    }
-    offsets.count = accumulator(Accumulation::count, valid, code.integer(0));
-    if (measure.reduction == Reduction::count) continue;
-    const auto [kind, word] = accumulation_of(code, measure.reduction, value, measure.value->type);
-    offsets.value = accumulator(kind, valid, word);
-    if (!is_spread(measure.reduction)) continue;
-    const Value square = code.apply(Op::multiply, {value, value});
-    const Value error = code.apply(Op::multiply_add, {value, value, code.apply(Op::negate, {square})});
-    offsets.squares = accumulator(kind, valid, code.apply(Op::bits, {square}));
-    offsets.square_errors = accumulator(kind, valid, code.apply(Op::bits, {error}));
-  }
-  code.perform({Code::aggregate, Kind::none, std::move(arguments), output});
-  return layout;
+  return AggregateLowering(aggregate, lowering, travels).run(output);
 }
 
 }  // namespace graphynx

@@ -25,6 +25,8 @@ void prune_row_groups(TypedGraph& graph);
 void limit_sorts(TypedGraph& graph);
 // Merges neighbouring windows that have one partition, so that their rows are partitioned once.
 void chain_windows(TypedGraph& graph);
+// Lets an aggregate give its groups in any order, where no later step can tell.
+void free_group_order(TypedGraph& graph);
 
 // For each node, the nodes that read it.
 std::vector<std::vector<NodeId>> readers_of(const TypedGraph& graph);

@@ -16,7 +16,7 @@ constexpr Pass passes[] = {
     {"share_flows", share_flows, true},           {"aggregate_group_windows", aggregate_group_windows, false},
     {"push_filters", push_filters, true},         {"prune_files", prune_files, true},
     {"prune_row_groups", prune_row_groups, true}, {"limit_sorts", limit_sorts, true},
-    {"chain_windows", chain_windows, true},
+    {"chain_windows", chain_windows, true},       {"free_group_order", free_group_order, true},
 };
 
 }  // namespace

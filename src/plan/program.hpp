@@ -3,8 +3,9 @@
 #include <map>
 
 #include "expr/lowering.hpp"
-#include "operators/aggregate/groups.hpp"
+#include "operators/aggregate/group_layout.hpp"
 #include "operators/join/lookup_table.hpp"
+#include "plan/stage.hpp"
 
 namespace graphynx {
 

@@ -6,7 +6,7 @@
 
 #include "base/errors.hpp"
 #include "columns/origin.hpp"
-#include "operators/aggregate/groups.hpp"
+#include "operators/aggregate/group_results.hpp"
 
 namespace graphynx {
 

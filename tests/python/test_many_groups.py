@@ -1,4 +1,4 @@
-"""Aggregates with so many groups that their rows are put aside by partition, against DuckDB."""
+"""Aggregates with so many groups that they are partitioned, against DuckDB."""
 
 import duckdb
 import pytest

@@ -1,12 +1,12 @@
 // Sums in vectors must leave the very words that adding one value at a time does, since GPUs add so and sums merge.
 
-#include "backends/cpu/accumulate.hpp"
+#include "operators/aggregate/accumulate.hpp"
 
 #include <gtest/gtest.h>
 
 #include <random>
 
-namespace graphynx::cpu {
+namespace graphynx {
 namespace {
 
 constexpr std::size_t rows = 101;
@@ -55,4 +55,4 @@ TEST(VectorKernels, SumsAgreeWithAddingOneByOne) {
 }
 
 }  // namespace
-}  // namespace graphynx::cpu
+}  // namespace graphynx

@@ -32,7 +32,7 @@ Interpreter::Interpreter(const Schedule& schedule, StageGroups& groups, std::siz
   }
   for (std::size_t output = 0; output < program_.stage->outputs.size(); ++output)
     outputs_.emplace_back(program_, output, most_output_bytes);
-  for (const auto& [output, layout] : program_.groups) aggregators_.try_emplace(output, layout, groups[output]);
+  for (const auto& [output, layout] : program_.groups) aggregators_.try_emplace(output, groups[output]);
 }
 
 void Interpreter::fill_fixed(Value value) {
@@ -117,7 +117,7 @@ void Interpreter::end_batch() {
 }
 
 void Interpreter::hand_over_groups() {
-  for (auto& [output, aggregator] : aggregators_) aggregator.hand_over();
+  for (auto& [output, aggregator] : aggregators_) aggregator.finish();
 }
 
 void Interpreter::flush_output(std::size_t output) {
@@ -370,9 +370,7 @@ void Interpreter::emit(const Instruction& instruction) {
 }
 
 void Interpreter::aggregate(const Instruction& instruction) {
-  const KeyShape shape = program_.groups.at(instruction.detail).shape;
-  const auto arrays = arrays_of(std::span(instruction.arguments).subspan(shape.words + shape.texts));
-  aggregators_.at(instruction.detail).add(keys_of(instruction, shape), arrays, alive_.data(), rows_, sequence_);
+  aggregators_.at(instruction.detail).add(arrays_of(instruction.arguments), alive_.data(), rows_, sequence_);
 }
 
 }  // namespace graphynx::cpu

@@ -1,9 +1,10 @@
 #pragma once
 
-#include "backends/cpu/aggregator.hpp"
 #include "backends/cpu/output_builder.hpp"
 #include "backends/cpu/schedule.hpp"
+#include "backends/stage_groups.hpp"
 #include "base/buffer.hpp"
+#include "operators/aggregate/pre_aggregator.hpp"
 
 namespace graphynx::cpu {
 
@@ -84,7 +85,7 @@ class Interpreter {
   const Chunk* input_ = nullptr;
   std::size_t first_row_ = 0;
   std::vector<OutputBuilder> outputs_;
-  std::map<std::size_t, Aggregator> aggregators_;
+  std::map<std::size_t, PreAggregator> aggregators_;
 
   // Scratch that keeps its room from block to block.
   std::vector<const void*> arrays_;

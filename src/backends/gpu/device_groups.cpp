@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <numeric>
 
 #include "base/errors.hpp"
 
@@ -114,14 +115,14 @@ bool DeviceGroups::merge(Channel& channel, const DeviceGroups& others) {
 }
 
 LargeVector<u8> DeviceGroups::download_text(Channel& channel) const {
-  LargeVector<u8> text(head_[GX_GROUPS_BYTES_USED]);
-  channel.download(text.data(), *memory_, head_[GX_GROUPS_BYTES], text.size());
+  LargeVector<u8> text(head_[GX_GROUPS_BYTES_USED] + text_padding);
+  channel.download(text.data(), *memory_, head_[GX_GROUPS_BYTES], head_[GX_GROUPS_BYTES_USED]);
   channel.queue().wait();
   return text;
 }
 
 // In pieces, each of which is merged while the next one arrives.
-void DeviceGroups::send(Channel& channel, const LargeVector<u8>& text, u64 share, u64 shares, SharedGroups& to) const {
+void DeviceGroups::send(Channel& channel, const LargeVector<u8>& text, u64 share, u64 shares, Aggregation& to) const {
   const auto bound = [&](u64 number) {
     return (1 + (head_[GX_GROUPS_ENTRY_COUNT] - 1) * number / shares) * entry_bytes_;
   };
@@ -132,7 +133,7 @@ void DeviceGroups::send(Channel& channel, const LargeVector<u8>& text, u64 share
   for (u64 at = bound(share), piece = 0; at < end || !arrived.empty(); ++piece) {
     const std::span<char> next = inbox.subspan(piece % 2 * piece_bytes, std::min(piece_bytes, end - at));
     channel.download(next.data(), *memory_, head_[GX_GROUPS_ENTRIES] + at, next.size());
-    to.merge({{reinterpret_cast<const u64*>(arrived.data()), arrived.size() / sizeof(u64)}, text.data()});
+    to.add({{reinterpret_cast<const u64*>(arrived.data()), arrived.size() / sizeof(u64)}, text.data()});
     channel.queue().wait();
     at += next.size();
     arrived = next;
@@ -148,21 +149,23 @@ SortedKeys DeviceGroups::sort(Channel& channel) const {
   });
 }
 
-Table DeviceGroups::tabulate(Channel& channel, const LargeVector<u8>& text, const SortedKeys& order, u64 first,
+Chunk DeviceGroups::tabulate(Channel& channel, const LargeVector<u8>& text, const SortedKeys& order, u64 first,
                              u64 count) const {
   const GroupLayout& layout = stage_.program.groups.at(output_);
   const u64 words = count * layout.stride();
-  const std::span<char> inbox = channel.inbox.reserve(words * sizeof(u64));
+  const std::span<char> inbox = channel.inbox.reserve(words * sizeof(u64) + text_padding).first(words * sizeof(u64));
   channel.reset(inbox.size());
   channel.queue().launch(order.module->kernel("take_groups"), words,
                          {channel.work(), *order.memory, order.offset + first * 2 * sizeof(u64), *memory_,
                           head_[GX_GROUPS_ENTRIES], u64{layout.stride()}, words});
   channel.download(inbox.data(), channel.work(), 0, inbox.size());
-  std::vector<FinishedGroup> groups(count);
-  for (u64 i = 0; i < count; ++i)
-    groups[i] = {reinterpret_cast<const u64*>(inbox.data()) + i * layout.stride(), text.data()};
+  std::vector<u32> all(count);
+  std::iota(all.begin(), all.end(), 0);
   channel.queue().wait();
-  return tabulate_groups(*stage_.program.stage, output_, layout, groups);
+  const PartialGroups groups{{reinterpret_cast<const u64*>(inbox.data()), words}, text.data()};
+  GroupResults results = tabulate_groups(aggregate_of(stage_.program, output_), groups, all);
+  if (results.overflow) results.overflow->raise();
+  return std::move(results.rows);
 }
 
 void DeviceGroups::give_back(Channel& channel) {

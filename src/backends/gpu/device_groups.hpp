@@ -2,7 +2,7 @@
 
 #include "backends/gpu/key_sort.hpp"
 #include "backends/gpu/transfers.hpp"
-#include "operators/aggregate/shared_groups.hpp"
+#include "backends/stage_groups.hpp"
 
 namespace graphynx::gpu {
 
@@ -21,11 +21,11 @@ class DeviceGroups {
   bool merge(Channel& channel, const DeviceGroups& others);
   LargeVector<u8> download_text(Channel& channel) const;
   // Sends one of some even shares of the groups to the host.
-  void send(Channel& channel, const LargeVector<u8>& text, u64 share, u64 shares, SharedGroups& to) const;
+  void send(Channel& channel, const LargeVector<u8>& text, u64 share, u64 shares, Aggregation& to) const;
   // The groups in order of first appearance, as keys for `tabulate`.
   SortedKeys sort(Channel& channel) const;
   // The aggregate's output for `count` of them.
-  Table tabulate(Channel& channel, const LargeVector<u8>& text, const SortedKeys& order, u64 first, u64 count) const;
+  Chunk tabulate(Channel& channel, const LargeVector<u8>& text, const SortedKeys& order, u64 first, u64 count) const;
   u64 count() const { return head_[GX_GROUPS_ENTRY_COUNT] - 1; }
   // After this there are none.
   void give_back(Channel& channel);

@@ -11,7 +11,7 @@ constexpr u64 many_groups = 30'000;
 // Of entries and text. A table may have several times as much room.
 constexpr u64 most_merged_bytes = u64{4} << 30;
 constexpr u64 most_worker_bytes = u64{64} << 20;
-// Of the entries that become one table.
+// Of the entries that become one chunk.
 constexpr u64 part_bytes = u64{1} << 20;
 
 }  // namespace
@@ -81,20 +81,20 @@ bool GroupMerger::emit_in_order(std::size_t output, DeviceGroups& groups, Result
   }
   const u64 count = groups.count();
   const u64 step = part_bytes / sizeof(u64) / stage_.program.groups.at(output).stride() + 1;
-  std::vector<Table> parts((count + step - 1) / step);
-  std::vector<std::exception_ptr> failures(parts.size());
+  const u64 parts = (count + step - 1) / step;
+  std::vector<std::exception_ptr> failures(parts);
   std::atomic<u64> next = 0;
   bring_back(groups, results, [&](unsigned /*thread*/, Channel& channel, const LargeVector<u8>& text) {
-    for (u64 part = next++; part < parts.size(); part = next++) {
+    for (u64 part = next++; part < parts; part = next++) {
       try {
-        parts[part] = groups.tabulate(channel, text, *order, part * step, std::min(step, count - part * step));
+        on_host_.add_result(output, part,
+                            groups.tabulate(channel, text, *order, part * step, std::min(step, count - part * step)));
       } catch (const DataError&) {
         failures[part] = std::current_exception();
       }
     }
   });
   rethrow_first(failures);
-  for (Table& part : parts) results.emit(output, std::move(part));
   return true;
 }
 

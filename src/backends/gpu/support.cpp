@@ -24,6 +24,11 @@ Support support_for(const Node& node) {
     };
     if (std::ranges::any_of(aggregate->measures, keeps_text))
       return Support::no("only the host finds the min and max of text");
+    const auto is_ranked = [](const Aggregate::Measure& measure) {
+      return measure.reduction == Reduction::at_minimum || measure.reduction == Reduction::at_maximum;
+    };
+    if (std::ranges::any_of(aggregate->measures, is_ranked))
+      return Support::no("only the host finds `arg_min` and `arg_max`");
   }
   std::string host_only;
   for_each_expression(node, [&](const ExprPtr& expr) {

@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "backends/gpu/embedded.hpp"
+#include "backends/stage_groups.hpp"
 #include "backends/webgpu/returned_batch.hpp"
 #include "backends/webgpu/spellings.hpp"
-#include "operators/aggregate/shared_groups.hpp"
 
 namespace graphynx::webgpu {
 namespace {
@@ -146,7 +146,7 @@ class FusedWorker final : public Worker {
     const Buffer<u64> entries(gpu_, workgroups * workgroup_size * entry_words);
     stage_.totals->with({buffers(), DescriptorSet().read(stage_.plans.at(aggregate.at)).read_write(entries)})
         .enqueue(workgroups);
-    stage_.groups[output].merge({entries.read().get(), nullptr});
+    stage_.groups[output].add({entries.read().get(), nullptr});
     results.count_transfer(0, entries.byte_size());
   }
 

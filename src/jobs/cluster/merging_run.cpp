@@ -5,7 +5,6 @@
 #include "formats/csv/slow_path.hpp"
 #include "jobs/cluster/divided_plan.hpp"
 #include "operators/aggregate/group_exchange.hpp"
-#include "operators/aggregate/shared_groups.hpp"
 #include "runtime/committer.hpp"
 #include "runtime/executor.hpp"
 
@@ -36,7 +35,7 @@ class DividedPlan::MergingRun final : public detail::GroupExchange {
     return report;
   }
 
-  bool trade(NodeId aggregate, const GroupLayout& layout, SharedGroups& groups) override {
+  bool trade(NodeId aggregate, Aggregation& groups) override {
     const auto is_own = [&](const PartReader::Entry& entry) {
       return entry.kind == Record::groups && entry.subject == aggregate;
     };
@@ -49,8 +48,8 @@ class DividedPlan::MergingRun final : public detail::GroupExchange {
         packed.array(entries);
         packed.array(texts);
         texts.resize(texts.size() + text_padding);
-        batches = std::max(batches, move_later(entries, layout, before));
-        groups.merge({entries, texts.data()});
+        batches = std::max(batches, move_later(entries, groups.layout(), before));
+        groups.add({entries, texts.data()});
       });
     }
     return true;

@@ -3,7 +3,6 @@
 #include "formats/csv/slow_path.hpp"
 #include "jobs/cluster/divided_plan.hpp"
 #include "operators/aggregate/group_exchange.hpp"
-#include "operators/aggregate/shared_groups.hpp"
 #include "runtime/executor.hpp"
 #include "runtime/phase_run.hpp"
 
@@ -43,11 +42,11 @@ class DividedPlan::PartRun final : public detail::GroupExchange {
     add_counts();
   }
 
-  bool trade(NodeId aggregate, const GroupLayout& /*layout*/, SharedGroups& groups) override {
-    groups.hand_over([&](const KeyIndex& some) {
+  bool trade(NodeId aggregate, Aggregation& groups) override {
+    groups.hand_over([&](const GroupTable& some) {
       Packer packed;
-      packed.array(some.entries().view().subspan(some.stride()));
-      packed.array(some.bytes().view());
+      packed.array(some.groups().entries);
+      packed.array(std::span(some.texts().data(), some.texts().size()));
       writer_.add(Record::groups, aggregate, packed.bytes);
     });
     return false;

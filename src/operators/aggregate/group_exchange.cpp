@@ -8,7 +8,7 @@ u64 move_later(std::span<u64> entries, const GroupLayout& layout, u64 batches) {
   const u64 shift = position_of(batches, 0);
   u64 latest = shift;
   for (std::size_t at = 0; at < entries.size(); at += layout.stride()) {
-    u64* const own = &entries[at + layout.shape.words + layout.shape.texts];
+    u64* const own = &entries[at + layout.key_words()];
     latest = std::max(latest, ~(own[0] -= shift));
     for (const auto& [kind, offset] : layout.accumulators) {
       if (own[offset] == 0) continue;

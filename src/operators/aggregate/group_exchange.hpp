@@ -1,10 +1,10 @@
 #pragma once
 
-#include "operators/aggregate/groups.hpp"
+#include <graphynx/backend.hpp>
+
+#include "operators/aggregate/aggregation.hpp"
 
 namespace graphynx {
-
-class SharedGroups;
 
 // Carries an aggregate's groups from the parts of a job to the run that merges them. Their layout then does not depend
 // on the steps that are fused with it, since processes may have different devices.
@@ -12,7 +12,7 @@ class detail::GroupExchange {
  public:
   virtual ~GroupExchange() = default;
   // Called when all workers have merged theirs. False if it has taken them, so that there is nothing to emit.
-  virtual bool trade(NodeId aggregate, const GroupLayout& layout, SharedGroups& groups) = 0;
+  virtual bool trade(NodeId aggregate, Aggregation& groups) = 0;
 };
 
 // Has these groups appear so many batches later in the input. Returns a count of batches that then covers them all.

@@ -1,17 +1,19 @@
-#include "backends/cpu/accumulate.hpp"
+#include "operators/aggregate/accumulate.hpp"
 
 #include <algorithm>
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "backends/cpu/accumulate.cpp"
+#define HWY_TARGET_INCLUDE "operators/aggregate/accumulate.cpp"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
 HWY_BEFORE_NAMESPACE();
-namespace graphynx::cpu::HWY_NAMESPACE {
+namespace graphynx::HWY_NAMESPACE {
 namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
+
+constexpr std::size_t block_rows = GroupBlock::most_rows;
 
 using Lanes = hn::CappedTag<u64, 8>;
 using Words = hn::Vec<Lanes>;
@@ -152,11 +154,11 @@ void accumulate_total(const Addends& addends, const u8* alive, u64* state) {
 }
 
 }  // namespace
-}  // namespace graphynx::cpu::HWY_NAMESPACE
+}  // namespace graphynx::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace graphynx::cpu {
+namespace graphynx {
 namespace {
 HWY_EXPORT(accumulate);
 HWY_EXPORT(accumulate_total);
@@ -170,5 +172,5 @@ void accumulate_total(const Addends& addends, const u8* alive, u64* state) {
   HWY_DYNAMIC_DISPATCH(accumulate_total)(addends, alive, state);
 }
 
-}  // namespace graphynx::cpu
+}  // namespace graphynx
 #endif

@@ -1,0 +1,150 @@
+#include <algorithm>
+#include <bit>
+
+#include "columns/decimals.hpp"
+#include "graph/aggregate_catalog.hpp"
+
+// Counts, sums and means.
+namespace graphynx {
+namespace {
+
+std::optional<Signature> type_count(Arguments arguments) {
+  if (arguments.size() != 1) return {};
+  return Signature{{arguments[0]->type}, DType::i64};
+}
+
+std::optional<Signature> type_sum(Arguments arguments) {
+  if (arguments.size() != 1) return {};
+  const DType& type = arguments[0]->type;
+  if (!type.is_number() && type != DType::boolean) return {};
+  if (type == DType::decimal) {
+    const DType total = DType::make_decimal(max_decimal_digits, type.scale());
+    return Signature{{total}, total};
+  }
+  const DType whole = type == DType::u64 ? DType::u64 : DType::i64;
+  const DType total = type.is_float() ? DType::f64 : whole;
+  return Signature{{total}, total};
+}
+
+std::optional<Signature> type_average(Arguments arguments) {
+  std::optional<Signature> signature = type_sum(arguments);
+  if (signature) signature->result = DType::f64;
+  return signature;
+}
+
+void lower_count(AggregateCall& call) { call.accumulate_count(call.arguments[0].valid); }
+
+void finish_count(const GroupStates& groups, GroupValues& values) {
+  std::fill_n(values.valid, groups.size(), 1);
+  for (std::size_t i = 0; i < groups.size(); ++i) values.words[i] = *groups.state(i, 0);
+}
+
+void lower_sum(AggregateCall& call) {
+  const AggregateCall::Argument& x = call.arguments[0];
+  call.reduction == Reduction::sum ? call.accumulate_presence(x.valid) : call.accumulate_count(x.valid);
+  if (x.type.is_float())
+    return call.accumulate(Accumulation::float_sum, x.valid, call.code->apply(Op::bits, {x.value}));
+  call.accumulate(x.type.is_unsigned() ? Accumulation::unsigned_sum : Accumulation::signed_sum, x.valid, x.value);
+}
+
+// A float sum, rounded once. Its power of two stands apart, so that the mean of huge values does not overflow.
+struct RoundedSum {
+  explicit RoundedSum(const u64* sum) {
+    if (const u64 flags = sum[0] >> 32; flags != 0) {
+      const bool is_infinite = flags == GX_SAW_INFINITY || flags == GX_SAW_MINUS_INFINITY;
+      digits = !is_infinite ? gx_nan() : (flags == GX_SAW_INFINITY ? gx_infinity() : -gx_infinity());
+      return;
+    }
+    const auto top = static_cast<u32>(sum[0]);
+    const auto bin = [&](u32 below_top) { return i128{static_cast<i64>(sum[1 + (top - below_top) % GX_BINS])}; };
+    // Three bins always fit 128 bits. If the fourth does not, it is too small to matter except to break a tie.
+    constexpr i128 base = i128{1} << GX_BIN_BITS;
+    i128 total = (bin(0) * base + bin(1)) * base + bin(2);
+    exponent = GX_BIN_BITS * (static_cast<int>(top) - 3) - 1075;
+    constexpr i128 large = i128{1} << 100;
+    if (total < large && total > -large) {
+      total = total * base + bin(3);
+      exponent -= GX_BIN_BITS;
+    } else {
+      total = (total + (bin(3) >> GX_BIN_BITS)) | 1;
+    }
+    // The highest bits round as all would, if the lowest of them is set whenever a bit below them is.
+    const auto high = static_cast<i64>(total >> 63);
+    const int dropped = std::bit_width(static_cast<u64>(high ^ static_cast<i64>(total >> 127)));
+    const i128 kept = total >> dropped;
+    digits = static_cast<f64>(static_cast<i64>(kept) | (kept << dropped != total ? 1 : 0));
+    exponent += dropped;
+  }
+
+  f64 divided_by(u64 count) const {
+    if (std::abs(exponent) < 900)
+      return (count == 1 ? digits : digits / static_cast<f64>(count)) *
+             gx_bits_f64(static_cast<u64>(exponent + 1023) << 52);
+    return static_cast<f64>(std::ldexp(static_cast<long double>(digits), exponent) / static_cast<long double>(count));
+  }
+
+  f64 digits;
+  int exponent = 0;
+};
+
+i128 wide_sum_of(const u64* sum) { return static_cast<i128>(u128{sum[1]} << 64 | sum[0]); }
+
+void finish_sum(const GroupStates& groups, GroupValues& values) {
+  for (std::size_t i = 0; i < groups.size(); ++i) values.valid[i] = *groups.state(i, 0) != 0 ? 1 : 0;
+  if (groups.type.is_float()) {
+    for (std::size_t i = 0; i < groups.size(); ++i)
+      values.words[i] = gx_f64_bits(values.valid[i] != 0 ? RoundedSum(groups.state(i, 1)).divided_by(1) : 0);
+    return;
+  }
+  const IntegerRange range = range_of(groups.type);
+  for (std::size_t i = 0; i < groups.size(); ++i) {
+    const i128 sum = wide_sum_of(groups.state(i, 1));
+    values.words[i] = static_cast<u64>(sum);
+    if (sum < range.min || sum > static_cast<i128>(range.max)) values.overflows.push_back(i);
+  }
+}
+
+f64 integer_mean(i128 sum, u64 unit, u64 count) {
+  constexpr i128 exact = i128{1} << 53;
+  if (sum < exact && sum > -exact && u128{unit} * count < exact)
+    return static_cast<f64>(static_cast<i64>(sum)) / static_cast<f64>(static_cast<i64>(unit * count));
+  return static_cast<f64>(static_cast<long double>(sum) / (static_cast<long double>(unit) * count));
+}
+
+void finish_average(const GroupStates& groups, GroupValues& values) {
+  const bool is_float = groups.type.is_float();
+  const auto unit = static_cast<u64>(power_of_ten(groups.type.scale()));
+  for (std::size_t i = 0; i < groups.size(); ++i) {
+    const u64 count = *groups.state(i, 0);
+    const u64* const sum = groups.state(i, 1);
+    if (count == 0) {
+      values.set_float(i, {});
+    } else {
+      values.set_float(i, is_float ? RoundedSum(sum).divided_by(count) : integer_mean(wide_sum_of(sum), unit, count));
+    }
+  }
+}
+
+constexpr Typing mean_typing{"a number", type_average};
+
+constexpr AggregateFunction totals[] = {
+    {"count",
+     Reduction::count,
+     {"a value or `*`", type_count, Use::match},
+     {lower_count, finish_count},
+     {"count(x)", "Also `count(*)` and `count(distinct x)`"}},
+    {"sum",
+     Reduction::sum,
+     {"a number", type_sum},
+     {lower_sum, finish_sum},
+     {"sum(x)",
+      "i64, u64, f64 or a decimal. Integers add up in 128 bits, and a total that does not fit stops the run"}},
+    {"avg", Reduction::average, mean_typing, {lower_sum, finish_average}, {"avg(x)", "f64"}},
+    {"mean", Reduction::average, mean_typing},
+};
+
+}  // namespace
+
+std::span<const AggregateFunction> total_functions() { return totals; }
+
+}  // namespace graphynx
