@@ -5,6 +5,7 @@ import multiprocessing
 import os
 import signal
 import tempfile
+import threading
 import time
 import warnings
 from collections.abc import Callable
@@ -99,9 +100,17 @@ def repeat(settings: Settings, case: Case, seconds: float) -> list[float]:
         return times
 
 
+def end_with_parent() -> None:
+    """A suite that is killed must not leave this process behind, with all its tables."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os.killpg(0, signal.SIGKILL)
+
+
 def prepare_process(settings: Settings) -> None:
     """So that the process can be killed with its children, and then leaves no files."""
     os.setpgrp()
+    threading.Thread(target=end_with_parent, daemon=True).start()
     os.environ["TMPDIR"] = tempfile.tempdir = str(settings.scratch)
 
 
