@@ -182,17 +182,4 @@ void StepBinder::GroupScope::finish(BoundFlow& flow, Role role) {
   }
 }
 
-void StepBinder::bind(const AggregateStep& step) {
-  GroupScope groups(*this, step.by);
-  Project afterwards;
-  for (const auto& [pattern, text] : step.values) {
-    for (const auto& [name, syntax] : expand_template(pattern, text))
-      groups.columns.add(name, column_for(name, bind_expression(syntax, groups), afterwards));
-  }
-  if (groups.columns.entries().empty()) throw PipelineError("it has neither `by` nor `values`", "give at least one");
-  groups.finish(flow_, Role::main);
-  flow_.columns = std::move(groups.columns);
-  add_helper(flow_, std::move(afterwards));
-}
-
 }  // namespace graphynx

@@ -1,3 +1,5 @@
+#include "graph/bind_fitted.hpp"
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -235,25 +237,25 @@ class StepBinder::FittedColumn {
   Project& pending_;
 };
 
-void StepBinder::bind(const FittedStep& step) {
+void bind_fitted(StepBinder& binder, const FittedStep& step) {
   if (!step.options.learned && !step.is_rehearsed)
     throw PipelineError("it has not been fitted",
                         "run `graphynx fit PIPELINE --output FOLDER` on the training data, and then run that folder");
   Learned made_up;
   if (!step.options.learned) {
-    for (const ColumnList::Entry& entry : listed_columns(step.columns))
+    for (const ColumnList::Entry& entry : binder.listed_columns(step.columns))
       made_up.emplace_back(entry.name, made_up_values(step.fitting));
     if (made_up.empty()) throw PipelineError("it names no column");
   }
   Project pending;
   ColumnList made;
   for (const auto& [name, learned] : step.options.learned ? *step.options.learned : made_up) {
-    const ExprPtr result = FittedColumn(*this, step, name, learned, pending).bind();
-    const std::string new_name = fill_template(step.options.name, flow_.columns.find(name)->name);
-    made.add(new_name, column_for(new_name, result, pending));
+    const ExprPtr result = StepBinder::FittedColumn(binder, step, name, learned, pending).bind();
+    const std::string new_name = fill_template(step.options.name, binder.flow().columns.find(name)->name);
+    made.add(new_name, binder.column_for(new_name, result, pending));
   }
-  for (const auto& [name, column] : made.entries()) flow_.columns.add_or_replace(name, column);
-  add_node(flow_, std::move(pending));
+  for (const auto& [name, column] : made.entries()) binder.flow().columns.add_or_replace(name, column);
+  binder.add_node(binder.flow(), std::move(pending));
 }
 
 }  // namespace graphynx

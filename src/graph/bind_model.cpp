@@ -196,6 +196,4 @@ void StepBinder::ModelColumns::add_outputs(Model node, std::vector<WantedOutput>
   binder_.add_helper(binder_.flow_, std::move(follow_up));
 }
 
-void StepBinder::bind(const ModelStep& step) { ModelColumns(*this, step).bind(); }
-
 }  // namespace graphynx

@@ -213,32 +213,4 @@ ExprPtr StepBinder::bind_window_call(const Syntax& syntax) {
   return WindowCall(*this, syntax, std::move(over)).bind();
 }
 
-void StepBinder::bind(const WindowStep& step) {
-  const WindowOptions& options = step.options;
-  if (options.rows && !options.span.empty())
-    throw PipelineError("it has both `rows` and `span`", "give one, or write `over (...)` for each value");
-  if (options.rows == 0U) throw PipelineError("`rows` must be at least 1");
-  WindowSyntax& over = window_defaults_.emplace();
-  for (const std::string& item : options.by) over.partition.push_back(parse_select_item(with_name_quoted(item)));
-  for (const std::string& item : options.order) over.order.push_back(parse_sort_item(with_name_quoted(item)));
-
-  const auto rows_before = [](u64 count) {
-    return FrameSyntax::Bound{-1, Syntax{Syntax::Form::number, std::to_string(count)}};
-  };
-  const auto left_out = options.current ? FrameSyntax::Exclusion::none : FrameSyntax::Exclusion::group;
-  if (options.rows) {
-    over.frame = {false, rows_before(*options.rows - (options.current ? 1 : 0)),
-                  options.current ? FrameSyntax::Bound{} : rows_before(1)};
-  } else if (!options.span.empty()) {
-    over.frame = {true, {-1, parse_distance(options.span)}, {}, left_out};
-  } else if (!options.order.empty()) {
-    over.frame = {!options.current, {-1}, {}, left_out};
-  } else if (!options.current) {
-    over.frame = {false, {-1}, {1}, FrameSyntax::Exclusion::current_row};
-  }
-  add_definitions(step.values);
-  if (!last_window_) throw PipelineError("none of its values is over the window", "use `derive`");
-  add_helper(flow_, std::move(*pending_));
-}
-
 }  // namespace graphynx

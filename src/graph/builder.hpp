@@ -7,11 +7,9 @@ namespace graphynx::detail {
 struct BuilderState {
   Script script;
 
-  std::size_t add(Step step) {
-    step.written_at = script.steps.size();
-    script.steps.push_back(std::move(step));
-    return script.steps.size() - 1;
-  }
+  // Returns the step's place in the script.
+  std::size_t add(Step::Action action, std::vector<std::size_t> inputs = {},
+                  std::vector<std::string> named_inputs = {});
 };
 
 }  // namespace graphynx::detail

@@ -4,6 +4,7 @@
 
 #include "expr/syntax.hpp"
 #include "graph/aggregates.hpp"
+#include "graph/node_traits.hpp"
 #include "graph/steps.hpp"
 
 // The typed graph. Columns go by id, so a node lists only what it defines and uses, and renaming costs nothing.
@@ -11,12 +12,18 @@ namespace graphynx {
 
 using NodeId = u32;
 
+// The descriptor of each kind of node, which the file of its step in graph/steps defines.
+template <class Kind>
+struct NodeKind;
+
 struct Definition {
   ColumnId column;
   ExprPtr value;
 };
 
 struct Read {
+  static const NodeKind<Read> kind;
+
   struct Field {
     u32 position;
     ColumnId column;
@@ -27,6 +34,8 @@ struct Read {
 };
 
 struct Input {
+  static const NodeKind<Input> kind;
+
   std::string name;
   Schema schema;
   // The columns that are used.
@@ -35,14 +44,20 @@ struct Input {
 
 // Also what is left of a step that only picks or renames columns.
 struct Project {
+  static const NodeKind<Project> kind;
+
   std::vector<Definition> definitions;
 };
 
 struct Filter {
+  static const NodeKind<Filter> kind;
+
   ExprPtr condition;
 };
 
 struct Expect {
+  static const NodeKind<Expect> kind;
+
   struct Rule {
     std::string name;
     ExprPtr condition;
@@ -53,6 +68,8 @@ struct Expect {
 };
 
 struct Explode {
+  static const NodeKind<Explode> kind;
+
   ExprPtr list;
   ColumnId column;
   bool keeps_empty;
@@ -61,6 +78,8 @@ struct Explode {
 inline constexpr std::string_view join_kind_names[] = {"inner", "left", "right", "full", "semi", "anti", "asof"};
 
 struct Join {
+  static const NodeKind<Join> kind;
+
   // A right-hand column and its id after the join, which differs so that a flow can join itself.
   struct Payload {
     ColumnId right;
@@ -83,6 +102,8 @@ struct Join {
 };
 
 struct Aggregate {
+  static const NodeKind<Aggregate> kind;
+
   struct Measure {
     ColumnId column;
     ExprPtr value;
@@ -98,6 +119,8 @@ struct Aggregate {
 };
 
 struct Sort {
+  static const NodeKind<Sort> kind;
+
   struct Key {
     ExprPtr column;
     bool descending;
@@ -110,6 +133,8 @@ struct Sort {
 
 // Some of the rows, by their place or by chance.
 struct Slice {
+  static const NodeKind<Slice> kind;
+
   u64 offset = 0;
   std::optional<u64> rows = {};
   std::optional<double> fraction = {};
@@ -117,6 +142,8 @@ struct Slice {
 };
 
 struct Concat {
+  static const NodeKind<Concat> kind;
+
   std::vector<ColumnId> columns;
   // By input, where each of those comes from.
   std::vector<std::vector<ColumnId>> sources;
@@ -138,6 +165,8 @@ struct Frame {
 };
 
 struct Window {
+  static const NodeKind<Window> kind;
+
   struct Function {
     ColumnId column;
     ExprPtr value;
@@ -163,6 +192,8 @@ struct Window {
 
 // A row for each key, from values that are not null.
 struct Quantiles {
+  static const NodeKind<Quantiles> kind;
+
   struct Measure {
     ColumnId column;
     Reduction reduction;
@@ -175,6 +206,8 @@ struct Quantiles {
 };
 
 struct Pack {
+  static const NodeKind<Pack> kind;
+
   // One element, a whole tensor, or a one-hot if it has categories.
   struct Feature {
     ExprPtr value;
@@ -197,6 +230,8 @@ struct Pack {
 struct BoundModel;
 
 struct Model {
+  static const NodeKind<Model> kind;
+
   struct Output {
     u32 port;
     ColumnId column;
@@ -210,6 +245,8 @@ struct Model {
 
 // Code that only some devices can run, and that is a stage of its own.
 struct UserKernel {
+  static const NodeKind<UserKernel> kind;
+
   struct Output {
     ColumnId column;
   };
@@ -220,6 +257,8 @@ struct UserKernel {
 };
 
 struct Write {
+  static const NodeKind<Write> kind;
+
   std::filesystem::path path;
   WriteOptions options;
   std::vector<std::string> header;
@@ -259,20 +298,12 @@ struct Node {
   const Kind* as() const {
     return std::get_if<Kind>(&operation);
   }
-  // The host gathers its inputs, and then streams its result. It is in no stage, and uses whole columns only.
-  bool is_blocking() const {
-    return as<Sort>() != nullptr || as<Slice>() != nullptr || as<Concat>() != nullptr || as<Window>() != nullptr ||
-           as<Quantiles>() != nullptr || (as<Join>() != nullptr && as<Join>()->is_merged);
-  }
-  bool is_stage_of_its_own() const {
-    return as<UserKernel>() != nullptr || (as<Model>() != nullptr && !as<Model>()->is_fused);
-  }
-  // It is run though nothing uses its rows.
-  bool is_sink() const { return as<Write>() != nullptr || as<Expect>() != nullptr; }
-  // It starts a flow with columns that the host has made, and so is in no stage.
-  bool is_fed_by_host() const {
-    return as<Input>() != nullptr || (as<Read>() != nullptr && as<Read>()->source->is_decoded());
-  }
+  NodeTraits traits() const;
+  std::string_view kind_name() const;
+  bool is_blocking() const { return traits().execution == NodeTraits::Execution::blocking; }
+  bool is_stage_of_its_own() const { return traits().execution == NodeTraits::Execution::own_stage; }
+  bool is_fed_by_host() const { return traits().execution == NodeTraits::Execution::fed_by_host; }
+  bool is_sink() const { return traits().is_sink; }
 };
 
 struct ColumnInfo {
@@ -296,6 +327,8 @@ inline u32 unmatched_counter(const TypedGraph& graph, NodeId id) { return static
 // The expressions over its first input that a node evaluates.
 void for_each_expression(Node& node, const std::function<void(ExprPtr&)>& visit);
 void for_each_expression(const Node& node, const std::function<void(const ExprPtr&)>& visit);
+// The columns that a node takes from its inputs with no expression, each after the number of its input.
+void for_each_taken_column(Node& node, const std::function<void(std::size_t, ColumnId&)>& visit);
 // Not counting `origin`.
 std::vector<ColumnId> defined_columns(const Node& node);
 // What a join takes from its right side: its keys, then its payload.

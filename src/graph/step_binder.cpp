@@ -9,6 +9,7 @@
 #include "base/strings.hpp"
 #include "expr/typing.hpp"
 #include "graph/aggregate_catalog.hpp"
+#include "graph/step_kind.hpp"
 
 namespace graphynx {
 
@@ -21,7 +22,7 @@ StepBinder::StepBinder(TypedGraph& graph, GuessedTypes& guesses, const Step& ste
 }
 
 BoundFlow StepBinder::bind() && {
-  std::visit([&](const auto& action) { this->bind(action); }, step_.action);
+  std::visit([&](const auto& action) { action.kind.bind(*this, action); }, step_.action);
   return std::move(flow_);
 }
 
@@ -54,6 +55,11 @@ void StepBinder::require(const ExprPtr& value, bool (*accepts)(const DType&), st
   if (accepts(value->type) || is_null_literal(*value)) return;
   throw PipelineError(fmt::format("expected {}, but got {}", what, describe_typed(*value)),
                       conversion_hint(arguments, acceptance));
+}
+
+ExprPtr StepBinder::as_condition(const ExprPtr& condition) {
+  require(condition, [](const DType& type) { return type == DType::boolean; }, "a bool condition");
+  return convert(condition, DType::boolean);
 }
 
 std::vector<StepBinder::NamedValue> StepBinder::expand(const SelectItem& item) {
@@ -130,6 +136,20 @@ std::vector<std::pair<std::string, Syntax>> StepBinder::expand_template(const st
     for_each_selector(for_each_selector, one, [&](Syntax& part) { part = {Syntax::Form::name, entry.name}; });
   }
   return all;
+}
+
+Project StepBinder::define_columns(const NamedList& columns) {
+  Project& project = allow_windows();
+  for (const auto& [pattern, text] : columns) {
+    // What one template makes does not see itself.
+    std::vector<ColumnList::Entry> made;
+    for (const auto& [name, syntax] : expand_template(pattern, text)) {
+      const ExprPtr value = bind_expression(syntax, *this);
+      made.push_back({name, column_for(name, value, project)});
+    }
+    for (const auto& [name, column] : made) flow_.columns.add_or_replace(name, column);
+  }
+  return std::move(project);
 }
 
 ColumnId StepBinder::new_column(std::string name, TensorType type) {

@@ -12,9 +12,22 @@ struct BoundFlow {
   ColumnList columns;
 };
 
-// Turns one step into nodes. As a scope, it offers the columns of the step's first input.
+// What the `bind` of a step's descriptor works with. As a scope, it offers the columns of the step's first input.
 class StepBinder final : public Scope {
  public:
+  class GroupScope;
+  class WindowCall;
+  class FittedColumn;
+  class ModelColumns;
+
+  struct NamedValue {
+    std::string name;
+    ExprPtr value;
+    Syntax syntax;
+  };
+  // Reports show only a step's main nodes. The step's rows do not pass through a node that is aside.
+  enum class Role : u8 { main, helper, aside };
+
   StepBinder(TypedGraph& graph, GuessedTypes& guesses, const Step& step, std::size_t index,
              std::vector<BoundFlow> inputs);
 
@@ -29,77 +42,42 @@ class StepBinder final : public Scope {
     return guesses_.adapt_to_cast(subject, type, may_fail);
   }
 
- private:
-  class GroupScope;
-  class WindowCall;
-  class FittedColumn;
-  class ModelColumns;
+  TypedGraph& graph() { return graph_; }
+  GuessedTypes& guesses() { return guesses_; }
+  const Step& step() const { return step_; }
+  std::size_t step_index() const { return index_; }
+  // The first input, which the step turns into its result.
+  BoundFlow& flow() { return flow_; }
+  std::vector<BoundFlow>& other_inputs() { return others_; }
 
-  struct NamedValue {
-    std::string name;
-    ExprPtr value;
-    Syntax syntax;
-  };
-  enum class Role : u8 { main, helper, aside };
-
-  void bind(const ReadStep& step);
-  void bind(const InputStep& step);
-  void bind(const FromStep& step);
-  void bind(const SelectStep& step);
-  void bind(const DropStep& step);
-  void bind(const RenameStep& step);
-  void bind(const DeriveStep& step);
-  void bind(const ApplyStep& step);
-  void bind(const FilterStep& step);
-  void bind(const ExpectStep& step);
-  void bind(const LimitStep& step);
-  void bind(const SampleStep& step);
-  void bind(const DistinctStep& step);
-  void bind(const ExplodeStep& step);
-  void bind(const ConcatStep& step);
-  void bind(const JoinStep& step);
-  void bind(const AggregateStep& step);
-  void bind(const WindowStep& step);
-  void bind(const SortStep& step);
-  void bind(const FittedStep& step);
-  void bind(const TensorStep& step);
-  void bind(const ModelStep& step);
-  void bind(const KernelStep& step);
-  void bind(const WriteStep& step);
-
-  Pack::Feature bind_one_hot(const TensorValue& value);
-  void bind_padded(const TensorValue& value, const DType& dtype, Pack& pack);
-  std::pair<ExprPtr, ExprPtr> bind_join_key(const std::string& left, const std::string& right, BoundFlow& side,
-                                            Use use);
-  void bind_asof(const AsOfOptions& options, BoundFlow& right, Join& join, Project& left_casts, Project& right_casts);
-  void add_unmatched_right_rows(const JoinOptions& options, const Join& join, const BoundFlow& left, BoundFlow right);
-  void add_concat(std::vector<BoundFlow> inputs, ColumnPolicy policy, Role role);
-  void add_table_rules(const std::vector<std::string>& by, const NamedList& rules);
-  ExprPtr as_condition(const ExprPtr& condition);
-  // Empty unless it is a call of a window function.
-  ExprPtr bind_window_call(const Syntax& syntax);
-  void add_definitions(const NamedList& columns);
+  // Expressions and lists of columns.
 
   ExprPtr call(const std::string& name, std::vector<ExprPtr> arguments) {
     return bind_call(name, std::move(arguments), *this);
   }
   ExprPtr reference(const ColumnList::Entry& entry) const;
   std::string with_name_quoted(const std::string& item) const;
-  static void require_key(const NamedValue& key);
   std::vector<NamedValue> expand(const SelectItem& item);
   // For items that must be columns or selectors.
   std::vector<ColumnList::Entry> listed_columns(const std::vector<std::string>& items) const;
   // One for each column of the expression's selector, if it has one.
   std::vector<std::pair<std::string, Syntax>> expand_template(const std::string& name,
                                                               const std::string& expression) const;
+
+  // Types.
+
+  static void require_key(const NamedValue& key);
   // As `adapt`, for a use that takes its values as they are.
   void observe(Arguments arguments, const Acceptance& accepts);
   // Throws unless the value is one scalar a row, of a type that `accepts` takes.
   void require(const ExprPtr& value, bool (*accepts)(const DType&), std::string_view what);
+  ExprPtr as_condition(const ExprPtr& condition);
   // A word of the key's type, which is i64, u64, f64, a timestamp or a time.
   u64 bind_distance(const Syntax& distance, const DType& key);
-  // As one of those types.
+  // The key, converted to one of the types that `bind_distance` takes.
   ExprPtr measurable(const ExprPtr& key);
+
+  // Columns and nodes.
 
   ColumnId new_column(std::string name, TensorType type);
   // The column that holds a value, defining it in `project` unless it is a column already.
@@ -107,14 +85,29 @@ class StepBinder final : public Scope {
   ExprPtr as_column(const ExprPtr& value, Project& project);
   void add_node(BoundFlow& flow, Node::Operation operation, Role role = Role::main);
   void add_helper(BoundFlow& flow, Project project, Role role = Role::helper);
+  // The rows of the last node are new ones, with an origin of their own.
   void start_origin();
+
+  // Window functions.
+
+  // Lets window functions stand in the expressions that are bound from now on. Returns the step's definitions, which
+  // move into a node of their own whenever a window must come after them.
+  Project& allow_windows() { return pending_.emplace(); }
+  // Adds or replaces columns in order, and returns the definitions that are in no node yet.
+  Project define_columns(const NamedList& columns);
+  // The window of the calls that have no `over`.
+  WindowSyntax& default_window() { return window_defaults_.emplace(); }
+  bool has_window() const { return last_window_.has_value(); }
+
+ private:
+  // Empty unless it is a call of a window function.
+  ExprPtr bind_window_call(const Syntax& syntax);
 
   TypedGraph& graph_;
   GuessedTypes& guesses_;
   const Step& step_;
   std::size_t index_;
   BoundFlow flow_;
-  // Its inputs after the first.
   std::vector<BoundFlow> others_;
 
   // Where window functions may stand: the definitions so far, which a window must come after.
@@ -124,6 +117,8 @@ class StepBinder final : public Scope {
   // The last window of this step, with its keys as they were bound.
   std::optional<std::pair<NodeId, std::string>> last_window_;
 };
+
+using NodeRole = StepBinder::Role;
 
 // With each `{}` replaced.
 std::string fill_template(std::string pattern, const std::string& name);

@@ -117,13 +117,6 @@ std::size_t write_only(std::vector<Step>& steps, const std::vector<std::size_t>&
 
 }  // namespace
 
-const KernelStep::Version* KernelStep::find(std::span<const std::string_view> extensions) const {
-  const auto found = std::ranges::find_if(versions, [&](const Version& version) {
-    return std::ranges::count(extensions, version.path.extension().string()) != 0;
-  });
-  return found != versions.end() ? &*found : nullptr;
-}
-
 std::string StepLabel::describe() const {
   return (location.empty() ? "" : location + ": ") + "step " + name + " (" + std::string(kind) + ")";
 }

@@ -13,7 +13,13 @@ namespace graphynx {
 struct LoadedModel;
 struct TracedFunction;
 
+// The descriptor of each kind of step, which its file in graph/steps defines.
+template <class Options>
+struct StepKind;
+
 struct ReadStep {
+  static const StepKind<ReadStep> kind;
+
   std::vector<std::filesystem::path> paths;
   ReadOptions options;
   // Filled in before binding.
@@ -25,76 +31,126 @@ struct ReadStep {
   // The user did not write it. It reads a table that a fit has stored for another step.
   bool is_frozen = false;
 };
+
+ReadStep read_of(const ArrowInput& rows, ReadOptions options);
+
 struct InputStep {
+  static const StepKind<InputStep> kind;
+
   std::string name;
   Schema schema;
 };
-struct FromStep {};
+
+struct FromStep {
+  static const StepKind<FromStep> kind;
+};
+
 struct SelectStep {
+  static const StepKind<SelectStep> kind;
+
   std::vector<std::string> items;
 };
+
 struct DeriveStep {
+  static const StepKind<DeriveStep> kind;
+
   NamedList columns;
 };
+
 struct ApplyStep {
+  static const StepKind<ApplyStep> kind;
+
   std::shared_ptr<const TracedFunction> function;
   std::string name;
   std::vector<std::string> arguments;
 };
+
 struct FilterStep {
+  static const StepKind<FilterStep> kind;
+
   std::string condition;
 };
+
 struct JoinStep {
+  static const StepKind<JoinStep> kind;
+
   JoinOptions options;
 };
+
 struct AggregateStep {
+  static const StepKind<AggregateStep> kind;
+
   std::vector<std::string> by;
   NamedList values;
 };
+
 struct SortStep {
+  static const StepKind<SortStep> kind;
+
   std::vector<std::string> keys;
 };
+
 struct DropStep {
+  static const StepKind<DropStep> kind;
+
   std::vector<std::string> columns;
 };
 
 struct RenameStep {
+  static const StepKind<RenameStep> kind;
+
   NamedList names;
 };
 
 struct ExpectStep {
+  static const StepKind<ExpectStep> kind;
+
   ExpectOptions options;
 };
 
 struct LimitStep {
+  static const StepKind<LimitStep> kind;
+
   u64 rows;
   u64 offset;
 };
 
 struct SampleStep {
+  static const StepKind<SampleStep> kind;
+
   SampleOptions options;
 };
 
 struct DistinctStep {
+  static const StepKind<DistinctStep> kind;
+
   std::vector<std::string> by;
   Keep keep;
 };
 
 struct ExplodeStep {
+  static const StepKind<ExplodeStep> kind;
+
   std::string column;
   bool keeps_empty;
 };
 
 struct ConcatStep {
+  static const StepKind<ConcatStep> kind;
+
   ColumnPolicy columns;
 };
 
 struct WindowStep {
+  static const StepKind<WindowStep> kind;
+
   WindowOptions options;
   NamedList values;
 };
 
 struct FittedStep {
+  static const StepKind<FittedStep> kind;
+
   Fitting fitting;
   std::vector<std::string> columns;
   FitOptions options;
@@ -103,17 +159,25 @@ struct FittedStep {
 };
 
 struct TensorStep {
+  static const StepKind<TensorStep> kind;
+
   std::string name;
   std::vector<TensorValue> values;
   TensorOptions options;
 };
+
 struct ModelStep {
+  static const StepKind<ModelStep> kind;
+
   std::filesystem::path path;
   ModelOptions options;
   // Filled in before binding.
   std::shared_ptr<const LoadedModel> model = {};
 };
+
 struct KernelStep {
+  static const StepKind<KernelStep> kind;
+
   struct Version {
     std::filesystem::path path;
     // That of a file is filled in before binding.
@@ -129,7 +193,10 @@ struct KernelStep {
   // The first with one of these extensions, or null.
   const Version* find(std::span<const std::string_view> extensions) const;
 };
+
 struct WriteStep {
+  static const StepKind<WriteStep> kind;
+
   std::filesystem::path path;
   WriteOptions options;
   // The rows go to the caller under this name, and not to a file.
@@ -147,10 +214,11 @@ struct StepLabel {
 };
 
 struct Step {
+  // In the order of the manual.
   using Action =
-      std::variant<ReadStep, InputStep, FromStep, SelectStep, DeriveStep, ApplyStep, FilterStep, JoinStep,
-                   AggregateStep, SortStep, TensorStep, ModelStep, KernelStep, WriteStep, DropStep, RenameStep,
-                   ExpectStep, LimitStep, SampleStep, DistinctStep, ExplodeStep, ConcatStep, WindowStep, FittedStep>;
+      std::variant<ReadStep, FromStep, InputStep, SelectStep, DeriveStep, FilterStep, DropStep, RenameStep, ExpectStep,
+                   LimitStep, SampleStep, DistinctStep, ExplodeStep, ConcatStep, JoinStep, AggregateStep, WindowStep,
+                   FittedStep, SortStep, TensorStep, ModelStep, KernelStep, ApplyStep, WriteStep>;
 
   Action action;
   StepLabel label;

@@ -60,16 +60,14 @@ void walk_needs(TypedGraph& graph, const std::function<void(NodeId, const Column
                 const std::function<void(NodeId, const ColumnSet&)>& before) {
   std::vector<ColumnSet> needs(graph.nodes.size());
   for (auto id = static_cast<NodeId>(needs.size()); id-- > 0;) {
-    const Node& node = graph.nodes[id];
+    Node& node = graph.nodes[id];
     ColumnSet needed = std::move(needs[id]);
     after(id, needed);
     if (node.inputs.empty()) continue;
-    if (node.as<Aggregate>() != nullptr || node.as<Quantiles>() != nullptr) needed.clear();
-    if (const auto* concat = node.as<Concat>()) {
-      needed = {concat->sources[0].begin(), concat->sources[0].end()};
-      for (std::size_t input = 1; input < node.inputs.size(); ++input)
-        needs[node.inputs[input]].insert(concat->sources[input].begin(), concat->sources[input].end());
-    }
+    if (node.traits().rows == NodeTraits::Rows::grouped) needed.clear();
+    for_each_taken_column(node, [&](std::size_t input, ColumnId column) {
+      (input == 0 ? needed : needs[node.inputs[input]]).insert(column);
+    });
     for_each_expression(node, [&](const ExprPtr& expr) {
       for_each_column(*expr, [&](const Expr& used) { needed.insert(used.column); });
     });
@@ -77,9 +75,6 @@ void walk_needs(TypedGraph& graph, const std::function<void(NodeId, const Column
     if (can_fault(node)) needed.insert(graph.nodes[node.inputs[0]].origin);
     before(id, needed);
 
-    if (const auto* join = node.as<Join>()) {
-      for (const ColumnId column : right_side_columns(*join)) needs[node.inputs[1]].insert(column);
-    }
     ColumnSet& of_input = needs[node.inputs[0]];
     if (of_input.size() < needed.size()) of_input.swap(needed);
     of_input.merge(needed);

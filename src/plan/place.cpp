@@ -30,12 +30,6 @@ std::vector<bool> small_side_tables(const TypedGraph& graph) {
   return is_small;
 }
 
-// It computes nothing, or nothing that would fit a device.
-bool belongs_on_host(const Node& node) {
-  return node.as<Write>() != nullptr || node.is_fed_by_host() || node.as<Slice>() != nullptr ||
-         node.as<Concat>() != nullptr;
-}
-
 Support support_of(const TypedGraph& graph, NodeId id, const DeviceSet& devices) {
   const Node& node = graph.nodes[id];
   if (node.device != devices.host && node.is_blocking() && node.as<Sort>() == nullptr)
@@ -82,7 +76,7 @@ void place(TypedGraph& graph, const DeviceSet& devices, bool strict) {
 
     const bool is_pinned = !node.device.empty();
     if (!is_pinned) node.device = devices.preferred;
-    if (belongs_on_host(node)) {
+    if (node.traits().belongs_on_host) {
       node.device = devices.host;
     } else if (is_pinned) {
       add_remark(node, node.as<UserKernel>() != nullptr ? "for its language" : "pinned");

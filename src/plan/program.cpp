@@ -8,6 +8,7 @@
 #include "base/errors.hpp"
 #include "base/strings.hpp"
 #include "columns/value_text.hpp"
+#include "graph/node_kind.hpp"
 #include "operators/join/partitioned_join.hpp"
 #include "plan/lower_aggregate.hpp"
 #include "plan/lower_model.hpp"
@@ -27,7 +28,7 @@ LookupTable table_of(const DType& type, const std::vector<Scalar>& values) {
   return {rows, {}};
 }
 
-class StageLowering final : public Lowering {
+class StageLowering final : public RowLowering {
  public:
   StageLowering(const Stage& stage, const StageSetup& setup, Processor processor)
       : stage_(stage),
@@ -144,7 +145,9 @@ class StageLowering final : public Lowering {
     code().perform({Code::emit, Kind::none, std::move(arguments), output});
   }
 
-  void keep(Value condition) {
+  void define(ColumnId column, Lowered value) override { columns_[column] = {{{value.value}}, value.valid}; }
+
+  void keep(Value condition) override {
     if (!code().is_flag(condition, true)) code().perform({Code::keep, Kind::none, {condition}});
   }
 
@@ -171,55 +174,9 @@ class StageLowering final : public Lowering {
 
   void lower_step(const Read& /*read*/) {}
   template <class Other>
-  void lower_step(const Other& /*other*/) {
-    broken_invariant("a step is in a stage that it cannot be fused into");
-  }
-
-  // The message has the values of up to two of its columns, if they are not null.
-  void lower_step(const Expect& expect) {
-    for (const Expect::Rule& rule : expect.rules) {
-      const Lowered holds = lower(*rule.condition);
-      const Value is_broken = code().invert(code().both(holds.valid, holds.value));
-      Fault fault_with_values{"", "correct the data, or the rule"};
-      std::vector<Value> shown;
-      Value has_values = code().flag(true);
-      for_each_column(*rule.condition, [&](const Expr& used) {
-        const Lowered value = column(used);
-        if (shown.size() == 2 || std::ranges::count(shown, value.value) != 0) return;
-        fault_with_values.problem += (shown.empty() ? "" : " and ") + to_string(used) + " is {}";
-        fault_with_values.shown_types.push_back(used.type);
-        shown.push_back(value.value);
-        has_values = code().both(has_values, value.valid);
-      });
-      const Fault plain{"this breaks the rule " + quote(rule.name), fault_with_values.hint};
-      fault_with_values.problem += ", which breaks the rule " + quote(rule.name);
-      if (!shown.empty())
-        fault(code().both(is_broken, has_values), *rule.condition, std::move(fault_with_values), shown);
-      fault(is_broken, *rule.condition, plain, {});
-    }
-  }
-
-  void lower_step(const Explode& explode) {
-    const Lowered given = lower(*explode.list);
-    const Value list = code().select(given.valid, given.value, code().constant(Kind::text, {}));
-    const Value repeats =
-        code().apply(Op::greatest, {code().apply(Op::list_size, {list}), code().integer(explode.keeps_empty ? 1 : 0)});
-    const Value place =
-        code().apply(Op::add, {code().perform({Code::expand, Kind::i64, {repeats}}), code().integer(1)});
-    columns_[explode.column] = {{{list_element(code(), list, place, explode.list->type.element())}},
-                                code().apply(Op::list_has, {list, place})};
-  }
-
-  void lower_step(const Project& project) {
-    for (const Definition& definition : project.definitions) {
-      const Lowered result = lower(*definition.value);
-      columns_[definition.column] = {{{result.value}}, result.valid};
-    }
-  }
-
-  void lower_step(const Filter& filter) {
-    const Lowered condition = lower(*filter.condition);
-    keep(code().both(condition.valid, condition.value));
+  void lower_step(const Other& other) {
+    ensure(Other::kind.lower != nullptr, "a step is in a stage that it cannot be fused into");
+    Other::kind.lower(other, *this);
   }
 
   void lower_step(const Aggregate& aggregate) {

@@ -16,9 +16,7 @@ bool is_worth_passing(const Node& node) {
 
 // A step that can fault must see every row that it would have seen, so no filter passes one.
 bool may_pass(const Node& node, const ColumnSet& used) {
-  if (node.inputs.empty() || node.as<Aggregate>() != nullptr || node.as<Filter>() != nullptr) return false;
-  // What the others give depends on which rows there are.
-  if (node.is_blocking() && node.as<Sort>() == nullptr && node.as<Join>() == nullptr) return false;
+  if (!node.traits().commutes_with_filters || node.as<Filter>() != nullptr) return false;
   return std::ranges::none_of(defined_columns(node), [&](ColumnId column) { return used.contains(column); }) &&
          !can_fault(node);
 }

@@ -5,6 +5,7 @@
 #include <numeric>
 #include <unordered_map>
 
+#include "graph/node_kind.hpp"
 #include "plan/passes.hpp"
 
 namespace graphynx {
@@ -24,31 +25,20 @@ std::optional<std::string> signature_of(const Read& read) {
 }
 
 // Equal for nodes that do the same to the same rows. A node that can fault keeps its own name for the rejects.
-std::optional<std::string> signature_of(const Node& node) {
-  if (node.as<Write>() != nullptr || node.as<Input>() != nullptr || can_fault(node)) return {};
-  std::string signature =
-      fmt::format("{} {} {} {} ", node.operation.index(), node.is_helper, node.is_aside, node.device);
-  if (const auto* read = node.as<Read>()) {
-    const std::optional<std::string> files = signature_of(*read);
-    return files ? std::optional(signature + *files) : std::nullopt;
-  }
-  for (const NodeId input : node.inputs) signature += fmt::format("{},", input);
-  for_each_expression(node, [&](const ExprPtr& expr) { signature += to_string(*expr, true) + ";"; });
-  if (const auto* join = node.as<Join>()) {
-    signature += fmt::format("{} {} {} {} {}", static_cast<int>(join->how), join->many_to_one, join->forward,
-                             join->strict, join->tolerance.value_or(~u64{0}));
-    for (const ColumnId key : join->right_keys) signature += fmt::format(" {}", key);
-    for (const Join::Payload& each : join->payload) signature += fmt::format(" {}", each.right);
-  } else if (const auto* aggregate = node.as<Aggregate>()) {
-    for (const Aggregate::Measure& measure : aggregate->measures)
-      signature += fmt::format(" {} {}", static_cast<int>(measure.reduction), measure.skips_nulls);
-  } else if (const auto* sort = node.as<Sort>()) {
-    for (const Sort::Key& key : sort->keys) signature += fmt::format(" {} {}", key.descending, key.nulls_first);
-  } else if (node.as<Project>() != nullptr) {
-    signature += fmt::format(" {}", node.origin);
-  } else if (node.as<Filter>() == nullptr) {
-    return {};
-  }
+std::optional<std::string> signature_of(Node& node) {
+  std::optional<std::string> signature =
+      node.as<Read>() != nullptr ? signature_of(*node.as<Read>())
+                                 : with_kind(node, [](const auto& kind, const auto& own) {
+                                     return kind.identity != nullptr ? std::optional(kind.identity(own)) : std::nullopt;
+                                   });
+  if (!signature || can_fault(node)) return {};
+  *signature += fmt::format("|{} {} {} {} {}|", node.kind_name(), node.is_helper, node.is_aside, node.device,
+                            fmt::join(node.inputs, ","));
+  // A projection may give its rows another origin.
+  if (node.as<Project>() != nullptr) *signature += fmt::format("{}|", node.origin);
+  for_each_expression(node, [&](const ExprPtr& expr) { *signature += to_string(*expr, true) + ";"; });
+  for_each_taken_column(node,
+                        [&](std::size_t /*input*/, ColumnId column) { *signature += fmt::format(" {}", column); });
   return signature;
 }
 
@@ -91,14 +81,7 @@ class Sharing {
         return renamed;
       });
     });
-    if (auto* concat = std::get_if<Concat>(&node.operation)) {
-      for (std::vector<ColumnId>& sources : concat->sources)
-        std::ranges::transform(sources, sources.begin(), [&](ColumnId id) { return column_for_[id]; });
-    }
-    if (auto* join = std::get_if<Join>(&node.operation)) {
-      for (ColumnId& key : join->right_keys) key = column_for_[key];
-      for (Join::Payload& each : join->payload) each.right = column_for_[each.right];
-    }
+    for_each_taken_column(node, [&](std::size_t /*input*/, ColumnId& column) { column = column_for_[column]; });
   }
 
   bool absorb(Node& first, const Node& twin) {

@@ -66,14 +66,7 @@ std::optional<u32> StepView::input() const {
 
 std::string StepView::name() const { return graph_->nodes[id_].label.name; }
 
-std::string_view StepView::operation() const {
-  // In the order of Node::Operation.
-  constexpr std::string_view names[] = {"read",    "input",  "project", "filter", "join",     "aggregate",
-                                        "sort",    "tensor", "model",   "kernel", "write",    "expect",
-                                        "explode", "slice",  "concat",  "window", "quantiles"};
-  static_assert(std::size(names) == std::variant_size_v<Node::Operation>);
-  return names[graph_->nodes[id_].operation.index()];
-}
+std::string_view StepView::operation() const { return graph_->nodes[id_].kind_name(); }
 
 std::vector<ColumnRef> StepView::columns() const { return refs_of(*graph_, defined_columns(graph_->nodes[id_])); }
 

@@ -127,10 +127,7 @@ void check_counts(const RunState& run) {
   const std::vector<Node>& nodes = run.plan.graph.nodes;
   for (NodeId id = 0; id < nodes.size(); ++id) {
     const Node& node = nodes[id];
-    const bool changes_rows = node.as<Filter>() != nullptr || node.as<Join>() != nullptr ||
-                              node.as<Aggregate>() != nullptr || node.as<Explode>() != nullptr ||
-                              node.as<Slice>() != nullptr || node.as<Quantiles>() != nullptr ||
-                              (node.as<Sort>() != nullptr && node.as<Sort>()->limit);
+    const bool changes_rows = node.traits().rows != NodeTraits::Rows::kept;
     if (node.inputs.empty() || changes_rows || (run.links.fixed != nullptr && !node.varies)) continue;
     const auto has_stopped = [&](NodeId entry) { return run.stopped_early.contains(entry); };
     if (has_stopped(id) || std::ranges::any_of(node.inputs, has_stopped)) continue;

@@ -107,7 +107,7 @@ Support support_for(const TypedGraph& graph, const Node& node, const Features& f
   if (node.as<Read>() != nullptr) return Support::no("text is parsed on the host");
   if (node.as<Join>() != nullptr) return Support::no("joins are left to the host");
   if (node.as<Sort>() != nullptr) return Support::no("only the host sorts");
-  if (node.as<Explode>() != nullptr) return Support::no("only the host repeats rows");
+  if (node.traits().rows == NodeTraits::Rows::repeated) return Support::no("only the host repeats rows");
   if (const auto* kernel = node.as<UserKernel>()) return support_for(graph, *kernel, features, limits);
 
   Support support = Support::yes();

@@ -2,7 +2,7 @@
 
 #include <graphynx/pipeline.hpp>
 
-#include "frontends/yaml/item.hpp"
+#include "graph/options/item.hpp"
 
 namespace graphynx::pipeline {
 

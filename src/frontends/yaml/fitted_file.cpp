@@ -6,9 +6,9 @@
 #include <graphynx/nn/model.hpp>
 #include <set>
 
-#include "frontends/yaml/file_options.hpp"
-#include "frontends/yaml/step_kinds.hpp"
+#include "frontends/yaml/steps.hpp"
 #include "frontends/yaml/version.hpp"
+#include "graph/options/file_options.hpp"
 
 namespace graphynx::pipeline {
 namespace {

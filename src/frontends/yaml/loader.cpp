@@ -11,6 +11,7 @@
 #include "frontends/yaml/version.hpp"
 #include "frontends/yaml/yaml.hpp"
 #include "graph/builder.hpp"
+#include "graph/options/file_options.hpp"
 
 namespace graphynx {
 namespace pipeline {
@@ -58,7 +59,7 @@ std::string Loader::add_flow(const File& file, const Item& flow) {
   if (added_.insert(name).second) {
     flows_.push_back({name, &file, &flow});
     const auto flow_name = [&](const Item& reference) { return references_[&reference] = follow(file, reference); };
-    add_steps(flow, {&builder_, file.path.parent_path(), flow_name, &options_}).as(name);
+    add_steps(flow, name, {builder_, file.path.parent_path(), flow_name, options_});
   }
   return name;
 }

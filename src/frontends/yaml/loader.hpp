@@ -4,7 +4,7 @@
 #include <graphynx/pipeline.hpp>
 #include <set>
 
-#include "frontends/yaml/item.hpp"
+#include "graph/options/item.hpp"
 
 namespace graphynx::pipeline {
 

@@ -5,9 +5,10 @@
 #include <algorithm>
 #include <graphynx/pipeline.hpp>
 
-#include "frontends/yaml/file_options.hpp"
 #include "frontends/yaml/version.hpp"
 #include "frontends/yaml/yaml.hpp"
+#include "graph/options/file_options.hpp"
+#include "graph/step_kind.hpp"
 
 namespace graphynx {
 namespace {
@@ -75,11 +76,11 @@ class Lines {
 }  // namespace
 
 ReadOptions parse_read_options(const std::string& text) {
-  return read_options_of(parse_options(text, read_keys()), {});
+  return read_options_of(parse_options(text, split_keys(read_keys)), {}, read_versioned_file);
 }
 
 WriteOptions parse_write_options(const std::string& text) {
-  return write_options_of(parse_options(text, write_keys()));
+  return write_options_of(parse_options(text, split_keys(write_keys)));
 }
 
 std::string read_step_text(const std::filesystem::path& path, const ReadOptions& options) {

@@ -3,7 +3,7 @@
 #include <map>
 #include <string>
 
-#include "frontends/yaml/item.hpp"
+#include "graph/options/item.hpp"
 
 namespace graphynx::pipeline {
 

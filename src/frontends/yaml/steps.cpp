@@ -5,44 +5,49 @@
 #include <algorithm>
 
 #include "base/errors.hpp"
-#include "frontends/yaml/step_kinds.hpp"
-#include "io/path_text.hpp"
+#include "frontends/yaml/version.hpp"
+#include "graph/builder.hpp"
+#include "graph/step_kind.hpp"
 
 namespace graphynx::pipeline {
 namespace {
 
-// The kind that an entry of a flow names. Its only other keys may be `device` and `frozen`.
-const StepKind& kind_of(const Item& entry) {
+std::string suggest_step(std::string_view given) {
+  std::vector<std::string> names;
+  for (const StepForm* form : step_forms()) names.emplace_back(form->name);
+  return suggest(given, names, "steps");
+}
+
+// The step that an entry of a flow names. The entry's only other keys may be `device` and `frozen`.
+const StepForm& form_of(const Item& entry) {
   if (entry.kind != Item::Kind::map) {
     throw entry.error("a step is a kind, a colon and its arguments", "for example `- filter: price > 0`");
   }
-  const StepKind* kind = nullptr;
-  std::vector<std::string> names;
-  for (const StepKind& candidate : step_kinds()) names.push_back(candidate.name);
+  const StepForm* form = nullptr;
   for (const Item& part : entry.entries()) {
     if (is_beside_step(part)) continue;
-    const auto named = std::ranges::find(step_kinds(), part.key, &StepKind::name);
-    const bool is_known = named != step_kinds().end();
-    if (kind == nullptr && !is_known)
-      throw part.error("unknown step " + quote(part.key), suggest(part.key, names, "steps"));
-    if (kind != nullptr) {
+    const auto named = std::ranges::find(step_forms(), part.key, &StepForm::name);
+    const bool is_known = named != step_forms().end();
+    if (form == nullptr && !is_known) throw part.error("unknown step " + quote(part.key), suggest_step(part.key));
+    if (form != nullptr) {
       std::string hint = suggest(part.key, {"device", "frozen"}, "keys that may stand beside a step");
-      if (std::ranges::count(kind->options, part.key) > 0) hint = fmt::format("indent it under `{}:`", kind->name);
+      if (std::ranges::count(split_keys(form->keys), part.key) > 0)
+        hint = fmt::format("indent it under `{}:`", form->name);
       if (is_known) hint = "start each step with its own `- `";
-      throw part.error(fmt::format("unexpected key {} beside {}", quote(part.key), quote(kind->name)), hint);
+      throw part.error(fmt::format("unexpected key {} beside {}", quote(part.key), quote(form->name)), hint);
     }
-    kind = &*named;
+    form = *named;
   }
-  if (kind == nullptr) throw entry.error("this step does not say what it does", suggest("", names, "steps"));
-  return *kind;
+  if (form == nullptr) throw entry.error("this step does not say what it does", suggest_step(""));
+  return *form;
 }
 
 // Checks the keys of a step's options, and returns its `device`, if it has one.
-const Item* check_options(const Item& entry, const StepKind& kind) {
-  const Item& step = entry.at(kind.name);
+const Item* check_options(const Item& entry, const StepForm& form) {
+  const Item& step = entry.at(form.name);
   const Item* beside = entry.find("device");
-  if (kind.options.empty() || step.kind != Item::Kind::map) return beside;
-  std::vector<std::string> known = kind.options;
+  if (form.keys.empty() || step.kind != Item::Kind::map) return beside;
+  std::vector<std::string> known = split_keys(form.keys);
   known.emplace_back("device");
   step.allow_keys(known);
   const Item* inside = step.find("device");
@@ -59,40 +64,40 @@ Frozen frozen_tables_in(const Item& item) {
   return tables;
 }
 
-Flow add_step(const std::optional<Flow>& before, const Item& entry, const StepContext& context) {
-  const StepKind& kind = kind_of(entry);
-  const Item& step = entry.at(kind.name);
-  if (!before && kind.start == nullptr) {
-    throw step.error(fmt::format("a flow cannot start with {}", quote(kind.name)),
+// Returns the step's place in the builder.
+std::size_t add_step(std::optional<std::size_t> before, const Item& entry, const FlowContext& context) {
+  const StepForm& form = form_of(entry);
+  const Item& item = entry.at(form.name);
+  if (!before && !form.starts_flow) {
+    throw item.error(fmt::format("a flow cannot start with {}", quote(form.name)),
                      "start it with `read`, `input` or `from`");
   }
-  if (before && kind.extend == nullptr) {
-    throw step.error(fmt::format("{} can only start a flow", quote(kind.name)),
+  if (before && form.starts_flow) {
+    throw item.error(fmt::format("{} can only start a flow", quote(form.name)),
                      "give it a flow of its own, and `join` that");
   }
-  const Item* device = check_options(entry, kind);
-  const Flow after = (before ? kind.extend(*before, step, context) : kind.start(step, context)).at(step.location);
-  if (const Item* frozen = entry.find("frozen")) after.frozen(frozen_tables_in(*frozen));
-  return device != nullptr ? after.on(device->text()) : after;
+  const Item* device = check_options(entry, form);
+  std::vector<std::string> named_inputs;
+  const auto add_input = [&](const Item& flow) { named_inputs.push_back(context.flow_name(flow)); };
+  Step::Action action = form.parse(item, {context.folder, context.options, add_input, read_versioned_file});
+
+  detail::BuilderState& builder = context.builder.state();
+  const std::size_t place = builder.add(std::move(action), {}, std::move(named_inputs));
+  Step& step = builder.script.steps[place];
+  if (before) step.inputs = {*before};
+  step.label.location = item.location;
+  if (const Item* frozen = entry.find("frozen")) step.frozen = std::make_shared<Frozen>(frozen_tables_in(*frozen));
+  if (device != nullptr) step.device = device->text();
+  return place;
 }
 
 }  // namespace
 
-std::filesystem::path resolve_path(const std::filesystem::path& path, const Item& item,
-                                   const std::filesystem::path& folder) {
-  try {
-    refuse_url(path.string());
-    return (path == "-" || item.from_caller ? "" : folder) / with_home_expanded(path);
-  } catch (const PipelineError& error) {
-    throw item.error(error.message(), error.hint());
-  }
-}
-
-Flow add_steps(const Item& flow, const StepContext& context) {
-  std::optional<Flow> table;
-  for (const Item& entry : flow.list()) table = add_step(table, entry, context);
-  if (!table) throw flow.error(fmt::format("the flow {} has no steps", quote(flow.key)));
-  return *table;
+void add_steps(const Item& flow, const std::string& name, const FlowContext& context) {
+  std::optional<std::size_t> last;
+  for (const Item& entry : flow.list()) last = add_step(last, entry, context);
+  if (!last) throw flow.error(fmt::format("the flow {} has no steps", quote(flow.key)));
+  context.builder.state().script.flows.emplace_back(name, *last);
 }
 
 }  // namespace graphynx::pipeline

@@ -4,27 +4,23 @@
 #include <functional>
 #include <graphynx/pipeline.hpp>
 
-#include "frontends/yaml/item.hpp"
+#include "graph/options/item.hpp"
 
 namespace graphynx::pipeline {
 
-// What a step needs to know of the file that it stands in.
-struct StepContext {
-  GraphBuilder* builder = nullptr;
+// The file that a flow stands in, and the builder that gets its steps.
+struct FlowContext {
+  GraphBuilder& builder;
   std::filesystem::path folder;
   // The builder's name for the flow that an item refers to.
   std::function<std::string(const Item&)> flow_name;
-  const PipelineOptions* options = nullptr;
+  const PipelineOptions& options;
 };
 
-// `path`, as written in `item`, as a path from the working directory.
-std::filesystem::path resolve_path(const std::filesystem::path& path, const Item& item,
-                                   const std::filesystem::path& folder);
-
-// Adds a list of steps to the builder, and returns the table after the last.
 // Whether a key of a flow's entry is other than the step's kind.
 inline bool is_beside_step(const Item& part) { return part.key == "device" || part.key == "frozen"; }
 
-Flow add_steps(const Item& flow, const StepContext& context);
+// Adds a list of steps to the builder, as the flow of that name.
+void add_steps(const Item& flow, const std::string& name, const FlowContext& context);
 
 }  // namespace graphynx::pipeline

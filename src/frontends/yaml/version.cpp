@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/errors.hpp"
+#include "frontends/yaml/yaml.hpp"
 
 namespace graphynx::pipeline {
 
@@ -17,6 +18,12 @@ void check_version(const Item& root) {
         fmt::format("the format version {} is unknown", quote(version->text())),
         fmt::format("this graphynx reads `graphynx: {}`; a later format needs a later graphynx", format_version));
   }
+}
+
+Item read_versioned_file(const std::filesystem::path& path) {
+  Item root = read_yaml(path);
+  check_version(root);
+  return root;
 }
 
 }  // namespace graphynx::pipeline

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "frontends/yaml/item.hpp"
+#include "graph/options/item.hpp"
 
 namespace graphynx::pipeline {
 
@@ -8,5 +8,7 @@ namespace graphynx::pipeline {
 inline constexpr std::string_view format_version = "1";
 
 void check_version(const Item& root);
+// Reads a YAML file, and checks its version.
+Item read_versioned_file(const std::filesystem::path& path);
 
 }  // namespace graphynx::pipeline

@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "frontends/yaml/item.hpp"
+#include "graph/options/item.hpp"
 
 namespace graphynx::pipeline {
 

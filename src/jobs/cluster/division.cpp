@@ -5,6 +5,7 @@
 #include <ranges>
 #include <set>
 
+#include "graph/step_kind.hpp"
 #include "graph/stored_table.hpp"
 
 namespace graphynx::cluster {
@@ -38,8 +39,8 @@ std::vector<Lineage> lineages_in(const Script& script) {
       all[at].reads.insert(all[input].reads.begin(), all[input].reads.end());
       all[at].largest = std::max(all[at].largest, all[input].largest);
     }
-    all[at].is_grouped = std::holds_alternative<AggregateStep>(step.action) ||
-                         std::holds_alternative<DistinctStep>(step.action) ||
+    const RowScope scope = row_scope_of(step);
+    all[at].is_grouped = scope == RowScope::group || scope == RowScope::repeats ||
                          (!step.inputs.empty() && all[step.inputs[0]].is_grouped);
   }
   return all;
@@ -116,26 +117,23 @@ Division::Division(const TypedGraph& graph) : reads_of_(graph.nodes.size()), is_
 
 void Division::add(const TypedGraph& graph, NodeId id) {
   const Node& node = graph.nodes[id];
-  if (node.as<Input>() != nullptr) refuse(node, "no table can be given to it there", "`read` the rows");
+  const NodeTraits traits = node.traits();
+  const bool has_parts = std::ranges::any_of(node.inputs, [&](NodeId input) { return is_spread(input); });
+  if (traits.in_parts == NodeTraits::InParts::refused && (has_parts || node.inputs.empty()))
+    refuse(node, std::string(traits.refusal), traits.remedy.empty() ? run_it_apart : std::string(traits.remedy));
   if (node.as<Read>() != nullptr && node.varies) reads_of_[id] = {id};
-  if (std::ranges::none_of(node.inputs, [&](NodeId input) { return is_spread(input); })) return;
+  if (!has_parts) return;
 
   // A window over whole groups has become a join of the rows with their groups.
-  if (node.as<Window>() != nullptr || (node.as<Join>() != nullptr && node.as<Join>()->nulls_match &&
-                                       graph.nodes[node.inputs[1]].varies && is_spread(node.inputs[0])))
+  if (node.as<Join>() != nullptr && node.as<Join>()->nulls_match && graph.nodes[node.inputs[1]].varies &&
+      is_spread(node.inputs[0]))
     refuse(node, "a window needs its rows shuffled by key", run_it_apart);
   if (node.as<Join>() != nullptr && is_spread(node.inputs[1]))
     refuse(node, "it needs all rows of the divided input at once",
            "use an inner, left, semi, anti or as-of join, with the larger table on the left");
   if (node.as<Join>() != nullptr && graph.nodes[node.inputs[1]].varies)
     refuse(node, "its right side is made from the divided input", "write that side in one job, and join it in another");
-  if (node.as<Sort>() != nullptr && !node.as<Sort>()->limit)
-    refuse(node, "a sort with no `limit` after it needs its rows shuffled", run_it_apart);
-  if (node.as<Slice>() != nullptr && node.as<Slice>()->seed)
-    refuse(node, "a sample goes by each row's place in the whole input",
-           "use a filter such as `hash(id, 7) % 100 < 5`");
-  is_merge_[id] = node.as<Aggregate>() != nullptr || node.as<Quantiles>() != nullptr || node.as<Sort>() != nullptr ||
-                  node.as<Slice>() != nullptr;
+  is_merge_[id] = traits.in_parts == NodeTraits::InParts::merged;
   if (is_merge_[id]) return;
   for (const NodeId input : std::span(node.inputs).first(node.as<Concat>() != nullptr ? node.inputs.size() : 1)) {
     if (!is_spread(input)) refuse(node, "only some of its inputs are divided", run_it_apart);

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "graph/freezing.hpp"
+#include "graph/step_kind.hpp"
 
 namespace graphynx::serving {
 namespace {
@@ -29,10 +30,15 @@ std::string_view dependence_of(const Step& step, const std::vector<RequestRows>&
   }
   if (has_window) return "its window would see only the rows of one request";
   if (first.are_groups) return {};
-  if (std::holds_alternative<DistinctStep>(step.action)) return "it would find repeats only within one request";
-  if (std::holds_alternative<SampleStep>(step.action) ||
-      (std::holds_alternative<LimitStep>(step.action) && !first.are_sorted))
-    return "it would pick rows by their place in the request";
+  constexpr std::string_view by_place = "it would pick rows by their place in the request";
+  switch (row_scope_of(step)) {
+    case RowScope::repeats: return "it would find repeats only within one request";
+    case RowScope::rank: return first.are_sorted ? "" : by_place;
+    case RowScope::place: return by_place;
+    case RowScope::none:
+    case RowScope::group:
+    case RowScope::order: break;
+  }
   return {};
 }
 
@@ -63,11 +69,11 @@ void require_independent_rows(const Script& script, std::size_t request, const T
     if (std::ranges::none_of(step.inputs, varies)) continue;
     if (const std::string_view reason = dependence_of(step, rows, windows.contains(at)); !reason.empty())
       refuse_to_serve(script, at, reason);
-    const bool groups = std::holds_alternative<AggregateStep>(step.action);
+    const bool groups = row_scope_of(step) == RowScope::group;
     if (groups && is_feature[at]) refuse_to_serve(script, at, "its features would be made from the request alone");
     const auto is_grouped = [&](std::size_t input) { return !varies(input) || rows[input].are_groups; };
     rows[at] = {true, groups || std::ranges::all_of(step.inputs, is_grouped),
-                std::holds_alternative<SortStep>(step.action) || rows[step.inputs[0]].are_sorted};
+                row_scope_of(step) == RowScope::order || rows[step.inputs[0]].are_sorted};
   }
 }
 

@@ -1,13 +1,11 @@
-#include "frontends/yaml/file_options.hpp"
+#include "graph/options/file_options.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 
 #include "base/errors.hpp"
-#include "frontends/yaml/steps.hpp"
-#include "frontends/yaml/version.hpp"
-#include "frontends/yaml/yaml.hpp"
+#include "io/path_text.hpp"
 
 namespace graphynx::pipeline {
 namespace {
@@ -91,47 +89,10 @@ void add_values(const Item& step, ReadOptions& options) {
 
 }  // namespace
 
-std::vector<std::string> read_keys() {
-  return {"path",
-          "rejects",
-          "schema",
-          "types",
-          "all_text",
-          "nulls",
-          "decimal",
-          "date_order",
-          "encoding",
-          "delimiter",
-          "trim",
-          "quote",
-          "escape",
-          "comment",
-          "max_record_bytes",
-          "skip",
-          "header",
-          "names",
-          "trailing_delimiter",
-          "short_rows",
-          "empty_rows",
-          "total_row",
-          "repeated_header",
-          "columns",
-          "folder_columns",
-          "format",
-          "records",
-          "fixed",
-          "fitted_spelling"};
-}
-
-std::vector<std::string> write_keys() {
-  return {"path", "delimiter", "header", "spreadsheet", "partition_by", "format", "compression", "existing"};
-}
-
-ReadOptions read_options_of(const Item& step, const std::filesystem::path& folder) {
+ReadOptions read_options_of(const Item& step, const std::filesystem::path& folder, ReadSchemaFile read_schema_file) {
   ReadOptions options;
   if (const Item* schema = step.find("schema")) {
-    const Item root = read_yaml(options.schema_file = path_named_by(*schema, folder));
-    check_version(root);
+    const Item root = read_schema_file(options.schema_file = path_named_by(*schema, folder));
     root.allow_keys({"graphynx", "types", "nulls", "decimal", "date_order"});
     add_values(root, options);
   }
@@ -144,6 +105,16 @@ ReadOptions read_options_of(const Item& step, const std::filesystem::path& folde
   add_values(step, options);
   if (const Item* rejects = step.find("rejects")) options.rejects = path_named_by(*rejects, folder);
   return options;
+}
+
+std::filesystem::path resolve_path(const std::filesystem::path& path, const Item& item,
+                                   const std::filesystem::path& folder) {
+  try {
+    refuse_url(path.string());
+    return (path == "-" || item.from_caller ? "" : folder) / with_home_expanded(path);
+  } catch (const PipelineError& error) {
+    throw item.error(error.message(), error.hint());
+  }
 }
 
 std::filesystem::path path_named_by(const Item& item, const std::filesystem::path& folder) {

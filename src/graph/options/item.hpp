@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <filesystem>
 #include <graphynx/error.hpp>
 #include <span>
 #include <string>
@@ -39,15 +40,22 @@ struct Item {
 
   std::span<const Item> entries() const;
   std::vector<std::string> keys() const;
+  std::vector<std::pair<std::string, std::string>> pairs() const;
   void allow_keys(const std::vector<std::string>& known) const;
   // Null unless this is a map with that key.
   const Item* find(std::string_view name) const;
   const Item& at(std::string_view name) const;
+  // Empty if there is no such key.
+  std::string text_at(std::string_view name) const;
+  std::vector<std::string> texts_at(std::string_view name) const;
   // For a step that takes its main argument alone, or among options under that key.
   const Item& or_at(std::string_view name) const { return kind == Kind::map ? at(name) : *this; }
 
   PipelineError error(std::string_view message, const std::string& hint = {}) const;
 };
+
+// Gives the root of a schema file, whose version it has checked.
+using ReadSchemaFile = Item (*)(const std::filesystem::path&);
 
 // The enumerator at the place of its name.
 template <class Enum>

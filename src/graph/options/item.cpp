@@ -1,4 +1,4 @@
-#include "frontends/yaml/item.hpp"
+#include "graph/options/item.hpp"
 
 #include <fmt/format.h>
 
@@ -81,6 +81,12 @@ std::vector<std::string> Item::keys() const {
   return all;
 }
 
+std::vector<std::pair<std::string, std::string>> Item::pairs() const {
+  std::vector<std::pair<std::string, std::string>> all;
+  for (const Item& entry : entries()) all.emplace_back(entry.key, entry.text());
+  return all;
+}
+
 void Item::allow_keys(const std::vector<std::string>& known) const {
   for (const Item& entry : entries()) {
     if (std::ranges::find(known, entry.key) != known.end()) continue;
@@ -97,6 +103,16 @@ const Item* Item::find(std::string_view name) const {
 const Item& Item::at(std::string_view name) const {
   if (const Item* found = find(name)) return *found;
   throw error(fmt::format("{} lacks the key {}", subject(*this), quote(name)), fmt::format("add `{}: ...`", name));
+}
+
+std::string Item::text_at(std::string_view name) const {
+  const Item* value = find(name);
+  return value != nullptr ? value->text() : std::string();
+}
+
+std::vector<std::string> Item::texts_at(std::string_view name) const {
+  const Item* values = find(name);
+  return values != nullptr ? values->texts() : std::vector<std::string>();
 }
 
 PipelineError Item::error(std::string_view message, const std::string& hint) const {
