@@ -353,7 +353,9 @@ bool GraphBuilder::needs_fit() const { return !steps_to_fit(resolve(state_->scri
 
 FitReport GraphBuilder::fit(const RunOptions& options, const Tables& inputs) {
   Fitter fitter(resolve(state_->script, {}), options);
-  while (!fitter.is_done()) fitter.answer(Plan(fitter.question(), options).run(inputs));
+  RunOptions for_passes = options;
+  for_passes.chunked_results = false;
+  while (!fitter.is_done()) fitter.answer(Plan(fitter.question(), for_passes).run(inputs));
   fitter.apply_to(state_->script);
   return fitter.report();
 }
