@@ -44,7 +44,7 @@ lint: configure-tests
 format: .env/test.stamp
 	$(PYTHON) tools/lint.py --format
 
-# Writes docs/functions.md.
+# Writes docs/functions.md, and the table of steps in docs/pipeline.md.
 reference: configure-tests
 	$(COMPILE) --target unit_tests
 	GRAPHYNX_WRITE_REFERENCE=1 $(BUILD)/bin/unit_tests --gtest_brief=1 --gtest_filter='ReferencePage.*'

@@ -395,6 +395,10 @@ class Steps:
         """Keeps the rows of a run in its report's `tables`."""
         return self._then("output", literal_text(name))
 
+    def step(self, kind: str, argument: Any = None) -> Self:
+        """Any step that takes no other flow, by its name and its argument as a pipeline file has them."""
+        return self._then(kind, plain(argument))
+
 
 def _link_of(flow: Steps) -> Link:
     if not isinstance(flow, Steps):

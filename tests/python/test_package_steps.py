@@ -163,10 +163,18 @@ def test_an_expression_is_not_taken_for_its_column():
 
 def test_every_kind_of_step_has_a_method():
     with pytest.raises(gx.PipelineError, match="unknown step"):
-        gx.Flow(gx.input()._then("nonsense", None)._link).run(params={"input": "x"})
-    kinds = set(re.findall(r'\{\.name = "(\w+)"', (ROOT / "src/frontends/yaml/step_kinds.cpp").read_text()))
+        gx.input().step("nonsense").run(params={"input": "x"})
+    table = (ROOT / "docs/pipeline.md").read_text().partition("| Step | Takes |")[2].partition("\n\n")[0]
+    kinds = set(re.findall(r"\w+", "".join(line.split("|")[1] for line in table.strip().splitlines())))
     assert len(kinds) > 25
     assert kinds - set(dir(gx.Flow)) - set(dir(gx)) == {"from", "call", "standardise"}
+
+
+def test_a_step_may_be_given_as_a_pipeline_file_has_it():
+    flow = gx.from_dict({"n": [1, 2, 3]})
+    assert flow.step("limit", {"rows": 1, "offset": 1}).collect().to_dict() == {"n": [2]}
+    with pytest.raises(gx.PipelineError, match='unknown key "row"'):
+        flow.step("limit", {"row": 1}).collect()
 
 
 def test_an_error_names_the_line_that_made_the_step():

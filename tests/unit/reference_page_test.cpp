@@ -1,4 +1,5 @@
 // docs/functions.md is made from the catalog, and from what the planner does with each entry on each kind of device.
+// The table of steps in docs/pipeline.md is made from their descriptors.
 
 #include <fmt/format.h>
 #include <gtest/gtest.h>
@@ -10,7 +11,9 @@
 
 #include "backends/gpu/support.hpp"
 #include "backends/webgpu/support.hpp"
+#include "base/strings.hpp"
 #include "graph/aggregate_catalog.hpp"
+#include "graph/step_kind.hpp"
 #include "jobs/graph_state.hpp"
 #include "plan/passes.hpp"
 #include "plan/plan.hpp"
@@ -162,6 +165,37 @@ TEST(ReferencePage, IsWhatTheCatalogSays) {
   std::stringstream saved;
   saved << std::ifstream("docs/functions.md").rdbuf();
   EXPECT_EQ(saved.str(), page) << "run `make reference`";
+}
+
+std::string quoted_list(const std::vector<std::string>& words) { return "`" + join(words, "`, `") + "`"; }
+
+// Neighbours that take the same share a row.
+std::string table_of_step_forms() {
+  std::string text = "| Step | Takes |\n|---|---|\n";
+  const std::vector<const StepForm*>& forms = step_forms();
+  std::vector<std::string> names;
+  for (std::size_t at = 0; at < forms.size(); ++at) {
+    const StepForm& form = *forms[at];
+    names.emplace_back(form.name);
+    if (!form.takes.empty() && at + 1 < forms.size() && forms[at + 1]->takes == form.takes) continue;
+    text += fmt::format("| {} | {} |\n", quoted_list(std::exchange(names, {})),
+                        form.takes.empty() ? quoted_list(split_keys(form.keys)) : std::string(form.takes));
+  }
+  return text;
+}
+
+TEST(ReferencePage, ListsTheStepsAsTheirDescriptorsDo) {
+  std::stringstream saved;
+  saved << std::ifstream("docs/pipeline.md").rdbuf();
+  std::string page = saved.str();
+  const std::size_t start = page.find("| Step | Takes |");
+  ASSERT_NE(start, std::string::npos);
+  const std::size_t size = page.find("\n\n", start) + 1 - start;
+  if (std::getenv("GRAPHYNX_WRITE_REFERENCE") != nullptr) {
+    std::ofstream("docs/pipeline.md") << page.replace(start, size, table_of_step_forms());
+  } else {
+    EXPECT_EQ(page.substr(start, size), table_of_step_forms()) << "run `make reference`";
+  }
 }
 
 }  // namespace
