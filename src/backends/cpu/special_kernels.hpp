@@ -9,6 +9,9 @@ namespace graphynx::cpu {
 PrimitiveKernel math_kernel(const Primitive& primitive);
 // These give exactly what primitives.def says.
 PrimitiveKernel text_kernel(const Primitive& primitive);
+PrimitiveKernel text_test_kernel(const Primitive& primitive);
+PrimitiveKernel text_edit_kernel(const Primitive& primitive);
+PrimitiveKernel regex_kernel(const Primitive& primitive);
 PrimitiveKernel flag_kernel(const Primitive& primitive);
 PrimitiveKernel division_kernel(const Primitive& primitive);
 

@@ -62,8 +62,17 @@ Value unless_too_long(Call& call, Value text) {
 
 Value group_of(Call& call) { return call.size() > 2 ? call[2] : call.code().integer(0); }
 
+// A pattern that is plain text needs no automaton, and so runs on every device.
 template <bool is_whole>
 Value lower_matches(Call& call) {
+  if (const std::optional<regex::PlainText> plain = pattern_in(literals_of(call), 2).plain_text()) {
+    const bool is_at_start = is_whole || plain->is_at_start;
+    const bool is_at_end = is_whole || plain->is_at_end;
+    const Op from_start = is_at_end ? Op::equal : Op::starts_with;
+    const Op from_anywhere = is_at_end ? Op::ends_with : Op::contains;
+    return call.code().apply(is_at_start ? from_start : from_anywhere,
+                             {call[0], call.code().constant(Kind::text, {0, plain->text})});
+  }
   return call.code().apply(Op::matches, {call[0], handle_of(call, 2), call.code().flag(is_whole)});
 }
 

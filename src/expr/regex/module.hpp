@@ -8,21 +8,18 @@
 // module that is loaded at the first use.
 namespace graphynx::regex {
 
-// Threads may share one.
-class Pattern {
+class Matcher {
  public:
-  virtual ~Pattern() = default;
+  virtual ~Matcher() = default;
   virtual std::size_t groups() const = 0;
   // Looks from an offset on. `found` gets the match, and then its groups.
   virtual bool match(std::string_view text, std::size_t from, bool is_whole,
                      std::span<std::string_view> found) const = 0;
-  // The first match or, with the option `g`, all.
-  virtual void replace(std::string& text, std::string_view replacement) const = 0;
-  // Empty if nothing is.
+  // Empty if the replacement is valid.
   virtual std::string what_is_wrong_with(std::string_view replacement) const = 0;
 };
 
 // The options are letters. It throws std::invalid_argument.
-using Compile = std::unique_ptr<Pattern> (*)(const std::string& source, const std::string& options);
+using Compile = std::unique_ptr<Matcher> (*)(const std::string& source, const std::string& options);
 
 }  // namespace graphynx::regex

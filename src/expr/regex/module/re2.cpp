@@ -20,10 +20,9 @@ RE2::Options options_named(const std::string& letters) {
   return options;
 }
 
-class Compiled final : public Pattern {
+class Compiled final : public Matcher {
  public:
-  Compiled(const std::string& source, const std::string& options)
-      : re_(source, options_named(options)), is_global_(options.find('g') != std::string::npos) {
+  Compiled(const std::string& source, const std::string& options) : re_(source, options_named(options)) {
     if (!re_.ok()) throw std::invalid_argument(re_.error());
   }
 
@@ -31,9 +30,6 @@ class Compiled final : public Pattern {
   bool match(std::string_view text, std::size_t from, bool is_whole, std::span<std::string_view> found) const override {
     return re_.Match(text, from, text.size(), is_whole ? RE2::ANCHOR_BOTH : RE2::UNANCHORED, found.data(),
                      static_cast<int>(found.size()));
-  }
-  void replace(std::string& text, std::string_view replacement) const override {
-    is_global_ ? void(RE2::GlobalReplace(&text, re_, replacement)) : void(RE2::Replace(&text, re_, replacement));
   }
   std::string what_is_wrong_with(std::string_view replacement) const override {
     std::string problem;
@@ -43,10 +39,9 @@ class Compiled final : public Pattern {
 
  private:
   RE2 re_;
-  bool is_global_;
 };
 
-std::unique_ptr<Pattern> compile(const std::string& source, const std::string& options) {
+std::unique_ptr<Matcher> compile(const std::string& source, const std::string& options) {
   return std::make_unique<Compiled>(source, options);
 }
 
