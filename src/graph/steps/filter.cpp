@@ -1,3 +1,4 @@
+#include "expr/conjuncts.hpp"
 #include "graph/steps/support.hpp"
 
 // `filter`: keeps the rows in which a condition is true.
@@ -25,9 +26,55 @@ TextLines describe_node(const Filter& filter, const NodeText& /*text*/) { return
 
 std::string identity_of(const Filter& /*filter*/) { return {}; }
 
+// Roughly what a condition costs a row. Each class costs several times the one before.
+enum class ConditionCost : u8 { numbers, text_comparison, text_search, host_call };
+
+ConditionCost cost_of(const ExprFacts& facts) {
+  if (facts.needs_host) return ConditionCost::host_call;
+  ConditionCost cost = ConditionCost::numbers;
+  for (const u32 index : facts.primitives) {
+    const Primitive& primitive = primitives()[index];
+    if (primitive.arguments[0] != Kind::text) continue;
+    const bool compares = primitive.op == Op::equal || primitive.op == Op::less || primitive.op == Op::at_most;
+    cost = std::max(cost, compares ? ConditionCost::text_comparison : ConditionCost::text_search);
+  }
+  return cost;
+}
+
+// The lists of conjuncts by which rows are dropped in turn, the cheapest first, so that the costly ones see few rows.
+// Cheap conjuncts go together, since dropping rows costs about as much as they do.
+std::vector<std::vector<ExprPtr>> rounds_of(const ExprPtr& condition) {
+  const std::vector<ExprPtr> conjuncts = conjuncts_of(condition);
+  if (conjuncts.size() == 1) return {{condition}};
+  std::map<ConditionCost, std::vector<ExprPtr>> by_cost;
+  for (const ExprPtr& conjunct : conjuncts) {
+    const ExprFacts facts = facts_of(*conjunct);
+    // Which rows are bad depends on the order as it is written.
+    if (facts.can_fault) return {{condition}};
+    by_cost[cost_of(facts)].push_back(conjunct);
+  }
+  std::vector<std::vector<ExprPtr>> rounds;
+  for (const auto& [cost, alike] : by_cost) {
+    if (cost < ConditionCost::text_search) {
+      rounds.push_back(alike);
+    } else {
+      for (const ExprPtr& conjunct : alike) rounds.push_back({conjunct});
+    }
+  }
+  return rounds;
+}
+
 void lower_rows(const Filter& filter, RowLowering& rows) {
-  const Lowered condition = rows.lower(*filter.condition);
-  rows.keep(rows.code().both(condition.valid, condition.value));
+  Assembler& code = rows.code();
+  for (const std::vector<ExprPtr>& round : rounds_of(filter.condition)) {
+    // A filter need not tell null from false, so this takes fewer instructions than `and` does.
+    Value holds = code.flag(true);
+    for (const ExprPtr& conjunct : round) {
+      const Lowered own = rows.lower(*conjunct);
+      holds = code.both(holds, code.both(own.valid, own.value));
+    }
+    rows.keep(holds);
+  }
 }
 
 }  // namespace

@@ -202,8 +202,8 @@ bool trim_node(Join& join, const ColumnSet& needed) {
 }
 
 std::string identity_of(const Join& join) {
-  return fmt::format("{} {} {} {} {}", static_cast<int>(join.how), join.many_to_one, join.forward, join.strict,
-                     join.tolerance.value_or(~u64{0}));
+  return fmt::format("{} {} {} {} {} {}", static_cast<int>(join.how), join.many_to_one, join.nulls_match, join.forward,
+                     join.strict, join.tolerance.value_or(~u64{0}));
 }
 
 }  // namespace
