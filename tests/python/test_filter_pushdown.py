@@ -69,9 +69,9 @@ def test_a_filter_passes_another(moves):
 
 
 def test_a_filter_on_keys_goes_below_an_aggregate(moves):
-    groups = {"aggregate": {"by": ["shop as s", "word"], "values": {"n": "count(*)", "m": "median(price)"}}}
+    groups = {"aggregate": {"by": ["shop as s", "word"], "values": {"n": "count(*)", "m": "max(price)"}}}
     found = moves(groups, {"filter": "(s < 9 or s is null) and n > 6"})
-    assert [remark for remark, condition in found] == ["moved before main.2"]
+    assert found == {("moved before main.2", "(shop < 9) or (shop is null)")}
     assert moves({"distinct": ["shop"]}, {"filter": "shop > 3 and price > 9"}) == {("moved before main.2", "shop > 3")}
 
 
