@@ -12,6 +12,7 @@
 #include <graphynx/graphynx.hpp>
 
 #include "gil.hpp"
+#include "parked_threads.hpp"
 
 // The extension is thin, and private: the package in ../graphynx is the API.
 namespace graphynx::python {
@@ -67,10 +68,12 @@ inline constexpr double seconds_between_signals = 0.05;
 // Runs `work` on another thread, without the GIL, while this one lets Python handle its signals.
 template <class Work>
 auto interruptibly(const std::stop_source& stop, const Work& work) {
-  auto result = std::async(std::launch::async, work);
+  std::packaged_task<decltype(work())()> task(std::cref(work));
+  auto result = task.get_future();
+  const BorrowedThread thread(std::ref(task));
   const auto wait = [&] {
     const Unlocked unlocked;
-    return result.wait_for(std::chrono::duration<double>(seconds_between_signals)) == std::future_status::ready;
+    return thread.wait_for(seconds_between_signals);
   };
   while (!wait()) {
     if (PyErr_CheckSignals() == 0) continue;

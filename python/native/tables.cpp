@@ -136,7 +136,7 @@ void restore(NamedTable& table, const nb::tuple& state) {
 
 std::shared_ptr<const Column> NamedTable::column(std::size_t index) const {
   // A small result is then kept in one form only, which Arrow and NumPy share.
-  if (chunked_ && chunked_->chunks().size() == 1)
+  if (chunked_ && chunked_->rows() <= 1 << 16)
     whole_ = std::make_shared<Table>((*std::exchange(chunked_, {})).to_table());
   if (!chunked_) return {whole_, &whole_->columns.at(index)};
   if (!columns_.at(index)) columns_[index] = std::make_shared<Column>(chunked_->column(index));

@@ -284,6 +284,7 @@ Graph Fitter::question() const {
 }
 
 void Fitter::answer(Report pass) {
+  for (auto& [name, rows] : pass.chunked_tables) pass.tables[name] = std::move(rows).to_table();
   report_.rows_read = pass.rows_read;
   report_.rows_rejected = pass.rows_rejected;
   for (const std::string& note : pass.notes) {
@@ -353,9 +354,8 @@ bool GraphBuilder::needs_fit() const { return !steps_to_fit(resolve(state_->scri
 
 FitReport GraphBuilder::fit(const RunOptions& options, const Tables& inputs) {
   Fitter fitter(resolve(state_->script, {}), options);
-  RunOptions for_passes = options;
-  for_passes.chunked_results = false;
-  while (!fitter.is_done()) fitter.answer(Plan(fitter.question(), for_passes).run(inputs));
+
+  while (!fitter.is_done()) fitter.answer(Plan(fitter.question(), options).run(inputs));
   fitter.apply_to(state_->script);
   return fitter.report();
 }

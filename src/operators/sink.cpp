@@ -5,7 +5,6 @@
 #include "base/places.hpp"
 #include "operators/asof/asof_join.hpp"
 #include "operators/concat.hpp"
-#include "operators/join/merge_join.hpp"
 #include "operators/slices.hpp"
 #include "operators/sort/lottery.hpp"
 #include "operators/sort/quantiles.hpp"
@@ -13,6 +12,7 @@
 #include "operators/window/windows.hpp"
 
 namespace graphynx {
+
 SinkSetup sink_setup(const TypedGraph& graph, const Node& node, std::vector<ColumnId> needed, Resources resources) {
   const Places own(defined_columns(node));
   std::erase_if(needed, [&](ColumnId id) { return own.contains(id); });
@@ -22,15 +22,13 @@ SinkSetup sink_setup(const TypedGraph& graph, const Node& node, std::vector<Colu
 std::unique_ptr<Sink> make_sink(const TypedGraph& graph, const Node& node, std::vector<ColumnId> needed,
                                 Resources resources) {
   const SinkSetup setup = sink_setup(graph, node, std::move(needed), std::move(resources));
-  const TableSinkSetup serial{graph, node, setup.passed, {setup.resources, setup.resources.memory->available() / 3}};
+
   if (node.as<Sort>() != nullptr) return make_sort(setup);
   if (node.as<Concat>() != nullptr) return make_concat(setup);
   if (const auto* slice = node.as<Slice>(); slice != nullptr && slice->seed && slice->rows) return make_lottery(setup);
   if (node.as<Slice>() != nullptr) return make_slice(setup);
   if (node.as<Window>() != nullptr) return make_window(setup);
-  if (node.as<Join>() != nullptr && node.as<Join>()->how == JoinKind::asof) return make_asof_join(setup);
-  if (node.as<Quantiles>() != nullptr) return make_quantiles(setup);
-  return make_merge_join(serial);
+  return node.as<Quantiles>() != nullptr ? make_quantiles(setup) : make_asof_join(setup);
 }
 
 Chunk empty_chunk(const TypedGraph& graph, std::span<const ColumnId> columns) {

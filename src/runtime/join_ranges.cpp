@@ -130,7 +130,7 @@ std::vector<ExprPtr> conditions_from_joins(const RunState& run, const Phase& pha
     const Node& node = graph.nodes[at = readers[at][0]];
     const auto* join = node.as<Join>();
     if (can_fault(node) || (join == nullptr && node.as<Filter>() == nullptr && node.as<Project>() == nullptr)) break;
-    if (join == nullptr || (join->how != JoinKind::inner && join->how != JoinKind::semi)) continue;
+    if (join == nullptr || join->nulls_match || (join->how != JoinKind::inner && join->how != JoinKind::semi)) continue;
     // A side that serves many runs is not among these.
     const auto side = run.join_sides.find(at);
     if (side == run.join_sides.end() || (run.links.fixed != nullptr && run.links.fixed->side_of(at))) continue;

@@ -23,9 +23,29 @@ const T* selected(const void* array, const u16* selection, std::size_t count, T*
   return scratch;
 }
 
+void prefetch(const char* start, std::size_t bytes) {
+  for (std::size_t at = 0; at < bytes; at += 64) __builtin_prefetch(start + at, 0, 2);
+}
+
+// A block of one column is too short for the processor to see the pattern and run ahead.
+void prefetch_block(const Vector& column, std::size_t first) {
+  if (first + block_rows > column.rows || column.width != 1) return;
+  if (column.codes != nullptr)
+    return prefetch(reinterpret_cast<const char*>(column.codes + first), block_rows * sizeof(u32));
+  if (!column.dtype.is_variable())
+    return prefetch(column.data + first * column.row_bytes(), block_rows * column.row_bytes());
+  with_offsets(column, [&](const auto* offsets) {
+    prefetch(reinterpret_cast<const char*>(offsets + first), block_rows * sizeof *offsets);
+    prefetch(column.data + offsets[first],
+             std::min<u64>(offsets[first] - offsets[first - std::min(first, block_rows)], 8192));
+  });
+}
+
 }  // namespace
 
 void load_array(const Vector& column, std::size_t element, std::span<const u32> rows, bool is_stretch, void* array) {
+  // Few rows touch few of a block's cache lines.
+  if (rows.size() >= block_rows / 8) prefetch_block(column, rows.back() + 1);
   with_element(kind_of(column.dtype), [&]<class T>(T*) {
     T* const values = static_cast<T*>(array);
     if constexpr (std::is_same_v<T, GxText>) {

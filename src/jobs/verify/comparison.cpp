@@ -47,10 +47,14 @@ u64 origin_at(const Table& rows, std::size_t row) { return rows.columns.back().d
 
 }  // namespace
 
-void Comparison::keep(Table rows) { kept_.add(std::move(rows)); }
+void Comparison::keep(Chunk rows) {
+  if (!kept_) kept_ = std::make_unique<RowStore>(rows, SpillSettings{.most_held_bytes = std::size_t{64} << 20});
+  kept_->add({kept_->size()}, std::move(rows));
+}
 
 bool Comparison::has_next() {
-  for (; used_ == part_.rows && next_part_ < kept_.size(); used_ = 0) part_ = kept_.take(next_part_++);
+  for (; kept_ && used_ == part_.rows && next_part_ < kept_->size(); used_ = 0)
+    part_ = to_table(kept_->take(next_part_++));
   return used_ < part_.rows;
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "columns/table_store.hpp"
+#include "columns/row_store.hpp"
 
 namespace graphynx::verification {
 
@@ -18,7 +18,7 @@ class Comparison {
 
   Comparison(std::size_t columns, double tolerance) : largest(columns), tolerance_(tolerance) {}
 
-  void keep(Table rows);
+  void keep(Chunk rows);
   void compare(const Table& rows);
   void finish();
 
@@ -32,7 +32,8 @@ class Comparison {
   void part_at(u64 origin, bool is_in_first);
 
   double tolerance_;
-  TableStore kept_{std::size_t{64} << 20};
+  // Made with the first rows, which show its columns.
+  std::unique_ptr<RowStore> kept_;
   std::size_t next_part_ = 0;
   Table part_;
   std::size_t used_ = 0;

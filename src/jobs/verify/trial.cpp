@@ -60,8 +60,7 @@ void Trial::run(std::size_t side, const TypedGraph& tapped, RunOptions options, 
     const std::string& name = *own.plan->graph.nodes[part.target.index].as<Write>()->table;
     if (!name.starts_with(tap_name)) return;
     Comparison& comparison = comparisons_[std::stoul(name.substr(tap_name.size()))];
-    Table rows = to_table(std::move(part.rows));
-    side == 0 ? comparison.keep(std::move(rows)) : comparison.compare(rows);
+    side == 0 ? comparison.keep(std::move(part.rows)) : comparison.compare(to_table(std::move(part.rows)));
   };
   links.divert_rejects = [&](const Rejects& rejects) {
     for (std::size_t i = 0; i < rejects.steps.size(); ++i)
