@@ -6,8 +6,9 @@
 #include "columns/vector_access.hpp"
 #include "columns/vector_builder.hpp"
 
-// A fragment is its columns in turn. Each has a word that says whether it has nulls, then its flags if so, its offsets
-// if it is text, and its data. Every array starts on a word, so vectors can point into the bytes that are read back.
+// A fragment starts with a word for each column: where in the fragment it starts, plus 1 if it has nulls. A column is
+// its flags if it has nulls, its offsets if it is text, and its data. Every array starts on a word, so vectors can
+// point into the bytes that are read back.
 namespace graphynx {
 namespace {
 
@@ -20,8 +21,6 @@ char* put_array(char* to, const void* from, std::size_t bytes) {
 }
 
 char* put_rows(char* to, const Vector& from, std::size_t first, std::size_t rows) {
-  const u64 has_nulls = from.valid != nullptr ? 1 : 0;
-  to = put_array(to, &has_nulls, sizeof has_nulls);
   if (from.valid != nullptr) to = put_array(to, from.valid + first, rows);
   if (!from.dtype.is_variable()) return put_array(to, from.data + first * from.row_bytes(), rows * from.row_bytes());
   u64* const offsets = reinterpret_cast<u64*>(to);
@@ -35,24 +34,27 @@ void read_exactly(const File& file, u64 offset, void* into, std::size_t bytes) {
   if (file.read_at(offset, {static_cast<char*>(into), bytes}) != bytes) throw IoError(file.name() + " was cut short");
 }
 
-u64 word_at(const File& file, u64 offset) {
-  u64 word = 0;
-  read_exactly(file, offset, &word, sizeof word);
-  return word;
+char* put_fragment(char* start, const Chunk& from, std::size_t first, std::size_t rows) {
+  char* end = start + from.columns.size() * sizeof(u64);
+  for (u64* head = reinterpret_cast<u64*>(start); const Vector& column : from.columns) {
+    *head++ = static_cast<u64>(end - start) + (column.valid != nullptr ? 1 : 0);
+    end = put_rows(end, column, first, rows);
+  }
+  return end;
 }
 
-// Where the arrays of a column are, if it starts at `start`.
+// Where the arrays of a column start in their fragment.
 struct ColumnPlace {
-  ColumnPlace(const File& file, u64 start, const Vector& like, std::size_t rows)
-      : flags(start + sizeof(u64)),
-        offsets(flags + (word_at(file, start) != 0 ? in_words(rows) : 0)),
-        data(offsets + (like.dtype.is_variable() ? (rows + 1) * sizeof(u64) : 0)),
-        end(data + in_words(like.dtype.is_variable() ? word_at(file, data - sizeof(u64)) : rows * like.row_bytes())) {}
+  ColumnPlace(u64 head, const Vector& like, std::size_t rows)
+      : has_nulls(head % 2 != 0),
+        flags(head / 2 * 2),
+        offsets(flags + (has_nulls ? in_words(rows) : 0)),
+        data(offsets + (like.dtype.is_variable() ? (rows + 1) * sizeof(u64) : 0)) {}
 
+  bool has_nulls;
   u64 flags;
   u64 offsets;
   u64 data;
-  u64 end;
 };
 
 }  // namespace
@@ -65,8 +67,7 @@ SpillFiles::Place SpillFiles::write(const Chunk& rows, std::span<const u32> star
   char* end = bytes.data();
   for (std::size_t fragment = 0; fragment + 1 < starts.size(); ++fragment) {
     const std::size_t count = starts[fragment + 1] - starts[fragment];
-    for (const Vector& column : count != 0 ? std::span(flat.columns) : std::span<Vector>())
-      end = put_rows(end, column, starts[fragment], count);
+    if (count != 0) end = put_fragment(end, flat, starts[fragment], count);
     place.offsets.push_back(end - bytes.data());
   }
 
@@ -90,34 +91,33 @@ Chunk SpillFiles::read(const Place& place, std::size_t fragment, const Chunk& sh
   if (size == 0) return chunk;
   const auto bytes = std::make_shared<Buffer<char>>(size + text_padding);
   read_exactly(*place.file, place.offsets[fragment], bytes->data(), size);
-  const char* next = bytes->data();
-  const auto take_array = [&](std::size_t array_bytes) { return std::exchange(next, next + in_words(array_bytes)); };
-  for (Vector& column : chunk.columns) {
+  const char* const start = bytes->data();
+  for (const u64* head = reinterpret_cast<const u64*>(start); Vector& column : chunk.columns) {
+    const ColumnPlace at(*head++, column, rows);
     column.rows = rows;
     column.owner = bytes;
-    if (load_unaligned<u64>(take_array(sizeof(u64))) != 0) column.valid = reinterpret_cast<const u8*>(take_array(rows));
-    if (column.dtype.is_variable()) column.offsets = take_array((rows + 1) * sizeof(u64));
-    column.data = take_array(column.dtype.is_variable() ? column.offset(rows) : rows * column.row_bytes());
+    if (at.has_nulls) column.valid = reinterpret_cast<const u8*>(start + at.flags);
+    if (column.dtype.is_variable()) column.offsets = start + at.offsets;
+    column.data = start + at.data;
   }
   return chunk;
 }
 
 Vector SpillFiles::read(const Place& place, std::size_t fragment, const Chunk& shape, std::size_t rows,
                         std::size_t column, std::size_t first, std::size_t count) {
-  const File& file = *place.file;
-  ColumnPlace at(file, place.offsets[fragment], shape.columns[0], rows);
-  for (const Vector& later : std::span(shape.columns).subspan(1, column)) at = {file, at.end, later, rows};
-
   Vector vector = shape.columns[column];
+  u64 head = 0;
+  read_exactly(*place.file, place.offsets[fragment] + column * sizeof head, &head, sizeof head);
+  const ColumnPlace at(head, vector, rows);
   const auto arrays = std::make_shared<std::vector<Buffer<char>>>();
   const auto read_array = [&](u64 offset, std::size_t bytes) {
     char* const array = arrays->emplace_back(bytes + text_padding).data();
-    read_exactly(file, offset, array, bytes);
+    read_exactly(*place.file, place.offsets[fragment] + offset, array, bytes);
     return array;
   };
   vector.rows = count;
   vector.owner = arrays;
-  if (at.flags != at.offsets) vector.valid = reinterpret_cast<const u8*>(read_array(at.flags + first, count));
+  if (at.has_nulls) vector.valid = reinterpret_cast<const u8*>(read_array(at.flags + first, count));
   if (!vector.dtype.is_variable()) {
     vector.data = read_array(at.data + first * vector.row_bytes(), count * vector.row_bytes());
     return vector;

@@ -264,6 +264,17 @@ def test_as_of_joins(key, on, forward, strict, tolerance):
         assert_agree(ours[name], expected[name], name)
 
 
+@pytest.mark.parametrize("keys", [1, 3, 50_000])
+def test_large_as_of_joins_of_unsorted_sides(keys):
+    rng = np.random.default_rng(3)
+    left, right = ({"k": rng.integers(0, keys, 150_000), "t": rng.permutation(150_000)} for _ in range(2))
+    ours = by_every_route(gx.read(left).join_asof(gx.read(right).derive(found="t"), on="t", by="k"))
+    # Key and time as one number, after one that is of no key.
+    marks = np.sort(np.append(right["k"] * 150_000 + right["t"], -1))
+    found = marks[np.searchsorted(marks, left["k"] * 150_000 + left["t"], "right") - 1] - left["k"] * 150_000
+    assert ours["found"].combine_chunks().equals(pa.array(found, mask=found < 0))
+
+
 @pytest.mark.parametrize("key", [None, "k"])
 def test_as_of_joins_with_an_empty_side(key):
     rows = gx.read({"k": [1, 2], "t": [1, 2]})

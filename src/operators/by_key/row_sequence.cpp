@@ -1,7 +1,7 @@
 #include "operators/by_key/row_sequence.hpp"
 
 #include <algorithm>
-#include <deque>
+#include <forward_list>
 
 namespace graphynx {
 
@@ -30,28 +30,39 @@ struct RowSequence::Source {
     return &*std::ranges::upper_bound(pieces, row, {}, &Piece::first) - 1;
   }
 
-  Vector read(std::size_t column, std::span<const RowRange> ranges) const {
-    std::deque<Chunk> loaded;
+  // Only those columns of the chunk are sure to have rows. Each call to the system costs as much as some kilobytes do.
+  Chunk load(const Piece& piece, std::span<const SourceColumn> columns, RowRange range) const {
+    const std::size_t rows = (&piece)[1].first - piece.first;
+    const std::size_t wanted_bytes = range.count * piece.row_bytes * columns.size() / whole.columns.size();
+    if (rows * piece.row_bytes <= wanted_bytes + std::min(columns.size() * (16 << 10), 8 * wanted_bytes))
+      return store->fragment(piece.part, partition).slice(range.first, range.count);
+    Chunk chunk{whole.columns, range.count};
+    for (const SourceColumn& column : columns)
+      chunk.columns[column.place] = store->read(piece.part, partition, column.place, range.first, range.count);
+    return chunk;
+  }
+
+  // Calls `give` with the vector of each column.
+  template <class Give>
+  void read(std::span<const SourceColumn> columns, std::span<const RowRange> ranges, const Give& give) const {
+    std::forward_list<Chunk> loaded;
     std::vector<ChunkRange> parts;
     parts.reserve(ranges.size());
     const Piece* piece = pieces.data();
     for (const auto [first, count] : ranges) {
       for (u64 row = first; row < first + count; ++piece) {
         piece = piece_of(row, piece);
-        const std::size_t skipped = row - piece->first;
-        const std::size_t some = std::min(first + count, piece[1].first) - row;
-        row += some;
-        if (piece->held != nullptr) {
-          parts.push_back({piece->held, piece->offset + skipped, some});
-          continue;
-        }
-        // `concatenate` looks for the column at one place in all chunks.
-        const Vector rows = store->read(piece->part, partition, column, skipped, some);
-        parts.push_back({&loaded.emplace_back(std::vector(column + 1, rows), some), 0, some});
+        const RowRange some{row - piece->first, std::min(first + count, piece[1].first) - row};
+        row += some.count;
+        parts.push_back(piece->held != nullptr
+                            ? ChunkRange{piece->held, piece->offset + some.first, some.count}
+                            : ChunkRange{&loaded.emplace_front(load(*piece, columns, some)), 0, some.count});
       }
     }
-    const Vector& like = whole.columns[column];
-    return parts.empty() ? Vector(like.dtype, like.width) : concatenate(parts, column);
+    for (const SourceColumn& column : columns) {
+      const Vector& like = whole.columns[column.place];
+      give(parts.empty() ? Vector(like.dtype, like.width) : concatenate(parts, column.place));
+    }
   }
 
   // Has the rows if there is no store, and else only the columns.
@@ -124,7 +135,9 @@ void RowSequence::add_columns(const RowSequence& other) {
 
 Vector RowSequence::read(std::size_t column, u64 first, std::size_t count) const {
   const RowRange range{first, count};
-  return columns_[column].source->read(columns_[column].place, {&range, 1});
+  std::optional<Vector> rows;
+  columns_[column].source->read({&columns_[column], 1}, {&range, 1}, [&](Vector read) { rows = std::move(read); });
+  return std::move(*rows);
 }
 
 Chunk RowSequence::read(u64 first, std::size_t count) const {
@@ -136,7 +149,12 @@ Chunk RowSequence::read(std::span<const RowRange> ranges) const {
   Chunk chunk;
   for (const RowRange& range : ranges) chunk.rows += range.count;
   chunk.columns.reserve(columns_.size());
-  for (const auto& [source, place] : columns_) chunk.columns.push_back(source->read(place, ranges));
+  for (auto first = columns_.begin(); first != columns_.end();) {
+    const auto end =
+        std::find_if(first, columns_.end(), [&](const auto& each) { return each.source != first->source; });
+    first->source->read({first, end}, ranges, [&](Vector read) { chunk.columns.push_back(std::move(read)); });
+    first = end;
+  }
   return chunk;
 }
 

@@ -87,18 +87,21 @@ class Route {
     std::shared_ptr<RowStore> shared;
   };
 
+  bool may_spill() const { return load_.bytes > workspace_.thread_bytes * workspace_.threads / 2; }
+
   KeyBuckets::Limits limits() const {
     const std::size_t fitting_rows = workspace_.thread_bytes / 2 / (load_.work_bytes / load_.rows);
-    const bool may_spill = load_.bytes > workspace_.thread_bytes * workspace_.threads / 2;
     const std::size_t spilled_buckets = std::max<std::size_t>(workspace_.run_bytes() / least_spilled_fragment, 16);
     const std::size_t shared_rows = std::clamp<u64>(load_.rows / (u64{4} * workspace_.threads), 4096, cached_rows);
     return {std::clamp<std::size_t>(fitting_rows, 1, shared_rows),
-            may_spill ? std::min(spilled_buckets, most_buckets) : most_buckets, workspace_.run_bytes()};
+            may_spill() ? std::min(spilled_buckets, most_buckets) : most_buckets, workspace_.run_bytes()};
   }
 
   // A run should fit the second cache, but leave a good many rows for each bucket.
   std::vector<RowRange> runs_of(const RowSequence& side, std::size_t made_row_bytes) const {
-    return workspace_.runs_of(side, made_row_bytes, std::clamp(256 * buckets_.size(), cached_rows, 4 * cached_rows));
+    const std::size_t fragment_rows = may_spill() ? 4096 : 256;
+    return workspace_.runs_of(side, made_row_bytes,
+                              std::clamp(fragment_rows * buckets_.size(), cached_rows, 4 * cached_rows));
   }
 
   void distribute(const RowSequence& side) {

@@ -21,10 +21,16 @@ struct OfColumn {
 
 // For the states that have a `count`, and give null if it is below `least`.
 template <class Word, class State, class Result>
-void append_counted(std::span<const State> states, VectorBuilder& results, f64 least, const Result& result_of) {
-  u8 valid[block_rows]{};
-  for (std::size_t i = 0; i < states.size(); ++i) valid[i] = static_cast<f64>(states[i].count) >= least;
-  std::ranges::transform(states, results.extend<Word>(states.size(), valid), result_of);
+void append_counted(std::span<const State> states, VectorBuilder& results, decltype(State::count) least,
+                    const Result result_of) {
+  Word* __restrict const words = results.extend<Word>(states.size());
+  u8 valid[block_rows];
+  u8 are_all_valid = 1;
+  for (std::size_t i = 0; i < states.size(); ++i) {
+    words[i] = result_of(states[i]);
+    are_all_valid &= valid[i] = states[i].count >= least;
+  }
+  if (are_all_valid == 0) std::copy_n(valid, states.size(), results.validity() + results.rows() - states.size());
 }
 
 struct Count : OfColumn {
