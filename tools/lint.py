@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 from import_cycles import import_cycle
+from layers import check_layers
 from tidy import run_clang_tidy
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -53,6 +54,7 @@ def main() -> int:
             run("ruff format --check --quiet", python),
             run("ruff check --quiet", python),
             has_no_import_cycle(),
+            check_layers(),
             run("mypy", [file for file in python if file.parts[0] != "tests"]),
             run_clang_tidy(compiled, options.build, options.jobs),
         ]

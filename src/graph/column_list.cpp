@@ -40,8 +40,7 @@ std::vector<ColumnList::Entry> ColumnList::matching(const SelectItem& selector) 
   }
   std::erase_if(matches, [&](const Entry& entry) { return excluded.contains(entry.name); });
   if (!selector.pattern) return matches;
-  const std::string no_options;
-  const regex::Matcher& matcher = regex::compiled(*selector.pattern, no_options).matcher();
+  const regex::Matcher& matcher = regex::compiled(*selector.pattern, "").matcher();
   std::erase_if(matches, [&](const Entry& entry) { return !matcher.match(entry.name, 0, false, {}); });
   if (matches.empty())
     throw PipelineError("no column matches " + quote(*selector.pattern), suggest("", names(), "columns"));

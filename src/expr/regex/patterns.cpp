@@ -53,11 +53,12 @@ const Automaton* Pattern::automaton(bool is_whole) const {
   return lazy.made ? &*lazy.made : nullptr;
 }
 
-const Pattern& compiled(const std::string& source, const std::string& options) {
+const Pattern& compiled(std::string_view source, std::string_view options) {
   static std::mutex mutex;
   static std::map<std::pair<std::string, std::string>, Pattern> known;
   const std::scoped_lock lock(mutex);
-  return known.try_emplace({source, options}, source, options).first->second;
+  const std::pair<std::string, std::string> key(source, options);
+  return known.try_emplace(key, key.first, key.second).first->second;
 }
 
 }  // namespace regex

@@ -50,7 +50,7 @@ class Pattern {
 };
 
 // The pattern lasts as long as the process. Throws PipelineError.
-const Pattern& compiled(const std::string& source, const std::string& options);
+const Pattern& compiled(std::string_view source, std::string_view options);
 
 // A primitive takes a pattern as an integer.
 inline i64 pattern_handle(const Pattern& pattern) { return reinterpret_cast<i64>(&pattern); }
