@@ -1,6 +1,7 @@
 #include "operators/aggregate/accumulate.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "operators/aggregate/accumulate.cpp"
@@ -20,109 +21,226 @@ using Words = hn::Vec<Lanes>;
 
 HWY_INLINE Words all(u64 word) { return hn::Set(Lanes(), word); }
 
-// The digit that `gx_split_float` gives each finite float in one bin.
-HWY_INLINE Words digits_in_bin(Words bits, u32 bin) {
-  const Words exponent = hn::And(hn::ShiftRight<52>(bits), all(0x7FF));
-  const Words fraction = hn::And(bits, all((u64{1} << 52) - 1));
-  const Words mantissa =
-      hn::IfThenElse(hn::Eq(exponent, all(0)), hn::Add(fraction, fraction), hn::Or(fraction, all(u64{1} << 52)));
-  const Words unit = all(u64{GX_BIN_BITS} * (u64{bin} - 1));
-  const auto shifted = [&](Words by, auto shift) HWY_ATTR {
-    return hn::IfThenElseZero(hn::Lt(by, all(64)), shift(mantissa, hn::And(by, all(63))));
-  };
-  const Words up = shifted(hn::Sub(exponent, unit), [](Words a, Words b) HWY_ATTR { return hn::Shl(a, b); });
-  const Words down = shifted(hn::Sub(unit, exponent), [](Words a, Words b) HWY_ATTR { return hn::Shr(a, b); });
-  const Words digit = hn::And(hn::Or(up, down), all((u64{1} << GX_BIN_BITS) - 1));
-  const Words sign = hn::Sub(all(0), hn::ShiftRight<63>(bits));
-  return hn::Sub(hn::Xor(digit, sign), sign);
-}
+// So many copies of each state take turns, if the groups are few, so that a row need not wait for the one before.
+constexpr u32 copies = 4;
+constexpr std::size_t few_entries = 24;
 
-// The values that count, with zeros for the others and after the last. Returns their highest bin, or 0 if there are
-// none or one is not finite.
+constexpr u64 digit_mask = (u64{1} << GX_BIN_BITS) - 1;
+static_assert(GX_BINS == 4);
+
+// The digits that `gx_split_float` gives finite floats in the four bins from `top` down, two to a word, with no sign.
+struct DigitPairs {
+  HWY_INLINE DigitPairs(Words bits, u32 top) {
+    const hn::Repartition<u16, Lanes> halves;
+    const auto beyond = [&](Words a, Words b) HWY_ATTR {
+      return hn::BitCast(Lanes(), hn::SaturatedSub(hn::BitCast(halves, a), hn::BitCast(halves, b)));
+    };
+    const auto shift_down = [&](Words words, Words by) HWY_ATTR {
+      return hn::Shr(words, hn::BitCast(Lanes(), hn::Min(hn::BitCast(halves, by), hn::BitCast(halves, all(63)))));
+    };
+    const Words exponent = hn::ShiftRight<53>(hn::Add(bits, bits));
+    const Words fraction = hn::And(bits, all((u64{1} << 52) - 1));
+    const Words mantissa = hn::Add(fraction, hn::IfThenElse(hn::Eq(exponent, all(0)), fraction, all(u64{1} << 52)));
+    const Words pair_bits = all(u64{2} * GX_BIN_BITS);
+    const Words below = beyond(all(u64{GX_BIN_BITS} * (top - 2)), exponent);
+    high = shift_down(mantissa, below);
+    low = hn::And(shift_down(hn::Shl(mantissa, beyond(pair_bits, below)), beyond(below, pair_bits)),
+                  all((u64{1} << 2 * GX_BIN_BITS) - 1));
+  }
+
+  Words high;
+  Words low;
+};
+
+HWY_INLINE Words sign_of(Words bits) { return hn::Sub(all(0), hn::ShiftRight<63>(bits)); }
+
+// The highest bin of the values that count, or 0 if there are none or one is not finite.
 template <class Counts>
-HWY_INLINE u32 gather_floats(const Addends& addends, const Counts& counts, u64* HWY_RESTRICT values) {
+HWY_INLINE u32 highest_bin(const Addends& addends, const Counts& counts) {
   const Addends local = addends;
   u64 largest = 0;
-  u64 any = 0;
-  for (std::size_t row = 0; row < local.rows; ++row) {
-    const u64 mask = 0 - u64{counts(row)};
-    values[row] = local.words[row] & mask;
-    largest = std::max(largest, values[row] & ~GX_SIGN_BIT);
-    any |= mask;
-  }
-  std::fill(values + local.rows, values + round_up(local.rows, hn::Lanes(Lanes())), 0);
-  return any != 0 ? gx_split_float(largest).top : 0;
+  for (std::size_t row = 0; row < local.rows; ++row)
+    largest = std::max(largest, (local.words[row] << 1 | 1) & (0 - u64{counts(row)}));
+  return largest != 0 ? gx_split_float(largest >> 1).top : 0;
 }
 
 void add_floats_to_total(const Addends& addends, const u8* alive, u64* sum) {
-  const auto counts = [valid = addends.valid, alive](std::size_t row) {
-    return static_cast<u8>(valid[row] & alive[row]);
-  };
-  alignas(64) u64 values[block_rows];
-  const u32 highest = gather_floats(addends, counts, values);
+  const auto [kind, valid, words, rows] = addends;
+  const auto counts = [valid = valid, alive](std::size_t row) { return static_cast<u8>(valid[row] & alive[row]); };
+  const u32 highest = highest_bin(addends, counts);
   if (highest == 0) {
-    for (std::size_t row = 0; row < addends.rows; ++row) {
-      if (counts(row) != 0) add_to_float_sum(sum, gx_split_float(values[row]));
+    for (std::size_t row = 0; row < rows; ++row) {
+      if (counts(row) != 0) add_to_float_sum(sum, gx_split_float(words[row]));
     }
     return;
   }
+  alignas(64) u64 values[block_rows];
+  for (std::size_t row = 0; row < rows; ++row) values[row] = words[row] & (0 - u64{counts(row)});
+  std::fill(values + rows, values + round_up(rows, hn::Lanes(Lanes())), 0);
   add_to_float_sum(sum, {highest, 0, {}});
   const auto top = static_cast<u32>(sum[0]);
-  for (u32 bin = top; bin > 0 && bin + GX_BINS > top; --bin) {
-    Words total = all(0);
-    for (std::size_t row = 0; row < addends.rows; row += hn::Lanes(Lanes()))
-      total = hn::Add(total, digits_in_bin(hn::Load(Lanes(), values + row), bin));
-    sum[1 + bin % GX_BINS] += hn::ReduceSum(Lanes(), total);
+  Words totals[GX_BINS] = {all(0), all(0), all(0), all(0)};
+  for (std::size_t row = 0; row < rows; row += hn::Lanes(Lanes())) {
+    const Words bits = hn::Load(Lanes(), values + row);
+    const DigitPairs pairs(bits, top);
+    const auto add = [sign = sign_of(bits)](Words& total, Words digit)
+                         HWY_ATTR { total = hn::Add(total, hn::Sub(hn::Xor(digit, sign), sign)); };
+    add(totals[0], hn::ShiftRight<GX_BIN_BITS>(pairs.high));
+    add(totals[1], hn::And(pairs.high, all(digit_mask)));
+    add(totals[2], hn::ShiftRight<GX_BIN_BITS>(pairs.low));
+    add(totals[3], hn::And(pairs.low, all(digit_mask)));
   }
+  for (u32 i = 0; i < GX_BINS; ++i) sum[1 + (top - i) % GX_BINS] += hn::ReduceSum(Lanes(), totals[i]);
 }
+
+// The four digits of each row, in the order of the ring of a sum whose highest bin is `top`.
+class RingDigits {
+ public:
+  HWY_INLINE RingDigits(const Addends& addends, u32 top) {
+    const hn::Repartition<u32, Lanes> halves;
+    const hn::Repartition<u8, Lanes> bytes;
+    const auto turn = hn::And(hn::Sub(hn::Iota(bytes, 0), hn::Set(bytes, (top + 1) % GX_BINS * 4)), hn::Set(bytes, 15));
+    for (std::size_t row = 0, rows = addends.rows; row < rows; row += hn::Lanes(Lanes())) {
+      const Words bits = hn::LoadU(Lanes(), addends.words + row);
+      const DigitPairs pairs(bits, top);
+      const auto spread = [&, sign = hn::BitCast(halves, sign_of(bits))](Words pair) HWY_ATTR {
+        const Words upper = hn::And(hn::ShiftLeft<32 - GX_BIN_BITS>(pair), all(digit_mask << 32));
+        const auto both = hn::BitCast(halves, hn::OrAnd(upper, pair, all(digit_mask)));
+        return hn::BitCast(Lanes(), hn::Sub(hn::Xor(both, sign), sign));
+      };
+      const Words low = spread(pairs.low);
+      const Words high = spread(pairs.high);
+      const auto store = [&](Words rings, i32* to) HWY_ATTR {
+        hn::Store(hn::TableLookupBytes(hn::BitCast(bytes, rings), turn), bytes, reinterpret_cast<u8*>(to));
+      };
+      store(hn::InterleaveLower(Lanes(), low, high), digits_[0][row / 2]);
+      store(hn::InterleaveUpper(Lanes(), low, high), digits_[1][row / 2]);
+    }
+  }
+
+  // Adds each row's digits to the bins that `bins_of` gives for it, unless that is null.
+  template <class BinsOf>
+  HWY_INLINE void add(std::size_t rows, const BinsOf& bins_of) const {
+    const hn::CappedTag<i64, GX_BINS> ring;
+    const hn::Rebind<i32, decltype(ring)> narrow;
+    const auto add_row = [&](std::size_t row, const i32* digits) HWY_ATTR {
+      i64* const bins = reinterpret_cast<i64*>(bins_of(row));
+      for (std::size_t i = 0; bins != nullptr && i < GX_BINS; i += hn::Lanes(ring))
+        hn::StoreU(hn::Add(hn::LoadU(ring, bins + i), hn::PromoteTo(ring, hn::Load(narrow, digits + i))), ring,
+                   bins + i);
+    };
+#pragma GCC unroll 2
+    for (std::size_t pair = 0; pair < rows / 2; ++pair) {
+      add_row(2 * pair, digits_[0][pair]);
+      add_row(2 * pair + 1, digits_[1][pair]);
+    }
+    if (rows % 2 != 0) add_row(rows - 1, digits_[0][rows / 2]);
+  }
+
+ private:
+  // Of the even rows, and of the odd ones.
+  alignas(64) i32 digits_[2][block_rows / 2][GX_BINS];
+};
 
 // Most sums have reached the block's highest bin, and gone no further. Those take all their digits in one addition.
 void add_floats(const Addends& addends, const u32* places, u64* states) {
   const std::size_t rows = addends.rows;
-  alignas(64) u64 values[block_rows];
-  const u32 top = gather_floats(addends, [places](std::size_t row) { return places[row] != 0; }, values);
-  alignas(64) u64 digits[block_rows][GX_BINS];
-  static_assert(GX_BINS == 4);
-  for (std::size_t row = 0; row < rows; row += hn::Lanes(Lanes())) {
-    const Words bits = hn::Load(Lanes(), values + row);
-    const auto at = [&](u32 place) HWY_ATTR { return digits_in_bin(bits, top - (top - place) % GX_BINS); };
-    hn::StoreInterleaved4(at(0), at(1), at(2), at(3), Lanes(), digits[row]);
+  const u64* const words = addends.words;
+  const u32 top = highest_bin(addends, [places](std::size_t row) { return places[row] != 0; });
+  if (top == 0) {
+    for (std::size_t row = 0; row < rows; ++row) add_to_float_sum(states + places[row], gx_split_float(words[row]));
+    return;
   }
-  const hn::CappedTag<u64, GX_BINS> ring;
+  const RingDigits digits(addends, top);
   states[0] = top;
-  // An empty sum whose first value reaches that bin can be made one of them.
-  const bool are_many_new = rows > 2 && (states[places[0]] == 0 || states[places[1]] == 0 || states[places[2]] == 0 ||
-                                         states[places[rows - 1]] == 0);
-  for (std::size_t row = 0; row < rows; ++row) {
+  const auto bins_of = [=](std::size_t row) -> u64* {
     u64* const sum = states + places[row];
-    if (are_many_new) sum[0] |= (sum[0] == 0) & (gx_split_float(values[row]).top == top) ? top : 0;
-    if (HWY_UNLIKELY(static_cast<u32>(sum[0]) != top || top < GX_BINS)) {
-      add_to_float_sum(sum, gx_split_float(values[row]));
-      continue;
-    }
-    for (std::size_t bin = 0; bin < GX_BINS; bin += hn::Lanes(ring))
-      hn::StoreU(hn::Add(hn::LoadU(ring, sum + 1 + bin), hn::Load(ring, digits[row] + bin)), ring, sum + 1 + bin);
-  }
+    if (HWY_LIKELY(static_cast<u32>(sum[0]) == top)) return sum + 1;
+    add_to_float_sum(sum, gx_split_float(words[row]));
+    return nullptr;
+  };
+  const bool are_many_new = states[places[0]] == 0 || states[places[rows / 2]] == 0 || states[places[rows - 1]] == 0;
+  if (!are_many_new) return digits.add(rows, bins_of);
+  // An empty sum whose first value reaches that bin can be made one of them.
+  digits.add(rows, [=, least = u64{GX_BIN_BITS} * (top - 3) << 53](std::size_t row) {
+    u64& head = states[places[row]];
+    head |= top & (0 - (static_cast<u64>(head == 0) & static_cast<u64>(words[row] << 1 >= least)));
+    return bins_of(row);
+  });
 }
 
-void accumulate(const Addends& addends, const u32* entries, u64* states, std::size_t stride) {
-  const auto [kind, valid, words, rows] = addends;
-  u32 places[block_rows];
-  for (std::size_t row = 0; row < rows; ++row)
-    places[row] = (entries[row] & (0U - valid[row])) * static_cast<u32>(stride);
-  const auto each = [&, count = rows](const auto& add_row) {
-#pragma GCC unroll 4
-    for (std::size_t row = 0; row < count; ++row) add_row(states + places[row], addends.words + row);
-  };
-  switch (kind) {
-    case Accumulation::count: return each([](u64* state, const u64*) { ++*state; });
-    case Accumulation::signed_sum:
-      return each([](u64* state, const u64* word) { gx_add_to_wide_sum(state, *word, 0 - (*word >> 63)); });
-    case Accumulation::unsigned_sum:
-      return each([](u64* state, const u64* word) { gx_add_to_wide_sum(state, *word, 0); });
-    case Accumulation::float_sum: return add_floats(addends, places, states);
-    default: return each([](u64* state, const u64* word) { *state = std::max(*state, *word); });
+// Returns false, having added nothing, unless all the sums have one highest bin and no value goes beyond it.
+bool add_floats_to_few(const Addends& addends, const u32* places, const StateArray& states) {
+  const auto top = static_cast<u32>(*states[1]);
+  for (std::size_t entry = 2; entry < states.entries; ++entry) {
+    if (static_cast<u32>(*states[entry]) != top) return false;
   }
+  const u32 highest = highest_bin(addends, [places](std::size_t row) { return places[row] >= copies; });
+  if (highest == 0 || highest > top) return false;
+  alignas(64) u64 bins[few_entries * copies][GX_BINS];
+  std::memset(bins, 0, states.entries * copies * sizeof bins[0]);
+  RingDigits(addends, top).add(addends.rows, [&](std::size_t row) { return bins[places[row]]; });
+  for (std::size_t entry = 1; entry < states.entries; ++entry) {
+    u64* HWY_RESTRICT const sum = states[entry] + 1;
+    for (u32 copy = 0; copy < copies; ++copy) {
+      for (u32 bin = 0; bin < GX_BINS; ++bin) sum[bin] += bins[entry * copies + copy][bin];
+    }
+  }
+  return true;
+}
+
+// Whether the words are not negative, and so small that the sum of a block has no carry.
+HWY_INLINE bool are_small(const Addends& addends) {
+  return std::reduce(addends.words, addends.words + addends.rows, u64{0}, std::bit_or()) <= ~u64{0} / block_rows;
+}
+
+template <class Add>
+HWY_INLINE void add_each(const Addends& addends, const u32* places, u64* states, const Add& add) {
+  const u64* const words = addends.words;
+#pragma GCC unroll 8
+  for (std::size_t row = 0, rows = addends.rows; row < rows; ++row) add(states[places[row]], words + row);
+}
+
+// Returns false if it has added nothing.
+bool add_to_few(const Addends& addends, const u32* entries, const StateArray& states) {
+  alignas(64) u32 places[block_rows];
+  const u8* const valid = addends.valid;
+  for (u32 row = 0, rows = addends.rows; row < rows; ++row)
+    places[row] = (entries[row] & (0U - valid[row])) * copies + row % copies;
+  if (addends.kind == Accumulation::float_sum) return add_floats_to_few(addends, places, states);
+  const bool is_count = addends.kind == Accumulation::count;
+  if (addends.kind == Accumulation::largest || (!is_count && !are_small(addends))) return false;
+  alignas(64) u64 sums[few_entries * copies];
+  std::fill_n(sums, states.entries * copies, 0);
+  is_count ? add_each(addends, places, sums, [](u64& sum, const u64*) { ++sum; })
+           : add_each(addends, places, sums, [](u64& sum, const u64* word) { sum += *word; });
+  for (std::size_t entry = 1; entry < states.entries; ++entry) {
+    const u64 sum = std::reduce(sums + entry * copies, sums + (entry + 1) * copies);
+    is_count ? void(*states[entry] += sum) : gx_add_to_wide_sum(states[entry], sum, 0);
+  }
+  return true;
+}
+
+void accumulate(const Addends& addends, const u32* entries, const StateArray& states) {
+  if (states.entries <= few_entries && add_to_few(addends, entries, states)) return;
+  alignas(64) u32 places[block_rows];
+  const u8* const valid = addends.valid;
+  for (std::size_t row = 0, rows = addends.rows, stride = states.stride; row < rows; ++row)
+    places[row] = (entries[row] & (0U - valid[row])) * static_cast<u32>(stride);
+  const auto each = [&](const auto& add) { add_each(addends, places, states.first, add); };
+  if (addends.kind == Accumulation::count) return each([](u64& count, const u64*) { ++count; });
+  if (addends.kind == Accumulation::float_sum) return add_floats(addends, places, states.first);
+  if (addends.kind == Accumulation::largest)
+    return each([](u64& largest, const u64* word) { largest = std::max(largest, *word); });
+  if (are_small(addends)) {
+    return each([](u64& low, const u64* word) {
+      if (__builtin_add_overflow(low, *word, &low)) [[unlikely]]
+        ++(&low)[1];
+    });
+  }
+  each([is_signed = u64{addends.kind == Accumulation::signed_sum}](u64& low, const u64* word) {
+    gx_add_to_wide_sum(&low, *word, 0 - (*word >> 63 & is_signed));
+  });
 }
 
 void accumulate_total(const Addends& addends, const u8* alive, u64* state) {
@@ -164,8 +282,8 @@ HWY_EXPORT(accumulate);
 HWY_EXPORT(accumulate_total);
 }  // namespace
 
-void accumulate(const Addends& addends, const u32* entries, u64* states, std::size_t stride) {
-  HWY_DYNAMIC_DISPATCH(accumulate)(addends, entries, states, stride);
+void accumulate(const Addends& addends, const u32* entries, const StateArray& states) {
+  HWY_DYNAMIC_DISPATCH(accumulate)(addends, entries, states);
 }
 
 void accumulate_total(const Addends& addends, const u8* alive, u64* state) {

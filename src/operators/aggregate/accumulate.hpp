@@ -18,12 +18,23 @@ inline void add_to_float_sum(u64* sum, const GxDigits& split) {
 struct Addends {
   Accumulation kind;
   const u8* valid;
+  // They may be read for a cache line past their end.
   const u64* words;
   std::size_t rows;
 };
 
-// A row's state is at `states + entries[row] * stride`. Dead rows and nulls go to entry 0, which nobody reads.
-void accumulate(const Addends& addends, const u32* entries, u64* states, std::size_t stride);
+// The state of one accumulator in each entry of a table.
+struct StateArray {
+  u64* first;
+  std::size_t stride;
+  // With entry 0, and at least one more.
+  std::size_t entries;
+
+  u64* operator[](std::size_t entry) const { return first + entry * stride; }
+};
+
+// Dead rows and nulls go to entry 0, which nobody reads.
+void accumulate(const Addends& addends, const u32* entries, const StateArray& states);
 // For rows that are all of one group.
 void accumulate_total(const Addends& addends, const u8* alive, u64* state);
 

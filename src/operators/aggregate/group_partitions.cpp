@@ -14,25 +14,32 @@ constexpr std::size_t largest_table_bytes = std::size_t{64} << 20;
 constexpr std::size_t least_folded_bytes = std::size_t{64} << 20;
 // Small partitions are combined together, until they have about this many bytes.
 constexpr std::size_t task_bytes = std::size_t{256} << 10;
+constexpr std::size_t prefetched_words = 1024;
 // Only keys whose hashes are all equal could need more levels.
 constexpr u32 deepest_level = 6;
 
 // Calls `take` with each fragment of some partitions. They lie far apart, so the next one is fetched meanwhile.
 template <class Take>
 void for_each_fragment(const RowStore& store, std::size_t first, std::size_t count, const Take& take) {
-  Chunk current;
+  const u64* waiting = nullptr;
   for (std::size_t part = 0; part < store.size(); ++part) {
     const std::span<const u32> starts = store.starts_of(part);
+    const Chunk* const held = store.held(part);
     for (std::size_t partition = first; partition < first + count; ++partition) {
-      if (starts[partition] == starts[partition + 1]) continue;
-      Chunk next = store.fragment(part, partition);
-      for (std::size_t word = 0; word < std::min<std::size_t>(next.rows, 1024); word += 8)
-        __builtin_prefetch(next.columns[0].values<u64>() + word, 0, 2);
-      if (current.rows != 0) take(current.columns[0].values<u64>());
-      current = std::move(next);
+      const std::size_t words = starts[partition + 1] - starts[partition];
+      if (words == 0) continue;
+      if (held == nullptr) {
+        take(store.fragment(part, partition).columns[0].values<u64>());
+        continue;
+      }
+      const u64* const next = held->columns[0].values<u64>() + starts[partition];
+      for (std::size_t word = 0; word < std::min(words, prefetched_words); word += 8)
+        __builtin_prefetch(next + word, 0, 2);
+      if (waiting != nullptr) take(waiting);
+      waiting = next;
     }
   }
-  if (current.rows != 0) take(current.columns[0].values<u64>());
+  if (waiting != nullptr) take(waiting);
 }
 
 }  // namespace

@@ -134,7 +134,7 @@ void update_states(GroupTable& table, const GroupBlock& block, const u32* entrie
   for (std::size_t i = 0; i < layout.accumulators.size(); ++i) {
     const auto [kind, offset] = layout.accumulators[i];
     if (kind < Accumulation::first) {
-      accumulate(addends_of(layout, block, i), entries, table.state(0) + offset, layout.stride());
+      accumulate(addends_of(layout, block, i), entries, {table.state(0) + offset, layout.stride(), table.size() + 1});
     } else if (kind != Accumulation::ranking) {
       pick_rows(table, block, entries, i);
     }
