@@ -31,7 +31,7 @@ Chunk sample_keys(std::span<const RowSequence> sides, std::size_t keys, u64 stri
 }  // namespace
 
 KeyBuckets::KeyBuckets(std::span<const RowSequence> sides, std::size_t keys, const Limits& limits, unsigned level)
-    : seed_(gx_hash(1, level + 1)), frequent_hashes_({}, 0), slots_(std::size_t{1} << slot_bits) {
+    : seed_(gx_hash(0, level + 1)), frequent_hashes_({}, 0), slots_(std::size_t{1} << slot_bits) {
   u64 rows = 0;
   u64 bytes = 0;
   for (const RowSequence& side : sides) {

@@ -20,6 +20,7 @@ class KeyBuckets {
   KeyBuckets(std::span<const RowSequence> sides, std::size_t keys, const Limits& limits, unsigned level);
 
   std::size_t frequent() const { return frequent_keys_.rows; }
+  const Chunk& frequent_keys() const { return frequent_keys_; }
   std::size_t size() const { return frequent() + shared_; }
 
   Buffer<u16> buckets_of(const Chunk& keys) const;
