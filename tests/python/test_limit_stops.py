@@ -1,9 +1,9 @@
 """A `limit` stops the read. The outcome is that of an input which ends with the last row that was needed."""
 
+import contextlib
 import gzip
 import itertools
 import json
-import os
 import subprocess
 
 import graphynx as gx
@@ -173,16 +173,17 @@ def test_an_endless_pipe_ends(program, tmp_path, line, options):
 
 
 def test_a_pipe_that_stays_open_does_not_hold_up_the_end(program, tmp_path):
-    filler = ("0," + "x" * 1000 + "\n") * 9000
-    reading, writing = os.pipe()
-    with subprocess.Popen([program, *job_over_a_pipe(tmp_path)], stdin=reading, stdout=subprocess.PIPE) as job:
+    filler = "0," + "x" * 1000 + "\n"
+    text = "a,b\n" + filler * 17_500 + "1,y\n2,z\n" + filler * 800
+    command = [program, *job_over_a_pipe(tmp_path)]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as job:
         try:
-            os.write(writing, ("a,b\n" + filler + "1,y\n2,z\n" + filler).encode())
-            assert job.communicate(timeout=300)[0] == b"a,b\n1,y\n2,z\n"
+            with contextlib.suppress(BrokenPipeError):
+                job.stdin.write(text.encode())
+            assert job.wait(timeout=60) == 0
+            assert job.stdout.read() == b"a,b\n1,y\n2,z\n"
         finally:
             job.kill()
-            os.close(reading)
-            os.close(writing)
 
 
 def test_an_endless_arrow_stream_ends():
