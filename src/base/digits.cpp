@@ -34,6 +34,14 @@ void put_digits(u64 digits, char* out) {
   std::memcpy(out, &digits, sizeof digits);
 }
 
+// It has no branch to mispredict.
+[[gnu::always_inline]] inline char* format_below_eight_places(u64 value, char* out) {
+  const u64 digits = digits_of(value);
+  const int zeros = std::countr_zero(digits | u64{1} << 56) / 8;
+  put_digits(digits >> 8 * zeros, out);
+  return out + 8 - zeros;
+}
+
 // `fraction / 10^places` after the point, without the zeros at its end. It is not 0.
 char* format_fraction(u64 fraction, int places, char* out) {
   char* end = out;
@@ -103,10 +111,7 @@ char* format_unsigned(u64 value, char* out) {
     put_digits(digits_of(value % eight_places), out);
     return out + 8;
   }
-  const u64 digits = digits_of(value);
-  const int zeros = std::countr_zero(digits | u64{1} << 56) / 8;
-  put_digits(digits >> 8 * zeros, out);
-  return out + 8 - zeros;
+  return format_below_eight_places(value, out);
 }
 
 char* format_signed(i64 value, char* out) {
@@ -116,6 +121,20 @@ char* format_signed(i64 value, char* out) {
 }
 
 char* format_float(f32 value, char* out) { return format_usual_float<f32, u32>(value, 1e7F, out); }
-char* format_float(f64 value, char* out) { return format_usual_float<f64, u64>(value, 1e15, out); }
+
+// Most floats were read from short decimals. No two decimals of 15 digits read as the same float, so one that reads as
+// this float is its shortest spelling, but for zeros at its end.
+char* format_float(f64 value, char* out) {
+  const f64 size = std::fabs(value);
+  const i64 scaled = size < 1e7 ? static_cast<i64>(size * 1e8 + 0.5) : 0;  // NOLINT(bugprone-incorrect-roundings)
+  if (static_cast<f64>(scaled) / 1e8 != size || (scaled < 10'000 && scaled != 0))
+    return format_usual_float<f64, u64>(value, 1e15, out);
+  *out = '-';
+  out = format_below_eight_places(static_cast<u64>(scaled) / eight_places, out + (std::signbit(value) ? 1 : 0));
+  *out = '.';
+  const u64 fraction = digits_of(static_cast<u64>(scaled) % eight_places);
+  put_digits(fraction, out + 1);
+  return out + 1 + (std::bit_width(fraction | 1) + 7) / 8;
+}
 
 }  // namespace graphynx

@@ -48,6 +48,7 @@ std::size_t currency_size(std::string_view text) {
   std::size_t country = 0;
   while (country < 2 && country < text.size() && text[country] >= 'A' && text[country] <= 'Z') ++country;
   text.remove_prefix(country);
+  if (!text.empty() && static_cast<u8>(text[0]) < 0x80) return text[0] == '$' ? country + 1 : 0;
   utf8proc_int32_t code = 0;
   const auto size =
       utf8proc_iterate(reinterpret_cast<const u8*>(text.data()), static_cast<utf8proc_ssize_t>(text.size()), &code);
@@ -219,6 +220,7 @@ bool fits_some_style(const DType& type, std::string_view text, TypeStrictness st
 }
 
 u32 unit_of(std::string_view number) {
+  if (gx_letter_at(as_text(number), 0) && currency_size(number) == 0) return 0;
   for (const Marks marks : {Marks::point, Marks::comma}) {
     Respelling respelling(without_padding(number), TypeStrictness::declared, marks);
     if (respelling.run()) return respelling.unit;

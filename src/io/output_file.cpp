@@ -1,11 +1,16 @@
 #include "io/output_file.hpp"
 
 #include <fcntl.h>
+#include <linux/magic.h>
 #include <sys/stat.h>
+#include <sys/statfs.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <graphynx/run.hpp>
 #include <thread>
+#include <tuple>
 #include <utility>
 
 #include "base/errors.hpp"
@@ -35,6 +40,38 @@ fs::path prepare_target(const fs::path& path) {
 bool is_a_file(const fs::path& path) {
   std::error_code ignored;
   return fs::is_regular_file(path, ignored);
+}
+
+// Writing into blocks that are already allocated takes little more than half the time, and a file's writes are serial.
+// This is only advice: if it fails, the write that follows can say why.
+void allocate_ahead(const File& file, u64 bytes) {
+  constexpr off_t most_ahead = off_t{32} << 20;
+  struct stat status{};
+  struct statfs system{};
+  if (::fstat(file.descriptor(), &status) != 0 ||
+      std::cmp_less_equal(status.st_size + bytes, status.st_blocks * S_BLKSIZE))
+    return;
+  // In memory it would only be work done twice.
+  if (::fstatfs(file.descriptor(), &system) != 0 || system.f_type == TMPFS_MAGIC) return;
+  ::fallocate(file.descriptor(), FALLOC_FL_KEEP_SIZE, status.st_size,
+              static_cast<off_t>(bytes) + std::min(status.st_size, most_ahead));
+}
+
+void free_blocks_past_end(const File& file) {
+  struct stat status{};
+  if (::fstat(file.descriptor(), &status) == 0 && S_ISREG(status.st_mode) &&
+      status.st_blocks * S_BLKSIZE > status.st_size + status.st_blksize)
+    std::ignore = ::ftruncate(file.descriptor(), status.st_size);
+}
+
+// In one call, unless that fails or falls short.
+void write_both(File& file, std::string_view first, std::string_view second) {
+  // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast)
+  const auto part_of = [](std::string_view bytes) { return iovec{const_cast<char*>(bytes.data()), bytes.size()}; };
+  const iovec parts[] = {part_of(first), part_of(second)};
+  const auto written = static_cast<std::size_t>(std::max<ssize_t>(::writev(file.descriptor(), parts, 2), 0));
+  file.write(first.substr(std::min(written, first.size())));
+  file.write(second.substr(written - std::min(written, first.size())));
 }
 
 }  // namespace
@@ -67,20 +104,17 @@ void OutputFile::write(std::string_view bytes) {
   if (temporary_.empty()) return file_.write(bytes);
   constexpr std::size_t stretch = std::size_t{256} << 10;
   cached_bytes_ += bytes.size();
-  if (!held_.empty()) {
-    const std::string_view filling = bytes.substr(0, stretch - held_.size());
-    held_ += filling;
-    bytes.remove_prefix(filling.size());
-    if (held_.size() < stretch) return;
-    file_.write(held_);
-  }
-  const std::size_t whole = bytes.size() / stretch * stretch;
-  file_.write(bytes.substr(0, whole));
-  held_ = bytes.substr(whole);
+  const std::size_t whole = (held_.size() + bytes.size()) / stretch * stretch;
+  if (whole == 0) return void(held_ += bytes);
+  const std::size_t taken = whole - held_.size();
+  allocate_ahead(file_, whole + stretch);
+  write_both(file_, held_, bytes.substr(0, taken));
+  held_ = bytes.substr(taken);
 }
 
 void OutputFile::close() {
   file_.write(std::exchange(held_, {}));
+  if (!temporary_.empty()) free_blocks_past_end(file_);
   file_.close();
 }
 
@@ -91,6 +125,7 @@ void OutputFile::finish() {
     reopen();
   }
   file_.write(std::exchange(held_, {}));
+  if (!temporary_.empty()) free_blocks_past_end(file_);
   if (inherits) inherit_access(file_.descriptor(), target_, audience_);
   if (syncs_) file_.sync();
   file_.close();
@@ -98,8 +133,7 @@ void OutputFile::finish() {
 
 void OutputFile::write_back_some() {
   constexpr u64 worth_a_call = u64{2} << 20;
-  if ((syncs_ || replaces_a_file_) && cached_bytes_ >= worth_a_call && cached_bytes_.exchange(0) >= worth_a_call)
-    file_.start_writeback();
+  if (syncs_ && cached_bytes_ >= worth_a_call && cached_bytes_.exchange(0) >= worth_a_call) file_.start_writeback();
 }
 
 OutputFile::~OutputFile() {

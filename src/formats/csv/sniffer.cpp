@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "base/errors.hpp"
 #include "base/names.hpp"
@@ -43,7 +44,8 @@ class Sniffer {
     std::vector<Cell> cells;
     for (std::size_t index = 0; index < samples_.size(); ++index) {
       const SourceFile& file = source_.files[index];
-      for (const std::string& record : samples_[index]) {
+      for (std::string_view rest = samples_[index].text; const u32 size : samples_[index].sizes) {
+        const std::string_view record = std::exchange(rest, rest.substr(size)).substr(0, size);
         scan_record(record, true, file.layout->dialect, &cells);
         statistics.add_record(file, record, cells);
       }
@@ -55,6 +57,11 @@ class Sniffer {
   }
 
  private:
+  struct SampledRecords {
+    std::string text;
+    std::vector<u32> sizes;
+  };
+
   void read_head(SourceFile& file) {
     FileHead head(file, source_.options);
     TableHead table = read_table_head(head, file, source_.options);
@@ -62,13 +69,16 @@ class Sniffer {
     for (std::string& note : table.notes) {
       if (source_.notes.size() < most_notes) source_.notes.push_back(std::move(note));
     }
-    std::vector<std::string>& sample = samples_.emplace_back();
+    SampledRecords& sample = samples_.emplace_back();
     std::vector<Cell> cells;
     const bool is_wanted = bytes_ < sample_bytes / 2 || rows_ < least_sample_rows;
-    for (std::optional<Record> record; (is_wanted || sample.size() < rows_of_every_file) &&
+    for (std::optional<Record> record; (is_wanted || sample.sizes.size() < rows_of_every_file) &&
                                        (record = head.peek(table.layout.dialect, cells, rows_ < least_sample_rows));
          ++rows_) {
-      if (record->status == Record::Status::complete) sample.emplace_back(head.rest().substr(0, record->size));
+      if (record->status == Record::Status::complete) {
+        sample.text += head.rest().substr(0, record->size);
+        sample.sizes.push_back(static_cast<u32>(record->size));
+      }
       bytes_ += record->size;
       head.advance(record->size);
     }
@@ -90,7 +100,7 @@ class Sniffer {
   ColumnMatcher matcher_;
   // By file.
   std::vector<CsvLayout> layouts_;
-  std::vector<std::vector<std::string>> samples_;
+  std::vector<SampledRecords> samples_;
   std::size_t rows_ = 0;
   std::size_t bytes_ = 0;
 };

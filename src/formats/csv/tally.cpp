@@ -15,7 +15,7 @@ constexpr u8 comma_marks = static_cast<u8>(Marks::comma);
 constexpr std::string_view all_digits = "0123456789";
 
 u16 in_every_style(DType::Id type) {
-  return static_cast<u16>(Reading{type}.bit() * (DType(type).is_temporal() ? 15 : 7));
+  return static_cast<u16>(Reading{type}.bit() * (type == DType::date || type == DType::timestamp ? 15 : 7));
 }
 
 // The digits after the point of a short number that needs no closer look. Empty for all else.
@@ -245,8 +245,14 @@ u16 Reading::bit() const {
 }
 
 void Tally::add(std::string_view text, TypeStrictness strictness, Origin origin) {
+  // All dates that are written as in ISO 8601 fit alike, so one trial serves for all.
+  constexpr std::string_view some_date = "2024-01-31";
+  static const Fit of_iso_date = Fitting(some_date, TypeStrictness::guessed, Origin::cell).run();
+  i64 day = 0;
+  const bool is_iso_date = text.size() == some_date.size() && text[4] == '-' && text[7] == '-' &&
+                           origin == Origin::cell && gx_parse_date(as_text(text), &day);
   Fitting fitting(text, strictness, origin);
-  const Fit fit = fitting.run();
+  const Fit fit = is_iso_date ? of_iso_date : fitting.run();
   add(fit, 1);
   if (fit.loosely == 0 && !fit.has(Fit::sorts_as_text)) return;
   least_width_ = std::min<u32>(least_width_, fitting.width());

@@ -18,7 +18,7 @@ namespace graphynx::csv {
 namespace {
 
 constexpr std::size_t block_rows = 128;
-// A cell is copied as this many bytes, unless it is longer.
+// Cells are copied in steps of a fixed size, which may write this far past their end.
 constexpr std::size_t copied_bytes = max_formatted_size;
 
 std::size_t most_bytes_for(std::size_t text_size) { return 2 * text_size + 2; }
@@ -49,6 +49,32 @@ char* put_quoted(std::string_view text, char* out) {
   return false;
 }
 
+// A column has few different dates, and working one out costs more than copying it.
+class DateCache {
+ public:
+  char* format(u64 day, char* out) {
+    constexpr std::size_t size = sizeof "2024-01-31" - 1;
+    Entry& entry = entries_[day % entry_count];
+    if (const u32 tag = static_cast<u32>(day) / entry_count + 1; std::exchange(entry.tag, tag) != tag) {
+      format_word(DType::date, day, out);
+      std::memcpy(entry.text, out, size);
+    } else {
+      std::memcpy(out, entry.text, sizeof entry.text);
+    }
+    return out + size;
+  }
+
+ private:
+  struct Entry {
+    char text[12];
+    // 0 for none, and else one more than the bits of the day that do not choose the entry.
+    u32 tag;
+  };
+
+  static constexpr u32 entry_count = 4096;
+  std::vector<Entry> entries_ = std::vector<Entry>(entry_count);
+};
+
 // Each text gets `max_formatted_size` bytes of the room.
 void format_words(const DType& type, std::span<const u64> words, char* room, GxText* texts) {
   const auto format_all = [&](const auto& format) {
@@ -60,8 +86,12 @@ void format_words(const DType& type, std::span<const u64> words, char* room, GxT
   if (type == DType::f64) return format_all([](u64 word, char* out) { return format_float(gx_bits_f64(word), out); });
   if (type.is_integer() && type != DType::u64)
     return format_all([](u64 word, char* out) { return format_signed(static_cast<i64>(word), out); });
+  if (type == DType::date) {
+    thread_local DateCache own_cache;
+    return format_all([&cache = own_cache](u64 word, char* out) { return cache.format(word, out); });
+  }
   if (!type.is_temporal()) return format_all([&](u64 word, char* out) { return format_word(type, word, out); });
-  // These are slow to format, and often come in runs.
+  // Timestamps are slow to format, and often come in runs.
   for (std::size_t row = 0; row < words.size(); ++row) {
     char* const text = room + row * max_formatted_size;
     texts[row] = row != 0 && words[row] == words[row - 1] ? texts[row - 1]
@@ -73,42 +103,44 @@ void format_words(const DType& type, std::span<const u64> words, char* room, GxT
 // branches predictable, and the rows are then put together by plain copies.
 class CellColumn {
  public:
-  CellColumn(const Vector& column, std::size_t element, GxText* cells, std::size_t stride)
-      : column_(column), element_(element), cells_(cells), stride_(stride) {}
+  CellColumn(const Vector& column, std::size_t element, GxText* cells)
+      : column_(column), element_(element), cells_(cells) {}
 
-  // Returns the bytes of the cells, and flags the rows in which it has quoted one.
+  // Returns a bound on the bytes of the cells, and flags the rows in which it has quoted one.
   std::size_t make(std::size_t first, std::size_t rows, char delimiter, u8* has_quotes, Arena& arena) const {
-    GxText texts[block_rows];
-    bool may_need_quotes = true;
+    const u8* const valid = column_.valid != nullptr ? column_.valid + first : nullptr;
+    const std::span<GxText> cells(cells_, rows);
+    bool may_have_special = true;
     if (column_.dtype == DType::text) {
-      load_texts(column_, first, rows, texts);
+      load_texts(column_, first, rows, cells_);
       // Flat text is searched in one go.
-      may_need_quotes = column_.codes != nullptr ||
-                        has_special(texts[0].p, column_.offset(first + rows) - column_.offset(first), delimiter);
+      may_have_special = column_.codes != nullptr ||
+                         has_special(cells[0].p, column_.offset(first + rows) - column_.offset(first), delimiter);
     } else {
       u64 words[block_rows];
       load_words(column_, first, rows, words, element_);
       // A null may hold any word, which need not be a date.
-      for (std::size_t row = 0; column_.valid != nullptr && row < rows; ++row) words[row] *= column_.valid[first + row];
-      format_words(column_.dtype, {words, rows}, arena.allocate(rows * max_formatted_size), texts);
-      may_need_quotes = std::string_view(",;|\t ").find(delimiter) == std::string_view::npos;
+      for (std::size_t row = 0; valid != nullptr && row < rows; ++row) words[row] *= valid[row];
+      format_words(column_.dtype, {words, rows}, arena.allocate(rows * max_formatted_size), cells_);
+      may_have_special = std::string_view(",;|\t ").find(delimiter) == std::string_view::npos;
     }
-    const u8* const valid = column_.valid != nullptr ? column_.valid + first : nullptr;
-    GxText* __restrict const cells = cells_;
-    const std::size_t stride = stride_;
     std::size_t bytes = 0;
-    for (std::size_t row = 0; row < rows; ++row) {
-      GxText cell = texts[row];
-      const bool is_valid = valid == nullptr || valid[row] != 0;
-      if ((cell.n == 0 || (may_need_quotes && has_special(cell.p, cell.n, delimiter))) && is_valid) [[unlikely]] {
-        char* const quoted = arena.allocate(most_bytes_for(cell.n));
-        cell = as_text({quoted, put_quoted(as_view(cell), quoted)});
-        has_quotes[row] = 1;
-      }
-      cell.n = is_valid ? cell.n : 0;
-      cells[row * stride] = cell;
+    bool has_empty = false;
+    for (const GxText cell : cells) {
       bytes += cell.n;
+      has_empty = has_empty || cell.n == 0;
     }
+    for (std::size_t row = 0; (may_have_special || has_empty) && row < rows; ++row) {
+      GxText& cell = cells[row];
+      if ((cell.n != 0 && !(may_have_special && has_special(cell.p, cell.n, delimiter))) ||
+          !column_.is_valid(first + row))
+        continue;
+      char* const quoted = arena.allocate(most_bytes_for(cell.n));
+      const u32 size = std::exchange(cell, as_text({quoted, put_quoted(as_view(cell), quoted)})).n;
+      bytes += cell.n - size;
+      has_quotes[row] = 1;
+    }
+    for (std::size_t row = 0; valid != nullptr && row < rows; ++row) cells[row].n *= valid[row];
     return bytes;
   }
 
@@ -116,14 +148,18 @@ class CellColumn {
   const Vector& column_;
   std::size_t element_;
   GxText* cells_;
-  std::size_t stride_;
 };
 
-// With a delimiter after each cell.
-char* put_cells(std::span<const GxText> cells, char delimiter, char* out) {
-  for (const GxText cell : cells) {
-    std::memcpy(out, cell.p, copied_bytes);
-    if (cell.n > copied_bytes) std::memcpy(out, cell.p, cell.n);
+// Those of a row, which lie `stride` apart, with a delimiter after each.
+char* put_cells(const GxText* cells, std::size_t count, std::size_t stride, char delimiter, char* out) {
+  constexpr std::size_t short_bytes = copied_bytes / 2;
+  for (std::size_t field = 0; field < count; ++field) {
+    const GxText cell = cells[field * stride];
+    std::memcpy(out, cell.p, short_bytes);
+    if (cell.n > short_bytes) {
+      std::memcpy(out + short_bytes, cell.p + short_bytes, copied_bytes);
+      if (cell.n > short_bytes + copied_bytes) std::memcpy(out, cell.p, cell.n);
+    }
     out[cell.n] = delimiter;
     out += cell.n + 1;
   }
@@ -219,11 +255,13 @@ LargeVector<char> format_rows(const Chunk& rows, char delimiter, std::string_vie
   }
   // The cells of a block stay in cache, however wide the table.
   const std::size_t step = std::clamp<std::size_t>(8192 / fields, 8, block_rows);
-  const Buffer<GxText> cells(fields * step);
+  // An odd number of cache lines, so that the cells of a row do not all fall in the same few sets.
+  const std::size_t stride = round_up(step, 8) + 4;
+  const Buffer<GxText> cells(fields * stride);
   std::vector<CellColumn> columns;
   for (const Vector& column : shown.columns) {
     for (std::size_t element = 0; element < column.width; ++element)
-      columns.emplace_back(column, element, &cells[columns.size()], fields);
+      columns.emplace_back(column, element, &cells[columns.size() * stride]);
   }
   const bool is_all_text =
       std::ranges::all_of(shown.columns, [](const Vector& each) { return each.dtype == DType::text; });
@@ -242,7 +280,7 @@ LargeVector<char> format_rows(const Chunk& rows, char delimiter, std::string_vie
     char* const start = text.data() + text.size();
     char* at = start;
     for (std::size_t row = 0; row < count; ++row) {
-      char* const end = put_cells({&cells[row * fields], fields}, delimiter, at);
+      char* const end = put_cells(&cells[row], fields, stride, delimiter, at);
       end[-1] = '\n';
       at = guard.guard(at, end, has_quotes[row] != 0);
     }

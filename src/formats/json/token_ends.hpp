@@ -26,14 +26,14 @@ inline unsigned count_digits(const char* at) {
 }
 
 // There is at least one.
-inline const char* end_of_digits(const char* at, const char* end) {
+[[gnu::always_inline]] inline const char* end_of_digits(const char* at, const char* end) {
   unsigned count = count_digits(at);
   if (count == 0) return nullptr;
   for (; count == 8 && at < end; count = count_digits(at)) at += 8;
   return at + count;
 }
 
-inline const char* end_of_number(const char* at, const char* end) {
+[[gnu::always_inline]] inline const char* end_of_number(const char* at, const char* end) {
   at += *at == '-' ? 1 : 0;
   const char* const start = at;
   at = end_of_digits(at, end);
@@ -44,7 +44,7 @@ inline const char* end_of_number(const char* at, const char* end) {
 }
 
 // The first quote, backslash or control character, or else a place at or past `end`.
-inline const char* end_of_plain_text(const char* at, const char* end) {
+[[gnu::always_inline]] inline const char* end_of_plain_text(const char* at, const char* end) {
   namespace hn = hwy::HWY_NAMESPACE;
   const hn::CappedTag<u8, 16> d;
   for (; at < end; at += hn::Lanes(d)) {
