@@ -32,7 +32,9 @@ bool can_restart_after_a_guess(const PhysicalPlan& plan) {
         (write->path == "-" ? has_printed : opens_a_pipe) = true;
     });
     const Read* read = nodes[phase.entry.node].as<Read>();
-    if (read != nullptr && (!read->source->can_reread() || (has_printed && !read->source->is_settled))) return false;
+    if (read == nullptr) continue;
+    if (!read->source->can_reread() || (has_printed && !read->source->is_settled)) return false;
+    opens_a_pipe = opens_a_pipe || (!read->source->rejects.empty() && OutputFile::is_direct(read->source->rejects));
   }
   return !opens_a_pipe;
 }

@@ -1,4 +1,4 @@
-"""What a scan passes over, and how large its batches are."""
+"""What a scan passes over, how large its batches are, and what the CSV writer makes of many values."""
 
 import json
 
@@ -82,3 +82,26 @@ def test_long_texts_come_in_few_rows_at_a_time(tmp_path, source):
     flow = gx.read(rows).derive(n="length(doc)").map_batches(measure, "n", {"m": "i64"}).select("m")
     assert flow.collect(memory_limit="64MB", threads=2).to_arrow()["m"].to_pylist() == [24_002] * 2000
     assert max(sizes) * 24_000 < 8e6
+
+
+def test_floats_and_dates_are_written_as_python_writes_them(here):
+    chance = np.random.default_rng(5)
+    scales = 10.0 ** chance.integers(-5, 10, 60_000)
+    floats = [
+        round(value, int(places))
+        for value, places in zip(
+            (chance.normal(size=60_000) * scales).tolist(), chance.integers(0, 12, 60_000), strict=True
+        )
+    ]
+    floats[:6] = [0.0, -0.0, 0.0001, 0.00009999, 9999999.99999999, 1e7]
+    dates = pa.array(chance.integers(-700_000, 2_900_000, 60_000) // 2048 * 2048, pa.int32()).cast(pa.date32())
+    gx.read(pa.table({"f": floats, "d": dates})).write("out.csv").run()
+    lines = (here / "out.csv").read_text().splitlines()[1:]
+    assert lines == [f"{value!r},{date}" for value, date in zip(floats, dates.to_pylist(), strict=True)]
+
+
+def test_a_large_output_keeps_no_blocks_past_its_end(here):
+    gx.read({"n": np.arange(1_500_000)}).write("out.csv").run(sync=False)
+    status = (here / "out.csv").stat()
+    assert status.st_size == len("n\n" + "".join(f"{n}\n" for n in range(1_500_000)))
+    assert status.st_blocks * 512 < status.st_size + (1 << 20)
