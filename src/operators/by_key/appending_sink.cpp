@@ -69,11 +69,9 @@ void AppendingSink::combine() {
   sides_.clear();
 
   // A chunk of the input goes on as it came, unless the results make it much wider.
-  const std::size_t most_rows = 4 * resources_.batch_bytes / (work.result_row_bytes + 1) + 1;
-  for (std::size_t part = 0; part < carried_->size(); ++part) {
-    for (std::size_t done = 0, rows = carried_->rows_of(part); done < rows; done += most_rows)
-      chunks_.push_back({carried_->first_row_of(part) + done, std::min(most_rows, rows - done)});
-  }
+  const std::size_t most_rows = workspace.run_bytes() / (work.result_row_bytes + 1) + 1;
+  for (std::size_t part = 0; part < carried_->size(); ++part)
+    cut_evenly({carried_->first_row_of(part), carried_->rows_of(part)}, most_rows, chunks_);
 }
 
 PendingRows AppendingSink::next() {

@@ -5,6 +5,12 @@
 
 namespace graphynx {
 
+void cut_evenly(RowRange range, std::size_t most_rows, std::vector<RowRange>& parts) {
+  const auto [first, count] = range;
+  for (std::size_t cut = 0, cuts = (count + most_rows - 1) / most_rows; cut < cuts; ++cut)
+    parts.push_back({first + count * cut / cuts, count * (cut + 1) / cuts - count * cut / cuts});
+}
+
 struct RowSequence::Source {
   struct Piece {
     u64 first = 0;
@@ -193,9 +199,7 @@ std::vector<RowRange> RowSequence::runs(std::size_t most_rows, std::size_t most_
       bytes += count * width;
       continue;
     }
-    const std::size_t cuts = (count - 1) / std::clamp<std::size_t>(most_bytes / width, 1, most_rows) + 1;
-    for (std::size_t cut = 0; cut < cuts; ++cut)
-      runs.push_back({pieces[i].first + count * cut / cuts, count * (cut + 1) / cuts - count * cut / cuts});
+    cut_evenly({pieces[i].first, count}, std::clamp<std::size_t>(most_bytes / width, 1, most_rows), runs);
     bytes = runs.back().count * width;
   }
   return runs;

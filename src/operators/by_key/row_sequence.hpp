@@ -11,6 +11,9 @@ struct RowRange {
   std::size_t count;
 };
 
+// Appends the fewest parts of the range that have at most so many rows.
+void cut_evenly(RowRange range, std::size_t most_rows, std::vector<RowRange>& parts);
+
 // Rows in order, in memory or on disk, of which any thread can read any range. Copying one copies no rows, and reading
 // copies none unless the range spans several pieces.
 class RowSequence {

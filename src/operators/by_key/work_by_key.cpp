@@ -57,7 +57,8 @@ class Route {
         level_(level),
         load_(sides, work),
         buckets_(sides, work.keys, limits(), level),
-        runs_(runs_of(sides[0], work.result_row_bytes)),
+        batches_(batches_of(sides[0], work.result_row_bytes)),
+        runs_(runs_in(batches_)),
         starts_(runs_.size()),
         places_(Chunk{{Vector(DType::u32)}}, workspace.spill_settings()) {
     for (const RowSequence& side : sides) distribute(side);
@@ -69,15 +70,7 @@ class Route {
     const RowSequence results =
         collect_rows(work_.result_shape, workspace_.spill_settings(), [&](const Emit& keep) { work_on_buckets(keep); });
     sides_.clear();
-    workspace_.for_each(runs_.size(), [&](std::size_t run) {
-      std::vector<RowRange> ranges(buckets_.size());
-      for (std::size_t bucket = 0; bucket < ranges.size(); ++bucket) {
-        ranges[bucket] = {first_results_[bucket] + rows_before_[run * ranges.size() + bucket],
-                          starts_[run][bucket + 1] - starts_[run][bucket]};
-      }
-      const Vector places = places_.take(run).columns[0];
-      emit(runs_[run].first, take(results.read(ranges), {places.values<u32>(), places.rows}));
-    });
+    workspace_.for_each(batches_.size(), [&](std::size_t batch) { return_results(batches_[batch], results, emit); });
   }
 
  private:
@@ -97,11 +90,17 @@ class Route {
             may_spill() ? std::min(spilled_buckets, most_buckets) : most_buckets, workspace_.run_bytes()};
   }
 
+  // The results of a batch go out as one chunk. It is mostly a chunk of the input, so they need no copy to join it.
+  std::vector<RowRange> batches_of(const RowSequence& side, std::size_t made_row_bytes) const {
+    return workspace_.runs_of(side, made_row_bytes, 4 * cached_rows);
+  }
+
   // A run should fit the second cache, but leave a good many rows for each bucket.
-  std::vector<RowRange> runs_of(const RowSequence& side, std::size_t made_row_bytes) const {
-    const std::size_t fragment_rows = may_spill() ? 4096 : 256;
-    return workspace_.runs_of(side, made_row_bytes,
-                              std::clamp(fragment_rows * buckets_.size(), cached_rows, 4 * cached_rows));
+  std::vector<RowRange> runs_in(std::span<const RowRange> batches) const {
+    const std::size_t most_rows = std::max((may_spill() ? 4096 : 256) * buckets_.size(), cached_rows);
+    std::vector<RowRange> runs;
+    for (const RowRange& batch : batches) cut_evenly(batch, most_rows, runs);
+    return runs;
   }
 
   void distribute(const RowSequence& side) {
@@ -111,7 +110,7 @@ class Route {
     const ScatteredSide& to =
         sides_.emplace_back(std::make_shared<RowStore>(without_keys(side.shape()), settings, frequent),
                             std::make_shared<RowStore>(side.shape(), settings, buckets_.size() - frequent));
-    const std::vector<RowRange> runs = is_first ? runs_ : runs_of(side, 0);
+    const std::vector<RowRange> runs = is_first ? runs_ : runs_in(batches_of(side, 0));
     workspace_.for_each(runs.size(), [&](std::size_t run) {
       const Chunk rows = side.read(runs[run].first, runs[run].count);
       std::vector<u32> starts(buckets_.size() + 1);
@@ -202,6 +201,27 @@ class Route {
     }
   }
 
+  void return_results(RowRange batch, const RowSequence& results, const Emit& emit) {
+    std::vector<VectorBuilder> columns;
+    columns.reserve(results.columns());
+    for (const Vector& like : work_.result_shape.columns) columns.emplace_back(like.dtype, like.width, batch.count);
+    std::vector<RowRange> ranges(buckets_.size());
+    std::size_t run = std::ranges::lower_bound(runs_, batch.first, {}, &RowRange::first) - runs_.begin();
+    for (; run < runs_.size() && runs_[run].first < batch.first + batch.count; ++run) {
+      for (std::size_t bucket = 0; bucket < ranges.size(); ++bucket) {
+        ranges[bucket] = {first_results_[bucket] + rows_before_[run * ranges.size() + bucket],
+                          starts_[run][bucket + 1] - starts_[run][bucket]};
+      }
+      const Chunk grouped = results.read(ranges);
+      const Vector places = places_.take(run).columns[0];
+      for (std::size_t i = 0; i < columns.size(); ++i)
+        columns[i].append(grouped.columns[i], {places.values<u32>(), places.rows});
+    }
+    Chunk rows{{}, batch.count};
+    for (VectorBuilder& column : columns) rows.columns.push_back(column.finish());
+    emit(batch.first, std::move(rows));
+  }
+
   const KeyedWork& work_;
   const Workspace& workspace_;
   unsigned level_;
@@ -209,8 +229,10 @@ class Route {
   KeyBuckets buckets_;
   std::vector<ScatteredSide> sides_;
 
-  // These are of the first side. For each of its runs: where each bucket starts, and where each row went.
+  // These are of the first side.
+  std::vector<RowRange> batches_;
   std::vector<RowRange> runs_;
+  // For each run: where each bucket starts, and where each row went.
   std::vector<std::vector<u32>> starts_;
   RowStore places_;
   // By run and then by bucket: the rows that the bucket has from earlier runs.
