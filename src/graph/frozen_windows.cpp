@@ -141,18 +141,10 @@ class GroupWindowRewriter {
     return make_call(*find_function("coalesce"), value->type, {value, make_literal(value->type, Scalar{})});
   }
 
-  // Null is a partition, though it matches nothing in a join.
-  Project comparable_keys(const std::vector<ExprPtr>& keys) {
-    Project project;
-    const auto define = [&](const ExprPtr& value) {
-      project.definitions.push_back({new_column(to_string(*value), value->type), value});
-    };
-    for (const ExprPtr& key : keys) {
-      define(or_zero(key));
-      define(make_call(*find_function("is null"), DType::boolean, {key}));
-    }
-    if (keys.empty()) define(make_literal(DType::i64, Scalar{}));
-    return project;
+  // With no keys, all rows are in one group.
+  ColumnId add_one_key(Project& project) {
+    project.definitions.push_back({new_column("(all rows)", DType::i64), make_literal(DType::i64, Scalar{})});
+    return project.definitions.back().column;
   }
 
   NodeId add_lookup(const Node& node, const Step& step) {
@@ -168,16 +160,17 @@ class GroupWindowRewriter {
     };
 
     Window rest = *node.as<Window>();
-    std::vector<ExprPtr> keys[2];
+    Join join{.left_keys = {}, .right_keys = {}, .payload = {}, .how = JoinKind::left, .nulls_match = true};
     for (const Sort::Key& key : std::span(rest.keys).first(rest.partition_keys)) {
-      keys[0].push_back(key.column);
-      keys[1].push_back(graph_.reference(take_stored(key.column->type)));
+      join.left_keys.push_back(key.column);
+      join.right_keys.push_back(take_stored(key.column->type));
     }
-    Project left = comparable_keys(keys[0]);
-    Project right = comparable_keys(keys[1]);
-    Join join{.left_keys = {}, .right_keys = {}, .payload = {}, .how = JoinKind::left};
-    for (const Definition& key : left.definitions) join.left_keys.push_back(graph_.reference(key.column));
-    for (const Definition& key : right.definitions) join.right_keys.push_back(key.column);
+    Project left;
+    Project right;
+    if (rest.partition_keys == 0) {
+      join.left_keys.push_back(graph_.reference(add_one_key(left)));
+      join.right_keys.push_back(add_one_key(right));
+    }
     Project results;
     for (const Window::Function& function : rest.functions) {
       if (!takes_whole_group(function)) continue;

@@ -151,6 +151,13 @@ def test_more_rows_than_one_thread_takes(key):
     check_window(events(300_000), key, calls)
 
 
+@pytest.mark.parametrize("key", ["many", "zipf", "name, few"])
+def test_rows_that_come_sorted_by_key(key):
+    table = events(70_000).sort_by([(name, "ascending") for name in key.split(", ")])
+    table = table.set_column(0, "id", pa.array(np.arange(70_000)))
+    check_window(table, key, [("avg(x)", "clock", "rows 20 preceding"), ("lag(s)", "t", ""), ("rank()", "clock", "")])
+
+
 @pytest.mark.parametrize("key", ["", "zipf", "name, few"])
 def test_whole_groups(key):
     whole = "rows between unbounded preceding and unbounded following"
@@ -225,7 +232,9 @@ def test_long_texts_in_little_memory():
     table = pa.table({"id": range(3000), "k": rng.integers(0, 2, 3000), "s": texts})
     frames = ["rows unbounded preceding", "rows between 200 preceding and 200 following exclude current row"]
     calls = [(function, "id", frame) for frame in frames for function in ("max(s)", "last_value(s ignore nulls)")]
-    check_window(table, "k", [*calls, ("lead(s)", "s", ""), ("rank()", "s", "")])
+    check_window(
+        table, "k", [*calls, ("lead(s)", "s", ""), ("rank()", "s", ""), ("quantile_disc(s, 0.5)", "id", frames[0])]
+    )
 
 
 @pytest.mark.parametrize("key", [[], ["few"], ["many"], ["zipf"], ["name", "few"], ["coded"]])

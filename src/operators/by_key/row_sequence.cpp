@@ -14,8 +14,9 @@ void cut_evenly(RowRange range, std::size_t most_rows, std::vector<RowRange>& pa
 struct RowSequence::Source {
   struct Piece {
     u64 first = 0;
-    // Null if the piece is on disk. If not, the piece starts at `offset` in it.
+    // Null if the piece is on disk.
     const Chunk* held = nullptr;
+    // Where it starts in that chunk, or else in its fragment.
     std::size_t offset = 0;
     std::size_t part = 0;
     std::size_t row_bytes = 0;
@@ -36,9 +37,23 @@ struct RowSequence::Source {
     return &*std::ranges::upper_bound(pieces, row, {}, &Piece::first) - 1;
   }
 
+  // Calls `visit` with each piece that has rows of a range, and with those rows as its `offset` counts them.
+  template <class Visit>
+  void visit_pieces(std::span<const RowRange> ranges, const Visit& visit) const {
+    const Piece* piece = pieces.data();
+    for (const auto [first, count] : ranges) {
+      for (u64 row = first; row < first + count; ++piece) {
+        piece = piece_of(row, piece);
+        const RowRange some{piece->offset + row - piece->first, std::min(first + count, piece[1].first) - row};
+        row += some.count;
+        visit(*piece, some);
+      }
+    }
+  }
+
   // Only those columns of the chunk are sure to have rows. Each call to the system costs as much as some kilobytes do.
   Chunk load(const Piece& piece, std::span<const SourceColumn> columns, RowRange range) const {
-    const std::size_t rows = (&piece)[1].first - piece.first;
+    const std::size_t rows = store->starts_of(piece.part)[partition + 1] - store->starts_of(piece.part)[partition];
     const std::size_t wanted_bytes = range.count * piece.row_bytes * columns.size() / whole.columns.size();
     if (rows * piece.row_bytes <= wanted_bytes + std::min(columns.size() * (16 << 10), 8 * wanted_bytes))
       return store->fragment(piece.part, partition).slice(range.first, range.count);
@@ -54,17 +69,11 @@ struct RowSequence::Source {
     std::forward_list<Chunk> loaded;
     std::vector<ChunkRange> parts;
     parts.reserve(ranges.size());
-    const Piece* piece = pieces.data();
-    for (const auto [first, count] : ranges) {
-      for (u64 row = first; row < first + count; ++piece) {
-        piece = piece_of(row, piece);
-        const RowRange some{row - piece->first, std::min(first + count, piece[1].first) - row};
-        row += some.count;
-        parts.push_back(piece->held != nullptr
-                            ? ChunkRange{piece->held, piece->offset + some.first, some.count}
-                            : ChunkRange{&loaded.emplace_front(load(*piece, columns, some)), 0, some.count});
-      }
-    }
+    visit_pieces(ranges, [&](const Piece& piece, RowRange some) {
+      parts.push_back(piece.held != nullptr
+                          ? ChunkRange{piece.held, some.first, some.count}
+                          : ChunkRange{&loaded.emplace_front(load(piece, columns, some)), 0, some.count});
+    });
     for (const SourceColumn& column : columns) {
       const Vector& like = whole.columns[column.place];
       give(parts.empty() ? Vector(like.dtype, like.width) : concatenate(parts, column.place));
@@ -79,6 +88,8 @@ struct RowSequence::Source {
   std::vector<Piece> pieces{1};
   u64 bytes = 0;
   std::size_t row_bytes = 1;
+  // Of a slice: what its pieces point into.
+  std::shared_ptr<const Source> parent = {};
 };
 
 RowSequence::RowSequence(std::shared_ptr<const Source> source) {
@@ -100,8 +111,10 @@ RowSequence::RowSequence(std::shared_ptr<const RowStore> store, std::size_t part
         auto source = std::make_shared<Source>(store->shape(), store, partition);
         for (std::size_t part = 0; part < store->size(); ++part) {
           const std::span<const u32> starts = store->starts_of(part);
-          source->add({0, store->held(part), starts[partition], part, store->bytes_of(part) / starts.back() + 1},
-                      starts[partition + 1] - starts[partition]);
+          const Chunk* const held = store->held(part);
+          source->add(
+              {0, held, held != nullptr ? starts[partition] : 0, part, store->bytes_of(part) / starts.back() + 1},
+              starts[partition + 1] - starts[partition]);
         }
         return source;
       }()) {}
@@ -132,6 +145,21 @@ RowSequence RowSequence::pick(std::size_t first, std::size_t count) const {
   const std::span<const SourceColumn> some = std::span(columns_).subspan(first, count);
   picked.columns_.assign(some.begin(), some.end());
   return picked;
+}
+
+RowSequence RowSequence::slice(RowRange range) const {
+  RowSequence sliced = *this;
+  for (std::shared_ptr<const Source>& source : sliced.sources_) {
+    const auto part = std::make_shared<Source>(source->whole, source->store, source->partition);
+    part->parent = source;
+    source->visit_pieces({&range, 1}, [&](Source::Piece piece, RowRange some) {
+      piece.offset = some.first;
+      part->add(piece, some.count);
+    });
+    for (SourceColumn& column : sliced.columns_) column.source = column.source == source ? part : column.source;
+    source = part;
+  }
+  return sliced;
 }
 
 void RowSequence::add_columns(const RowSequence& other) {

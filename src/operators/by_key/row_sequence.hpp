@@ -31,6 +31,7 @@ class RowSequence {
 
   RowSequence pick(std::span<const std::size_t> places) const;
   RowSequence pick(std::size_t first, std::size_t count) const;
+  RowSequence slice(RowRange range) const;
   // `other` has as many rows.
   void add_columns(const RowSequence& other);
 

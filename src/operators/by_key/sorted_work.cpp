@@ -110,6 +110,19 @@ bool is_in_order(const RowSequence& rows, std::span<const SortKey> keys, const W
   return holds;
 }
 
+Buffer<u8> find_changes(const RowSequence& rows, std::span<const SortKey> keys, RowRange range, std::size_t step_rows) {
+  Buffer<u8> flags(range.count);
+  std::ranges::fill(flags.view(), 0);
+  for (std::size_t done = 0; done < range.count; done += step_rows) {
+    const u64 row = range.first + done;
+    u8 pair[2] = {0, static_cast<u8>(row == 0)};
+    if (row != 0) mark_changes(rows.read(row - 1, 2), keys, pair);
+    mark_changes(rows.read(row, std::min(step_rows, range.count - done)), keys, &flags[done]);
+    flags[done] = pair[1];
+  }
+  return flags;
+}
+
 RowSequence sorted_rows(const RowSequence& rows, std::span<const SortKey> keys, const Workspace& workspace) {
   if (is_in_order(rows, keys, workspace)) return rows;
   if (!can_sort_at_once(rows, 0, workspace)) return sort_in_runs(rows, keys, false, workspace);

@@ -8,6 +8,11 @@ namespace graphynx {
 
 bool is_in_order(const RowSequence& rows, std::span<const SortKey> keys, const Workspace& workspace);
 
+// 1 for each row of the range that is the first of all or differs from the row before it, and else 0. It reads
+// `step_rows` at a time.
+Buffer<u8> find_changes(const RowSequence& rows, std::span<const SortKey> keys, RowRange range,
+                        std::size_t step_rows = 1 << 20);
+
 // Equal rows keep their order.
 RowSequence sorted_rows(const RowSequence& rows, std::span<const SortKey> keys, const Workspace& workspace);
 

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "operators/by_key/key_buckets.hpp"
+#include "operators/by_key/key_clusters.hpp"
 #include "operators/by_key/scatter.hpp"
 
 // Rows go to buckets and results come back by the same route, so that nothing is accessed at random outside a cache.
@@ -12,7 +13,8 @@
 //    large goes through these three steps again, with another hash.
 // 3. Each run collects its part of every bucket's results, and puts them back in the order of its rows.
 //
-// The stores go to disk when memory is short, so spilling needs no other algorithm.
+// The stores go to disk when memory is short, so spilling needs no other algorithm. Rows that come sorted by key
+// are in buckets as they stand, and need only the second step.
 namespace graphynx {
 namespace {
 
@@ -49,6 +51,43 @@ void work_in_memory(std::span<const RowSequence> sides, const KeyedWork& work, c
   emit(0, work.on_some_keys(chunks, workspace.alone()));
 }
 
+struct Bucket {
+  std::vector<RowSequence> sides;
+  // If so, the sides lack the key's columns.
+  bool has_one_key;
+  u64 first_result;
+};
+
+struct Buckets {
+  std::size_t count;
+  u64 rows;
+  std::function<Bucket(std::size_t)> at;
+};
+
+// One thread takes a bucket, unless the others would then have to wait for it.
+void work_on_buckets(const Buckets& buckets, const KeyedWork& work, const Workspace& workspace, const Emit& emit,
+                     unsigned level) {
+  const auto work_on = [&](const Bucket& bucket, const Workspace& own, bool fits) {
+    const Emit give = [&](u64 first, Chunk rows) { emit(bucket.first_result + first, std::move(rows)); };
+    if (bucket.has_one_key) return work.on_one_key(bucket.sides, own, give);
+    fits ? work_in_memory(bucket.sides, work, own, give) : work_at_level(bucket.sides, work, own, give, level);
+  };
+  const u64 most_rows = std::max<u64>(buckets.rows / (u64{3} * workspace.threads), 2 * cached_rows);
+  const Workspace alone = workspace.alone();
+  std::vector<u8> is_large(buckets.count);
+  workspace.for_each(buckets.count, [&](std::size_t number) {
+    const Bucket bucket = buckets.at(number);
+    if (bucket.sides[0].rows() == 0) return;
+    const Load load(bucket.sides, work);
+    const bool fits = load.work_bytes <= alone.thread_bytes;
+    is_large[number] = load.rows > most_rows || (bucket.has_one_key && !fits);
+    if (is_large[number] == 0) work_on(bucket, alone, fits && load.rows <= 8 * cached_rows);
+  });
+  for (std::size_t number = 0; number < buckets.count; ++number) {
+    if (is_large[number] != 0) work_on(buckets.at(number), workspace, false);
+  }
+}
+
 class Route {
  public:
   Route(std::span<const RowSequence> sides, const KeyedWork& work, const Workspace& workspace, unsigned level)
@@ -67,8 +106,10 @@ class Route {
   }
 
   void run(const Emit& emit) {
-    const RowSequence results =
-        collect_rows(work_.result_shape, workspace_.spill_settings(), [&](const Emit& keep) { work_on_buckets(keep); });
+    const RowSequence results = collect_rows(work_.result_shape, workspace_.spill_settings(), [&](const Emit& keep) {
+      work_on_buckets({buckets_.size(), load_.rows, [&](std::size_t number) { return bucket_at(number); }}, work_,
+                      workspace_, keep, level_ + 1);
+    });
     sides_.clear();
     workspace_.for_each(batches_.size(), [&](std::size_t batch) { return_results(batches_[batch], results, emit); });
   }
@@ -160,45 +201,13 @@ class Route {
     std::inclusive_scan(first_results_.begin(), first_results_.end(), first_results_.begin());
   }
 
-  std::vector<RowSequence> rows_of(std::size_t bucket) const {
-    std::vector<RowSequence> rows;
-    rows.reserve(sides_.size());
+  Bucket bucket_at(std::size_t number) const {
+    Bucket bucket{{}, number < buckets_.frequent(), first_results_[number]};
     for (const auto& [frequent, shared] : sides_) {
-      rows.push_back(bucket < buckets_.frequent() ? RowSequence(frequent, bucket)
-                                                  : RowSequence(shared, bucket - buckets_.frequent()));
+      bucket.sides.push_back(bucket.has_one_key ? RowSequence(frequent, number)
+                                                : RowSequence(shared, number - buckets_.frequent()));
     }
-    return rows;
-  }
-
-  void work_on_buckets(const Emit& keep) const {
-    const auto emit_for = [&](std::size_t bucket) -> Emit {
-      return [&, start = first_results_[bucket]](u64 first, Chunk rows) { keep(start + first, std::move(rows)); };
-    };
-    // One thread takes a bucket unless the others would then have to wait for it. Frequent keys come largest first.
-    const u64 most_rows = std::max<u64>(load_.rows / (u64{3} * workspace_.threads), 2 * cached_rows);
-    const Workspace alone = workspace_.alone();
-    std::vector<u8> is_large(buckets_.size());
-    workspace_.for_each(buckets_.size(), [&](std::size_t bucket) {
-      if (first_results_[bucket] == first_results_[bucket + 1]) return;
-      const std::vector<RowSequence> rows = rows_of(bucket);
-      const Load load(rows, work_);
-      const bool fits = load.work_bytes <= alone.thread_bytes;
-      const bool is_frequent = bucket < buckets_.frequent();
-      if (load.rows > most_rows || (is_frequent && !fits)) {
-        is_large[bucket] = 1;
-      } else if (is_frequent) {
-        work_.on_one_key(rows, alone, emit_for(bucket));
-      } else if (fits && load.rows <= 8 * cached_rows) {
-        work_in_memory(rows, work_, alone, emit_for(bucket));
-      } else {
-        work_at_level(rows, work_, alone, emit_for(bucket), level_ + 1);
-      }
-    });
-    for (std::size_t bucket = 0; bucket < is_large.size(); ++bucket) {
-      if (is_large[bucket] == 0) continue;
-      bucket < buckets_.frequent() ? work_.on_one_key(rows_of(bucket), workspace_, emit_for(bucket))
-                                   : work_at_level(rows_of(bucket), work_, workspace_, emit_for(bucket), level_ + 1);
-    }
+    return bucket;
   }
 
   void return_results(RowRange batch, const RowSequence& results, const Emit& emit) {
@@ -254,7 +263,18 @@ void work_at_level(std::span<const RowSequence> sides, const KeyedWork& work, co
 void work_by_key(std::span<const RowSequence> sides, const KeyedWork& work, const Workspace& workspace,
                  const Emit& emit) {
   if (sides[0].rows() == 0) return;
-  work.keys == 0 ? work.on_one_key(sides, workspace, emit) : work_at_level(sides, work, workspace, emit, 0);
+  if (work.keys == 0) return work.on_one_key(sides, workspace, emit);
+  const RowSequence& first = sides[0];
+  const std::vector<KeyCluster> clusters = sides.size() == 1 && first.rows() > cached_rows
+                                               ? find_clusters(first.pick(0, work.keys), workspace)
+                                               : std::vector<KeyCluster>();
+  if (clusters.empty()) return work_at_level(sides, work, workspace, emit, 0);
+  const auto bucket_at = [&](std::size_t number) {
+    const auto [rows, has_one_key] = clusters[number];
+    const std::size_t skipped = has_one_key ? work.keys : 0;
+    return Bucket{{first.slice(rows).pick(skipped, first.columns() - skipped)}, has_one_key, rows.first};
+  };
+  work_on_buckets({clusters.size(), first.rows(), bucket_at}, work, workspace, emit, 0);
 }
 
 }  // namespace graphynx

@@ -2,6 +2,8 @@
 
 #include <numeric>
 
+#include "operators/by_key/sorted_work.hpp"
+
 namespace graphynx {
 namespace {
 
@@ -57,16 +59,9 @@ StretchLayout::StretchLayout(const Stretch& stretch, const WindowPass& pass, con
 }
 
 Buffer<u8> StretchLayout::peer_starts(i64 first, std::size_t count) const {
-  Buffer<u8> flags(count);
-  stretch_.partition_starts != nullptr ? std::copy_n(stretch_.partition_starts, count, flags.data())
-                                       : std::fill_n(flags.data(), count, 0);
-  for (std::size_t done = 0; done < count; done += key_page_rows_) {
-    const u64 row = first + done;
-    u8 pair[2] = {0, static_cast<u8>(row == 0)};
-    if (row != 0) mark_changes(keys_.read(row - 1, 2), order_, pair);
-    mark_changes(keys_.read(row, std::min<std::size_t>(key_page_rows_, count - done)), order_, &flags[done]);
-    flags[done] = pair[1];
-  }
+  Buffer<u8> flags = find_changes(keys_, order_, {static_cast<u64>(first), count}, key_page_rows_);
+  if (stretch_.partition_starts != nullptr)
+    std::transform(flags.data(), flags.data() + count, stretch_.partition_starts, flags.data(), std::bit_or());
   return flags;
 }
 

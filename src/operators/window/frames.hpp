@@ -17,8 +17,6 @@ class StretchLayout {
  public:
   StretchLayout(const Stretch& stretch, const WindowPass& pass, const Workspace& workspace);
 
-  const RowSequence& rows() const { return stretch_.rows; }
-
  private:
   friend class FrameBlock;
 

@@ -12,20 +12,20 @@ namespace {
 // Rows in memory, grouped by a counting sort of their keys' numbers.
 class Partitions {
  public:
-  explicit Partitions(const Chunk& keys)
-      : numbers_(keys),
-        starts_(numbers_.count + 1),
-        places_(group_places<u32>({numbers_.of_row(), keys.rows}, starts_.view())),
-        is_start_(keys.rows) {
+  explicit Partitions(const Chunk& keys) : numbers_(keys), starts_(numbers_.count + 1), is_start_(keys.rows) {
+    if (is_sorted({{numbers_.numbers}, keys.rows}, leading_keys(1))) {
+      *std::copy_n(numbers_.first_rows.data(), numbers_.count, starts_.data()) = static_cast<u32>(keys.rows);
+    } else {
+      places_ = group_places<u32>({numbers_.of_row(), keys.rows}, starts_.view());
+    }
     std::ranges::fill(is_start_.view(), 0);
     u8* __restrict const is_start = is_start_.data();
     for (const u32 start : starts_.view().first(numbers_.count)) is_start[start] = 1;
   }
 
   Chunk evaluate(const Chunk& rows, const WindowPass& pass, const Workspace& workspace) const {
-    const std::span<const u32> places(places_.values<u32>(), rows.rows);
     const Buffer<u32> order = pass.is_in_order ? Buffer<u32>() : sort_if_needed(rows, pass.order);
-    const Chunk sorted = order.size() != 0 ? take(rows, order.view()) : scatter(rows, places);
+    const Chunk sorted = order.size() != 0 ? take(rows, order.view()) : grouped(rows);
 
     // A partition that is longer than a block is a stretch of its own.
     std::vector<Chunk> results;
@@ -38,10 +38,14 @@ class Partitions {
                        [&](u64 /*first*/, Chunk some) { results.push_back(std::move(some)); });
       first = end;
     }
-    return order.size() != 0 ? scatter(concatenate(results), order.view()) : take(concatenate(results), places);
+    Chunk all = concatenate(results);
+    if (order.size() != 0) return scatter(all, order.view());
+    return places_ ? take(all, {places_->values<u32>(), rows.rows}) : std::move(all);
   }
 
  private:
+  Chunk grouped(const Chunk& rows) const { return places_ ? scatter(rows, {places_->values<u32>(), rows.rows}) : rows; }
+
   // Empty if grouping has put the rows in order.
   Buffer<u32> sort_if_needed(const Chunk& rows, std::span<const SortKey> order) const {
     Chunk columns{{numbers_.numbers}, rows.rows};
@@ -55,14 +59,15 @@ class Partitions {
     for (std::size_t row = rows.rows - std::min<std::size_t>(rows.rows, 32); may_be_in_order && row < rows.rows; ++row)
       may_be_in_order =
           std::is_lteq(compare_rows(keys, columns, numbers_.first_rows[numbers_.of_row()[row]], columns, row));
-    if (may_be_in_order && is_sorted(scatter(columns, {places_.values<u32>(), rows.rows}), keys)) return {};
+    if (may_be_in_order && is_sorted(grouped(columns), keys)) return {};
     return sorted_order(columns, keys);
   }
 
   KeyNumbers numbers_;
   // Of each partition, and then their end.
   Buffer<u32> starts_;
-  Vector places_;
+  // Empty if the rows of each partition are together as they come.
+  std::optional<Vector> places_;
   Buffer<u8> is_start_;
 };
 

@@ -1,9 +1,11 @@
 #include "operators/window/sliding_quantile.hpp"
 
+#include <graphynx/error.hpp>
 #include <ranges>
 
 #include "columns/vector_access.hpp"
 #include "operators/by_key/scatter.hpp"
+#include "operators/by_key/sorted_work.hpp"
 #include "operators/sort/sorted_order.hpp"
 #include "operators/window/rank_set.hpp"
 #include "operators/window/value_band.hpp"
@@ -20,6 +22,34 @@ namespace {
 // What a step needs for each row that enters or leaves a frame, with its share of the band.
 constexpr std::size_t moved_row_bytes = 3 * (sorting_bytes_per_row + 3 * sizeof(u64));
 
+constexpr u64 row_mask = 0xFFFFFFFF;
+
+// Words that stand for texts, and have their order: each text's place among the sorted ones, above its row's number.
+RowSequence words_for_texts(const RowSequence& texts, const Workspace& workspace) {
+  if (texts.rows() > row_mask)
+    throw DataError("a partition has too many rows for a sliding quantile of text", "give the window more keys");
+  const Chunk shape{{Vector(DType::u64)}};
+  const auto words_like = [](const Vector& column, const auto& word_of) {
+    VectorBuilder words(DType::u64, 1, column.rows);
+    std::ranges::transform(std::views::iota(u64{0}, column.rows), words.extend<u64>(column.rows, column.valid),
+                           word_of);
+    return Chunk{{words.finish()}, column.rows};
+  };
+  const auto number_places = [&](const RowSequence& sorted, const Emit& give) {
+    const std::vector<RowRange> runs = workspace.runs_of(sorted);
+    workspace.for_each(runs.size(), [&](std::size_t run) {
+      const u64 first = runs[run].first;
+      give(first, words_like(sorted.read(0, first, runs[run].count), [&](u64 i) { return first + i; }));
+    });
+  };
+  return collect_rows(shape, workspace.spill_settings(), [&](const Emit& keep) {
+    work_in_order(texts, leading_keys(1), {shape, sizeof(u64), number_places}, workspace, [&](u64 first, Chunk rows) {
+      const Vector& places = rows.columns[0];
+      keep(first, words_like(places, [&](u64 i) { return places.values<u64>()[i] << 32 | (first + i); }));
+    });
+  });
+}
+
 class QuantileStep {
  public:
   QuantileStep(const WindowCall& call, const RowSequence& values, std::span<const Frames> sides, std::size_t rows)
@@ -33,7 +63,7 @@ class QuantileStep {
     for (const auto [first, end] : sides) {
       const i64 moved = (first[rows - 1] - first[0]) + (end[rows - 1] - end[0]);
       const i64 shared = end[0] - first[rows - 1];
-      const i64 core = shared > 2 * moved + block_rows && !call.result_type.is_variable() ? shared : 0;
+      const i64 core = shared > 2 * moved + block_rows ? shared : 0;
       const i64 shift = static_cast<i64>(candidates) - first[0];
       sides_.push_back({{first, end}, shift, shift - core, first[0] + shift, first[0] + shift});
       add(first[0], core != 0 ? first[rows - 1] : end[rows - 1]);
@@ -51,14 +81,16 @@ class QuantileStep {
     const Buffer<u32> order = sorted_order(candidates_, {&key, 1});
     const Vector places = places_in(order.view());
     const Vector& column = candidates_.columns[0];
-    const Buffer<u64> words(column.dtype.is_variable() ? 0 : column.rows);
-    if (words.size() != 0) gather_words(column, order.view(), words.data());
+    const Buffer<u64> words(column.rows);
+    gather_words(column, order.view(), words.data());
 
     const u32* const rank_of = places.values<u32>();
     RankSet frame(valid_rows(column, {0, column.rows}, false).count);
     for (std::size_t candidate = moving; candidate < column.rows; ++candidate) frame.insert(rank_of[candidate]);
     const Buffer<u64> found(rows_);
     const Buffer<u8> valid(rows_);
+    const bool is_text = call_.result_type.is_variable();
+    const u64 mask = is_text ? row_mask : ~u64{0};
     QuantilePlace place(call_.reduction, call_.fraction, 1);
     for (std::size_t i = 0, placed_count = 1; i < rows_; ++i) {
       for (Side& side : sides_) side.move_to(i, rank_of, frame);
@@ -68,10 +100,10 @@ class QuantileStep {
       if (count == 0) continue;
       if (count != std::exchange(placed_count, count)) place = {call_.reduction, call_.fraction, count};
       const u32 rank = frame.select(place.low - below_band_);
-      found[i] = column.dtype.is_variable() ? row_of(order[rank]) : words[rank];
+      found[i] = words[rank] & mask;
       if (place.high != place.low) found[i] = place.between(column.dtype, found[i], words[frame.next(rank + 1)]);
     }
-    results.append_words(found.data(), rows_, column.dtype.is_variable() ? nullptr : valid.data());
+    results.append_words(found.data(), rows_, is_text ? nullptr : valid.data());
   }
 
  private:
@@ -93,12 +125,6 @@ class QuantileStep {
     i64 held_first;
     i64 held_end;
   };
-
-  // Text has no core.
-  u64 row_of(u32 candidate) const {
-    const Side& last = sides_.back();
-    return candidate - (candidate >= last.frames.first[0] + last.first_shift ? last : sides_[0]).first_shift;
-  }
 
   void add_band(const Workspace& workspace) {
     const ValueBand core(values_, cores_, workspace);
@@ -138,14 +164,16 @@ std::vector<Buffer<i64>> find_bounds(const Frame& frame, const StretchLayout& la
 
 }  // namespace
 
-void append_quantiles(const WindowCall& call, const StretchLayout& layout, RowRange rows, const Workspace& workspace,
-                      VectorBuilder& results) {
-  const RowSequence values = layout.rows().pick(*call.argument, 1);
-  const std::vector<Buffer<i64>> bounds = find_bounds(call.frame, layout, rows);
-  const std::size_t row_bytes = moved_row_bytes + (call.result_type.is_variable() ? values.row_bytes() : 0);
-  const auto most_moved = static_cast<i64>(std::min<std::size_t>(workspace.thread_bytes / row_bytes, 1 << 28));
+SlidingQuantile::SlidingQuantile(const WindowCall& call, const RowSequence& rows, const Workspace& workspace)
+    : call_(call), workspace_(workspace), values_(rows.pick(*call.argument, 1)) {
+  if (call.result_type.is_variable()) values_ = words_for_texts(values_, workspace);
+}
+
+void SlidingQuantile::append(const StretchLayout& layout, RowRange rows, VectorBuilder& results) const {
+  const std::vector<Buffer<i64>> bounds = find_bounds(call_.frame, layout, rows);
+  const auto most_moved = static_cast<i64>(std::min<std::size_t>(workspace_.thread_bytes / moved_row_bytes, 1 << 28));
   for (std::size_t at = 0; at < rows.count;) {
-    workspace.check_stop();
+    workspace_.check_stop();
     const i64 length = bounds.back()[at] - bounds.front()[at];
     const i64 reach = std::min(std::max(4 * length, block_rows), most_moved);
     const std::size_t stop = *std::ranges::partition_point(std::views::iota(at, rows.count), [&](std::size_t i) {
@@ -155,7 +183,7 @@ void append_quantiles(const WindowCall& call, const StretchLayout& layout, RowRa
     });
     std::vector<Frames> sides;
     for (std::size_t i = 0; i < bounds.size(); i += 2) sides.push_back({&bounds[i][at], &bounds[i + 1][at]});
-    QuantileStep(call, values, sides, stop - at).append_to(results, workspace);
+    QuantileStep(call_, values_, sides, stop - at).append_to(results, workspace_);
     at = stop;
   }
 }

@@ -4,6 +4,7 @@
 
 #include "base/large_vector.hpp"
 #include "columns/words.hpp"
+#include "operators/sort/sort_kernels.hpp"
 #include "operators/sort/sort_keys.hpp"
 
 namespace graphynx {
@@ -51,8 +52,9 @@ ValueBand::ValueBand(const RowSequence& values, std::span<const RowRange> ranges
   read([&](std::span<const u64> ranks) {
     if (ranks.empty()) return;
     count_ += ranks.size();
-    least_ = std::min(least_, std::ranges::min(ranks));
-    greatest_ = std::max(greatest_, std::ranges::max(ranks));
+    const WordSpread spread = spread_of(ranks);
+    least_ = std::min(least_, spread.least);
+    greatest_ = std::max(greatest_, spread.greatest);
   });
 }
 
@@ -91,11 +93,13 @@ Vector ValueBand::sorted(u64 first, u64 end) const {
   const u64 high = stop.high;
   u64 up_to_low = 0;
   LargeVector<u64> between;
+  const Buffer<u64> inside(read_rows + 8);
   read([&](std::span<const u64> ranks) {
-    up_to_low += std::ranges::count_if(ranks, [low](u64 rank) { return rank <= low; });
-    if (low == high) return;
-    for (const u64 inner = high - low - 1; const u64 rank : ranks) {
-      if (rank - low - 1 < inner) *between.extend_for_overwrite(1) = rank;
+    const BracketCounts counts = copy_bracket(ranks, low, high, inside.data());
+    up_to_low += counts.below;
+    for (const u64 rank : inside.view().first(counts.inside)) {
+      up_to_low += rank == low ? 1 : 0;
+      if (rank != low && rank != high) *between.extend_for_overwrite(1) = rank;
     }
   });
   hwy::VQSort(between.data(), between.size(), hwy::SortAscending());

@@ -18,8 +18,11 @@ class StretchEvaluator {
  public:
   StretchEvaluator(const Stretch& stretch, const WindowPass& pass, const Workspace& workspace)
       : stretch_(stretch), pass_(pass), workspace_(workspace), layout_(stretch, pass, workspace) {
-    for (const WindowCall& call : pass.calls)
-      functions_.push_back(is_quantile(call.reduction) ? nullptr : make_block_function(call, stretch.rows, workspace));
+    for (const WindowCall& call : pass.calls) {
+      const bool has_steps = is_quantile(call.reduction);
+      functions_.push_back(has_steps ? nullptr : make_block_function(call, stretch.rows, workspace));
+      quantiles_.push_back(has_steps ? std::make_unique<SlidingQuantile>(call, stretch.rows, workspace) : nullptr);
+    }
   }
 
   // A quantile sorts each task's frames anew, so long frames need long tasks.
@@ -63,7 +66,7 @@ class StretchEvaluator {
     }
     Chunk results{{}, task.count};
     for (std::size_t i = 0; i < functions_.size(); ++i) {
-      if (!functions_[i]) append_quantiles(pass_.calls[i], layout_, task, workspace_, builders[i]);
+      if (quantiles_[i]) quantiles_[i]->append(layout_, task, builders[i]);
       results.columns.push_back(builders[i].finish());
     }
     return results;
@@ -73,8 +76,9 @@ class StretchEvaluator {
   const WindowPass& pass_;
   const Workspace& workspace_;
   StretchLayout layout_;
-  // Null for a quantile.
+  // Each call has one of these.
   std::vector<std::unique_ptr<const BlockFunction>> functions_;
+  std::vector<std::unique_ptr<const SlidingQuantile>> quantiles_;
 };
 
 }  // namespace
