@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <mutex>
 
+#include "operators/numbered_chunks.hpp"
 #include "operators/sort/lottery.hpp"
 
 namespace graphynx {
@@ -21,20 +21,12 @@ class NumberedRowsSink final : public Sink {
 
   bool needs_order() const override { return true; }
 
-  void consume(std::size_t /*input*/, Position /*position*/, Chunk rows) override {
-    const std::scoped_lock lock(mutex_);
-    const u64 first = std::exchange(seen_, seen_ + rows.rows);
-    numbered_.emplace_back(first, std::move(rows));
-  }
+  void consume(std::size_t /*input*/, Position /*position*/, Chunk rows) override { numbered_.add(std::move(rows)); }
 
   void work_ahead() override {
-    for (std::unique_lock lock(mutex_); !numbered_.empty(); lock.lock()) {
-      const auto [first, rows] = std::move(numbered_.back());
-      numbered_.pop_back();
-      lock.unlock();
-      if (Chunk kept = slice_.fraction ? drawn(first, rows) : in_range(first, rows); kept.rows != 0)
-        store_.add({first, 0}, std::move(kept));
-    }
+    numbered_.drain([this](u64 first, const Chunk& rows) {
+      store_.add({first, 0}, slice_.fraction ? drawn(first, rows) : in_range(first, rows));
+    });
   }
 
   void combine() override {
@@ -71,10 +63,7 @@ class NumberedRowsSink final : public Sink {
 
   const Slice& slice_;
   RowStore store_;
-  std::mutex mutex_;
-  u64 seen_ = 0;
-  // With the number of their first row.
-  std::vector<std::pair<u64, Chunk>> numbered_;
+  NumberedChunks numbered_;
   std::size_t given_ = 0;
 };
 

@@ -35,23 +35,26 @@ def rows():
     )
 
 
-def ours(flow, settings):
-    return pa.table(flow.collect(device="cpu", **settings))
+def results(flow):
+    return [pa.table(flow.collect(device="cpu", **settings)) for settings in SETTINGS]
 
 
-@pytest.mark.parametrize("settings", SETTINGS)
+def check(flow, want):
+    for settings, got in zip(SETTINGS, results(flow), strict=True):
+        assert got.cast(want.schema).equals(want), settings
+
+
 @pytest.mark.parametrize("keys", ["x desc", "few nulls first, x", "word desc, few", "coded, skewed desc", "id desc"])
-def test_sorts_and_their_first_rows(rows, keys, settings):
+def test_sorts_and_their_first_rows(rows, keys):
     want = duckdb.sql(f"select id, word from rows order by {keys}, id").to_arrow_table()
     flow = gx.read(rows).sort(keys.split(", ")).select("id", "word")
-    assert ours(flow, settings).cast(want.schema).equals(want)
+    check(flow, want)
     for count, offset in (7, 0), (100, 60_000):
-        assert ours(flow.limit(count, offset=offset), settings).cast(want.schema).equals(want.slice(offset, count))
+        check(flow.limit(count, offset=offset), want.slice(offset, count))
 
 
-@pytest.mark.parametrize("settings", SETTINGS)
 @pytest.mark.parametrize("keys", [[], ["few"], ["many"], ["skewed"], ["coded", "few"]])
-def test_quantiles(rows, keys, settings):
+def test_quantiles(rows, keys):
     measures = {
         "middle": "median(x)",
         "low": "quantile_cont(x, 0.125)",
@@ -61,13 +64,13 @@ def test_quantiles(rows, keys, settings):
     }
     columns = ", ".join([*keys, *(f"{measure} as {name}" for name, measure in measures.items())])
     want = duckdb.sql(f"select {columns} from rows group by all order by min(id)").to_arrow_table()
-    assert ours(gx.read(rows).aggregate(by=keys, **measures), settings).cast(want.schema).equals(want)
+    check(gx.read(rows).aggregate(by=keys, **measures), want)
 
 
 @pytest.mark.parametrize("count", [10, 100_000])
 def test_a_sample_is_the_same_however_it_is_drawn(rows, count):
     flow = gx.read(rows).select("id", "word").sample(count, seed=3)
-    first, *others = (ours(flow, settings) for settings in SETTINGS)
+    first, *others = results(flow)
     ids = first["id"].to_numpy()
     assert len(ids) == count
     assert (np.diff(ids) > 0).all()

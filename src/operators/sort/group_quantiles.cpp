@@ -2,13 +2,53 @@
 
 #include <numeric>
 
-#include "operators/sort/group_numbers.hpp"
+#include "base/large_vector.hpp"
+#include "operators/by_key/key_numbers.hpp"
+#include "operators/sort/key_packer.hpp"
 #include "operators/sort/packed_sort.hpp"
 #include "operators/sort/selection.hpp"
 
 // Values are selected as words that sort as they do: a number's rank, or a text's place in the order of the texts.
 namespace graphynx {
 namespace {
+
+// A number from 0 for each distinct key, and a row that has it.
+struct NumberedGroups {
+  explicit NumberedGroups(const Chunk& keys) : numbers(DType::u32) {
+    if (number_by_array(keys)) return;
+    KeyNumbers hashed(keys);
+    numbers = std::move(hashed.numbers);
+    rows = std::move(hashed.first_rows);
+    count = hashed.count;
+  }
+
+  // For keys that pack into so few bits that they can index an array.
+  bool number_by_array(const Chunk& keys) {
+    if (std::ranges::any_of(keys.columns, [](const Vector& key) { return key.dtype.is_variable(); })) return false;
+    const std::vector<SortKey> all = leading_keys(keys.columns.size());
+    KeyPacker packer(keys, all);
+    const auto [cells, bits, rest] = packer.pack({0, keys.rows}, {}, std::min<unsigned>(std::bit_width(keys.rows), 16));
+    if (rest.key != all.size()) return false;
+
+    // A cell holds one of its rows, and then its number.
+    const Buffer<u32> array(std::size_t{1} << bits);
+    std::ranges::fill(array.view(), no_row);
+    for (u32 row = 0; const u64 cell : cells) array[cell] = row++;
+    rows.reserve(keys.rows + 1);
+    for (u32& cell : array.view()) {
+      rows[count] = std::exchange(cell, static_cast<u32>(count));
+      count += rows[count] != no_row ? 1 : 0;
+    }
+    VectorBuilder builder(DType::u32, 1, keys.rows);
+    std::ranges::transform(cells, builder.extend<u32>(keys.rows), [&](u64 cell) { return in_register(array[cell]); });
+    numbers = builder.finish();
+    return true;
+  }
+
+  Vector numbers;
+  Buffer<u32> rows;
+  std::size_t count = 0;
+};
 
 // Where the measures lie in a group of some size.
 struct MeasurePlaces {
@@ -70,38 +110,39 @@ class MeasureColumns {
 Chunk quantiles_of_groups(const Chunk& rows, std::span<const Quantiles::Measure> measures) {
   const Vector& values = rows.columns.back();
   const Chunk keys = rows.pick(0, rows.columns.size() - 1);
-  const Buffer<u32> group_of(rows.rows);
-  const GroupNumbers groups(keys, group_of.data());
+  const NumberedGroups groups(keys);
+  const std::span<const u32> group_of(groups.numbers.values<u32>(), rows.rows);
 
-  // Groups are numbered from 1. Once the words are in place, group `g` ends at `ends[g]`.
-  LargeVector<u32> ends(groups.count() + 2);
-  for (const u32 group : group_of.view()) ++ends[group + 1];
-  std::inclusive_scan(ends.data(), ends.data() + ends.size(), ends.data());
+  // Counted two places up, so that placing the words leaves each group's start in its own place.
+  LargeVector<u32> starts(groups.count + 2);
+  u32* const next = starts.data() + 1;
+  for (const u32 group : group_of) ++next[group + 1];
+  std::inclusive_scan(next, next + groups.count + 1, next);
   const Buffer<u64> words(rows.rows);
   Buffer<u32> text_order;
   if (values.dtype.is_variable()) {
     text_order = packed_sort({{values}, rows.rows}, leading_keys(1));
-    for (std::size_t place = 0; place < rows.rows; ++place) words[ends[group_of[text_order[place]]]++] = place;
+    for (std::size_t place = 0; place < rows.rows; ++place) words[next[group_of[text_order[place]]]++] = place;
   } else {
     u64 ranks[512];
     for (std::size_t first = 0; first < rows.rows; first += std::size(ranks)) {
       const std::size_t count = std::min(std::size(ranks), rows.rows - first);
       load_ranks(values, first, count, ranks);
-      for (std::size_t i = 0; i < count; ++i) words[ends[group_of[first + i]]++] = ranks[i];
+      for (std::size_t i = 0; i < count; ++i) words[next[group_of[first + i]]++] = ranks[i];
     }
   }
 
-  MeasureColumns columns(values.dtype, measures.size(), groups.count());
+  MeasureColumns columns(values.dtype, measures.size(), groups.count);
   // Small groups are many, and have few sizes.
-  std::vector<MeasurePlaces> by_size(std::min<std::size_t>(std::bit_ceil(groups.count()), 256));
-  for (std::size_t group = 0; group < groups.count(); ++group) {
-    const std::span<u64> own(&words[ends[group]], ends[group + 1] - ends[group]);
+  std::vector<MeasurePlaces> by_size(std::min<std::size_t>(std::bit_ceil(groups.count), 256));
+  for (std::size_t group = 0; group < groups.count; ++group) {
+    const std::span<u64> own(&words[starts[group]], starts[group + 1] - starts[group]);
     MeasurePlaces& places = by_size[own.size() & (by_size.size() - 1)];
     places.find(measures, own.size());
     select_words(own, places.all);
     columns.set(group, places, [&](u64 at) { return text_order.size() != 0 ? text_order[own[at]] : own[at]; });
   }
-  Chunk result = take(keys, groups.first_rows());
+  Chunk result = take(keys, groups.rows.view().first(groups.count));
   columns.append_to(result, values);
   return result;
 }

@@ -20,6 +20,8 @@ class PartitionView {
   // Of each partition.
   static std::vector<PartitionView> all_of(RowStore& store, unsigned threads);
 
+  const RowStore& store() const { return *store_; }
+  std::size_t partition() const { return partition_; }
   const Chunk& shape() const { return store_->shape(); }
   u64 rows() const { return rows_; }
   u64 bytes() const { return bytes_; }

@@ -1,11 +1,10 @@
 #include "operators/sort/quantiles.hpp"
 
 #include <deque>
-#include <numeric>
 
 #include "base/threads.hpp"
-#include "operators/partitioning.hpp"
-#include "operators/sort/group_numbers.hpp"
+#include "operators/by_key/key_buckets.hpp"
+#include "operators/by_key/scatter.hpp"
 #include "operators/sort/group_quantiles.hpp"
 #include "operators/sort/split_sizes.hpp"
 
@@ -16,17 +15,8 @@
 namespace graphynx {
 namespace {
 
-constexpr u64 large_group_rows = 1 << 14;
-constexpr u64 key_sample_rows = 1 << 14;
-// A key that the sample has less often says little about its group.
-constexpr u64 least_sampled_rows = 16;
-
-// The large groups of some rows.
-struct LargeGroups {
-  Chunk keys;
-  // An estimate of the share of the rows that are in none of them.
-  double other_share = 1;
-};
+// One thread is as fast as many for a group of up to so many rows.
+constexpr u64 unshared_group_rows = 1 << 17;
 
 class QuantileSink final : public Sink {
  public:
@@ -85,7 +75,7 @@ class QuantileSink final : public Sink {
       result.columns.insert(result.columns.begin(), key.columns.begin(), key.columns.end());
       return result;
     };
-    const u64 fair_share = std::max(stores_[0].rows() / (u64{2} * resources_.threads), 8 * large_group_rows);
+    const u64 fair_share = std::max(stores_[0].rows() / (u64{2} * resources_.threads), unshared_group_rows);
     if (values.rows() > fair_share || values.bytes() > sizes_.thread_bytes()) {
       tasks_.push_back({0, [result = work(resources_.threads)] { return result; }});
     } else {
@@ -93,66 +83,49 @@ class QuantileSink final : public Sink {
     }
   }
 
-  LargeGroups find_large_groups(const PartitionView& rows) const {
-    std::vector<std::size_t> key_columns(key_count_);
-    std::iota(key_columns.begin(), key_columns.end(), 0);
-    const u64 least_rows = std::min(large_group_rows, sizes_.thread_bytes() / (rows.bytes() / rows.rows() + 1) / 4 + 1);
-    const u64 wanted = std::min(key_sample_rows, 2 * least_sampled_rows * (rows.rows() / least_rows + 1));
-    const Chunk sample = rows.sample(key_columns, sizes_.sample_rows(rows, wanted), resources_.threads);
-    const Buffer<u32> group_of(sample.rows);
-    const GroupNumbers groups(sample, group_of.data());
-    std::vector<u64> counts(groups.count());
-    for (const u32 group : group_of.view()) ++counts[group - 1];
-
-    const u64 least_count =
-        std::max(std::min(least_sampled_rows, sample.rows / 2), least_rows * sample.rows / rows.rows());
-    std::vector<u32> first_rows;
-    u64 others = 0;
-    for (std::size_t group = 0; group < groups.count(); ++group)
-      counts[group] >= least_count ? first_rows.push_back(groups.first_rows()[group]) : void(others += counts[group]);
-    return {take(sample, first_rows), static_cast<double>(others) / static_cast<double>(sample.rows)};
+  KeyBuckets buckets_for(const PartitionView& rows, unsigned level) const {
+    const RowSequence sequence({std::shared_ptr<void>(), &rows.store()}, rows.partition());
+    const u64 partitions = sizes_.partitions_for(rows);
+    return {{&sequence, 1}, key_count_, {rows.rows() / partitions + 1, 2 * partitions, sizes_.thread_bytes()}, level};
   }
 
   void split(const PartitionView& rows, unsigned level) {
-    const LargeGroups large = find_large_groups(rows);
-    const GroupNumbers large_numbers(large.keys, Buffer<u32>(large.keys.rows).data());
-    const auto partitions = static_cast<u64>(static_cast<double>(sizes_.partitions_for(rows)) * large.other_share) + 1;
-    RowStore& others = stores_.emplace_back(rows.shape(), resources_.spill_settings(), partitions);
-    RowStore& values = stores_.emplace_back(rows.shape().pick(key_count_, 1), resources_.spill_settings(),
-                                            std::max<std::size_t>(large.keys.rows, 1));
-
+    const KeyBuckets buckets = buckets_for(rows, level);
+    const std::size_t large = buckets.frequent();
+    RowStore& values = stores_.emplace_back(rows.shape().pick(key_count_, 1), resources_.spill_settings(), large);
+    RowStore& others = stores_.emplace_back(rows.shape(), resources_.spill_settings(), buckets.size() - large);
     const std::vector<PartitionView::Run> runs = sizes_.runs_of(rows);
     for_each_index(runs.size(), resources_.threads, [&](std::size_t run) {
       resources_.check_stop();
-      Chunk chunk = rows.take(runs[run]);
-      if (large.keys.rows != 0) chunk = store_large_groups(chunk, large_numbers, {run}, values);
-      if (chunk.rows == 0) return;
-      Grouping grouping = group_by_hash(chunk, key_count_, partitions, level);
-      others.add({run}, take(chunk, grouping.order.view()), std::move(grouping.starts));
+      distribute(rows.take(runs[run]), buckets, {run}, values, others);
     });
-    others.seal();
     values.seal();
+    others.seal();
 
-    const std::vector<PartitionView> groups = PartitionView::all_of(values, resources_.threads);
-    for (std::size_t group = 0; group < large.keys.rows; ++group)
-      add_large_group(large.keys.slice(group, 1), groups[group]);
+    for (std::size_t group = 0; const PartitionView& own : PartitionView::all_of(values, resources_.threads))
+      add_large_group(buckets.frequent_keys().slice(group++, 1), own);
     for (const PartitionView& partition : PartitionView::all_of(others, resources_.threads)) {
       if (partition.rows() != 0) sizes_.is_too_large(partition) ? split(partition, level + 1) : add_groups(partition);
     }
   }
 
-  // Returns the other rows.
-  Chunk store_large_groups(const Chunk& rows, const GroupNumbers& large, Position position, RowStore& values) const {
-    const Buffer<u32> numbers(rows.rows);
-    large.find(rows, numbers.data());
-    const Buffer<u16> group_of(rows.rows);
-    std::ranges::transform(numbers.view(), group_of.data(), [](u32 number) { return static_cast<u16>(number); });
-    const Grouping grouping(group_of.view(), large.count() + 1);
-    const u32 other_count = grouping.starts[1];
-    std::vector<u32> starts(grouping.starts.begin() + 1, grouping.starts.end());
-    for (u32& start : starts) start -= other_count;
-    values.add(position, take(rows.pick(key_count_, 1), grouping.order.view().subspan(other_count)), std::move(starts));
-    return take(rows, grouping.order.view().first(other_count));
+  void distribute(const Chunk& rows, const KeyBuckets& buckets, Position position, RowStore& values,
+                  RowStore& others) const {
+    std::vector<u32> starts(buckets.size() + 1);
+    const Vector grouped = group_places<u16>(buckets.buckets_of(rows.pick(0, key_count_)).view(), starts);
+    const std::span<const u32> places(grouped.values<u32>(), rows.rows);
+    std::vector<u32> other_starts(starts.begin() + static_cast<std::ptrdiff_t>(buckets.frequent()), starts.end());
+    starts.resize(buckets.frequent() + 1);
+    const u32 in_large = starts.back();
+    if (in_large == 0) return others.add(position, scatter(rows, places), std::move(other_starts));
+    if (in_large == rows.rows)
+      return values.add(position, scatter(rows.pick(key_count_, 1), places), std::move(starts));
+
+    const Vector inverse = places_in(places);
+    const std::span<const u32> order(inverse.values<u32>(), rows.rows);
+    for (u32& start : other_starts) start -= in_large;
+    values.add(position, take(rows.pick(key_count_, 1), order.first(in_large)), std::move(starts));
+    others.add(position, take(rows, order.subspan(in_large)), std::move(other_starts));
   }
 
   const Quantiles& quantiles_;

@@ -108,15 +108,6 @@ BracketCounts copy_bracket(std::span<const u64> words, u64 least, u64 greatest, 
   return counts;
 }
 
-void add_digits(std::span<const u64> words, const u8* valid, u64 least, u32 values, u32 stride,
-                u32* HWY_RESTRICT sums) {
-  for (std::size_t i = 0; i < words.size(); ++i) {
-    const u64 distance = words[i] - least;
-    const u32 digit = distance < values ? static_cast<u32>(distance) + 2 : 0;
-    sums[i] += (valid != nullptr && valid[i] == 0 ? 1 : digit) * stride;
-  }
-}
-
 std::size_t find_tie(std::span<const u64> words, std::size_t first, unsigned low_bits) {
   const Words d;
   const u64 bound = u64{1} << low_bits;
@@ -150,7 +141,6 @@ HWY_EXPORT(spread_of);
 HWY_EXPORT(append_fields);
 HWY_EXPORT(list_at_most);
 HWY_EXPORT(copy_bracket);
-HWY_EXPORT(add_digits);
 HWY_EXPORT(find_tie);
 HWY_EXPORT(compare_with_next);
 
@@ -174,10 +164,6 @@ std::size_t list_at_most(std::span<const u64> words, u64 bound, u32* places) {
 
 BracketCounts copy_bracket(std::span<const u64> words, u64 least, u64 greatest, u64* inside) {
   return HWY_DYNAMIC_DISPATCH(copy_bracket)(words, least, greatest, inside);
-}
-
-void add_digits(std::span<const u64> words, const u8* valid, u64 least, u32 values, u32 stride, u32* sums) {
-  HWY_DYNAMIC_DISPATCH(add_digits)(words, valid, least, values, stride, sums);
 }
 
 std::size_t find_tie(std::span<const u64> words, std::size_t first, unsigned low_bits) {

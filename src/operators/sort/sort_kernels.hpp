@@ -41,9 +41,6 @@ struct BracketCounts {
 // Copies the words from `least` to `greatest`. `inside` has room for all the words, and for 8 more.
 BracketCounts copy_bracket(std::span<const u64> words, u64 least, u64 greatest, u64* inside);
 
-// Adds a digit times `stride` to each sum: 1 for null, 2 and up for `values` words from `least` on, and else 0.
-void add_digits(std::span<const u64> words, const u8* valid, u64 least, u32 values, u32 stride, u32* sums);
-
 // The first place from `first` on whose word equals the next one above the low bits, or the count of the words.
 std::size_t find_tie(std::span<const u64> words, std::size_t first, unsigned low_bits);
 
