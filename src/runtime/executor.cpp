@@ -129,8 +129,7 @@ void check_counts(const RunState& run) {
     const Node& node = nodes[id];
     const bool changes_rows = node.traits().rows != NodeTraits::Rows::kept;
     if (node.inputs.empty() || changes_rows || (run.links.fixed != nullptr && !node.varies)) continue;
-    const auto has_stopped = [&](NodeId entry) { return run.stopped_early.contains(entry); };
-    if (has_stopped(id) || std::ranges::any_of(node.inputs, has_stopped)) continue;
+    if (run.stopped_early.contains(id)) continue;
     u64 given = 0;
     for (const NodeId input : node.inputs) given += run.rows_out[input];
     const u64 known = run.rows_out[id] + run.bad_rows.rejected_by(id);

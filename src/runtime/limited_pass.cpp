@@ -1,6 +1,7 @@
 #include "runtime/limited_pass.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/stopping.hpp"
 #include "base/threads.hpp"
@@ -47,7 +48,7 @@ class LimitedPass {
     check_doubts();
     run_.bad_rows.end_phase();
     first.finish_stages();
-    if (demand_.is_met()) run_.stopped_early.insert(phase_.entry.node);
+    if (demand_.is_met()) count_only_rows_taken();
   }
 
  private:
@@ -197,6 +198,15 @@ class LimitedPass {
     turns_.abandon_after(sequence);
     ending_.request_stop();
     return false;
+  }
+
+  // The rows of a caller's table and those of an aggregate have been counted beforehand.
+  void count_only_rows_taken() {
+    const NodeId entry = phase_.entry.node;
+    run_.stopped_early.insert(entry);
+    if (phase_.feed == Phase::Feed::input)
+      run_.counts.records -= std::exchange(run_.records_read[entry], records_) - records_;
+    if (phase_.feed == Phase::Feed::input || phase_.feed == Phase::Feed::result) run_.rows_out[entry] = records_;
   }
 
   // A whole scan judges this batch by batch, but here the batches must make no difference.

@@ -18,7 +18,7 @@ void expect_no_row_is_lost(const StepReport& step, bool is_before_limit) {
   const auto is_one_of = [&](std::initializer_list<std::string_view> kinds) {
     return std::ranges::count(kinds, step.kind) != 0;
   };
-  if (is_one_of({"filter", "limit", "sample", "distinct"}) || (step.kind == "sort" && is_before_limit)) {
+  if (is_one_of({"filter", "limit", "sample", "distinct"}) || (is_one_of({"sort", "window"}) && is_before_limit)) {
     EXPECT_GE(step.rows_in, step.rows_out + step.rows_rejected) << "in step " << step.name;
   } else if (!is_one_of({"join", "aggregate", "explode", "concat"})) {
     EXPECT_EQ(step.rows_in, step.rows_out + step.rows_rejected) << "in step " << step.name;
@@ -82,7 +82,8 @@ void expect_counts_add_up(const Report& report, bool is_optimized) {
   std::uint64_t rejected = 0;
   std::uint64_t written = 0;
   for (const StepReport& step : report.steps) {
-    expect_no_row_is_lost(step, is_optimized && &step != &report.steps.back() && (&step + 1)->kind == "limit");
+    const auto is_limit = [](const StepReport& later) { return later.kind == "limit"; };
+    expect_no_row_is_lost(step, std::any_of(&step, &report.steps.back() + 1, is_limit));
     read += step.kind == "read" ? step.rows_in : 0;
     written += step.kind == "write" ? step.rows_out : 0;
     rejected += step.rows_rejected;
