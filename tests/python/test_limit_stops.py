@@ -210,3 +210,23 @@ def test_a_limit_after_a_step_that_blocks():
     assert flow.head(256).collect(threads=4).to_arrow()["d"].to_pylist() == list(range(256))
     with pytest.raises(gx.DataError, match="256"):
         flow.head(257).collect(threads=4)
+
+
+@pytest.mark.parametrize(("rows", "settles"), [(62_000, False), (100_000, True)])
+def test_dirty_cells_put_a_type_in_doubt_only_if_they_are_most_of_those_read(flow, tmp_path, rows, settles):
+    """Only a scan of the whole file finds the fraction at its end."""
+    dirt = "x,1\n" * 30_000
+    (tmp_path / "in.csv").write_text(
+        "a,b\nx,1\n" + CSV[4:] + dirt + "1,1\n" * 2000 + dirt * 4 + "1,1\n" * 200_000 + "0.5,1\n"
+    )
+    steps = [{"read": {"path": "in.csv", "rejects": "bad.csv"}}, {"select": ["a + 1 as a"]}, {"limit": rows}]
+    for way in WAYS:
+        flow(*steps, {"write": "out.csv"}, options=way)
+        assert (tmp_path / "out.csv").read_text().splitlines()[1] == ("1.0" if settles else "1")
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_a_seed_picks_the_rows_that_it_always_has(rows_of, tmp_path, way):
+    (tmp_path / "in.csv").write_text("k\n" + "".join(f"{n % 4000}\n" for n in range(40_000)))
+    found = rows_of({"read": "in.csv"}, {"sample": {"fraction": 0.0002, "seed": 7}}, options=way)
+    assert [row["k"] for row in found] == [1073, 2349, 2542, 3862, 1899, 718, 127, 426, 692, 2278]

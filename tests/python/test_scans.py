@@ -67,12 +67,14 @@ def test_a_function_with_wide_results_gets_few_rows_at_a_time():
     assert max(sizes) * 200_000 < 25e6
 
 
-@pytest.mark.parametrize("source", ["table", "stream", "plain.parquet", "dictionary.parquet"])
+@pytest.mark.parametrize("source", ["table", "stream", "plain.parquet", "dictionary.parquet", "in.arrow", "in.jsonl"])
 def test_long_texts_come_in_few_rows_at_a_time(tmp_path, source):
     table = pa.table({"doc": [f"{n % 3} " + "plain words " * 2000 for n in range(2000)]})
     rows = {"table": table, "stream": table.to_reader()}.get(source, tmp_path / source)
     if source.endswith(".parquet"):
         pq.write_table(table, rows, use_dictionary=source == "dictionary.parquet")
+    elif source.startswith("in."):
+        gx.read(table).write(rows).run()
     sizes = []
 
     def measure(lengths):

@@ -57,20 +57,33 @@ class GroupWriter final : public FormatWriter {
   }
 
  private:
+  // Arrow calls this, even from its destructors, and must meet no exception of ours.
+  void take(std::string_view made) {
+    if (!is_in_call_ || failure_) return;
+    try {
+      sink_(made);
+    } catch (...) {
+      failure_ = std::current_exception();
+    }
+  }
+
   void with_file(const std::function<void(FileWriter&)>& work) {
+    is_in_call_ = true;
     try {
       if (!file_) {
         Owned<ArrowSchema> schema;
         export_schema(schema_of(write_), schema);
         const bool is_stream = write_.path == "-" || write_.path.extension() == ".arrows";
-        file_ = codec_.create({is_stream, schema, *write_.options.compression, threads_,
-                               [this](std::string_view made) { made_ += made; }});
+        file_ = codec_.create(
+            {is_stream, schema, *write_.options.compression, threads_, [this](std::string_view made) { take(made); }});
       }
       work(*file_);
     } catch (const std::exception& error) {
-      throw IoError("cannot write " + write_.path.string() + ": " + error.what());
+      if (!failure_)
+        failure_ = std::make_exception_ptr(IoError("cannot write " + write_.path.string() + ": " + error.what()));
     }
-    sink_(std::exchange(made_, {}));
+    is_in_call_ = false;
+    if (failure_) std::rethrow_exception(failure_);
   }
 
   const Write& write_;
@@ -79,8 +92,8 @@ class GroupWriter final : public FormatWriter {
   Sink sink_;
   std::vector<VectorBuilder> held_;
   std::size_t group_rows_;
-  // Arrow writes here, even from its destructors, and never to the file itself.
-  std::string made_;
+  bool is_in_call_ = false;
+  std::exception_ptr failure_;
   std::unique_ptr<FileWriter> file_;
 };
 

@@ -1,6 +1,8 @@
 #include <arrow/array.h>
 #include <arrow/ipc/reader.h>
 #include <arrow/record_batch.h>
+#include <arrow/type_traits.h>
+#include <arrow/util/byte_size.h>
 
 #include <algorithm>
 
@@ -87,7 +89,7 @@ class IpcScan final : public FileScan {
       if (!take_batch()) return nullptr;
     }
     auto slice = std::make_unique<IpcSlice>();
-    const i64 rows = std::min(slice_rows_, rows_ - done_);
+    const i64 rows = std::min(rows_of_slice_, rows_ - done_);
     for (const std::shared_ptr<::arrow::Array>& array : arrays_) slice->arrays.push_back(array->Slice(done_, rows));
     slice->rows = rows;
     slice->first_row = std::exchange(first_row_, first_row_ + rows);
@@ -109,6 +111,14 @@ class IpcScan final : public FileScan {
     }
     rows_ = batch->num_rows();
     done_ = 0;
+    // The size of slices was chosen for short texts and lists, since only a batch tells how long they are.
+    constexpr i64 assumed_bytes = 64;
+    i64 longest = assumed_bytes;
+    for (const std::shared_ptr<::arrow::Array>& array : arrays_) {
+      if (::arrow::is_fixed_width(array->type_id()) || array->type_id() == ::arrow::Type::FIXED_SIZE_LIST) continue;
+      longest = std::max(longest, ::arrow::util::TotalBufferSize(*array) / std::max<i64>(rows_, 1));
+    }
+    rows_of_slice_ = std::max<i64>(slice_rows_ * assumed_bytes / longest, 1);
     return true;
   }
 
@@ -118,6 +128,7 @@ class IpcScan final : public FileScan {
   i64 slice_rows_;
   ::arrow::ArrayVector arrays_;
   i64 rows_ = 0;
+  i64 rows_of_slice_ = 0;
   i64 done_ = 0;
   u64 first_row_ = 0;
   u64 bytes_done_ = 0;
