@@ -27,6 +27,7 @@ def rows():
             "id": np.arange(ROWS),
             "few": with_nulls(random.integers(-3, 4, ROWS, np.int32)),
             "many": random.integers(0, ROWS // 3, ROWS),
+            "small": with_nulls(np.minimum(skewed, 200).astype(np.uint8)),
             "skewed": with_nulls(skewed, 0.1),
             "word": with_nulls(words),
             "coded": with_nulls(words).dictionary_encode(),
@@ -53,7 +54,7 @@ def test_sorts_and_their_first_rows(rows, keys):
         check(flow.limit(count, offset=offset), want.slice(offset, count))
 
 
-@pytest.mark.parametrize("keys", [[], ["few"], ["many"], ["skewed"], ["coded", "few"]])
+@pytest.mark.parametrize("keys", [[], ["few"], ["few", "small"], ["many"], ["skewed"], ["coded", "few"]])
 def test_quantiles(rows, keys):
     measures = {
         "middle": "median(x)",

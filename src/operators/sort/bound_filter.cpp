@@ -8,7 +8,7 @@
 namespace graphynx {
 namespace {
 
-constexpr std::size_t filter_block = 1024;
+constexpr std::size_t filter_block = 256;
 
 u128 first_16_bytes(GxText text) {
   return u128{leading_bytes(text.p, std::min(text.n, 8U))} << 64 |

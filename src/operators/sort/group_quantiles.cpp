@@ -4,51 +4,13 @@
 
 #include "base/large_vector.hpp"
 #include "operators/by_key/key_numbers.hpp"
-#include "operators/sort/key_packer.hpp"
 #include "operators/sort/packed_sort.hpp"
 #include "operators/sort/selection.hpp"
+#include "operators/sort/sort_kernels.hpp"
 
 // Values are selected as words that sort as they do: a number's rank, or a text's place in the order of the texts.
 namespace graphynx {
 namespace {
-
-// A number from 0 for each distinct key, and a row that has it.
-struct NumberedGroups {
-  explicit NumberedGroups(const Chunk& keys) : numbers(DType::u32) {
-    if (number_by_array(keys)) return;
-    KeyNumbers hashed(keys);
-    numbers = std::move(hashed.numbers);
-    rows = std::move(hashed.first_rows);
-    count = hashed.count;
-  }
-
-  // For keys that pack into so few bits that they can index an array.
-  bool number_by_array(const Chunk& keys) {
-    if (std::ranges::any_of(keys.columns, [](const Vector& key) { return key.dtype.is_variable(); })) return false;
-    const std::vector<SortKey> all = leading_keys(keys.columns.size());
-    KeyPacker packer(keys, all);
-    const auto [cells, bits, rest] = packer.pack({0, keys.rows}, {}, std::min<unsigned>(std::bit_width(keys.rows), 16));
-    if (rest.key != all.size()) return false;
-
-    // A cell holds one of its rows, and then its number.
-    const Buffer<u32> array(std::size_t{1} << bits);
-    std::ranges::fill(array.view(), no_row);
-    for (u32 row = 0; const u64 cell : cells) array[cell] = row++;
-    rows.reserve(keys.rows + 1);
-    for (u32& cell : array.view()) {
-      rows[count] = std::exchange(cell, static_cast<u32>(count));
-      count += rows[count] != no_row ? 1 : 0;
-    }
-    VectorBuilder builder(DType::u32, 1, keys.rows);
-    std::ranges::transform(cells, builder.extend<u32>(keys.rows), [&](u64 cell) { return in_register(array[cell]); });
-    numbers = builder.finish();
-    return true;
-  }
-
-  Vector numbers;
-  Buffer<u32> rows;
-  std::size_t count = 0;
-};
 
 // Where the measures lie in a group of some size.
 struct MeasurePlaces {
@@ -105,13 +67,30 @@ class MeasureColumns {
   Buffer<u64> words_;
 };
 
+// `words_of` gives a group's words, and `value_of` the rank or the row that a word stands for.
+template <class WordsOf, class ValueOf>
+MeasureColumns measure_groups(const DType& type, std::span<const Quantiles::Measure> measures, std::size_t groups,
+                              const WordsOf& words_of, const ValueOf& value_of) {
+  MeasureColumns columns(type, measures.size(), groups);
+  // Small groups are many, and have few sizes.
+  std::vector<MeasurePlaces> by_size(std::min<std::size_t>(std::bit_ceil(groups / 8 + 1), 256));
+  for (std::size_t group = 0; group < groups; ++group) {
+    const std::span<u64> words = words_of(group);
+    MeasurePlaces& places = by_size[words.size() & (by_size.size() - 1)];
+    places.find(measures, words.size());
+    select_words(words, places.all);
+    columns.set(group, places, [&](u64 at) { return value_of(words[at]); });
+  }
+  return columns;
+}
+
 }  // namespace
 
 Chunk quantiles_of_groups(const Chunk& rows, std::span<const Quantiles::Measure> measures) {
   const Vector& values = rows.columns.back();
   const Chunk keys = rows.pick(0, rows.columns.size() - 1);
-  const NumberedGroups groups(keys);
-  const std::span<const u32> group_of(groups.numbers.values<u32>(), rows.rows);
+  const KeyNumbers groups(keys);
+  const std::span<const u32> group_of(groups.of_row(), rows.rows);
 
   // Counted two places up, so that placing the words leaves each group's start in its own place.
   LargeVector<u32> starts(groups.count + 2);
@@ -132,18 +111,23 @@ Chunk quantiles_of_groups(const Chunk& rows, std::span<const Quantiles::Measure>
     }
   }
 
-  MeasureColumns columns(values.dtype, measures.size(), groups.count);
-  // Small groups are many, and have few sizes.
-  std::vector<MeasurePlaces> by_size(std::min<std::size_t>(std::bit_ceil(groups.count), 256));
-  for (std::size_t group = 0; group < groups.count; ++group) {
-    const std::span<u64> own(&words[starts[group]], starts[group + 1] - starts[group]);
-    MeasurePlaces& places = by_size[own.size() & (by_size.size() - 1)];
-    places.find(measures, own.size());
-    select_words(own, places.all);
-    columns.set(group, places, [&](u64 at) { return text_order.size() != 0 ? text_order[own[at]] : own[at]; });
-  }
-  Chunk result = take(keys, groups.rows.view().first(groups.count));
+  const MeasureColumns columns = measure_groups(
+      values.dtype, measures, groups.count,
+      [&](std::size_t group) { return words.view().subspan(starts[group], starts[group + 1] - starts[group]); },
+      [&](u64 word) { return text_order.size() != 0 ? text_order[word] : word; });
+  Chunk result = take(keys, groups.first_rows.view().first(groups.count));
   columns.append_to(result, values);
+  return result;
+}
+
+Chunk quantiles_of_cells(const KeyCells& keys, const ValuesByCell& values, std::span<const u16> cells,
+                         const DType& type, std::span<const Quantiles::Measure> measures) {
+  const auto ranks_of = [&](std::size_t group) {
+    turn_into_ranks(type, values.of(cells[group]), 0);
+    return values.of(cells[group]);
+  };
+  Chunk result = keys.keys_of(cells);
+  measure_groups(type, measures, cells.size(), ranks_of, std::identity()).append_to(result, Vector(type));
   return result;
 }
 

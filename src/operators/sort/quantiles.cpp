@@ -10,13 +10,16 @@
 
 // A sample shows which groups are large. Each of those gets a partition of its own, with only its values. The rows of
 // the other groups are partitioned by hash, and a partition that is too large is split in the same way again. A thread
-// then takes a large group or a partition at a time, and all threads share a group that is too much for one. The order
-// of the groups is left open, since only a join reads them.
+// then takes a large group or a partition at a time, and all threads share a group that is too much for one. Keys of a
+// few small integers need no sample and no hash: if the values fit in memory, a counting sort puts them side by side.
+// The order of the groups is left open, since only a join reads them.
 namespace graphynx {
 namespace {
 
 // One thread is as fast as many for a group of up to so many rows.
 constexpr u64 unshared_group_rows = 1 << 17;
+// About the work of a task of small cells. A larger cell is a large group.
+constexpr u64 cell_task_rows = 1 << 15;
 
 class QuantileSink final : public Sink {
  public:
@@ -27,6 +30,7 @@ class QuantileSink final : public Sink {
     inputs[0].push_back(quantiles_.value->column);
     outputs = defined_columns(setup.node);
     stores_.emplace_back(empty_chunk(setup.graph, inputs[0]), resources_.spill_settings());
+    cells_.emplace(stores_[0].shape(), key_count_);
   }
 
   void consume(std::size_t /*input*/, Position position, Chunk rows) override {
@@ -36,6 +40,7 @@ class QuantileSink final : public Sink {
       for (u32 row = 0; row < rows.rows; count += valid[row++]) with_values[count] = row;
       if (count != rows.rows) rows = take(rows, with_values.view().first(count));
     }
+    cells_->widen(rows);
     add_in_runs(stores_[0], position, std::move(rows));
   }
 
@@ -44,7 +49,9 @@ class QuantileSink final : public Sink {
     const PartitionView input(stores_[0]);
     if (input.rows() == 0) return;
     sizes_ = SplitSizes(resources_);
-    if (sizes_.needs_no_split(input)) {
+    if (fits_cells(input)) {
+      add_cells(input);
+    } else if (sizes_.needs_no_split(input) && key_count_ != 0) {
       add_groups(input);
     } else {
       key_count_ == 0 ? add_large_group({{}, 1}, input) : split(input, 0);
@@ -61,6 +68,42 @@ class QuantileSink final : public Sink {
     u64 rows;
     PendingRows work;
   };
+
+  bool fits_cells(const PartitionView& rows) const {
+    return cells_->count() != 0 && cells_->count() <= 4 * rows.rows() && rows.rows() < no_row &&
+           (key_count_ != 0 || rows.rows() <= cell_task_rows) &&
+           rows.shape().columns.back().row_bytes() == sizeof(u64) &&
+           rows.rows() * ValuesByCell::bytes_per_row <= resources_.memory->available() / 2;
+  }
+
+  void add_cells(const PartitionView& rows) {
+    reservation_.hold(rows.rows() * sizeof(u64));
+    const ValuesByCell& values = by_cell_.emplace(rows, *cells_, resources_);
+    const Chunk shape = rows.shape().pick(key_count_, 1);
+    std::vector<u16> small;
+    u64 small_rows = 0;
+    for (u16 cell = 0; cell < cells_->count(); ++cell) {
+      const std::span<const u64> words = values.of(cell);
+      if (words.size() > cell_task_rows) {
+        Chunk own = shape;
+        own.rows = own.columns[0].rows = words.size();
+        own.columns[0].data = reinterpret_cast<const char*>(words.data());
+        // With no budget, since the words are already held.
+        RowStore& store = stores_.emplace_back(shape, SpillSettings());
+        add_in_runs(store, {}, std::move(own));
+        store.seal();
+        add_large_group(cells_->keys_of({&cell, 1}), PartitionView(store));
+      } else if (!words.empty()) {
+        small.push_back(cell);
+        small_rows += words.size();
+      }
+      if (small.empty() || (small_rows < cell_task_rows && cell + 1U != cells_->count())) continue;
+      tasks_.push_back(
+          {std::exchange(small_rows, 0), [this, some = std::exchange(small, {}), type = shape.columns[0].dtype] {
+             return quantiles_of_cells(*cells_, *by_cell_, some, type, quantiles_.measures);
+           }});
+    }
+  }
 
   void add_groups(const PartitionView& rows) {
     tasks_.push_back(
@@ -134,6 +177,9 @@ class QuantileSink final : public Sink {
   SplitSizes sizes_{resources_};
   // The input, then the partitions of each split.
   std::deque<RowStore> stores_;
+  std::optional<KeyCells> cells_;
+  std::optional<ValuesByCell> by_cell_;
+  Reservation reservation_{resources_.memory};
   std::vector<Task> tasks_;
   std::size_t given_ = 0;
 };

@@ -84,7 +84,7 @@ void fill_brackets(const PartitionView& values, std::span<Bracket> brackets, con
   std::mutex mutex;
   for_each_index(runs.size(), resources.threads, [&](std::size_t run) {
     resources.check_stop();
-    constexpr std::size_t block = 1024;
+    constexpr std::size_t block = 256;
     BracketCounts totals[most_brackets];
     VectorBuilder kept(DType::u64, 1, runs[run].rows / 8);
     values.for_each_fragment(runs[run], [&](const Chunk& rows) {

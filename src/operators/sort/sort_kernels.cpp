@@ -15,6 +15,7 @@ namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
 using Words = hn::CappedTag<u64, 8>;
+constexpr std::size_t prefetch_distance = 4096;
 
 // As `gx_float_rank`, in a form that the compiler vectorises.
 HWY_INLINE u64 rank_of_float(f64 value) {
@@ -38,6 +39,12 @@ void ranks_of_words(const DType& type, const u64* words, std::size_t count, u64 
 }
 
 void load_flipped_ranks(const Vector& from, std::size_t first, std::size_t count, u64 flip, u64* HWY_RESTRICT ranks) {
+  // A caller that reads in short blocks works on one while memory brings those after it.
+  const std::size_t bytes = count * from.dtype.size();
+  if (bytes <= prefetch_distance && (from.rows - first - count) * from.dtype.size() >= prefetch_distance) {
+    const char* const ahead = from.data + first * from.dtype.size() + prefetch_distance;
+    for (std::size_t at = 0; at < bytes; at += 64) __builtin_prefetch(ahead + at, 0, 2);
+  }
   if (from.dtype.size() == sizeof(u64))
     return ranks_of_words(from.dtype, from.values<u64>() + first, count, flip, ranks);
   if (from.dtype == DType::i32 || from.dtype == DType::date) {
@@ -108,6 +115,13 @@ BracketCounts copy_bracket(std::span<const u64> words, u64 least, u64 greatest, 
   return counts;
 }
 
+void append_digits(std::span<const u64> words, const u8* valid, u64 zero, u16 digits, u16* HWY_RESTRICT numbers) {
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    const auto digit = static_cast<u16>((words[i] - zero) * (valid != nullptr ? valid[i] : 1));
+    numbers[i] = static_cast<u16>(numbers[i] * digits + digit);
+  }
+}
+
 std::size_t find_tie(std::span<const u64> words, std::size_t first, unsigned low_bits) {
   const Words d;
   const u64 bound = u64{1} << low_bits;
@@ -141,6 +155,7 @@ HWY_EXPORT(spread_of);
 HWY_EXPORT(append_fields);
 HWY_EXPORT(list_at_most);
 HWY_EXPORT(copy_bracket);
+HWY_EXPORT(append_digits);
 HWY_EXPORT(find_tie);
 HWY_EXPORT(compare_with_next);
 
@@ -164,6 +179,10 @@ std::size_t list_at_most(std::span<const u64> words, u64 bound, u32* places) {
 
 BracketCounts copy_bracket(std::span<const u64> words, u64 least, u64 greatest, u64* inside) {
   return HWY_DYNAMIC_DISPATCH(copy_bracket)(words, least, greatest, inside);
+}
+
+void append_digits(std::span<const u64> words, const u8* valid, u64 zero, u16 digits, u16* numbers) {
+  HWY_DYNAMIC_DISPATCH(append_digits)(words, valid, zero, digits, numbers);
 }
 
 std::size_t find_tie(std::span<const u64> words, std::size_t first, unsigned low_bits) {

@@ -41,6 +41,9 @@ struct BracketCounts {
 // Copies the words from `least` to `greatest`. `inside` has room for all the words, and for 8 more.
 BracketCounts copy_bracket(std::span<const u64> words, u64 least, u64 greatest, u64* inside);
 
+// Appends a digit in base `digits` to each number: the word less `zero`, or 0 if the word is not valid.
+void append_digits(std::span<const u64> words, const u8* valid, u64 zero, u16 digits, u16* numbers);
+
 // The first place from `first` on whose word equals the next one above the low bits, or the count of the words.
 std::size_t find_tie(std::span<const u64> words, std::size_t first, unsigned low_bits);
 
