@@ -136,17 +136,13 @@ std::vector<Definition> StepBinder::GroupScope::add_branch(BoundFlow& side, cons
   return totals.keys;
 }
 
-// Keys for a join in which null matches null.
-std::vector<ExprPtr> StepBinder::GroupScope::matching_nulls(const std::vector<Definition>& keys, Project& project) {
-  std::vector<ExprPtr> parts;
-  for (const Definition& key : keys) {
-    const ExprPtr value = rows_.graph_.reference(key.column);
-    parts.push_back(rows_.as_column(
-        make_call(*find_function("coalesce"), value->type, {value, make_literal(value->type, Scalar{})}), project));
-    parts.push_back(rows_.as_column(make_call(*find_function("is null"), DType::boolean, {value}), project));
-  }
-  if (keys.empty()) parts.push_back(rows_.as_column(make_literal(DType::i64, Scalar{}), project));
-  return parts;
+// A join needs a key, even if there is only one group.
+std::vector<ExprPtr> StepBinder::GroupScope::join_keys(const std::vector<Definition>& keys, Project& project) {
+  if (keys.empty()) return {rows_.as_column(make_literal(DType::i64, Scalar{}), project)};
+  std::vector<ExprPtr> columns;
+  columns.reserve(keys.size());
+  for (const Definition& key : keys) columns.push_back(rows_.graph_.reference(key.column));
+  return columns;
 }
 
 void StepBinder::GroupScope::finish(BoundFlow& flow, Role role) {
@@ -168,13 +164,13 @@ void StepBinder::GroupScope::finish(BoundFlow& flow, Role role) {
   if (branches_.empty()) return;
 
   Project own_keys;
-  const std::vector<ExprPtr> left_keys = matching_nulls(aggregate_.keys, own_keys);
+  const std::vector<ExprPtr> left_keys = join_keys(aggregate_.keys, own_keys);
   rows_.add_helper(flow, std::move(own_keys), helping);
   for (const Branch& branch : branches_) {
     BoundFlow side{input, {}};
-    Join join{.left_keys = left_keys, .right_keys = {}, .payload = {}, .how = JoinKind::left};
+    Join join{.left_keys = left_keys, .right_keys = {}, .payload = {}, .how = JoinKind::left, .nulls_match = true};
     Project side_keys;
-    for (const ExprPtr& key : matching_nulls(add_branch(side, branch, join), side_keys))
+    for (const ExprPtr& key : join_keys(add_branch(side, branch, join), side_keys))
       join.right_keys.push_back(key->column);
     rows_.add_helper(side, std::move(side_keys), Role::aside);
     rows_.add_node(flow, std::move(join), helping);

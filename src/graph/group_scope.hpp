@@ -43,7 +43,7 @@ class StepBinder::GroupScope final : public Scope {
   ExprPtr add_measure(const AggregateFunction& function, const Syntax& syntax);
   std::vector<Definition> copy_keys(const std::vector<Definition>& keys);
   std::vector<Definition> add_branch(BoundFlow& side, const Branch& branch, Join& join);
-  std::vector<ExprPtr> matching_nulls(const std::vector<Definition>& keys, Project& project);
+  std::vector<ExprPtr> join_keys(const std::vector<Definition>& keys, Project& project);
 
   StepBinder& rows_;
   Aggregate aggregate_;

@@ -49,7 +49,25 @@ void lower_sum(AggregateCall& call) {
 
 // A float sum, rounded once. Its power of two stands apart, so that the mean of huge values does not overflow.
 struct RoundedSum {
-  explicit RoundedSum(const u64* sum) {
+  [[gnu::always_inline]] explicit RoundedSum(const u64* sum) {
+    // In a sum of few values each pair of bins makes a float that is exact, and adding the two rounds once.
+    constexpr u64 small = u64{1} << 34;
+    const u64 spread = (sum[1] + small) | (sum[2] + small) | (sum[3] + small) | (sum[4] + small);
+    const auto top = static_cast<u32>(sum[0]);
+    const auto pair = [&](u32 bin) {
+      return static_cast<i64>((sum[1 + bin % GX_BINS] << GX_BIN_BITS) + sum[1 + (bin - 1) % GX_BINS]);
+    };
+    if (spread < 2 * small && sum[0] == top) {
+      constexpr i64 unit = i64{1} << 2 * GX_BIN_BITS;
+      const i64 high = pair(top) + (pair(top - 2) >> 2 * GX_BIN_BITS);
+      digits = static_cast<f64>(high) * unit + static_cast<f64>(pair(top - 2) & (unit - 1));
+      exponent = GX_BIN_BITS * (static_cast<int>(top) - 4) - 1075;
+      if (std::abs(high) < 2 * unit) return;
+    }
+    round_any(sum);
+  }
+
+  void round_any(const u64* sum) {
     if (const u64 flags = sum[0] >> 32; flags != 0) {
       const bool is_infinite = flags == GX_SAW_INFINITY || flags == GX_SAW_MINUS_INFINITY;
       digits = !is_infinite ? gx_nan() : (flags == GX_SAW_INFINITY ? gx_infinity() : -gx_infinity());
@@ -83,7 +101,7 @@ struct RoundedSum {
     return static_cast<f64>(std::ldexp(static_cast<long double>(digits), exponent) / static_cast<long double>(count));
   }
 
-  f64 digits;
+  f64 digits = 0;
   int exponent = 0;
 };
 

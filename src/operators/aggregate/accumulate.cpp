@@ -54,28 +54,29 @@ struct DigitPairs {
 
 HWY_INLINE Words sign_of(Words bits) { return hn::Sub(all(0), hn::ShiftRight<63>(bits)); }
 
-// The highest bin of the values that count, or 0 if there are none or one is not finite.
-template <class Counts>
-HWY_INLINE u32 highest_bin(const Addends& addends, const Counts& counts) {
-  const Addends local = addends;
-  u64 largest = 0;
-  for (std::size_t row = 0; row < local.rows; ++row)
-    largest = std::max(largest, (local.words[row] << 1 | 1) & (0 - u64{counts(row)}));
-  return largest != 0 ? gx_split_float(largest >> 1).top : 0;
+// The highest bin of the values whose place is at least `least`, or 0 if there are none or one is not finite.
+HWY_INLINE u32 highest_bin(const u64* words, const u32* places, u32 least, std::size_t rows) {
+  i32 largest = 0;
+  for (std::size_t row = 0; row < rows; ++row) {
+    const i32 counts = -static_cast<i32>(places[row] >= least);
+    largest = std::max(largest, static_cast<i32>((words[row] >> 52 & 0x7FF) + 1) & counts);
+  }
+  return largest != 0 ? gx_split_float(static_cast<u64>(largest - 1) << 52).top : 0;
 }
 
 void add_floats_to_total(const Addends& addends, const u8* alive, u64* sum) {
   const auto [kind, valid, words, rows] = addends;
-  const auto counts = [valid = valid, alive](std::size_t row) { return static_cast<u8>(valid[row] & alive[row]); };
-  const u32 highest = highest_bin(addends, counts);
+  alignas(64) u32 counts[block_rows];
+  for (std::size_t row = 0; row < rows; ++row) counts[row] = valid[row] & alive[row];
+  const u32 highest = highest_bin(words, counts, 1, rows);
   if (highest == 0) {
     for (std::size_t row = 0; row < rows; ++row) {
-      if (counts(row) != 0) add_to_float_sum(sum, gx_split_float(words[row]));
+      if (counts[row] != 0) add_to_float_sum(sum, gx_split_float(words[row]));
     }
     return;
   }
   alignas(64) u64 values[block_rows];
-  for (std::size_t row = 0; row < rows; ++row) values[row] = words[row] & (0 - u64{counts(row)});
+  for (std::size_t row = 0; row < rows; ++row) values[row] = words[row] & (0 - u64{counts[row]});
   std::fill(values + rows, values + round_up(rows, hn::Lanes(Lanes())), 0);
   add_to_float_sum(sum, {highest, 0, {}});
   const auto top = static_cast<u32>(sum[0]);
@@ -146,7 +147,7 @@ class RingDigits {
 void add_floats(const Addends& addends, const u32* places, u64* states) {
   const std::size_t rows = addends.rows;
   const u64* const words = addends.words;
-  const u32 top = highest_bin(addends, [places](std::size_t row) { return places[row] != 0; });
+  const u32 top = highest_bin(words, places, 1, rows);
   if (top == 0) {
     for (std::size_t row = 0; row < rows; ++row) add_to_float_sum(states + places[row], gx_split_float(words[row]));
     return;
@@ -175,7 +176,7 @@ bool add_floats_to_few(const Addends& addends, const u32* places, const StateArr
   for (std::size_t entry = 2; entry < states.entries; ++entry) {
     if (static_cast<u32>(*states[entry]) != top) return false;
   }
-  const u32 highest = highest_bin(addends, [places](std::size_t row) { return places[row] >= copies; });
+  const u32 highest = highest_bin(addends.words, places, copies, addends.rows);
   if (highest == 0 || highest > top) return false;
   alignas(64) u64 bins[few_entries * copies][GX_BINS];
   std::memset(bins, 0, states.entries * copies * sizeof bins[0]);
@@ -191,7 +192,9 @@ bool add_floats_to_few(const Addends& addends, const u32* places, const StateArr
 
 // Whether the words are not negative, and so small that the sum of a block has no carry.
 HWY_INLINE bool are_small(const Addends& addends) {
-  return std::reduce(addends.words, addends.words + addends.rows, u64{0}, std::bit_or()) <= ~u64{0} / block_rows;
+  u64 any = 0;
+  for (std::size_t row = 0; row < addends.rows; ++row) any |= addends.words[row];
+  return any <= ~u64{0} / block_rows;
 }
 
 template <class Add>

@@ -6,8 +6,8 @@
 #include "operators/partitioning.hpp"
 
 // A fragment starts with two words: its count, and whether it has groups. Groups follow as their entries. Rows follow
-// as an array of their positions, if those are needed, and an array for each stored argument. Each array fills whole
-// words. References to text count from the fragment's first byte.
+// as each StoredArray in turn. An array starts with its Packing, and fills whole words. References to text count from
+// the fragment's first byte.
 namespace graphynx {
 namespace {
 
@@ -17,21 +17,61 @@ constexpr std::size_t block_rows = GroupBlock::most_rows;
 constexpr std::size_t most_buffered_rows = std::size_t{64} << 10;
 
 std::size_t words_for(std::size_t bytes) { return (bytes + sizeof(u64) - 1) / sizeof(u64); }
-std::size_t array_words(Kind kind, std::size_t rows) { return kind == Kind::flag ? words_for(rows) : rows; }
 u64 seed_of(HashSplit split) { return gx_hash(1, split.level); }
 
-std::vector<u32> stored_arguments(const GroupLayout& layout) {
-  std::vector<u32> stored;
-  for (u32 i = 0; i < layout.arguments.size(); ++i) {
-    if (layout.arguments[i].original == i && !layout.arguments[i].constant) stored.push_back(i);
+std::vector<StoredArray> stored_arrays(const GroupLayout& layout) {
+  std::vector<StoredArray> stored;
+  const auto count = static_cast<u32>(layout.arguments.size());
+  for (u32 i = 0; i < count; ++i) {
+    if (layout.arguments[i].original == i && !layout.arguments[i].constant)
+      stored.push_back({i, layout.arguments[i].kind});
   }
+  if (layout.needs_positions) stored.push_back({count, Kind::i64});
   return stored;
 }
 
-template <class T, class Index>
-void gather(const T* __restrict from, std::span<const Index> rows, T* __restrict to) {
+template <class From, class Index, class To>
+void gather(const From* __restrict from, std::span<const Index> rows, To* __restrict to) {
 #pragma GCC unroll 8
-  for (std::size_t i = 0; i < rows.size(); ++i) to[i] = in_register(from[rows[i]]);
+  for (std::size_t i = 0; i < rows.size(); ++i) to[i] = static_cast<To>(in_register(from[rows[i]]));
+}
+
+// An array keeps only as many low bytes of its elements as differ among them: none, 1 for flags, 4 or 8.
+struct Packing {
+  u64 width;
+  // An element, for the other bytes.
+  u64 common;
+
+  std::size_t words(std::size_t rows) const { return sizeof(Packing) / sizeof(u64) + words_for(rows * width); }
+};
+
+template <class T>
+Packing packing_of(const T* elements, std::size_t count) {
+  T varying = 0;
+  for (std::size_t i = 0; i < count; ++i) varying |= elements[i] ^ elements[0];
+  if (varying == 0) return {0, elements[0]};
+  return {u64{varying} >> 32 == 0 ? std::min(sizeof(T), sizeof(u32)) : sizeof(T), elements[0]};
+}
+
+void fill_block(Kind kind, u64 element, std::size_t rows, u64* block) {
+  kind == Kind::flag ? void(std::memset(block, static_cast<int>(element), rows))
+                     : void(std::fill_n(block, rows, element));
+}
+
+// Returns some elements of a packed array, which may be in `block`.
+const u64* unpack(const u64* array, Kind kind, std::size_t first, std::size_t rows, u64* __restrict block) {
+  const auto [width, common] = load_unaligned<Packing>(array);
+  const u64* const elements = array + Packing{width, common}.words(first);
+  if (width == 0) {
+    fill_block(kind, common, rows, block);
+  } else if (width == sizeof(u32)) {
+    const u8* const halves = reinterpret_cast<const u8*>(elements);
+    for (std::size_t i = 0; i < rows; ++i)
+      block[i] = (common >> 32 << 32) | load_unaligned<u32>(halves + i * sizeof(u32));
+  } else {
+    return elements;
+  }
+  return block;
 }
 
 // Lays out the fragments of some records, which are rows or groups, and fills them an array at a time.
@@ -157,15 +197,14 @@ Fragments split_groups(const GroupLayout& layout, const PartialGroups& groups, H
 }
 
 RowBuffer::RowBuffer(const GroupLayout& layout, HashSplit split, std::size_t most_bytes)
-    : layout_(layout), split_(split), most_bytes_(most_bytes), row_bytes_(layout.needs_positions ? sizeof(u64) : 0) {
-  for (const u32 argument : stored_arguments(layout)) {
-    const Kind kind = arrays_.emplace_back(Array{argument, layout.arguments[argument].kind, {}}).kind;
-    row_bytes_ += kind == Kind::flag ? 1 : sizeof(u64);
+    : layout_(layout), split_(split), most_bytes_(most_bytes) {
+  for (const StoredArray& stored : stored_arrays(layout)) {
+    arrays_.push_back({stored, {}});
+    row_bytes_ += stored.kind == Kind::flag ? 1 : sizeof(u64);
   }
   most_rows_ = std::min(most_buffered_rows, most_bytes / (row_bytes_ + 1) + 1);
   const std::size_t room = most_rows_ + block_rows;
-  for (Array& array : arrays_) array.memory.reserve(array_words(array.kind, room));
-  positions_.reserve(layout.needs_positions ? room : 0);
+  for (Array& array : arrays_) array.memory.reserve(array.kind == Kind::flag ? words_for(room) : room);
   hashes_.reserve(room);
 }
 
@@ -191,13 +230,14 @@ void RowBuffer::add(const GroupBlock& block, std::span<const u16> rows) {
   hash_block(block, layout_.shape.words, seed_of(split_), hashes);
   append(hashes, hashes_.data());
   if (rows_ == 0) first_position_ = block.first_position;
-  if (layout_.needs_positions)
-    std::ranges::transform(rows, &positions_[rows_], [first = block.first_position](u16 row) { return first + row; });
   for (Array& array : arrays_) {
-    if (array.kind == Kind::text) {
+    if (array.argument == layout_.arguments.size()) {
+      std::ranges::transform(rows, &array.memory[rows_],
+                             [first = block.first_position](u16 row) { return first + row; });
+    } else if (array.kind == Kind::text) {
       add_texts(array, block, rows);
     } else if (array.kind == Kind::flag) {
-      append(block.array<u8>(array.argument), reinterpret_cast<u8*>(array.memory.data()));
+      append(block.array<u8>(array.argument), array.flags());
     } else {
       append(block.array<u64>(array.argument), array.memory.data());
     }
@@ -206,24 +246,33 @@ void RowBuffer::add(const GroupBlock& block, std::span<const u16> rows) {
 }
 
 Fragments RowBuffer::split() {
-  FragmentWriter writer({hashes_.data(), std::exchange(rows_, 0)}, split_);
+  const std::size_t rows = std::exchange(rows_, 0);
+  FragmentWriter writer({hashes_.data(), rows}, split_);
+  std::vector<Packing> packings;
   for (const Array& array : arrays_) {
     if (array.has_text) writer.count_text(array.memory.data(), 1);
+    const Packing packing =
+        array.kind == Kind::flag ? packing_of(array.flags(), rows) : packing_of(array.memory.data(), rows);
+    packings.push_back(array.has_text ? Packing{sizeof(u64), 0} : packing);
   }
   writer.allocate(false, [&](std::size_t count) {
-    std::size_t words = layout_.needs_positions ? count : 0;
-    for (const Array& array : arrays_) words += array_words(array.kind, count);
+    std::size_t words = 0;
+    for (const Packing& packing : packings) words += packing.words(count);
     return words;
   });
-  const auto append = [&]<class T>(const T* from) {
-    writer.append([&](std::span<const u32> rows, u64* to) {
-      gather(from, rows, reinterpret_cast<T*>(to));
-      return words_for(rows.size() * sizeof(T));
+  for (std::size_t i = 0; i < arrays_.size(); ++i) {
+    const Packing packing = packings[i];
+    Array& array = arrays_[i];
+    writer.append([&](std::span<const u32> /*rows*/, u64* to) {
+      std::memcpy(to, &packing, sizeof packing);
+      return packing.words(0);
     });
-  };
-  if (layout_.needs_positions) append(positions_.data());
-  for (Array& array : arrays_) {
-    array.kind == Kind::flag ? append(reinterpret_cast<const u8*>(array.memory.data())) : append(array.memory.data());
+    writer.append([&](std::span<const u32> some, u64* to) {
+      if (packing.width == sizeof(u8)) gather(array.flags(), some, reinterpret_cast<u8*>(to));
+      if (packing.width == sizeof(u32)) gather(array.memory.data(), some, reinterpret_cast<u32*>(to));
+      if (packing.width == sizeof(u64)) gather(array.memory.data(), some, to);
+      return words_for(some.size() * packing.width);
+    });
     if (std::exchange(array.has_text, false)) writer.copy_text(0, 1, texts_.data());
   }
   texts_.clear();
@@ -231,13 +280,14 @@ Fragments RowBuffer::split() {
 }
 
 FragmentReader::FragmentReader(const GroupLayout& layout)
-    : layout_(layout), stored_(stored_arguments(layout)), arrays_(layout.arguments.size()), blocks_(arrays_.size()) {
-  for (std::size_t i = 0; i < arrays_.size(); ++i) {
+    : layout_(layout), stored_(stored_arrays(layout)), arrays_(layout.arguments.size() + 1), blocks_(arrays_.size()) {
+  for (const StoredArray& array : stored_)
+    blocks_[array.argument].reserve(array.kind == Kind::text ? words_for(block_rows * sizeof(GxText)) : block_rows);
+  for (std::size_t i = 0; i < layout.arguments.size(); ++i) {
     const auto& [kind, original, constant] = layout.arguments[i];
-    if (original != i || (!constant && kind != Kind::text)) continue;
-    arrays_[i] = blocks_[i].reserve(kind == Kind::text ? words_for(block_rows * sizeof(GxText)) : block_rows);
-    // Each byte of a word of flags is a flag.
-    if (constant) std::ranges::fill(blocks_[i].view(), *constant * (kind == Kind::flag ? ~u64{0} / 255 : 1));
+    if (original != i || !constant) continue;
+    fill_block(kind, *constant, block_rows, blocks_[i].reserve(block_rows));
+    arrays_[i] = blocks_[i].data();
   }
 }
 
@@ -248,19 +298,21 @@ void FragmentReader::add_to(GroupTable& table, const u64* fragment) {
   if (fragment[1] != 0) return merge_groups(table, {{body, count * layout_.stride()}, bytes});
   for (std::size_t first = 0; first < count; first += block_rows) {
     const std::size_t rows = std::min(block_rows, count - first);
-    const u64* next = body + (layout_.needs_positions ? count : 0);
-    for (const u32 argument : stored_) {
-      const Kind kind = layout_.arguments[argument].kind;
-      const u64* const words = std::exchange(next, next + array_words(kind, count)) + array_words(kind, first);
+    for (const u64* next = body; const auto [argument, kind] : stored_) {
+      const u64* const array = std::exchange(next, next + load_unaligned<Packing>(next).words(count));
+      u64* const block = blocks_[argument].data();
       if (kind != Kind::text) {
-        arrays_[argument] = words;
+        arrays_[argument] = unpack(array, kind, first, rows, block);
         continue;
       }
-      std::transform(words, words + rows, reinterpret_cast<GxText*>(blocks_[argument].data()),
+      u64 scratch[block_rows];
+      const u64* const references = unpack(array, kind, first, rows, scratch);
+      std::transform(references, references + rows, reinterpret_cast<GxText*>(block),
                      [bytes](u64 reference) { return gx_text_at(bytes, reference); });
+      arrays_[argument] = block;
     }
-    for (std::size_t i = 0; i < arrays_.size(); ++i) arrays_[i] = arrays_[layout_.arguments[i].original];
-    add_rows(table, {arrays_.data(), rows, all_alive(), layout_.needs_positions ? body + first : nullptr});
+    for (std::size_t i = 0; i < layout_.arguments.size(); ++i) arrays_[i] = arrays_[layout_.arguments[i].original];
+    add_rows(table, {arrays_.data(), rows, all_alive(), static_cast<const u64*>(arrays_.back())});
   }
 }
 

@@ -31,7 +31,14 @@ struct Fragments {
 
 Fragments split_groups(const GroupLayout& layout, const PartialGroups& groups, HashSplit split);
 
-// Gathers rows until there are enough for each partition. A constant argument takes no room, nor does a repeated one.
+// What a fragment keeps of each row: the arguments that are neither constant nor repeated, and the position if it is
+// needed. The position counts as the argument after the last.
+struct StoredArray {
+  u32 argument;
+  Kind kind;
+};
+
+// Gathers rows until there are enough for each partition.
 class RowBuffer {
  public:
   RowBuffer(const GroupLayout& layout, HashSplit split, std::size_t most_bytes);
@@ -44,12 +51,12 @@ class RowBuffer {
   Fragments split();
 
  private:
-  struct Array {
-    u32 argument;
-    Kind kind;
+  struct Array : StoredArray {
     // Flags, words, or references to `texts_`.
     Buffer<u64> memory;
     bool has_text = false;
+
+    u8* flags() const { return reinterpret_cast<u8*>(memory.data()); }
   };
 
   void add_texts(Array& array, const GroupBlock& block, std::span<const u16> rows);
@@ -57,12 +64,11 @@ class RowBuffer {
   const GroupLayout& layout_;
   HashSplit split_;
   std::size_t most_bytes_;
-  std::size_t row_bytes_;
+  std::size_t row_bytes_ = 0;
   std::size_t most_rows_;
   std::size_t rows_ = 0;
   u64 first_position_ = 0;
   std::vector<Array> arrays_;
-  Buffer<u64> positions_;
   Buffer<u32> hashes_;
   TextHeap texts_;
 };
@@ -76,9 +82,9 @@ class FragmentReader {
 
  private:
   const GroupLayout& layout_;
-  std::vector<u32> stored_;
+  std::vector<StoredArray> stored_;
   std::vector<const void*> arrays_;
-  // A block of each constant and of each text, by argument.
+  // By argument, for constants and for the arrays that must be unpacked.
   std::vector<Buffer<u64>> blocks_;
 };
 

@@ -207,11 +207,19 @@ void GroupTable::insert(const GroupBlock& block, u32* entries) {
   }
   make_entries(search.count);
   if (is_direct()) {
+    // In runs of equal keys, a branch on whether a key is new could not be predicted.
+    u32* const slots = slots_.data();
+    const auto known = static_cast<u32>(size_);
+    u32 added = 0;
     for (const u16 row : search.unsettled_rows()) {
-      u32& slot = slots_[search.places[row]];
-      if (slot == 0) slot = add_entry(block, row);
-      entries[row] = slot;
+      u32& slot = slots[search.places[row]];
+      const u32 is_new = slot == 0 ? 1 : 0;
+      search.unsettled[added] = row;
+      added += is_new;
+      entries[row] = slot |= (known + added) & (0 - is_new);
     }
+    search.count = added;
+    for (const u16 row : search.unsettled_rows()) add_entry(block, row);
     return;
   }
   const HashedSlots hashed = hashed_slots();

@@ -14,7 +14,9 @@ constexpr u64 trial_rows = u64{16} << 10;
 // A closed table stays for this many rows for each of its groups, so that filling it anew costs little.
 constexpr u64 closed_rows_per_group = 128;
 
-std::size_t count_alive(const u8* alive, std::size_t rows) { return std::reduce(alive, alive + rows, u16{0}); }
+std::size_t count_alive(const u8* alive, std::size_t rows) {
+  return std::accumulate(alive, alive + rows, u16{0}, std::plus<u16>());
+}
 
 }  // namespace
 
