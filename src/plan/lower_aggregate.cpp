@@ -12,8 +12,11 @@ namespace {
 
 class AggregateLowering final : public AggregateCall {
  public:
-  AggregateLowering(const Aggregate& aggregate, Lowering& lowering, bool travels)
-      : aggregate_(aggregate), lowering_(lowering), travels_(travels) {
+  AggregateLowering(const Aggregate& aggregate, Lowering& lowering, GroupReaders readers)
+      : aggregate_(aggregate), lowering_(lowering), travels_(readers == GroupReaders::other_processes) {
+    layout_.splits_texts =
+        readers == GroupReaders::cpu &&
+        std::ranges::any_of(aggregate.keys, [](const Definition& key) { return key.value->type.is_variable(); });
     code = &lowering.code();
   }
 
@@ -27,13 +30,7 @@ class AggregateLowering final : public AggregateCall {
     };
     layout_.needs_positions =
         travels_ || aggregate_.keeps_order || std::ranges::any_of(layout_.accumulators, needs_positions);
-    std::map<Value, u32> originals;
-    for (const Value value : values_) {
-      const Instruction& made = (*code)[value];
-      const bool is_constant = code->is_constant(value) && made.kind != Kind::text;
-      layout_.arguments.push_back({made.kind, originals.try_emplace(value, layout_.arguments.size()).first->second,
-                                   is_constant ? std::optional(made.constant.word) : std::nullopt});
-    }
+    describe_arguments();
     code->perform({Code::aggregate, Kind::none, std::move(values_), output});
     return std::move(layout_);
   }
@@ -60,6 +57,21 @@ class AggregateLowering final : public AggregateCall {
   bool is_always(Value flag) const override { return !travels_ && code->is_flag(flag, true); }
 
  private:
+  void describe_arguments() {
+    std::map<Value, u32> originals;
+    for (u32 i = 0; i < values_.size(); ++i) {
+      const bool is_of_text = i < layout_.shape.texts || (i >= layout_.first_head() && i < layout_.shape.words);
+      if (layout_.splits_texts && is_of_text) {
+        layout_.arguments.push_back({Kind::i64, i, {}});
+        continue;
+      }
+      const Instruction& made = (*code)[values_[i]];
+      const bool is_constant = made.code == Code::constant && made.kind != Kind::text;
+      layout_.arguments.push_back({made.kind, originals.try_emplace(values_[i], i).first->second,
+                                   is_constant ? std::optional(made.constant.word) : std::nullopt});
+    }
+  }
+
   void lower_keys() {
     std::vector<DType> types;
     std::vector<Lowered> keys;
@@ -76,12 +88,14 @@ class AggregateLowering final : public AggregateCall {
       const Value bit = code->select(valid, zero, code->integer(static_cast<i64>(u64{1} << (values_.size() % 64))));
       Value& nulls = null_words[values_.size() / 64];
       if (bit != zero) nulls = nulls == zero ? bit : code->apply(Op::bit_xor, {nulls, bit});
-      values_.push_back(code->select(valid, key_word(*code, value, types[index]), zero));
+      const bool is_split = layout_.splits_texts && types[index].is_variable();
+      values_.push_back(is_split ? valid : code->select(valid, key_word(*code, value, types[index]), zero));
       if (types[index].is_variable()) texts.push_back(value);
     }
     // Even with no keys, a table needs a word to go by.
     if (keys.empty() || !std::ranges::all_of(keys, [&](const Lowered& key) { return is_always(key.valid); }))
       values_.insert(values_.end(), null_words.begin(), null_words.end());
+    for (std::size_t i = 0; layout_.splits_texts && i < texts.size(); ++i) values_.push_back(Value{values_[i]});
     layout_.shape = {static_cast<u32>(values_.size()), static_cast<u32>(texts.size())};
     values_.insert(values_.end(), texts.begin(), texts.end());
   }
@@ -108,8 +122,8 @@ class AggregateLowering final : public AggregateCall {
 
 }  // namespace
 
-GroupLayout lower_aggregate(const Aggregate& aggregate, std::size_t output, Lowering& lowering, bool travels) {
-  return AggregateLowering(aggregate, lowering, travels).run(output);
+GroupLayout lower_aggregate(const Aggregate& aggregate, std::size_t output, Lowering& lowering, GroupReaders readers) {
+  return AggregateLowering(aggregate, lowering, readers).run(output);
 }
 
 }  // namespace graphynx

@@ -181,7 +181,9 @@ class StageLowering final : public RowLowering {
 
   void lower_step(const Aggregate& aggregate) {
     const std::size_t output = output_of_.at(current_);
-    program_.groups[output] = lower_aggregate(aggregate, output, *this, setup_.exchange != nullptr);
+    const GroupReaders here = processor_ == Processor::cpu ? GroupReaders::cpu : GroupReaders::devices;
+    program_.groups[output] =
+        lower_aggregate(aggregate, output, *this, setup_.exchange != nullptr ? GroupReaders::other_processes : here);
   }
 
   void lower_step(const Join& join) {

@@ -41,7 +41,9 @@ def rows():
     many = random.integers(-ROWS // 6, ROWS // 6, ROWS)
     # A few keys have half of the rows, and most keys have one.
     skewed = np.where(random.random(ROWS) < 0.5, random.integers(0, 3, ROWS), ids)
-    words = np.char.add(np.array(["", "a", "seven b", "a prefix that is long/"])[many % 4], (many % 5003).astype(str))
+    words = np.char.add(
+        np.array(["", "a", "seven b", "twelve bytes", "a prefix that is long/"])[many % 5], (many % 5003).astype(str)
+    )
     words[many % 41 == 0] = ""
     return pa.table(
         {

@@ -27,6 +27,9 @@ struct GroupLayout {
 
   // A word for each key, 0 where it is null. If a key may be null, words with a bit for each null key follow.
   KeyShape shape;
+  // If so, the last words are a head for each text: see split_texts.hpp. The instruction then gives, for the two words
+  // of a text, only whether it is valid. Devices never have such a layout.
+  bool splits_texts = false;
   // The key that each word stands for.
   std::vector<std::size_t> key_order;
   std::vector<Accumulator> accumulators;
@@ -41,6 +44,7 @@ struct GroupLayout {
 
   // Returns its offset.
   u32 add_accumulator(Accumulation kind);
+  u32 first_head() const { return shape.words - (splits_texts ? shape.texts : 0); }
   u32 key_words() const { return shape.words + shape.texts; }
   u32 stride() const { return key_words() + state_words; }
   u64 first_position(const u64* entry) const { return ~entry[key_words()]; }

@@ -7,6 +7,7 @@
 #include "columns/value_text.hpp"
 #include "columns/vector_builder.hpp"
 #include "graph/aggregate_catalog.hpp"
+#include "operators/aggregate/split_texts.hpp"
 
 namespace graphynx {
 namespace {
@@ -16,11 +17,14 @@ void append_values(VectorBuilder& column, const DType& type, const GroupValues& 
                      : column.append_words(values.words, count, values.valid);
 }
 
+// `joined` is room for the texts that are in two words.
 void read_key(const GroupLayout& layout, u32 word, const DType& type, std::span<const u64* const> entries,
-              const u8* bytes, GroupValues& values) {
+              const u8* bytes, u64* joined, GroupValues& values) {
   if (type.is_variable()) {
     for (std::size_t i = 0; const u64* const entry : entries) {
-      const GxText within = gx_text(reinterpret_cast<const u8*>(entry + word), entry[word] >> 56);
+      const GxText within = layout.splits_texts
+                                ? join_text(entry[layout.first_head() + word], entry[word], joined + 2 * i)
+                                : gx_text(reinterpret_cast<const u8*>(entry + word), entry[word] >> 56);
       values.texts[i++] = gx_key_is_hashed(entry[word]) ? gx_text_at(bytes, entry[layout.shape.words + word]) : within;
     }
   } else {
@@ -28,7 +32,7 @@ void read_key(const GroupLayout& layout, u32 word, const DType& type, std::span<
     values.narrow_floats(type, entries.size());
   }
   const std::size_t null_word = layout.key_order.size() + word / 64;
-  if (null_word >= layout.shape.words) return void(std::fill_n(values.valid, entries.size(), 1));
+  if (null_word >= layout.first_head()) return void(std::fill_n(values.valid, entries.size(), 1));
   for (std::size_t i = 0; const u64* const entry : entries) values.valid[i++] = (~entry[null_word] >> (word % 64)) & 1;
 }
 
@@ -52,6 +56,7 @@ GroupResults tabulate_groups(const AggregateSetup& setup, const PartialGroups& g
   // The group's position, the column and the row.
   std::optional<std::tuple<u64, std::size_t, std::size_t>> overflow;
   GroupValues values;
+  u64 joined[2 * GroupValues::most_groups + text_padding / sizeof(u64)];
   for (std::size_t first = 0; first < order.size(); first += GroupValues::most_groups) {
     const std::size_t count = std::min(GroupValues::most_groups, order.size() - first);
     const u64* entries[GroupValues::most_groups];
@@ -59,7 +64,7 @@ GroupResults tabulate_groups(const AggregateSetup& setup, const PartialGroups& g
       entries[i] = &groups.entries[order[first + i] * stride];
     for (u32 word = 0; word < keys; ++word) {
       const DType& type = info_of(layout.key_order[word]).type.dtype;
-      read_key(layout, word, type, {entries, count}, groups.bytes, values);
+      read_key(layout, word, type, {entries, count}, groups.bytes, joined, values);
       append_values(columns[layout.key_order[word]], type, values, count);
     }
     for (std::size_t column = keys; const Aggregate::Measure& measure : aggregate.measures) {

@@ -32,17 +32,20 @@ void find_at_home(const GroupBlock& block, const GroupLayout& layout, const u32*
   const u32 stride = layout.stride();
   alignas(64) u32 places[most_rows];
   for (std::size_t row = 0; row < rows; ++row) places[row] = slots.home(hashes[row]);
+  alignas(64) u64 stored[most_rows];
 #pragma GCC unroll 8
-  for (std::size_t row = 0; row < rows; ++row) entries[row] = in_register(slots.slots[places[row]]);
+  for (std::size_t row = 0; row < rows; ++row)
+    stored[row] = in_register(load_unaligned<u64>(slots.slots + places[row]));
   u32 any = 0;
   for (std::size_t row = 0; row < rows; ++row) {
-    const u32 number = entries[row] ^ slots.tag(hashes[row]);
+    const u32 at_home = static_cast<u32>(stored[row]) ^ slots.tag(hashes[row]);
+    const u32 next = static_cast<u32>(stored[row] >> 32) ^ slots.tag(hashes[row]);
+    const u32 number = at_home <= slots.mask() ? at_home : next;
     entries[row] = (number <= slots.mask() ? number : 0) & (0U - alive[row]);
     places[row] = entries[row] * stride;
     any |= entries[row];
   }
   for (u32 i = 0; any != 0 && i < layout.shape.words; ++i) {
-    alignas(64) u64 stored[most_rows];
     const u64* const words = block.array<u64>(i);
 #pragma GCC unroll 8
     for (std::size_t row = 0; row < rows; ++row) stored[row] = in_register((stored_entries + i)[places[row]]);

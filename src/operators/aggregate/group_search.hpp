@@ -24,7 +24,7 @@ struct HashedSlots {
   u32 tag(u32 hash) const { return hash << bits; }
 };
 
-// Gives each live row the entry in its home slot if that has the words of its key, and else 0.
+// Gives each live row the entry in its home slot, or in the next, if that has the words of its key, and else 0.
 void find_at_home(const GroupBlock& block, const GroupLayout& layout, const u32* hashes, HashedSlots slots,
                   const u64* stored_entries, u32* entries);
 

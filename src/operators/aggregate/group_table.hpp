@@ -9,7 +9,7 @@ namespace graphynx {
 //
 // While the words of the keys lie in small ranges, a key indexes the slots directly, with no hash and no comparison.
 // Otherwise the slots are hashed and probed linearly. The table chooses anew whenever it outgrows its slots or ranges.
-// Text that fits in its key word is not stored a second time.
+// Text that fits in its key words is not stored a second time.
 class GroupTable {
  public:
   explicit GroupTable(const GroupLayout& layout, std::size_t likely_groups = 0);

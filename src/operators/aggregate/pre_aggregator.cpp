@@ -23,7 +23,9 @@ std::size_t count_alive(const u8* alive, std::size_t rows) {
 PreAggregator::PreAggregator(Aggregation& aggregation)
     : aggregation_(aggregation),
       table_(aggregation.layout()),
-      review_bytes_(std::min(first_review_bytes, aggregation.worker_table_bytes())) {}
+      review_bytes_(std::min(first_review_bytes, aggregation.worker_table_bytes())) {
+  if (aggregation.layout().splits_texts) splitter_.emplace(aggregation.layout());
+}
 
 void PreAggregator::start_anew() {
   aggregation_.partitions().add(table_.groups());
@@ -83,7 +85,8 @@ void PreAggregator::add_to_closed_table(const GroupBlock& block, std::size_t liv
 
 void PreAggregator::add(std::span<const void* const> arrays, const u8* alive, std::size_t rows, u64 sequence) {
   next_position_ = std::max(next_position_, position_of(sequence, 0)) + rows;
-  const GroupBlock block{arrays.data(), rows, alive, nullptr, next_position_ - rows};
+  const GroupBlock block{splitter_ ? splitter_->split(arrays, rows) : arrays.data(), rows, alive, nullptr,
+                         next_position_ - rows};
   const std::size_t live_rows = count_alive(alive, rows);
   if (live_rows == 0) return;
   rows_ += live_rows;

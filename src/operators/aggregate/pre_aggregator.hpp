@@ -1,6 +1,7 @@
 #pragma once
 
 #include "operators/aggregate/aggregation.hpp"
+#include "operators/aggregate/split_texts.hpp"
 
 namespace graphynx {
 
@@ -31,6 +32,7 @@ class PreAggregator {
   void start_anew();
 
   Aggregation& aggregation_;
+  std::optional<TextSplitter> splitter_;
   GroupTable table_;
   std::optional<RowBuffer> passed_rows_;
   Mode mode_ = Mode::open;
