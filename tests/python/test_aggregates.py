@@ -53,6 +53,7 @@ def rows():
             "wide": with_nulls(many * 90_000_000_000_000),
             "skewed": with_nulls(skewed),
             "runs": ids // 4 * 3,
+            "long_runs": np.maximum(ids, ROWS * 3 // 4),
             "runs_twice": ids % (ROWS // 2) // 3,
             # Its range is small at first, and then keeps growing both ways.
             "spreading": random.integers(-1, 2, ROWS) * (2.0 ** (ids * 40 // ROWS)).astype(np.int64),
@@ -70,7 +71,8 @@ def assert_same(flow, query, settings):
 
 @pytest.mark.parametrize("settings", SETTINGS)
 @pytest.mark.parametrize(
-    "keys", ["few", "many", "wide", "skewed", "runs", "runs_twice", "spreading, few", "word", "x, coded, few"]
+    "keys",
+    ["few", "many", "wide", "skewed", "runs", "long_runs", "runs_twice", "spreading, few", "word", "x, coded, few"],
 )
 def test_each_group_is_right_and_in_its_place(rows, keys, settings):
     values = {name: pair[0] for name, pair in MEASURES.items()}

@@ -27,7 +27,7 @@ constexpr std::size_t chunk_rows = std::size_t{8} << 10;
 }  // namespace
 
 Aggregation::Aggregation(const AggregateSetup& setup, const Resources& resources, std::size_t aggregates)
-    : setup_(setup), resources_(resources), merged_(setup.layout) {
+    : setup_(setup), resources_(resources), sorted_(resources.memory), merged_(setup.layout) {
   resources_.spilled = &spilled_bytes_;
   const std::size_t workers = resources.threads * aggregates;
   // A table may have twice the room that it uses, and a buffer is copied when it is split.
@@ -62,6 +62,11 @@ void Aggregation::add(GroupTable groups) {
   if (groups.size() != 0) add(groups.groups());
 }
 
+void Aggregation::merge_sorted_tables() {
+  std::deque<GroupTable> tables = sorted_.take_tables();
+  for_each_index(tables.size(), resources_.threads, [&](std::size_t i) { add(std::move(tables[i])); });
+}
+
 void Aggregation::combine_partitions(const GroupPartitions::TakeGroups& take) {
   partitions().add(std::exchange(merged_, GroupTable(layout())).groups(), resources_.threads);
   partitions().combine(resources_.threads, take);
@@ -74,6 +79,12 @@ Chunk Aggregation::tabulate(const PartialGroups& groups, std::span<const u32> or
     if (!overflow_ || results.overflow->position < overflow_->position) overflow_ = std::move(results.overflow);
   }
   return std::move(results.rows);
+}
+
+Chunk Aggregation::tabulate(const PartialGroups& groups) {
+  const Buffer<u32> all(groups.entries.size() / layout().stride());
+  std::iota(all.data(), all.data() + all.size(), 0);
+  return tabulate(groups, all.view());
 }
 
 void Aggregation::emit_merged(const TakeResult& take) {
@@ -93,11 +104,8 @@ void Aggregation::emit_merged(const TakeResult& take) {
 void Aggregation::emit_partitions(const TakeResult& take) {
   if (!setup_.aggregate().keeps_order) {
     std::atomic<u64> next = 0;
-    return combine_partitions([&](const GroupTable& groups, double /*share*/) {
-      const Buffer<u32> all(groups.size());
-      std::iota(all.data(), all.data() + all.size(), 0);
-      take(next++, tabulate(groups.groups(), all.view()));
-    });
+    return combine_partitions(
+        [&](const GroupTable& groups, double /*share*/) { take(next++, tabulate(groups.groups())); });
   }
   GroupOrder order(resources_);
   combine_partitions([&](const GroupTable& groups, double share) {
@@ -108,11 +116,19 @@ void Aggregation::emit_partitions(const TakeResult& take) {
 }
 
 void Aggregation::emit(const TakeResult& take) {
-  partitions_ ? emit_partitions(take) : emit_merged(take);
+  const bool may_be_sorted = !has_unsorted_groups() && !sorted_.is_empty();
+  const std::vector<PartialGroups> stretches = may_be_sorted ? sorted_.join_seams() : std::vector<PartialGroups>();
+  if (stretches.empty()) {
+    merge_sorted_tables();
+    partitions_ ? emit_partitions(take) : emit_merged(take);
+  } else {
+    for_each_index(stretches.size(), resources_.threads, [&](std::size_t i) { take(i, tabulate(stretches[i])); });
+  }
   if (overflow_) overflow_->raise();
 }
 
 void Aggregation::hand_over(const std::function<void(const GroupTable&)>& take) {
+  merge_sorted_tables();
   if (!partitions_) return take(merged_);
   combine_partitions([&](const GroupTable& groups, double /*share*/) {
     const std::scoped_lock lock(mutex_);

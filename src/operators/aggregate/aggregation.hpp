@@ -2,6 +2,7 @@
 
 #include "operators/aggregate/group_partitions.hpp"
 #include "operators/aggregate/group_results.hpp"
+#include "operators/aggregate/sorted_groups.hpp"
 
 namespace graphynx {
 
@@ -23,11 +24,12 @@ class Aggregation {
 
   // Threads may call these at once.
   GroupPartitions& partitions();
+  SortedGroups& sorted() { return sorted_; }
   void add(const PartialGroups& groups);
   void add(GroupTable groups);
 
   // These come after the last `add`.
-  bool is_empty() const { return !partitions_ && merged_.size() == 0; }
+  bool is_empty() const { return !has_unsorted_groups() && sorted_.is_empty(); }
   // Throws DataError if an integer sum does not fit.
   void emit(const TakeResult& take);
   // Gives the groups as they are, in place of the result. One thread at a time calls `take`.
@@ -35,8 +37,11 @@ class Aggregation {
   u64 spilled_bytes() const { return spilled_bytes_; }
 
  private:
+  bool has_unsorted_groups() const { return partitions_ || merged_.size() != 0; }
+  void merge_sorted_tables();
   void combine_partitions(const GroupPartitions::TakeGroups& take);
   Chunk tabulate(const PartialGroups& groups, std::span<const u32> order);
+  Chunk tabulate(const PartialGroups& groups);
   void emit_merged(const TakeResult& take);
   void emit_partitions(const TakeResult& take);
 
@@ -45,6 +50,7 @@ class Aggregation {
   Resources resources_;
   std::size_t worker_table_bytes_;
   std::size_t worker_buffer_bytes_;
+  SortedGroups sorted_;
   std::once_flag has_partitions_;
   std::optional<GroupPartitions> partitions_;
 

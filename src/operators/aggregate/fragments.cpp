@@ -13,8 +13,9 @@ namespace {
 
 constexpr std::size_t head_words = 2;
 constexpr std::size_t block_rows = GroupBlock::most_rows;
+constexpr std::size_t most_prefetched_words = 512;
 // More rows would leave the cache while they wait.
-constexpr std::size_t most_buffered_rows = std::size_t{64} << 10;
+constexpr std::size_t most_buffered_rows = std::size_t{32} << 10;
 
 std::size_t words_for(std::size_t bytes) { return (bytes + sizeof(u64) - 1) / sizeof(u64); }
 u64 seed_of(HashSplit split) { return gx_hash(1, split.level); }
@@ -117,11 +118,16 @@ class FragmentWriter {
   // Calls `write` with the records of each fragment and the place for them. It returns how many words it has filled.
   template <class Write>
   void append(const Write& write) {
-    for (std::size_t i = 0; i < places_.size(); ++i) {
+    for (std::size_t i = 0, words = 0; i < places_.size(); ++i) {
       Place& place = places_[i];
       if (records_of(i).empty()) continue;
+      // The writes are too short for the processor to see them coming.
+      const u64* const ahead = places_[std::min(i + 2, places_.size() - 1)].next;
+      for (std::size_t word = 0; word < std::min(words, most_prefetched_words) + 8; word += 8)
+        __builtin_prefetch(ahead + word, 1, 2);
       place.last = place.next;
-      place.next += write(records_of(i), place.next);
+      words = write(records_of(i), place.next);
+      place.next += words;
     }
   }
 
@@ -176,11 +182,8 @@ Fragments split_groups(const GroupLayout& layout, const PartialGroups& groups, H
   const std::size_t stride = layout.stride();
   const u64* const entries = groups.entries.data();
   const Buffer<u32> hashes(groups.entries.size() / stride);
-  for (std::size_t i = 0; i < hashes.size(); ++i) {
-    u64 hash = seed_of(split);
-    for (u32 word = 0; word < layout.shape.words; ++word) hash = gx_hash(hash, entries[i * stride + word]);
-    hashes[i] = hash >> 32;
-  }
+  for (std::size_t i = 0; i < hashes.size(); ++i)
+    hashes[i] = hash_key(entries + i * stride, layout.shape.words, seed_of(split));
   std::vector<u32> references;
   for (u32 word = layout.shape.words; word < layout.key_words(); ++word) references.push_back(word);
   for (const u32 offset : layout.text_offsets) references.push_back(layout.key_words() + offset);

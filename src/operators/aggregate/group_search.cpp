@@ -20,7 +20,12 @@ void hash_block(const GroupBlock& block, u32 words, u64 seed, u32* HWY_RESTRICT 
   const GroupBlock keys = block;
   for (std::size_t row = 0; row < keys.rows; row += hn::Lanes(d)) {
     auto hash = hn::Set(d, seed);
-    for (u32 i = 0; i < words; ++i) hash = hash_words(hash, hn::LoadU(d, keys.array<u64>(i) + row));
+    for (u32 i = 0; i + 1 < words; ++i) {
+      const auto mixed =
+          hn::Mul(hn::Xor(hash, hn::LoadU(d, keys.array<u64>(i) + row)), hn::Set(d, GX_HASH_FIRST_FACTOR));
+      hash = hn::Xor(mixed, hn::ShiftRight<32>(mixed));
+    }
+    hash = hash_words(hash, hn::LoadU(d, keys.array<u64>(words - 1) + row));
     hn::StoreU(hn::TruncateTo(narrow, hn::ShiftRight<32>(hash)), narrow, hashes + row);
   }
 }

@@ -11,7 +11,16 @@ struct WordRange {
   u32 bits = 0;
 };
 
-// Arrays that these write have room for a whole block.
+// As `gx_hash`, but only the last word is mixed twice.
+inline u32 hash_key(const u64* key, u32 words, u64 seed) {
+  for (u32 i = 0; i + 1 < words; ++i) {
+    const u64 mixed = (seed ^ key[i]) * GX_HASH_FIRST_FACTOR;
+    seed = mixed ^ mixed >> 32;
+  }
+  return gx_hash(seed, key[words - 1]) >> 32;
+}
+
+// The same for each row. Arrays that these write have room for a whole block.
 void hash_block(const GroupBlock& block, u32 words, u64 seed, u32* hashes);
 
 // A hashed slot holds an entry's number in its low `bits`. Its high bits hold those of the hash that did not choose it.

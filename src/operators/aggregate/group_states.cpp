@@ -84,36 +84,6 @@ void merge_float_sum(u64* __restrict sum, const u64* __restrict other) {
   for (u32 bin = 1; bin <= GX_BINS; ++bin) sum[bin] += other[bin];
 }
 
-void merge_states(GroupTable& table, const u32* entries, std::size_t count, const u64* others, const u8* bytes) {
-  const GroupLayout& layout = table.layout();
-  const auto each = [&, stride = std::size_t{layout.stride()}](u32 offset, const auto& merge) {
-    u64* const states = table.state(0) + offset;
-    const u64* const from = others + layout.key_words() + offset;
-    for (std::size_t i = 0; i < count; ++i) merge(states + entries[i] * stride, from + i * stride);
-  };
-  const auto of_kind = [](auto kind) {
-    return [](u64* state, const u64* other) { gx_merge_states(decltype(kind)::value, state, other); };
-  };
-  each(0, of_kind(std::integral_constant<u64, GX_LARGEST>()));
-  for (std::size_t i = 0; i < layout.accumulators.size(); ++i) {
-    const auto [kind, offset] = layout.accumulators[i];
-    switch (kind) {
-      case Accumulation::count: each(offset, of_kind(std::integral_constant<u64, GX_COUNT>())); break;
-      case Accumulation::signed_sum:
-      case Accumulation::unsigned_sum: each(offset, of_kind(std::integral_constant<u64, GX_SUM_SIGNED>())); break;
-      case Accumulation::largest: each(offset, of_kind(std::integral_constant<u64, GX_LARGEST>())); break;
-      case Accumulation::float_sum:
-        each(offset, [](u64* sum, const u64* other) { merge_float_sum(sum, other); });
-        break;
-      case Accumulation::ranking: break;
-      default:
-        each(offset, [&, kind = kind, ranked = is_ranked(layout, i)](u64* state, const u64* other) {
-          merge_pick(table.texts(), kind, ranked, state, other, bytes);
-        });
-    }
-  }
-}
-
 Addends addends_of(const GroupLayout& layout, const GroupBlock& block, std::size_t accumulator) {
   const std::size_t argument = layout.key_words() + 2 * accumulator;
   return {layout.accumulators[accumulator].kind, block.array<u8>(argument), block.array<u64>(argument + 1), block.rows};
@@ -154,6 +124,36 @@ void add_rows(GroupTable& table, const GroupBlock& block) {
   update_states(table, block, entries);
 }
 
+void merge_states(GroupTable& table, std::span<const u32> entries, const u64* others, const u8* bytes) {
+  const GroupLayout& layout = table.layout();
+  const auto each = [&, stride = std::size_t{layout.stride()}](u32 offset, const auto& merge) {
+    u64* const states = table.state(0) + offset;
+    const u64* const from = others + layout.key_words() + offset;
+    for (std::size_t i = 0; i < entries.size(); ++i) merge(states + entries[i] * stride, from + i * stride);
+  };
+  const auto of_kind = [](auto kind) {
+    return [](u64* state, const u64* other) { gx_merge_states(decltype(kind)::value, state, other); };
+  };
+  each(0, of_kind(std::integral_constant<u64, GX_LARGEST>()));
+  for (std::size_t i = 0; i < layout.accumulators.size(); ++i) {
+    const auto [kind, offset] = layout.accumulators[i];
+    switch (kind) {
+      case Accumulation::count: each(offset, of_kind(std::integral_constant<u64, GX_COUNT>())); break;
+      case Accumulation::signed_sum:
+      case Accumulation::unsigned_sum: each(offset, of_kind(std::integral_constant<u64, GX_SUM_SIGNED>())); break;
+      case Accumulation::largest: each(offset, of_kind(std::integral_constant<u64, GX_LARGEST>())); break;
+      case Accumulation::float_sum:
+        each(offset, [](u64* sum, const u64* other) { merge_float_sum(sum, other); });
+        break;
+      case Accumulation::ranking: break;
+      default:
+        each(offset, [&, kind = kind, ranked = is_ranked(layout, i)](u64* state, const u64* other) {
+          merge_pick(table.texts(), kind, ranked, state, other, bytes);
+        });
+    }
+  }
+}
+
 void merge_groups(GroupTable& table, const PartialGroups& groups) {
   const GroupLayout& layout = table.layout();
   const KeyShape shape = layout.shape;
@@ -180,7 +180,7 @@ void merge_groups(GroupTable& table, const PartialGroups& groups) {
     transpose(layout.key_words(), positions, std::bit_not());
     alignas(64) u32 entries[most_rows];
     table.insert({arrays.data(), count, all_alive(), positions}, entries);
-    merge_states(table, entries, count, others, groups.bytes);
+    merge_states(table, {entries, count}, others, groups.bytes);
   }
 }
 

@@ -11,5 +11,7 @@ void add_rows(GroupTable& table, const GroupBlock& block);
 void update_states(GroupTable& table, const GroupBlock& block, const u32* entries);
 
 void merge_groups(GroupTable& table, const PartialGroups& groups);
+// For groups whose entries are known. `others` are whole entries of another table, whose texts are in `bytes`.
+void merge_states(GroupTable& table, std::span<const u32> entries, const u64* others, const u8* bytes);
 
 }  // namespace graphynx

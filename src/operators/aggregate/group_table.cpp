@@ -48,7 +48,11 @@ void GroupTable::clear() {
   entries_.clear();
   make_entries(0);
   texts_.clear();
-  slots_.clear();
+  drop_slots();
+}
+
+void GroupTable::drop_slots() {
+  slots_ = {};
   bits_ = 0;
   ranges_.clear();
 }
@@ -111,7 +115,7 @@ void GroupTable::make_slots(const GroupBlock& block, std::size_t groups) {
       slots_[place] = number;
       continue;
     }
-    const u32 hash = KeyIndex::hash_of(key, layout_->shape.words) >> 32;
+    const u32 hash = hash_key(key, layout_->shape.words, 0);
     for (place = hashed.home(hash); slots_[place] != 0;) place = (place + 1) & hashed.mask();
     slots_[place] = hashed.tag(hash) | number;
   }
@@ -197,7 +201,7 @@ bool GroupTable::has_slots_for(const Search& search) const {
 }
 
 void GroupTable::insert(const GroupBlock& block, u32* entries) {
-  if (slots_.size() == 0) make_slots(block, GroupBlock::most_rows);
+  if (slots_.size() == 0) make_slots(block, size_ + GroupBlock::most_rows);
   Search search;
   start_search(block, search, entries);
   if (search.count == 0) return;

@@ -22,6 +22,8 @@ class GroupTable {
 
   // Keeps its room.
   void clear();
+  // Frees them. The next `insert` makes them again.
+  void drop_slots();
 
   const GroupLayout& layout() const { return *layout_; }
   std::size_t size() const { return size_; }

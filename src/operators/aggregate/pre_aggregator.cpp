@@ -34,7 +34,19 @@ void PreAggregator::start_anew() {
   rows_ = missed_rows_ = 0;
 }
 
+bool PreAggregator::hands_in_as_sorted() {
+  const std::size_t groups = table_.size();
+  if (groups == 0 || !rising_keys_.go_on_in(table_) || !aggregation_.sorted().try_add(table_)) {
+    rising_keys_.give_up();
+    return false;
+  }
+  table_ = GroupTable(aggregation_.layout(), groups);
+  rows_ = 0;
+  return true;
+}
+
 void PreAggregator::review_open_table() {
+  if (hands_in_as_sorted()) return;
   const auto ratio = [](u64 a, u64 b) { return static_cast<double>(a) / static_cast<double>(std::max<u64>(b, 1)); };
   const double rows_per_group = ratio(rows_, table_.size());
   const bool is_full = table_.bytes() >= aggregation_.worker_table_bytes();
@@ -98,7 +110,7 @@ void PreAggregator::add(std::span<const void* const> arrays, const u8* alive, st
 void PreAggregator::finish() {
   if (passed_rows_ && !passed_rows_->is_empty()) aggregation_.partitions().add(passed_rows_->split());
   passed_rows_.reset();
-  aggregation_.add(std::exchange(table_, GroupTable(aggregation_.layout())));
+  if (!hands_in_as_sorted()) aggregation_.add(std::exchange(table_, GroupTable(aggregation_.layout())));
 }
 
 }  // namespace graphynx

@@ -8,6 +8,7 @@ namespace graphynx {
 // One thread's side of an aggregate. It adds rows to a table of its own for as long as that pays, and reviews this each
 // time that the table has doubled:
 //  - If all the groups are likely to fit, the table grows.
+//  - While the keys rise, the table is handed in as SortedGroups, and a new one starts.
 //  - If equal keys come close together, a larger table would gain nothing. The groups go to the partitions, and the
 //  table
 //    starts anew.
@@ -30,11 +31,13 @@ class PreAggregator {
   void review_open_table();
   void add_to_closed_table(const GroupBlock& block, std::size_t live_rows);
   void start_anew();
+  bool hands_in_as_sorted();
 
   Aggregation& aggregation_;
   std::optional<TextSplitter> splitter_;
   GroupTable table_;
   std::optional<RowBuffer> passed_rows_;
+  RisingKeys rising_keys_;
   Mode mode_ = Mode::open;
   u64 next_position_ = 0;
 
