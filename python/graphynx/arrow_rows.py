@@ -23,7 +23,7 @@ def collect_rows(rows: _native.Rows, limit: int | None = None, **options: Any) -
     """What `read(...).collect()` would give on the CPU, for the modules that `Flow` itself imports."""
     steps = [{"read": "<rows>"}, *([] if limit is None else [{"limit": str(limit)}]), {"output": "rows"}]
     job = _native.Steps({"graphynx": "1", "flows": {"main": steps}}, {}, {"<rows>": rows}, {}, False)
-    facts = job.run(limits_of_this_task() | options | {"device": "cpu"})
+    facts = job.run(limits_of_this_task() | options | {"device": "cpu"}, False)
     Warner().warn_of_run(facts)
     table: _native.Table = facts["tables"]["rows"]
     return table

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator
+from itertools import filterfalse
 from typing import Any
 
 Document = dict[str, Any]
@@ -18,7 +19,7 @@ _PATH_KEYS = {
     "kernel": ("path",),
 }
 _NO_KINDS = frozenset({LOCATION, "device", "frozen"})
-_FLOW_KEYS = {"from": "", "join": "with", "concat": "with"}
+FLOW_KEYS = {"from": "", "join": "with", "concat": "with"}
 
 
 def literal_text(text: str) -> str:
@@ -35,7 +36,7 @@ def entries(mapping: Document | None) -> Iterator[tuple[str, Any]]:
 
 
 def kind_of(step: Document) -> str:
-    return next(key for key in step if key not in _NO_KINDS)
+    return next(filterfalse(_NO_KINDS.__contains__, step))
 
 
 def steps_in(flow: Any) -> list[Document]:
@@ -43,7 +44,7 @@ def steps_in(flow: Any) -> list[Document]:
 
 
 def all_steps(document: Document) -> Iterator[Document]:
-    return (step for _, flow in entries(document["flows"]) for step in steps_in(flow))
+    return iter([step for name, flow in document["flows"].items() if name != LOCATION for step in steps_in(flow)])
 
 
 def map_leaves(value: Any, change: Callable[[Any], Any]) -> Any:
@@ -57,19 +58,20 @@ def map_leaves(value: Any, change: Callable[[Any], Any]) -> Any:
 def params_in(value: Any) -> list[str]:
     """The names of the params that the value uses, once for each use."""
     names: list[str] = []
-
-    def search(values: Iterable[Any]) -> None:
-        for value in values:
-            if isinstance(value, str):
-                if "${" in value:
-                    names.extend(_PARAM.findall(value))
-            elif isinstance(value, dict):
-                search([entry for key, entry in value.items() if key != LOCATION])
-            elif isinstance(value, list):
-                search(value)
-
-    search([value])
+    _find_params([value], names)
     return names
+
+
+def _find_params(values: Iterable[Any], names: list[str]) -> None:
+    for value in values:
+        if isinstance(value, str):
+            if "${" in value:
+                names += _PARAM.findall(value)
+        elif isinstance(value, dict):
+            has_odd_location = "${" in value.get(LOCATION, "")
+            _find_params(dict(entries(value)).values() if has_odd_location else value.values(), names)
+        elif isinstance(value, list):
+            _find_params(value, names)
 
 
 def _change_argument(step: Document, key: str, is_main: bool, change: Callable[[Any], Any]) -> None:
@@ -83,8 +85,8 @@ def _change_argument(step: Document, key: str, is_main: bool, change: Callable[[
 
 def change_references(step: Document, change: Callable[[Any], Any]) -> None:
     """Applies `change` to each of the step's references to other flows."""
-    if not _FLOW_KEYS.keys().isdisjoint(step):
-        _change_argument(step, _FLOW_KEYS[kind_of(step)], True, change)
+    if not FLOW_KEYS.keys().isdisjoint(step):
+        _change_argument(step, FLOW_KEYS[kind_of(step)], True, change)
 
 
 def _change_paths(step: Document, change: Callable[[str], str]) -> None:

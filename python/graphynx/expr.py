@@ -94,8 +94,13 @@ def as_column(value: Any) -> Expr:
 
 def flat(items: Iterable[Any]) -> list[Any]:
     """Arguments may be given one by one, or in lists."""
-    lists = (item if isinstance(item, Iterable) and not isinstance(item, str | dict) else [item] for item in items)
-    return [each for items_of_one in lists for each in items_of_one]
+    listed = []
+    for item in items:
+        if not isinstance(item, (str, dict)) and isinstance(item, (list, Iterable)):
+            listed.extend(item)
+        else:
+            listed.append(item)
+    return listed
 
 
 def combined(template: str, *operands: Any) -> Expr:

@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from graphynx.document import Document, change_references, entries, kind_of, literal_text, steps_in
+from graphynx.document import FLOW_KEYS, Document, change_references, entries, kind_of, literal_text, steps_in
 from graphynx.errors import PipelineError
+
+# Steps that act outside the run, or call code that may.
+_ACTING_KINDS = frozenset({"write", "call", "kernel", "model"})
 
 
 class Link:
     """One step, which follows the steps of its parent. A link with no step only names the flow so far. A link never
     changes. Other flows that the step uses appear in the step as links."""
+
+    __slots__ = ("functions", "inputs", "is_light", "name", "others", "params", "parent", "reserved_files", "step")
 
     def __init__(
         self,
@@ -28,8 +32,13 @@ class Link:
         self.reserved_files = reserved_files
         """The file that the step was loaded from, with its name for messages. No output may replace it."""
         self.others: list[Link] = []
-        if step is not None:
-            change_references(dict(step), lambda other: self.others.append(other) if isinstance(other, Link) else None)
+        self.is_light: bool = parent is not None and parent.is_light and _ACTING_KINDS.isdisjoint(step or ())
+        """Whether the steps so far only compute from small tables in memory, so that a run can be repeated unnoticed."""
+        if step is not None and not FLOW_KEYS.keys().isdisjoint(step):
+            references: list[Any] = []
+            change_references(dict(step), references.append)
+            self.others = [other for other in references if isinstance(other, Link)]
+            self.is_light &= all([isinstance(other, Link) and other.is_light for other in references])
         self.inputs = [parent, *self.others] if parent else self.others
 
     def chain(self) -> Iterator[Link]:
@@ -44,26 +53,29 @@ def inputs_first(ends: list[Link]) -> list[Link]:
     """Orders links so that each comes after its inputs. It does not recurse, since a chain may have many thousands of
     steps."""
     ordered: dict[Link, None] = {}
-    waiting = [(end, False) for end in reversed(ends)]
+    waiting = ends[::-1]
     while waiting:
-        link, is_ready = waiting.pop()
-        if is_ready:
-            ordered[link] = None
-        elif link not in ordered:
-            waiting.append((link, True))
-            waiting += [(other, False) for other in reversed(link.inputs)]
+        for other in waiting[-1].inputs:
+            if other not in ordered:
+                waiting.append(other)
+                break
+        else:
+            ordered[waiting.pop()] = None
     return list(ordered)
 
 
 def _names_for(ends: Mapping[str, Link], links: list[Link]) -> dict[Link, str]:
     """A flow ends at each link that has a name, or that is used by more than the next step."""
-    readers = Counter(other for link in links for other in link.inputs)
-    joined = {other for link in links for other in link.others}
+    followed: set[Link | None] = set()
+    shared: set[Link | None] = set()
+    for link in links:
+        (shared if link.parent in followed else followed).add(link.parent)
+        shared.update(link.others)
     names = {link: name for name, link in ends.items()}
     taken = set(ends)
     wanted = {link.name for link in links}
     for link in links:
-        if link in names or not (link.name or readers[link] > 1 or link in joined):
+        if link in names or not (link.name or link in shared):
             continue
         name, number = link.name, 1
         while name is None or name in taken or (name != link.name and name in wanted):
@@ -97,12 +109,13 @@ def document_of(ends: Mapping[str, Link]) -> Contents:
     flows: Document = {}
     functions: dict[str, Any] = {}
     calls = {link: _with_function_in(functions, link) for link in links if link.step and "call" in link.step}
-    for end in (link for link in links if link in names):
+    for end in [link for link in links if link in names]:
         steps, link = [], end
         while True:
             if link.step is not None:
                 steps.append(dict(calls.get(link, link.step)))
-                change_references(steps[-1], lambda other: literal_text(names[other]) if other in names else other)
+                if link.others:
+                    change_references(steps[-1], lambda other: literal_text(names[other]) if other in names else other)
             if link.parent is None:
                 break
             if (link := link.parent) in names:
@@ -111,7 +124,7 @@ def document_of(ends: Mapping[str, Link]) -> Contents:
         flows[names[end]] = steps[::-1]
     flows |= {name: [{"from": literal_text(names[link])}] for name, link in ends.items() if name not in flows}
     params: dict[str, Any] = {}
-    for brought in {id(link.params): link.params for link in links}.values():
+    for brought in {id(link.params): link.params for link in links if link.params}.values():
         for name, value in brought.items():
             earlier = params.setdefault(name, value)
             if earlier is not value and earlier != value:

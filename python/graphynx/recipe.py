@@ -21,26 +21,30 @@ def plain(value: Any) -> Any:
     literally."""
     if value is None or isinstance(value, str):
         return value
+    if isinstance(value, (list, tuple, range)):
+        return [plain(element) for element in value]
     if isinstance(value, bool):
         return str(value).lower()
-    if isinstance(value, os.PathLike):
+    if _is_path(value):
         return literal_text(os.fsdecode(value))
-    if isinstance(value, Mapping):
+    if isinstance(value, (dict, Mapping)):
         if "" in value:
             raise PipelineError("a name cannot be empty")
         return {str(key): plain(entry) for key, entry in value.items()}
     if hasattr(value, "total_seconds"):
         microseconds = value // type(value)(microseconds=1)
         return f"{value.days} days" if microseconds % 86_400_000_000 == 0 else f"{microseconds} microseconds"
-    if hasattr(value, "tolist"):
-        return plain(value.tolist())
-    return [plain(element) for element in value] if isinstance(value, list | tuple | range) else str(value)
+    return plain(value.tolist()) if hasattr(value, "tolist") else str(value)
+
+
+def _is_path(value: Any) -> bool:
+    return isinstance(value, str) or hasattr(type(value), "__fspath__")
 
 
 def source_of(source: Any) -> tuple[Any, dict[str, Held]]:
     """The path for a read step, and the param that the path needs if the source is a table."""
-    paths = source if isinstance(source, list | tuple) else [source]
-    if all(isinstance(path, str | os.PathLike) for path in paths):
+    paths = source if isinstance(source, (list, tuple)) else [source]
+    if all(map(_is_path, paths)):
         return plain(source), {}
     name = param_for_a_table()
     return f"${{{name}}}", {name: source if isinstance(source, Held) else Held(f"<{type(source).__name__}>", source)}
@@ -69,13 +73,17 @@ class Recipe:
         self.flows, self.functions, self.reserved_files = flows, dict(functions), reserved_files
         self.defaults = dict(defaults)
         self.given: dict[str, str] = {}
+        self.is_light = False
+        """As for a `Link`."""
         for name in params_in([flows, self.defaults]):
             self.defaults.setdefault(name, None)
 
     @staticmethod
     def of_links(ends: Mapping[str, Link], defaults: Mapping[str, Any] | None = None) -> Recipe:
         flows, params, functions, reserved_files = document_of(ends)
-        return Recipe(flows, {**params, **(defaults or {})}, functions, reserved_files)
+        recipe = Recipe(flows, {**params, **(defaults or {})}, functions, reserved_files)
+        recipe.is_light = not defaults and all([link.is_light for link in ends.values()])
+        return recipe
 
     def links(self) -> dict[str, Link]:
         return links_of(self.flows, self.defaults, self.functions, self.reserved_files)
@@ -85,14 +93,13 @@ class Recipe:
         return {"graphynx": "1", "params": params or None, "flows": self.flows}
 
     def input_names(self) -> set[str]:
-        steps = (step["input"] for step in all_steps({"flows": self.flows}) if "input" in step)
-        return {step.get("name", "input") for step in steps}
+        return {step["input"].get("name", "input") for step in all_steps({"flows": self.flows}) if "input" in step}
 
     def with_params(self, params: Mapping[str, Any] | None) -> Recipe:
         if not params:
             return self
         recipe = copy.copy(self)
-        recipe.defaults, recipe.given = dict(self.defaults), {}
+        recipe.defaults, recipe.given, recipe.is_light = dict(self.defaults), {}, False
         for name, value in params.items():
             if value is None:
                 raise PipelineError(f'the param "{name}" cannot be None', "for SQL's null, give the text null")
@@ -128,7 +135,8 @@ class Recipe:
 
     def run(self, options: RunOptions) -> dict[str, Any]:
         """Gives the facts of a report."""
-        return self.with_params(options.get("params")).steps().run(native_options(options, self.reserved_files))
+        recipe, given = self.with_params(options.get("params")), native_options(options, self.reserved_files)
+        return recipe.steps().run(given, recipe.is_light and "progress" not in given and "trace" not in given)
 
     def explain(self, style: str, options: RunOptions) -> str:
         styles = ["text", "dot", "html"]

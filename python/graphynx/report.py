@@ -1,5 +1,6 @@
 """The report of a run, and its progress."""
 
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -39,7 +40,8 @@ class Report:
     """The counts of a run, under the names that `graphynx run --report` gives them."""
 
     def __init__(self, facts: dict[str, Any], warner: Warner | None = None) -> None:
-        (warner or Warner()).warn_of_run(facts)
+        if facts["notes"]:
+            (warner or Warner()).warn_of_run(facts)
         self.device: str = facts["device"]
         self.threads: int = facts["threads"]
         self.seconds: float = facts["seconds"]
@@ -51,7 +53,7 @@ class Report:
         self.bytes_read: int = facts["bytes_read"]
         self.bytes_to_device: int = facts["bytes_to_device"]
         self.bytes_from_device: int = facts["bytes_from_device"]
-        self.steps = [StepReport(*step) for step in facts["steps"]]
+        self._steps = facts["steps"]
         self.outputs: dict[Path, int] = dict(facts["outputs"])
         """The rows in each file that was written."""
         self.rejects: dict[Path, int] = dict(facts["rejects"])
@@ -61,6 +63,11 @@ class Report:
         reports work that was skipped."""
         self.tables = {name: Table(table) for name, table in facts["tables"].items()}
         """The rows of each `output` step."""
+
+    @cached_property
+    def steps(self) -> list[StepReport]:
+        """The counts of each step."""
+        return [StepReport(*step) for step in self._steps]
 
     def __repr__(self) -> str:
         lines = [f"Read {self.rows_read:,} rows in {self.seconds:.3g} s on {self.device}"]

@@ -2,6 +2,7 @@
 
 import copy
 import itertools
+import operator
 import os
 import sys
 from collections.abc import Mapping
@@ -14,6 +15,7 @@ from graphynx.errors import DataError, Error
 from graphynx.table import Table
 
 UNNAMED_TABLE = "table "
+_MOST_ROWS_OF_A_SMALL_TABLE = 1 << 20
 _numbers = itertools.count(1)
 
 
@@ -82,8 +84,10 @@ class Held:
         data = Table(data) if isinstance(data, _native.Table) else data
         self.name, self.rows = name, rows_of(name, data)
         self.is_stream = hasattr(data, "__arrow_c_stream__") and not hasattr(data, "__len__")
+        rows = operator.length_hint(next(iter(data.values()), ()) if isinstance(data, dict) else data, sys.maxsize)
+        self.is_small = rows <= _MOST_ROWS_OF_A_SMALL_TABLE and not self.is_stream
         is_frame = type(data).__module__.startswith(("pandas", "polars"))
-        self.data = copy.copy(data) if is_frame or isinstance(data, dict | list) else data
+        self.data = copy.copy(data) if is_frame or isinstance(data, (dict, list)) else data
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Pickles the rows as they were imported, though the caller may have changed its table since."""

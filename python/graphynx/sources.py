@@ -38,7 +38,10 @@ def read(
         _check_header(options["header"])
     path, tables = source_of(source)
     rest = given(types=types_of(types), rejects=rejects, **options)
-    return Flow(Link(None, step_of("read", {"path": path, **rest} if rest else path), params=tables))
+    link = Link(None, step_of("read", {"path": path, **rest} if rest else path), params=tables)
+    for table in tables.values():
+        link.is_light = table.is_small and "rejects" not in rest and "schema" not in rest
+    return Flow(link)
 
 
 def scan_csv(source: PathLike | Sequence[PathLike], *, separator: str | None = None, **options: Any) -> Flow:

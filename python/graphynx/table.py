@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import struct
 from collections.abc import Callable, Iterator
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from graphynx import _native
@@ -184,9 +185,12 @@ class Table:
 
     def __init__(self, native: _native.Table, report: Report | None = None) -> None:
         self._native = native
-        self._places = {field.name: place for place, field in enumerate(native.fields)}
         self.report = report
         """Of the run, if `collect` made this table."""
+
+    @cached_property
+    def _places(self) -> dict[str, int]:
+        return {field.name: place for place, field in enumerate(self._native.fields)}
 
     @property
     def columns(self) -> list[str]:

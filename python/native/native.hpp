@@ -13,6 +13,7 @@
 
 #include "gil.hpp"
 #include "parked_threads.hpp"
+#include "signal_watch.hpp"
 
 // The extension is thin, and private: the package in ../graphynx is the API.
 namespace graphynx::python {
@@ -92,6 +93,25 @@ auto with_options(const nb::dict& given, const Work& work) {
   RunOptions options = run_options_from(given);
   options.stop = stop.get_token();
   return interruptibly(stop, [&] { return work(options); });
+}
+
+// The same for short work that may be repeated unnoticed. It runs on this thread, since waking another thread and being
+// woken by it can take longer than the work. A signal stops the work. If its handler raises nothing, the work starts
+// over on another thread.
+template <class Work>
+auto with_options_in_place(const nb::dict& given, const Work& work) {
+  const std::stop_source stop;
+  RunOptions options = run_options_from(given);
+  options.stop = stop.get_token();
+  try {
+    const SignalWatch watch(stop);
+    if (PyErr_CheckSignals() != 0) throw nb::python_error();
+    const Unlocked unlocked;
+    return work(options);
+  } catch (const Cancelled&) {
+    if (PyErr_CheckSignals() != 0) throw nb::python_error();
+  }
+  return with_options(given, work);
 }
 
 }  // namespace graphynx::python

@@ -53,6 +53,11 @@ std::string explain(const Steps& steps, const nb::dict& options, int format) {
   });
 }
 
+nb::dict run_steps(const Steps& steps, const nb::dict& options, bool in_place) {
+  const auto work = [&](const RunOptions& given) { return run(steps.builder().build(given.stop), given); };
+  return to_python(in_place ? with_options_in_place(options, work) : with_options(options, work));
+}
+
 // `learn` is only called once the folder has been found free.
 nb::list save_fitted(const Steps& steps, const std::filesystem::path& folder, const nb::callable& learn, bool sync) {
   PipelineOptions options = steps.options;
@@ -111,11 +116,7 @@ void bind_steps(nb::module_& module) {
            })
       .def("explain", [](const Steps& steps, const nb::dict& options,
                          int format) { return text_of(explain(steps, options, format)); })
-      .def("run",
-           [](const Steps& steps, const nb::dict& options) {
-             return to_python(with_options(
-                 options, [&](const RunOptions& given) { return run(steps.builder().build(given.stop), given); }));
-           })
+      .def("run", run_steps)
       .def("verify", verify_steps)
       .def("needs_fit", [](const Steps& steps) { return steps.builder().needs_fit(); })
       .def("fit",

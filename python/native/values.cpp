@@ -16,6 +16,10 @@ nb::list files_of(const std::vector<OutputReport>& outputs) {
 }
 
 std::string bytes_of(nb::handle text) {
+  Py_ssize_t size = 0;
+  if (const char* utf8 = PyUnicode_AsUTF8AndSize(text.ptr(), &size)) return {utf8, static_cast<std::size_t>(size)};
+  // A path may have bytes that are not UTF-8.
+  PyErr_Clear();
   const auto bytes = nb::cast<nb::bytes>(text.attr("encode")("utf-8", "surrogateescape"));
   return {bytes.c_str(), bytes.size()};
 }
@@ -137,24 +141,27 @@ nb::dict to_python(const FitReport& report) {
 
 RunOptions run_options_from(const nb::dict& given) {
   RunOptions options{.chunked_results = true};
-  const auto take = [&]<class T>(const char* key, T& value) {
-    if (given.contains(key)) value = nb::cast<T>(given[key]);
-  };
-  take("device", options.device);
-  take("strict", options.strict);
-  take("threads", options.threads);
-  take("batch_bytes", options.batch_bytes);
-  take("memory_limit", options.memory_limit);
-  take("optimize", options.optimize);
-  take("sync", options.sync);
-  take("trace", options.trace);
-  take("reserved_files", options.reserved_files);
-  if (!given.contains("progress")) return options;
-  options.on_progress = [call = shared(given["progress"])](const Progress& now) {
-    const Locked locked;
-    locked.require();
-    (*call)(now.bytes_done, now.bytes_total, now.rows_read, now.rows_rejected);
-  };
+  for (const auto [key, value] : given) {
+    const std::string name = bytes_of(key);
+    const auto take = [&, from = value]<class T>(std::string_view wanted, T& option) {
+      if (name == wanted) option = nb::cast<T>(from);
+    };
+    take("device", options.device);
+    take("strict", options.strict);
+    take("threads", options.threads);
+    take("batch_bytes", options.batch_bytes);
+    take("memory_limit", options.memory_limit);
+    take("optimize", options.optimize);
+    take("sync", options.sync);
+    take("trace", options.trace);
+    take("reserved_files", options.reserved_files);
+    if (name != "progress") continue;
+    options.on_progress = [call = shared(nb::borrow(value))](const Progress& now) {
+      const Locked locked;
+      locked.require();
+      (*call)(now.bytes_done, now.bytes_total, now.rows_read, now.rows_rejected);
+    };
+  }
   return options;
 }
 

@@ -9,6 +9,8 @@
 #include <unordered_set>
 
 #include "base/limits.hpp"
+#include "base/strings.hpp"
+#include "base/utf8.hpp"
 
 namespace graphynx {
 namespace {
@@ -22,6 +24,7 @@ void add_folded(std::unordered_map<std::string, std::optional<std::size_t>>& fol
 }  // namespace
 
 std::string folded_name(std::string_view name) {
+  if (is_ascii(name)) return to_lower(name);
   utf8proc_uint8_t* made = nullptr;
   const utf8proc_ssize_t size =
       utf8proc_map(reinterpret_cast<const utf8proc_uint8_t*>(name.data()), static_cast<utf8proc_ssize_t>(name.size()),

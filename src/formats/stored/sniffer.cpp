@@ -135,11 +135,14 @@ Source sniff(Source source, const TableOpener& open_table) {
   for (std::size_t index = 0; index < source.files.size(); ++index)
     source.files[index].layout = plain_layout(source, matcher.positions(index));
 
-  csv::TypeStatistics statistics(source);
-  count_folder_values(statistics);
-  const std::vector<SourceColumn> declared = source.columns;
-  csv::infer_types(statistics, source);
-  std::ranges::copy(std::span(declared).first(own_columns), source.columns.begin());
+  // The files' own columns have their types, and need no inference unless they have a spelling.
+  if (source.columns.size() != own_columns || !source.options.decimal.empty() || !source.options.date_order.empty()) {
+    csv::TypeStatistics statistics(source);
+    count_folder_values(statistics);
+    const std::vector<SourceColumn> declared = source.columns;
+    csv::infer_types(statistics, source);
+    std::ranges::copy(std::span(declared).first(own_columns), source.columns.begin());
+  }
   for (std::size_t position = 0; position < own_columns; ++position) {
     TypeChooser chooser(source.columns[position]);
     for (const SourceFile& file : source.files) {
