@@ -33,12 +33,12 @@ class Link:
         """The file that the step was loaded from, with its name for messages. No output may replace it."""
         self.others: list[Link] = []
         self.is_light: bool = parent is not None and parent.is_light and _ACTING_KINDS.isdisjoint(step or ())
-        """Whether the steps so far only compute from small tables in memory, so that a run can be repeated unnoticed."""
+        """Whether the steps so far only compute from small tables in memory. Such a run can be repeated unseen."""
         if step is not None and not FLOW_KEYS.keys().isdisjoint(step):
             references: list[Any] = []
             change_references(dict(step), references.append)
             self.others = [other for other in references if isinstance(other, Link)]
-            self.is_light &= all([isinstance(other, Link) and other.is_light for other in references])
+            self.is_light &= all(isinstance(other, Link) and other.is_light for other in references)
         self.inputs = [parent, *self.others] if parent else self.others
 
     def chain(self) -> Iterator[Link]:

@@ -82,7 +82,7 @@ class Recipe:
     def of_links(ends: Mapping[str, Link], defaults: Mapping[str, Any] | None = None) -> Recipe:
         flows, params, functions, reserved_files = document_of(ends)
         recipe = Recipe(flows, {**params, **(defaults or {})}, functions, reserved_files)
-        recipe.is_light = not defaults and all([link.is_light for link in ends.values()])
+        recipe.is_light = not defaults and all(link.is_light for link in ends.values())
         return recipe
 
     def links(self) -> dict[str, Link]:
