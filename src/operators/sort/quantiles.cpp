@@ -82,7 +82,8 @@ class QuantileSink final : public Sink {
     const Chunk shape = rows.shape().pick(key_count_, 1);
     std::vector<u16> small;
     u64 small_rows = 0;
-    for (u16 cell = 0; cell < cells_->count(); ++cell) {
+    const auto count = static_cast<u16>(cells_->count());
+    for (u16 cell = 0; cell < count; ++cell) {
       const std::span<const u64> words = values.of(cell);
       if (words.size() > cell_task_rows) {
         Chunk own = shape;
@@ -97,7 +98,7 @@ class QuantileSink final : public Sink {
         small.push_back(cell);
         small_rows += words.size();
       }
-      if (small.empty() || (small_rows < cell_task_rows && cell + 1U != cells_->count())) continue;
+      if (small.empty() || (small_rows < cell_task_rows && cell + 1 != count)) continue;
       tasks_.push_back(
           {std::exchange(small_rows, 0), [this, some = std::exchange(small, {}), type = shape.columns[0].dtype] {
              return quantiles_of_cells(*cells_, *by_cell_, some, type, quantiles_.measures);
