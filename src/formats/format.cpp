@@ -42,7 +42,7 @@ const Format* format_named_by(const std::filesystem::path& path) {
 
 SharedBytes compressed_for(const Write& write, SharedBytes bytes) {
   const Compression compression = compression_for(write.path);
-  return compression == Compression::none ? bytes : SharedBytes(compress_frame(compression, bytes.view()));
+  return compression == Compression::none ? std::move(bytes) : SharedBytes(compress_frame(compression, bytes.view()));
 }
 
 }  // namespace graphynx

@@ -38,16 +38,17 @@ class LimitedPass {
 
   void run() {
     const std::stop_callback passing_on(run_.options.stop, [&] { ending_.request_stop(); });
-    Thread first(*this, 0);
+    std::vector<Tally> last_tallies(std::clamp<u64>(feed_.most_batches(), 1, run_.threads) + 1);
     // A small limit is often met by the first batch, and then no other thread need wake.
-    if (!demand_.is_met() && (rows_wanted_ > (1 << 16) || first.take_batch())) {
-      on_threads(static_cast<unsigned>(std::clamp<u64>(feed_.most_batches(), 1, run_.threads)),
-                 [&](unsigned number) { number == 0 ? first.run() : Thread(*this, number).run(); });
-    }
+    has_ended_ = demand_.is_met();
+    if (rows_wanted_ <= (1 << 16)) last_tallies.back() = Thread(*this, 0).run(1);
+    on_threads(has_ended_ ? 1 : static_cast<unsigned>(last_tallies.size() - 1),
+               [&](unsigned number) { last_tallies[number] = Thread(*this, number).run(Scan::unknown); });
     if (failure_) std::rethrow_exception(failure_);
     check_doubts();
     run_.bad_rows.end_phase();
-    first.finish_stages();
+    last_tallies.push_back(Thread(*this, 0).finish_stages());
+    for (const Tally& tally : last_tallies) add_tally(run_, phase_, tally);
     if (demand_.is_met()) count_only_rows_taken();
   }
 
@@ -59,11 +60,19 @@ class LimitedPass {
           worker_(pass.run_, pass.phase_, pass.stages_, number,
                   {[this](u64, Delivery& large) { flush(large); }, true}) {}
 
-    void run() {
-      while (!pass_.has_ended_ && take_batch()) {
-      }
+    // Returns what its workers count as they finish.
+    Tally run(u64 most_batches) {
+      for (u64 taken = 0; taken < most_batches && !pass_.has_ended_ && take_batch();) ++taken;
+      if (!has_failed_) worker_.finish_workers();
+      return worker_.take_tally();
     }
 
+    Tally finish_stages() {
+      worker_.finish_stages();
+      return worker_.take_tally();
+    }
+
+   private:
     // False once there is no more to do.
     bool take_batch() {
       u64 sequence = 0;
@@ -72,12 +81,16 @@ class LimitedPass {
       std::exception_ptr failure;
       try {
         worker_.drop_failed_workers();
-        if (!(batch = read(sequence))) return false;
+        batch = read(sequence);
+        if (!batch) return false;
+        throw_if_stopped(pass_.run_.options.stop);
         pass_.work_ahead();
         // Work on records that are probably not needed would be wasted, and may be a model's or a user's.
-        if ((pass_.records_in_hand_ += batch->size()) < pass_.likely_records_) whole = attempt(sequence, *batch);
+        const u64 in_hand = pass_.records_in_hand_ += batch->size();
+        if (in_hand < pass_.likely_records_) whole = attempt(sequence, *batch);
       } catch (...) {
         failure = std::current_exception();
+        has_failed_ = true;
       }
       if (!pass_.turns_.wait_for(sequence)) return false;
       try {
@@ -85,16 +98,11 @@ class LimitedPass {
         commit(sequence, *batch, std::move(whole));
       } catch (...) {
         pass_.failure_ = std::current_exception();
+        has_failed_ = true;
       }
       return pass_.end_turn(sequence);
     }
 
-    void finish_stages() {
-      worker_.finish_stages();
-      add_tally(pass_.run_, pass_.phase_, worker_.take_tally());
-    }
-
-   private:
     std::unique_ptr<ScanBatch> read(u64& sequence) {
       // A pipe may have no more to give for a long time.
       const StopScope scope(pass_.ending_.get_token());
@@ -165,6 +173,8 @@ class LimitedPass {
     LimitedPass& pass_;
     PipelineWorker worker_;
     bool is_last_attempt_ = false;
+    // Its workers may then be halfway through a change.
+    bool has_failed_ = false;
   };
 
   void accept(Attempt attempt, std::size_t records) {

@@ -28,7 +28,7 @@ bool is_special(char byte, char delimiter) { return byte == delimiter || byte ==
 char* put_quoted(std::string_view text, char* out) {
   *out++ = '"';
   for (std::size_t end = 0; (end = text.find('"')) != std::string_view::npos; text.remove_prefix(end + 1)) {
-    out = std::copy_n(text.data(), end + 1, out);
+    out = std::ranges::copy(text.substr(0, end + 1), out).out;
     *out++ = '"';
   }
   out = std::ranges::copy(text, out).out;
@@ -114,8 +114,9 @@ class CellColumn {
     if (column_.dtype == DType::text) {
       load_texts(column_, first, rows, cells_);
       // Flat text is searched in one go.
-      may_have_special = column_.codes != nullptr ||
-                         has_special(cells[0].p, column_.offset(first + rows) - column_.offset(first), delimiter);
+      may_have_special =
+          column_.codes != nullptr || has_special(column_.values<u8>() + column_.offset(first),
+                                                  column_.offset(first + rows) - column_.offset(first), delimiter);
     } else {
       u64 words[block_rows];
       load_words(column_, first, rows, words, element_);

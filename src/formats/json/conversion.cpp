@@ -20,29 +20,31 @@ inline u64 value_of_digits(const char* at, unsigned count) {
 // These two take a number of JSON with padding after it, and return false for one that is not plainly of their type.
 inline bool parse_short_integer(std::string_view text, u64& word) {
   const bool is_negative = text[0] == '-';
-  text.remove_prefix(is_negative ? 1 : 0);
-  const unsigned leading = count_digits(text.data());
-  word = value_of_digits(text.data(), leading);
-  if (leading != text.size()) {
-    const unsigned rest = count_digits(text.data() + 8);
-    if (leading + rest != text.size() || leading != 8) return false;
-    word = word * powers_of_ten[rest] + value_of_digits(text.data() + 8, rest);
+  const char* const digits = &text[is_negative ? 1 : 0];
+  const std::size_t size = text.size() - (is_negative ? 1 : 0);
+  const unsigned leading = count_digits(digits);
+  word = value_of_digits(digits, leading);
+  if (leading != size) {
+    const unsigned rest = count_digits(digits + 8);
+    if (leading + rest != size || leading != 8) return false;
+    word = word * powers_of_ten[rest] + value_of_digits(digits + 8, rest);
   }
   word = is_negative ? 0 - word : word;
   return true;
 }
 
 inline bool parse_plain_float(std::string_view text, u64& word) {
-  const std::string_view digits = text.substr(text[0] == '-' ? 1 : 0);
-  const unsigned whole = count_digits(digits.data());
-  const unsigned places = digits.data()[whole] == '.' ? count_digits(digits.data() + whole + 1) : 0;
+  const std::size_t sign = text[0] == '-' ? 1 : 0;
+  const char* const digits = &text[sign];
+  const unsigned whole = count_digits(digits);
+  const unsigned places = digits[whole] == '.' ? count_digits(digits + whole + 1) : 0;
   f64 value = 0;
-  if (places != 0 && whole + 1 + places == digits.size() && whole + places <= 15) {
+  if (places != 0 && sign + whole + 1 + places == text.size() && whole + places <= 15) {
     // Both numbers are exact as floats, so their quotient is rounded once.
-    const u64 scaled = value_of_digits(digits.data(), whole) * powers_of_ten[places] +
-                       value_of_digits(digits.data() + whole + 1, places);
+    const u64 scaled =
+        value_of_digits(digits, whole) * powers_of_ten[places] + value_of_digits(digits + whole + 1, places);
     value = static_cast<f64>(static_cast<i64>(scaled)) / static_cast<f64>(static_cast<i64>(powers_of_ten[places]));
-    value = text[0] == '-' ? -value : value;
+    value = sign != 0 ? -value : value;
   } else if (fast_float::from_chars(text.data(), text.data() + text.size(), value).ec != std::errc() ||
              std::fabs(value) >= 0x1p53) {
     return false;

@@ -43,7 +43,9 @@ const char* end_of_container(const char* at, const char* end, int most_depth) {
   while (most_depth > 0) {
     if (is_object) {
       at = *at == '"' ? end_of_escaped_text(at + 1, end, nullptr) : nullptr;
-      if (at == nullptr || *(at = after_blanks(at, end)) != ':') break;
+      if (at == nullptr) break;
+      at = after_blanks(at, end);
+      if (*at != ':') break;
       at = after_blanks(at + 1, end);
     }
     at = end_of_value(at, end, most_depth - 1);
