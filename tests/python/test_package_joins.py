@@ -86,7 +86,7 @@ def test_steps_around_a_spilled_join_keep_their_counts_and_rejects(tmp_path):
         joined = rows.join(names, on="k").join(names.select("r_row as k", "r_note as again"), on="k", how="left")
         report = gx.run(
             rows.write(tmp_path / "before.csv"),
-            joined.expect("n <> 7").write(tmp_path / "after.csv"),
+            joined.expect(rows={"not seven": "n <> 7"}).write(tmp_path / "after.csv"),
             joined.group_by("n").agg(total="sum(r_row)").write(tmp_path / "totals.csv"),
             device="cpu",
             threads=3,
