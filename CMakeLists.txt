@@ -20,7 +20,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
 list(FILTER sources EXCLUDE REGEX "/src/(formats/arrow|expr/regex|expr/zones|models/torch)/module/")
 file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS src/backends/cpu/*.cpp src/formats/csv/*.cpp src/operators/*.cpp
      src/base/utf8.cpp src/formats/arrow/import_column.cpp src/formats/arrow/borrow.cpp
-     src/formats/stored/conversion.cpp src/columns/tables.cpp src/columns/vector*.cpp src/columns/words.cpp
+     src/formats/stored/conversion.cpp src/columns/tables.cpp src/columns/vector*.cpp src/columns/word*.cpp
      src/columns/spill_files.cpp)
 file(GLOB device_sources CONFIGURE_DEPENDS src/base/portable/*.h src/backends/gpu/library/*.h
      src/backends/webgpu/library/*.wgsl include/graphynx/kernel/*.h)

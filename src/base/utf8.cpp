@@ -55,9 +55,21 @@ HWY_INLINE hn::Vec<Bytes> misplaced(const u8* at) {
   return hn::Or(hn::Xor(must_continue, continues), hn::Add(forbidden, hn::Set(d, 0x7F)));
 }
 
+// These are often the first readers of a column.
+HWY_INLINE void fetch_ahead(const u8* at) { __builtin_prefetch(at + 4096, 0, 2); }
+
 bool is_ascii(const u8* text, std::size_t size) {
+  const Bytes d;
+  constexpr std::size_t step = 512;
+  std::size_t at = 0;
+  for (; at + step <= size; at += step) {
+    auto bits = hn::Zero(d);
+    for (std::size_t i = 0; i < step; i += 64) fetch_ahead(text + at + i);
+    for (std::size_t i = 0; i < step; i += lanes) bits = hn::Or(bits, hn::LoadU(d, text + at + i));
+    if (!hn::AllFalse(d, hn::Gt(bits, hn::Set(d, 0x7F)))) return false;
+  }
   u8 bits = 0;
-  for (std::size_t at = 0; at < size; ++at) bits |= text[at];
+  for (; at < size; ++at) bits |= text[at];
   return bits < 0x80;
 }
 
@@ -71,7 +83,10 @@ bool is_utf8(const u8* text, std::size_t size) {
   };
   auto errors = misplaced_near_end(0);
   std::size_t at = lanes;
-  for (; at + lanes <= size; at += lanes) errors = hn::Or(errors, misplaced(text + at));
+  for (; at + lanes <= size; at += lanes) {
+    fetch_ahead(text + at);
+    errors = hn::Or(errors, misplaced(text + at));
+  }
   if (at <= size) errors = hn::Or(errors, misplaced_near_end(at));
   return hn::AllFalse(Bytes(), hn::Gt(errors, hn::Set(Bytes(), 0x7F)));
 }

@@ -5,6 +5,7 @@
 #include "base/errors.hpp"
 #include "base/portable.hpp"
 #include "columns/decimals.hpp"
+#include "columns/word_kernels.hpp"
 
 namespace graphynx {
 namespace {
@@ -93,6 +94,9 @@ u64 word_of_float(const DType& type, f64 value) {
 void load_words(const DType& type, const void* elements, std::size_t stride, std::size_t count, u64* words) {
   with_storage(type, [&]<class Storage>(Storage) {
     const auto* values = static_cast<const Storage::Stored*>(elements);
+    if constexpr (std::is_same_v<typename Storage::Stored, i32>) {
+      if (stride == 1) return widen_to_words(values, count, words);
+    }
     if (stride == 1) return void(std::transform(values, values + count, words, Storage::widen));
     for (std::size_t i = 0; i < count; ++i) words[i] = Storage::widen(values[i * stride]);
   });
@@ -101,8 +105,11 @@ void load_words(const DType& type, const void* elements, std::size_t stride, std
 void gather_words(const DType& type, const void* elements, std::size_t stride, std::span<const u32> rows, u64* words) {
   with_storage(type, [&]<class Storage>(Storage) {
     const auto* values = static_cast<const Storage::Stored*>(elements);
-#pragma GCC unroll 4
-    for (std::size_t i = 0; i < rows.size(); ++i) words[i] = in_register(Storage::widen(values[rows[i] * stride]));
+    const auto gather = [rows, values, words](const auto step) {
+#pragma GCC unroll 8
+      for (std::size_t i = 0; i < rows.size(); ++i) words[i] = in_register(Storage::widen(values[rows[i] * step]));
+    };
+    stride == 1 ? gather(std::integral_constant<std::size_t, 1>()) : gather(stride);
   });
 }
 

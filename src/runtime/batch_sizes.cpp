@@ -30,9 +30,9 @@ std::size_t batch_bytes_for(const RunState& run, const Phase& phase) {
   const auto runs_in_blocks = [&](const Stage& stage) {
     return stage.device == devices.host && !stage.node(stage.nodes[0]).is_stage_of_its_own();
   };
-  if (phase.feed == Phase::Feed::decoded && read->source->files[0].is_in_memory &&
-      std::ranges::all_of(phase.stages, runs_in_blocks))
-    bytes = std::max(bytes, std::size_t{4} << 20);
+  const bool is_in_memory = phase.feed == Phase::Feed::buffer || phase.feed == Phase::Feed::result ||
+                            (phase.feed == Phase::Feed::decoded && read->source->files[0].is_in_memory);
+  if (is_in_memory && std::ranges::all_of(phase.stages, runs_in_blocks)) bytes = std::max(bytes, std::size_t{4} << 20);
   // A model's rows may each be as large as a usual batch, and it wants several at a time.
   for (const Stage& stage : phase.stages) {
     const Node& root = stage.node(stage.nodes[0]);

@@ -45,7 +45,8 @@ void prefetch_block(const Vector& column, std::size_t first) {
 
 void load_array(const Vector& column, std::size_t element, std::span<const u32> rows, bool is_stretch, void* array) {
   // Few rows touch few of a block's cache lines.
-  if (rows.size() >= block_rows / 8) prefetch_block(column, rows.back() + 1);
+  if (8 * rows.size() >= std::max<std::size_t>(rows.back() - rows[0], block_rows))
+    prefetch_block(column, rows.back() + 1);
   with_element(kind_of(column.dtype), [&]<class T>(T*) {
     T* const values = static_cast<T*>(array);
     if constexpr (std::is_same_v<T, GxText>) {

@@ -24,8 +24,9 @@ Interpreter::Interpreter(const Schedule& schedule, StageGroups& groups, std::siz
   inputs_.assign(program_.stage->inputs.size(), {reinterpret_cast<u8*>(spare + array_bytes(Kind::text)), spare});
   for (Value at = 0; at < code_.size(); ++at) {
     const bool is_scalar_primitive = code_[at].code == Code::primitive && code_[at].width == 1;
-    shortcuts_.push_back(is_scalar_primitive ? Shortcut{schedule.steps[at].kernel, operands_of(at, 0)} : Shortcut{});
+    states_.push_back(is_scalar_primitive ? StepState{schedule.steps[at].kernel, operands_of(at, 0)} : StepState{});
     if (schedule.steps[at].is_fixed) fill_fixed(at);
+    if (code_[at].code == Code::count) counters_.push_back(at);
 
     if (code_[at].code == Code::load) inputs_[high_of(code_[at].detail)].values = array(at);
     if (code_[at].code == Code::load_valid) inputs_[code_[at].detail].valid = array<u8>(at);
@@ -53,7 +54,7 @@ void Interpreter::use_dictionaries() {
     const DictionaryValues::State state = dictionaries_[number].meet(column);
     if (state == DictionaryValues::State::to_fill) fill_dictionary(number, *column.dictionary);
     const auto mark = [&](Value at, u32 step) {
-      shortcuts_[at].by_entry =
+      states_[at].by_entry =
           state != DictionaryValues::State::unused ? std::optional(std::pair(number, step)) : std::nullopt;
     };
     for (u32 step = 0; step < plan.steps.size(); ++step) mark(plan.steps[step].at, step);
@@ -76,7 +77,7 @@ void Interpreter::fill_dictionary(std::size_t plan, const Vector& entries) {
 }
 
 void Interpreter::look_up(Value at) {
-  const auto [number, step] = shortcuts_[at].by_entry.value();
+  const auto [number, step] = states_[at].by_entry.value();
   const DictionaryPlan& plan = schedule_.dictionary_plans[number];
   if (at == plan.load || !plan.steps[step].is_result) return;
   const Instruction& load = code_[plan.load];
@@ -99,6 +100,7 @@ void Interpreter::load(Value at) {
 void Interpreter::start_batch(u64 sequence, const Chunk* input, std::size_t rows, Results& results) {
   sequence_ = sequence;
   input_ = input;
+  batch_rows_ = rows;
   results_ = &results;
   for (OutputBuilder& output : outputs_) output.start_batch(input, rows);
   use_dictionaries();
@@ -108,11 +110,22 @@ void Interpreter::run(std::size_t first, std::size_t rows) {
   first_row_ = first;
   rows_ = rows;
   alive_count_ = count_set(alive_.data(), rows);
+  is_last_block_ = first + rows == batch_rows_;
   run_steps(0, static_cast<Value>(code_.size()));
+  const auto needs_arena = [](const auto& entry) { return entry.second.has_text() && entry.second.size() != 0; };
+  if (std::ranges::any_of(waiting_, needs_arena)) {
+    if (++blocks_in_arena_ < 64) return;
+    resume_all();
+  }
+  blocks_in_arena_ = 0;
   arena_.clear();
 }
 
 void Interpreter::end_batch() {
+  resume_all();
+  arena_.clear();
+  for (const Value at : counters_)
+    results_->count_rows(static_cast<u32>(code_[at].detail), std::exchange(states_[at].rows, 0));
   for (std::size_t output = 0; output < outputs_.size(); ++output) flush_output(output);
 }
 
@@ -144,13 +157,13 @@ std::span<const u16> Interpreter::alive_rows() {
 
 void Interpreter::run_steps(Value from, Value to) {
   for (Value at = from; at < to && alive_count_ != 0; ++at) {
-    const Shortcut& shortcut = shortcuts_[at];
-    if (shortcut.by_entry) [[unlikely]] {
+    const StepState& state = states_[at];
+    if (state.by_entry) [[unlikely]] {
       look_up(at);
       continue;
     }
-    if (shortcut.kernel != nullptr) {
-      shortcut.kernel(shortcut.operands, rows_, arena_);
+    if (state.kernel != nullptr) {
+      state.kernel(state.operands, rows_, arena_);
       continue;
     }
     const Instruction& instruction = code_[at];
@@ -161,9 +174,11 @@ void Interpreter::run_steps(Value from, Value to) {
       case Code::load_valid:
         if (input_ != nullptr) load(at);
         break;
-      case Code::keep: keep(at); break;
+      case Code::keep:
+        if (!keep(at)) return;
+        break;
       case Code::check: check(instruction); break;
-      case Code::count: count(instruction); break;
+      case Code::count: count(at); break;
       case Code::expand: return expand(at);
       case Code::begin_branch:
         branch(at);
@@ -249,6 +264,7 @@ void Interpreter::field(Value at) {
     for (std::size_t row = 0; row < rows; ++row) {
       if constexpr (std::is_same_v<T, GxText>) {
         values[row] = gx_text_at(bytes, words[matches[row] * stride]);
+        __builtin_prefetch(values[row].p, 0, 2);
       } else {
         values[row] = static_cast<T>(in_register(words[matches[row] * stride]));
       }
@@ -281,9 +297,27 @@ void Interpreter::dense(Value at) {
   run_layer(layer, layer_inputs_.data(), layer_categories_.data(), array<f32>(at), rows);
 }
 
-void Interpreter::keep(Value at) {
+std::vector<WaitingRows::Array> Interpreter::carried_arrays(Value at) const {
+  std::vector<WaitingRows::Array> arrays;
+  for (const Value value : schedule_.steps[at].carried) {
+    for (u32 element = 0; element < code_[value].width; ++element)
+      arrays.push_back({code_[value].kind, array(value, element)});
+  }
+  return arrays;
+}
+
+bool Interpreter::keep(Value at) {
   alive_count_ = keep_set(alive_.data(), array<u8>(code_[at].arguments[0]), rows_);
-  if (8 * alive_count_ > 7 * rows_) return;
+  WaitingRows*& waiting = states_[at].waiting;
+  if (alive_count_ == 0) return false;
+  // Once some rows wait, all later ones must, to keep their order.
+  if ((3 * alive_count_ < block_rows && !is_last_block_) || (waiting != nullptr && waiting->size() != 0)) {
+    if (waiting == nullptr) waiting = &waiting_.try_emplace(at, carried_arrays(at)).first->second;
+    waiting->add(alive_rows());
+    if (waiting->size() >= block_rows) resume(at, *waiting);
+    return false;
+  }
+  if (8 * alive_count_ > 7 * rows_) return true;
   const std::span<const u16> survivors = alive_rows();
   for (const Value value : schedule_.steps[at].carried) {
     for (u32 element = 0; element < code_[value].width; ++element) {
@@ -292,16 +326,26 @@ void Interpreter::keep(Value at) {
   }
   rows_ = alive_count_;
   alive_.fill(1);
+  return true;
 }
 
-void Interpreter::count(const Instruction& instruction) {
-  u64 rows = alive_count_;
-  if (!instruction.arguments.empty()) {
-    const u8* is_counted = array<u8>(instruction.arguments[0]);
-    rows = 0;
-    for (std::size_t row = 0; row < rows_; ++row) rows += is_counted[row] & alive_[row];
+void Interpreter::resume(Value at, WaitingRows& waiting) {
+  rows_ = alive_count_ = waiting.take();
+  alive_.fill(1);
+  run_steps(at + 1, schedule_.steps[at].end);
+}
+
+// In the order of the code, since rows that resume may come to wait again further on.
+void Interpreter::resume_all() {
+  for (auto& [at, waiting] : waiting_) {
+    if (waiting.size() != 0) resume(at, waiting);
   }
-  results_->count_rows(static_cast<u32>(instruction.detail), rows);
+}
+
+void Interpreter::count(Value at) {
+  if (code_[at].arguments.empty()) return void(states_[at].rows += alive_count_);
+  const u8* is_counted = array<u8>(code_[at].arguments[0]);
+  for (std::size_t row = 0; row < rows_; ++row) states_[at].rows += is_counted[row] & alive_[row];
 }
 
 void Interpreter::check(const Instruction& instruction) {
@@ -327,15 +371,11 @@ void Interpreter::branch(Value at) {
 // Sets the carried values aside, then runs the rest of the branch on one block of repeats after another.
 void Interpreter::expand(Value at) {
   const Schedule::Step& step = schedule_.steps[at];
-  std::vector<std::pair<Kind, char*>> carried;
-  for (const Value value : step.carried) {
-    for (u32 element = 0; element < code_[value].width; ++element)
-      carried.emplace_back(code_[value].kind, array(value, element));
-  }
+  const std::vector<WaitingRows::Array> carried = carried_arrays(at);
   constexpr std::size_t room = array_bytes(Kind::text);
   char* const stash = stashes_[at].reserve(carried.size() * room);
   for (std::size_t i = 0; i < carried.size(); ++i)
-    std::copy_n(carried[i].second, rows_ * element_size(carried[i].first), stash + i * room);
+    std::copy_n(carried[i].values, rows_ * element_size(carried[i].kind), stash + i * room);
   std::vector<u64> repeats(rows_);
   for (std::size_t row = 0; row < rows_; ++row)
     repeats[row] = alive_[row] != 0 ? array<u64>(code_[at].arguments[0])[row] : 0;
@@ -356,7 +396,7 @@ void Interpreter::expand(Value at) {
       array<u64>(at)[count++] = repeat++;
     }
     for (std::size_t i = 0; i < carried.size(); ++i)
-      gather(carried[i].first, carried[i].second, stash + i * room, std::span(selection_).first(count));
+      gather(carried[i].kind, carried[i].values, stash + i * room, std::span(selection_).first(count));
     rows_ = alive_count_ = count;
     alive_.fill(1);
     run_steps(at + 1, step.end);

@@ -2,6 +2,7 @@
 
 #include "backends/cpu/output_builder.hpp"
 #include "backends/cpu/schedule.hpp"
+#include "backends/cpu/waiting_rows.hpp"
 #include "backends/stage_groups.hpp"
 #include "base/buffer.hpp"
 #include "operators/aggregate/pre_aggregator.hpp"
@@ -28,12 +29,16 @@ class Interpreter {
   void hand_over_groups();
 
  private:
-  // Most instructions are scalar primitives, which need no decoding.
-  struct Shortcut {
+  struct StepState {
+    // Most instructions are scalar primitives, which need no decoding.
     PrimitiveKernel kernel = nullptr;
     Operands operands = {};
     // Set while this batch has the instruction's value by dictionary entry: its plan, and its step there.
     std::optional<std::pair<u32, u32>> by_entry = {};
+    // For `count`, in this batch.
+    u64 rows = 0;
+    // For `keep`, once it has been selective.
+    WaitingRows* waiting = nullptr;
   };
 
   template <class T = char>
@@ -55,8 +60,12 @@ class Interpreter {
   void reduce(Value at);
   void field(Value at);
   void dense(Value at);
-  void keep(Value at);
-  void count(const Instruction& instruction);
+  // False if the rows that are left have been dealt with, or wait for more.
+  bool keep(Value at);
+  std::vector<WaitingRows::Array> carried_arrays(Value at) const;
+  void resume(Value at, WaitingRows& waiting);
+  void resume_all();
+  void count(Value at);
   void check(const Instruction& instruction);
   void branch(Value at);
   void expand(Value at);
@@ -68,8 +77,9 @@ class Interpreter {
   const Program& program_;
   const std::vector<Instruction>& code_;
   Buffer<char> memory_;
-  std::vector<Shortcut> shortcuts_;
+  std::vector<StepState> states_;
   std::vector<InputArrays> inputs_;
+  std::vector<Value> counters_;
   bool repeats_rows_;
   std::vector<DictionaryValues> dictionaries_;
   Arena literals_;
@@ -83,7 +93,9 @@ class Interpreter {
   u64 sequence_ = 0;
   Results* results_ = nullptr;
   const Chunk* input_ = nullptr;
+  std::size_t batch_rows_ = 0;
   std::size_t first_row_ = 0;
+  bool is_last_block_ = false;
   std::vector<OutputBuilder> outputs_;
   std::map<std::size_t, PreAggregator> aggregators_;
 
@@ -94,6 +106,10 @@ class Interpreter {
   std::vector<const i32*> layer_categories_;
   std::vector<i32> categories_;
   std::map<Value, Buffer<char>> stashes_;
+
+  // By `keep`.
+  std::map<Value, WaitingRows> waiting_;
+  std::size_t blocks_in_arena_ = 0;
 };
 
 }  // namespace graphynx::cpu

@@ -6,6 +6,7 @@
 #include "base/utf8.hpp"
 #include "columns/vector_access.hpp"
 #include "columns/vector_builder.hpp"
+#include "columns/word_kernels.hpp"
 #include "formats/arrow/formats.hpp"
 
 namespace graphynx::arrow {
@@ -21,22 +22,27 @@ struct Borrowed {
 // Null rows are looked at too, since they seldom hold anything odd.
 template <class T>
 bool are_all_within(const T* values, std::size_t count, T least, T most) {
-  using Unsigned = std::make_unsigned_t<T>;
-  Unsigned furthest = 0;
-  for (std::size_t i = 0; i < count; ++i)
-    furthest = std::max<Unsigned>(furthest, static_cast<Unsigned>(values[i]) - static_cast<Unsigned>(least));
-  return furthest <= static_cast<Unsigned>(most) - static_cast<Unsigned>(least);
+  const auto [low, high] = extremes_of(values, count);
+  return low >= least && high <= most;
 }
 
 bool is_sound_text(const Vector& texts) {
-  const std::string_view all(texts.data + texts.offset(0), texts.data + texts.offset(texts.rows));
+  const u64 end = texts.offset(texts.rows);
+  const std::string_view all(texts.data + texts.offset(0), texts.data + end);
   if (all.size() > GX_MAX_TEXT_SIZE) return false;
   if (is_ascii(all)) return true;
-  for (std::size_t row = 1; row < texts.rows; ++row) {
-    if (texts.offset(row) != texts.offset(texts.rows) && gx_continues_code(texts.values<u8>()[texts.offset(row)]))
-      return false;
+  // Some rows at a time, so that both checks find them in the cache.
+  for (std::size_t first = 0; first < texts.rows; first += 256) {
+    const std::size_t last = std::min(first + 256, texts.rows);
+    if (!is_utf8({texts.data + texts.offset(first), texts.data + texts.offset(last)})) return false;
+    u8 cuts_character = 0;
+    with_offsets(texts, [&, bytes = texts.values<u8>()](const auto* offsets) {
+      for (std::size_t row = first; row < last && offsets[row] != end; ++row)
+        cuts_character |= static_cast<u8>(gx_continues_code(bytes[offsets[row]]));
+    });
+    if (cuts_character != 0) return false;
   }
-  return is_utf8(all);
+  return true;
 }
 
 bool point_at_elements(Vector& to, std::string_view format, const ArrowArray& array, std::size_t first) {
@@ -106,7 +112,8 @@ bool point_at_codes(Vector& to, Borrowed& borrowed, std::string_view format, con
   to.data = to.dictionary->data;
   to.offsets = to.dictionary->offsets;
   to.has_narrow_offsets = to.dictionary->has_narrow_offsets;
-  return are_all_within<u32>(to.codes, to.rows, 0, static_cast<u32>(to.dictionary->rows - 1));
+  return are_all_within<i32>(reinterpret_cast<const i32*>(to.codes), to.rows, 0,
+                             static_cast<i32>(to.dictionary->rows - 1));
 }
 
 }  // namespace
@@ -139,7 +146,7 @@ std::shared_ptr<const Vector> Borrower::dictionary_of(const ArrowArray& array,
   const std::scoped_lock lock(mutex_);
   if (identity == dictionary_identity_) return dictionary_;
   std::optional<Vector> entries;
-  if (!may_have_nulls(array) && array.length != 0 && array.length < no_row)
+  if (!may_have_nulls(array) && array.length != 0 && array.length <= INT32_MAX)
     entries = Borrower(*schema_.dictionary, keeper_).borrow(array, 0, array.length, DType::text, 1, owner);
   if (entries && entries->codes != nullptr) entries = flat_copy(*entries);
   dictionary_identity_ = std::move(identity);

@@ -7,6 +7,7 @@
 
 #include "base/threads.hpp"
 #include "columns/vector_access.hpp"
+#include "columns/word_kernels.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "operators/join/dense_index.cpp"
@@ -39,17 +40,6 @@ u64 add_counts(std::span<u64> words, u64 before) {
   return before;
 }
 
-void widen_range(const u64* keys, std::size_t rows, i64& least, i64& most) {
-  i64 low = least;
-  i64 high = most;
-  for (std::size_t row = 0; row < rows; ++row) {
-    low = std::min(low, static_cast<i64>(keys[row]));
-    high = std::max(high, static_cast<i64>(keys[row]));
-  }
-  least = low;
-  most = high;
-}
-
 }  // namespace
 }  // namespace graphynx::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -60,7 +50,6 @@ namespace {
 
 HWY_EXPORT(find_dense_keys);
 HWY_EXPORT(add_counts);
-HWY_EXPORT(widen_range);
 
 constexpr std::size_t words_for_a_thread = 1 << 15;
 
@@ -93,7 +82,9 @@ std::optional<DenseIndex> DenseIndex::of(const BuildSide& side) {
   side.for_each([&](std::size_t morsel, const Chunk& rows) {
     auto [least, most] = ranges[morsel];
     for_each_block(rows.columns[0], [&](const u64* keys, std::size_t count) {
-      HWY_DYNAMIC_DISPATCH(widen_range)(keys, count, least, most);
+      const auto [low, high] = extremes_of(reinterpret_cast<const i64*>(keys), count);
+      least = std::min(least, low);
+      most = std::max(most, high);
     });
     ranges[morsel] = {least, most};
   });
