@@ -11,11 +11,25 @@ HWY_BEFORE_NAMESPACE();
 namespace graphynx::HWY_NAMESPACE {
 namespace {
 
-void widen_i32(const i32* HWY_RESTRICT values, std::size_t count, u64* HWY_RESTRICT words) {
-  for (std::size_t i = 0; i < count; ++i) words[i] = static_cast<u64>(i64{values[i]});
+template <class T>
+HWY_INLINE void fetch_ahead(const T* values) {
+  __builtin_prefetch(values + 4096 / sizeof(T), 0, 2);
 }
 
-// This is often the first reader of a column, so it asks for memory well ahead.
+template <class T>
+HWY_INLINE void copy_as_words(const T* HWY_RESTRICT values, std::size_t count, u64* HWY_RESTRICT words) {
+  constexpr std::size_t line = 64 / sizeof(T);
+  std::size_t at = 0;
+  for (; at + line <= count; at += line) {
+    fetch_ahead(values + at);
+    for (std::size_t i = 0; i < line; ++i) words[at + i] = static_cast<u64>(values[at + i]);
+  }
+  for (; at < count; ++at) words[at] = static_cast<u64>(values[at]);
+}
+
+void copy_u64(const u64* values, std::size_t count, u64* words) { copy_as_words(values, count, words); }
+void widen_i32(const i32* values, std::size_t count, u64* words) { copy_as_words(values, count, words); }
+
 template <class T>
 HWY_INLINE std::pair<i64, i64> find_extremes(const T* values, std::size_t count) {
   namespace hn = hwy::HWY_NAMESPACE;
@@ -24,7 +38,7 @@ HWY_INLINE std::pair<i64, i64> find_extremes(const T* values, std::size_t count)
   auto high = low;
   std::size_t at = 0;
   for (; at + hn::Lanes(d) <= count; at += hn::Lanes(d)) {
-    __builtin_prefetch(values + at + 4096 / sizeof(T), 0, 2);
+    fetch_ahead(values + at);
     low = hn::Min(low, hn::LoadU(d, values + at));
     high = hn::Max(high, hn::LoadU(d, values + at));
   }
@@ -43,10 +57,15 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace graphynx {
 namespace {
+HWY_EXPORT(copy_u64);
 HWY_EXPORT(widen_i32);
 HWY_EXPORT(extremes_of_i32);
 HWY_EXPORT(extremes_of_i64);
 }  // namespace
+
+void copy_words(const u64* values, std::size_t count, u64* words) {
+  HWY_DYNAMIC_DISPATCH(copy_u64)(values, count, words);
+}
 
 void widen_to_words(const i32* values, std::size_t count, u64* words) {
   HWY_DYNAMIC_DISPATCH(widen_i32)(values, count, words);

@@ -96,6 +96,8 @@ void load_words(const DType& type, const void* elements, std::size_t stride, std
     const auto* values = static_cast<const Storage::Stored*>(elements);
     if constexpr (std::is_same_v<typename Storage::Stored, i32>) {
       if (stride == 1) return widen_to_words(values, count, words);
+    } else if constexpr (std::is_same_v<typename Storage::Stored, u64>) {
+      if (stride == 1) return copy_words(values, count, words);
     }
     if (stride == 1) return void(std::transform(values, values + count, words, Storage::widen));
     for (std::size_t i = 0; i < count; ++i) words[i] = Storage::widen(values[i * stride]);

@@ -189,7 +189,7 @@ class StageLowering final : public RowLowering {
   void lower_step(const Join& join) {
     const RowStore& rows = *join_sides_.at(current_);
     LookupTable::Options options = table_options(join, setup_.threads);
-    options.may_be_dense = processor_ == Processor::cpu;
+    options.is_for_cpu = processor_ == Processor::cpu;
     const LookupTable& table = program_.tables.emplace_back(rows, options);
     if (const std::optional<std::size_t> row = table.repeated_row(); row && join.many_to_one) {
       const std::size_t part = rows.part_of(*row);

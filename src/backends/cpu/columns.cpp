@@ -44,14 +44,16 @@ void prefetch_block(const Vector& column, std::size_t first) {
 }  // namespace
 
 void load_array(const Vector& column, std::size_t element, std::span<const u32> rows, bool is_stretch, void* array) {
-  // Few rows touch few of a block's cache lines.
-  if (8 * rows.size() >= std::max<std::size_t>(rows.back() - rows[0], block_rows))
+  // Few rows touch few of a block's cache lines, and `load_words` fetches ahead by itself.
+  const bool fetches =
+      is_stretch && (column.dtype.size() == sizeof(u64) || column.dtype == DType::i32 || column.dtype == DType::date);
+  if (!fetches && 8 * rows.size() >= std::max<std::size_t>(rows.back() - rows[0], block_rows))
     prefetch_block(column, rows.back() + 1);
   with_element(kind_of(column.dtype), [&]<class T>(T*) {
     T* const values = static_cast<T*>(array);
     if constexpr (std::is_same_v<T, GxText>) {
       is_stretch ? load_texts(column, rows[0], rows.size(), values) : gather_texts(column, rows, values);
-    } else if (is_stretch && is_stored_as<T>(column.dtype, column.width)) {
+    } else if (is_stretch && sizeof(T) < sizeof(u64) && is_stored_as<T>(column.dtype, column.width)) {
       std::memcpy(values, column.values<T>() + rows[0], rows.size() * sizeof(T));
     } else {
       u64 scratch[block_rows];

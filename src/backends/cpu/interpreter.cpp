@@ -317,7 +317,7 @@ bool Interpreter::keep(Value at) {
     if (waiting->size() >= block_rows) resume(at, *waiting);
     return false;
   }
-  if (8 * alive_count_ > 7 * rows_) return true;
+  if (8 * alive_count_ > (schedule_.steps[at].is_followed_by_little ? 2 : 7) * rows_) return true;
   const std::span<const u16> survivors = alive_rows();
   for (const Value value : schedule_.steps[at].carried) {
     for (u32 element = 0; element < code_[value].width; ++element) {

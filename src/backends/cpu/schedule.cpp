@@ -4,6 +4,41 @@
 
 namespace graphynx::cpu {
 
+namespace {
+
+bool is_one_instruction(const Primitive& primitive) {
+  constexpr Op plain[] = {Op::both,
+                          Op::either,
+                          Op::invert,
+                          Op::select,
+                          Op::equal,
+                          Op::less,
+                          Op::at_most,
+                          Op::outside,
+                          Op::add,
+                          Op::subtract,
+                          Op::multiply,
+                          Op::add_overflows,
+                          Op::subtract_overflows,
+                          Op::to_f64};
+  return primitive.arguments[0] != Kind::text && std::ranges::count(plain, primitive.op) != 0;
+}
+
+// Whether only a few instructions on numbers lie between a `keep` and the next, or the end.
+bool is_followed_by_little(const std::vector<Instruction>& code, Value keep) {
+  constexpr std::size_t most_instructions = 16;
+  for (std::size_t at = keep + 1, counted = 0; at < code.size() && code[at].code != Code::keep; ++at) {
+    const Instruction& next = code[at];
+    if (next.code == Code::constant || next.code == Code::count || next.code == Code::emit) continue;
+    const bool is_plain = next.code == Code::load || next.code == Code::load_valid || next.code == Code::check ||
+                          (next.code == Code::primitive && is_one_instruction(primitives()[next.detail]));
+    if (!is_plain || next.kind == Kind::text || next.width != 1 || ++counted > most_instructions) return false;
+  }
+  return true;
+}
+
+}  // namespace
+
 Schedule::Schedule(Program lowered) : program(std::move(lowered)), steps(program.code.size()) {
   const std::vector<Instruction>& code = program.code;
   for (const Layer& layer : program.layers) layers.emplace_back(layer);
@@ -29,6 +64,7 @@ Schedule::Schedule(Program lowered) : program(std::move(lowered)), steps(program
       step.kernel = primitive_kernel(static_cast<u32>(instruction.detail));
     }
     if (instruction.code == Code::probe) step.few_keys = program.tables[instruction.detail].few_keys();
+    if (instruction.code == Code::keep) step.is_followed_by_little = is_followed_by_little(code, at);
     if (instruction.code == Code::keep || instruction.code == Code::expand) {
       for (const Value value : live) {
         if (last_use[value] > at && last_use[value] < step.end) step.carried.push_back(value);

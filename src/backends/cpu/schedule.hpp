@@ -19,6 +19,8 @@ struct Schedule {
     std::vector<u64> few_keys = {};
     // For a step that moves rows: the values that move with them.
     std::vector<Value> carried = {};
+    // For a `keep`: the steps up to the next one cost less for a dead row than moving a live one does.
+    bool is_followed_by_little = false;
     // For a step that starts a branch or repeats rows: where that ends.
     Value end = 0;
   };

@@ -42,7 +42,8 @@ ConditionCost cost_of(const ExprFacts& facts) {
 }
 
 // The lists of conjuncts by which rows are dropped in turn, the cheapest first, so that the costly ones see few rows.
-// Cheap conjuncts go together, since dropping rows costs about as much as they do.
+// Neighbouring cheap conjuncts on one column go together. Another column is then loaded only for the rows that are
+// left.
 std::vector<std::vector<ExprPtr>> rounds_of(const ExprPtr& condition) {
   const std::vector<ExprPtr> conjuncts = conjuncts_of(condition);
   if (conjuncts.size() == 1) return {{condition}};
@@ -54,11 +55,17 @@ std::vector<std::vector<ExprPtr>> rounds_of(const ExprPtr& condition) {
     by_cost[cost_of(facts)].push_back(conjunct);
   }
   std::vector<std::vector<ExprPtr>> rounds;
+  // Each round may move the rows.
+  constexpr std::size_t most_cheap_rounds = 8;
+  const auto column_of = [](const ExprPtr& conjunct) {
+    const Expr* const column = first_column(*conjunct);
+    return column != nullptr ? std::optional(column->column) : std::nullopt;
+  };
   for (const auto& [cost, alike] : by_cost) {
-    if (cost < ConditionCost::text_search) {
-      rounds.push_back(alike);
-    } else {
-      for (const ExprPtr& conjunct : alike) rounds.push_back({conjunct});
+    for (const ExprPtr& conjunct : alike) {
+      const bool joins = cost < ConditionCost::text_search && &conjunct != alike.data() &&
+                         (rounds.size() >= most_cheap_rounds || column_of(conjunct) == column_of(rounds.back().back()));
+      (joins ? rounds.back() : rounds.emplace_back()).push_back(conjunct);
     }
   }
   return rounds;

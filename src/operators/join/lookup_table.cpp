@@ -50,7 +50,7 @@ LookupTable::LookupTable(const RowStore& rows, const Options& options)
   const std::vector<u64> texts = text_starts(side, options.keys, rows.shape().columns.size());
   const std::size_t spare_bytes = texts.back() + text_padding;
 
-  if (options.may_be_dense && layout_.shape.words == 1) dense_ = DenseIndex::of(side);
+  if (options.is_for_cpu && layout_.shape.words == 1) dense_ = DenseIndex::of(side);
   Buffer<u32> places;
   bool may_repeat = !options.only_tells_presence;
   if (dense_) {
@@ -63,6 +63,8 @@ LookupTable::LookupTable(const RowStore& rows, const Options& options)
     places = std::move(hashed.entries);
     may_repeat = may_repeat && hashed.has_repeats;
     has_plain_keys_ = !hashed.has_repeats && !rows.has_nulls(0);
+    // A smaller table is in the cache itself, and a larger filter would not be.
+    if (options.is_for_cpu && side.rows() > 20'000 && side.rows() < 12'000'000) filter_.emplace(index_, side.threads());
   }
   std::memset(&index_.bytes()[index_.bytes().size() - text_padding], 0, text_padding);
 
@@ -168,6 +170,34 @@ std::vector<u64> LookupTable::few_keys() const {
   return keys;
 }
 
+// Asks the table only for the keys that pass the filter. False if the first rows show that most would.
+bool LookupTable::find_few(const KeyBlock& keys, std::size_t rows, u32* entries) const {
+  constexpr std::size_t sampled = 32;
+  constexpr std::size_t most_words = 4;
+  if (rows < 2 * sampled || keys.words.size() > most_words) return false;
+  u32 likely[block_rows + 1];
+  std::size_t count = filter_.value().select(keys, 0, sampled, likely);
+  if (count > sampled * 2 / 5) return false;
+  count += filter_.value().select(keys, sampled, rows, likely + count);
+
+  u64 words[most_words][block_rows];
+  GxText texts[most_words][block_rows];
+  KeyBlock some = keys;
+  for (std::size_t key = 0; key < keys.words.size(); ++key) {
+    for (std::size_t i = 0; i < count; ++i) words[key][i] = keys.words[key][likely[i]];
+    some.words[key] = words[key];
+  }
+  for (std::size_t key = 0; key < keys.texts.size(); ++key) {
+    for (std::size_t i = 0; i < count; ++i) texts[key][i] = keys.texts[key][likely[i]];
+    some.texts[key] = texts[key];
+  }
+  u32 found[block_rows];
+  index_.find(some, count, found);
+  std::fill_n(entries, rows, 0);
+  for (std::size_t i = 0; i < count; ++i) entries[likely[i]] = found[i];
+  return true;
+}
+
 void LookupTable::probe(const KeyBlock& keys, std::size_t rows, u64* matches) const {
   if (dense_) {
     dense_->find(keys.words[0], rows, matches);
@@ -176,7 +206,7 @@ void LookupTable::probe(const KeyBlock& keys, std::size_t rows, u64* matches) co
     return;
   }
   u32 entries[block_rows];
-  index_.find(keys, rows, entries);
+  if (!filter_ || !find_few(keys, rows, entries)) index_.find(keys, rows, entries);
   if (repeated_row_) {
     for (std::size_t row = 0; row < rows; ++row) matches[row] = *index_.own_words(entries[row]);
   } else {

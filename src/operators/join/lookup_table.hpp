@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "operators/join/bloom_filter.hpp"
 #include "operators/join/dense_index.hpp"
 
 namespace graphynx {
@@ -16,8 +17,9 @@ class LookupTable {
     // The first so many columns.
     std::size_t keys = 1;
     unsigned threads = 1;
-    // Only the CPU can probe a dense index. Without one, rows whose keys do not repeat keep their numbers.
-    bool may_be_dense = false;
+    // Only the CPU can use a dense index or a Bloom filter. Without the first, rows whose keys do not repeat keep their
+    // numbers.
+    bool is_for_cpu = false;
     bool nulls_match = false;
     // Nobody will ask how often a key is there, or for its rows.
     bool only_tells_presence = false;
@@ -50,10 +52,12 @@ class LookupTable {
  private:
   void lay_out_rows(const RowStore& rows, std::size_t keys);
   Buffer<u32> number_dense_keys(const BuildSide& side) const;
+  bool find_few(const KeyBlock& keys, std::size_t rows, u32* entries) const;
   void store_rows(const Chunk& from, const u32* places, u64 text_start);
 
   KeyLayout layout_;
   KeyIndex index_;
+  std::optional<BloomFilter> filter_;
   std::optional<DenseIndex> dense_;
   // By the number that a dense index gives, if keys repeat.
   Buffer<u64> dense_matches_;

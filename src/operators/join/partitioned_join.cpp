@@ -168,7 +168,7 @@ class PartitionedJoin final : public Sink {
     rows.add({}, std::move(numbered));
     rows.seal();
     LookupTable::Options options = table_options(join_, resources_.threads);
-    options.may_be_dense = true;
+    options.is_for_cpu = true;
     return {rows, options};
   }
 
