@@ -113,8 +113,10 @@ void match_texts(const Operands& operands, std::size_t rows, Arena& /*arena*/) {
 
 void extract_groups(const Operands& operands, std::size_t rows, Arena& /*arena*/) {
   const i64 group = *argument<i64>(operands, 2);
-  search_rows<GxText>(operands, rows, false,
-                      [&](GxText text, const auto& search) HWY_ATTR { return regex::extract(text, search, group); });
+  regex::Groups found;
+  search_rows<GxText>(operands, rows, false, [&](GxText text, const auto& search) HWY_ATTR {
+    return regex::extract(text, search, group, found);
+  });
 }
 
 void extract_lists(const Operands& operands, std::size_t rows, Arena& arena) {

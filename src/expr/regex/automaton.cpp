@@ -139,11 +139,20 @@ class AutomatonBuilder {
     }
     for (const auto& [from, column] : columns_) {
       const Way way = from.second == before ? way_from(from.first, state, before) : Way{};
-      if (!way.succeeds) continue;
-      const Nfa::Node& last = nfa_.nodes[way.last_node];
-      const u32 next = last.kind == Nfa::Node::Kind::byte ? columns_.at({last.next, state.side}) : 0;
-      row[column] = next | way.slots << Automaton::column_bits;
+      if (way.succeeds) row[column] = move_along(way, state.side);
     }
+  }
+
+  // `taken` is the side of the byte that the way takes.
+  u32 move_along(const Way& way, Side taken) const {
+    const u32 slots = way.slots << Automaton::slots_shift;
+    if (nfa_.nodes[way.last_node].kind == Nfa::Node::Kind::accept) return slots;
+    u32 next = nfa_.nodes[way.last_node].next;
+    u32 skip = 0;
+    // The side of a skipped byte is unknown, which matters only to a word boundary.
+    for (; !sees_words_ && skip < Automaton::longest_skip && nfa_.nodes[next].kind == Nfa::Node::Kind::byte; ++skip)
+      next = nfa_.nodes[next].next;
+    return slots | skip << Automaton::column_bits | columns_.at({next, taken});
   }
 
   static_assert(256 + sides.size() * Nfa::most_nodes < 1U << Automaton::column_bits);

@@ -20,9 +20,13 @@ namespace graphynx::regex {
 struct Automaton {
   // Stands before and after each text. UTF-8 has no such byte.
   static constexpr u8 separator = 0xFF;
-  // A move has the column of the next move in its low bits, or 0 at the end of the match. Above those it has a bit for
-  // each slot of a group that it sets.
-  static constexpr unsigned column_bits = 12;
+  // From its lowest bits up, a move has the column of the next move, which is 0 at the end of the match; how many more
+  // bytes than one it passes, where the pattern leaves no choice; and a bit for each slot of a group that it sets.
+  static constexpr unsigned column_bits = 11;
+  static constexpr unsigned skip_bits = 3;
+  static constexpr unsigned slots_shift = column_bits + skip_bits;
+  static constexpr u32 longest_skip = (1U << skip_bits) - 1;
+  static_assert(slots_shift + 2 * most_groups <= 32);
 
   // A row for each state: the next state for each class of bytes, and then a move for each place in the NFA. A state is
   // the offset of its row, which is odd if a match starts just after the byte that led to it.
@@ -43,11 +47,12 @@ struct Automaton {
       // Within a loop of the pattern, no look-up waits for the one before it.
       while (moves[states[at]] == column) ++at;
       const u32 move = moves[states[at]];
-      for (u32 bits = move >> column_bits; bits != 0; bits &= bits - 1)
+      for (u32 bits = move >> slots_shift; bits != 0; bits &= bits - 1)
         slots[std::countr_zero(bits)] = static_cast<u32>(at);
-      set_slots |= move >> column_bits;
+      set_slots |= move >> slots_shift;
       column = move & ((1U << column_bits) - 1);
       if (column == 0) break;
+      at += move >> column_bits & longest_skip;
     }
     found[0] = {text.data() + start, at - start};
     for (std::size_t group = 1; group < found.size(); ++group) {

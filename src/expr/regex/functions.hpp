@@ -27,8 +27,8 @@ GX_FN std::size_t after_character(GxText text, std::size_t at) {
   return at == text.n ? at + 1 : gx_skip_codes(text, static_cast<u32>(at), 1);
 }
 
-GX_FN GxText extract(GxText text, const auto& search, i64 group) {
-  Groups found;
+// `found` is scratch space, which would be slow to clear for each row.
+GX_FN GxText extract(GxText text, const auto& search, i64 group, Groups& found) {
   const bool has_match = search(0, std::span(found).first(group + 1));
   return has_match && !found[group].empty() ? as_text(found[group]) : gx_text(text.p, 0);
 }

@@ -70,7 +70,8 @@ bool host_matches(GxText text, i64 pattern, bool is_whole) {
 }
 
 GxText host_extract(GxText text, i64 pattern, i64 group) {
-  return regex::extract(text, regex::Re2Search{regex::pattern_of(pattern).matcher(), as_view(text)}, group);
+  regex::Groups found;
+  return regex::extract(text, regex::Re2Search{regex::pattern_of(pattern).matcher(), as_view(text)}, group, found);
 }
 
 GxText host_rewrite(GxContext* cx, GxText text, i64 pattern, GxText replacement) {
