@@ -67,8 +67,10 @@ void expect_plain_results(const Primitive& primitive, PrimitiveKernel kernel, st
     operands.arguments[i] = arrays[kind == Kind::none ? 0 : i].data();
     operands.row_masks[i] = is_constant ? 0 : ~std::size_t{0};
     for (std::size_t row = 0; row < round_up(rows, strip_rows); ++row) {
-      const Scalar& value = arguments[row].at(i) =
+      Scalar& value = arguments[row].at(i) =
           is_constant && row != 0 ? arguments[0].at(i) : samples.next(kind, own_longest);
+      // A filling has as many characters as it is told.
+      if (primitive.op == Op::filling && static_cast<i64>(value.word) > 0) value.word %= 100;
       const std::string followed = value.text +
                                    "aa\x80"
                                    "a";

@@ -123,8 +123,8 @@ HWY_EXPORT(any_both);
 }  // namespace
 
 PrimitiveKernel primitive_kernel(u32 primitive) {
-  for (const auto find :
-       {math_kernel, text_kernel, text_test_kernel, text_edit_kernel, regex_kernel, flag_kernel, division_kernel}) {
+  for (const auto find : {math_kernel, text_kernel, text_test_kernel, text_edit_kernel, cast_kernel, regex_kernel,
+                          flag_kernel, division_kernel}) {
     if (const PrimitiveKernel special = find(primitives()[primitive])) return special;
   }
   return HWY_DYNAMIC_DISPATCH(plain_kernel)(primitive);

@@ -11,6 +11,7 @@ PrimitiveKernel math_kernel(const Primitive& primitive);
 PrimitiveKernel text_kernel(const Primitive& primitive);
 PrimitiveKernel text_test_kernel(const Primitive& primitive);
 PrimitiveKernel text_edit_kernel(const Primitive& primitive);
+PrimitiveKernel cast_kernel(const Primitive& primitive);
 PrimitiveKernel regex_kernel(const Primitive& primitive);
 PrimitiveKernel flag_kernel(const Primitive& primitive);
 PrimitiveKernel division_kernel(const Primitive& primitive);

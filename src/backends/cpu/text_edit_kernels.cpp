@@ -132,6 +132,46 @@ void take_parts(const Operands& operands, std::size_t rows, Arena& /*arena*/) {
   });
 }
 
+// A list has its count, then where each element ends, then the elements.
+void split_texts(const Operands& operands, std::size_t rows, Arena& arena) {
+  const auto* separators = argument<GxText>(operands, 1);
+  TextWriter writer(arena);
+  edit_texts(operands, rows, [&](GxText text, std::size_t row) HWY_ATTR {
+    const GxText separator = separators[row];
+    if (separator.n == 0 || text.n > GX_MAX_TEXT_SIZE / 8) return gx_split(&arena, text, separator);
+    const Needle needle(separator);
+    u32 count = 1;
+    needle.for_each_place(text, [&](u32 /*place*/) HWY_ATTR { return ++count, true; });
+    const std::size_t head = sizeof(u32) * (count + 1);
+    u8* slot = writer.room(head + text.n);
+    std::memcpy(slot, &count, sizeof count);
+    writer.advance(head);
+    u32 start = 0;
+    const auto add_part = [&](u32 end) HWY_ATTR {
+      writer.append(text.p + start, end - start);
+      const auto size = static_cast<u32>(writer.size());
+      std::memcpy(slot += sizeof size, &size, sizeof size);
+      return start = end + separator.n, true;
+    };
+    needle.for_each_place(text, add_part);
+    add_part(text.n);
+    return writer.finish();
+  });
+}
+
+// Padding is mostly of one byte.
+void make_fillings(const Operands& operands, std::size_t rows, Arena& arena) {
+  const auto* counts = argument<i64>(operands, 1);
+  TextWriter writer(arena);
+  edit_texts(operands, rows, [&](GxText pattern, std::size_t row) HWY_ATTR {
+    const auto count = static_cast<u64>(counts[row]);
+    if (pattern.n != 1 || count > TextWriter::slack) return gx_filling(&arena, pattern, counts[row]);
+    std::memset(writer.room(count), pattern.p[0], TextWriter::slack);
+    writer.advance(count);
+    return writer.finish();
+  });
+}
+
 void replace_parts(const Operands& operands, std::size_t rows, Arena& arena) {
   const auto* olds = argument<GxText>(operands, 1);
   const auto* news = argument<GxText>(operands, 2);
@@ -170,6 +210,8 @@ PrimitiveKernel find_text_edit_kernel(const Primitive& primitive) {
     case Op::concat: return concatenate_texts;
     case Op::substring: return take_substrings;
     case Op::split_part: return take_parts;
+    case Op::split: return split_texts;
+    case Op::filling: return make_fillings;
     case Op::replace: return replace_parts;
     default: return nullptr;
   }

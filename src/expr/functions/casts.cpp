@@ -30,22 +30,22 @@ Value is_finite(Assembler& code, Value value) {
   return code.apply(Op::less, {code.apply(Op::abs, {value}), code.number(code[value].kind, gx_infinity())});
 }
 
+// A parse that fails gives 0. So only the texts that gave 0 are parsed again, to see whether they spell it.
+Conversion parsed(Assembler& code, Value text, Op parse, Op test, i64 type) {
+  const Value value = code.apply(parse, {text, code.integer(type)});
+  const Value is_zero = code.invert(is_nonzero(code, value));
+  const Value doubtful = code.select(is_zero, text, code.constant(Kind::text, {}));
+  return {value, code.both(is_zero, code.invert(code.apply(test, {doubtful, code.integer(type)})))};
+}
+
 Conversion from_text(Assembler& code, Value text, const DType& to) {
   if (to == DType::text) return {text, to.is_enum() ? code.invert(is_category(code, text, to)) : code.flag(false)};
-  if (to == DType::decimal) {
-    const Value type = code.integer(type_code(to));
-    return {code.apply(Op::cast_text_to_decimal, {text, type}),
-            code.invert(code.apply(Op::casts_to_decimal, {text, type}))};
-  }
+  if (to == DType::decimal) return parsed(code, text, Op::cast_text_to_decimal, Op::casts_to_decimal, type_code(to));
   if (to.is_float()) {
-    const Value type = code.integer(type_code(to));
-    const Value value = code.apply(Op::cast_text_to_float, {text, type});
-    return {to == DType::f64 ? value : code.apply(Op::to_f32, {value}),
-            code.invert(code.apply(Op::casts_to_float, {text, type}))};
+    const auto [value, fails] = parsed(code, text, Op::cast_text_to_float, Op::casts_to_float, type_code(to));
+    return {to == DType::f64 ? value : code.apply(Op::to_f32, {value}), fails};
   }
-  const Value type = code.integer(cell_code(to));
-  const Value value = code.apply(Op::cast_text, {text, type});
-  const Value fails = code.invert(code.apply(Op::casts_to, {text, type}));
+  const auto [value, fails] = parsed(code, text, Op::cast_text, Op::casts_to, cell_code(to));
   if (!to.has_zone() || is_utc(to.time_zone())) return {to == DType::boolean ? is_nonzero(code, value) : value, fails};
   const Value instant = code.select(code.apply(Op::casts_to, {text, code.integer(GX_CELL_LOCAL)}),
                                     from_clock(code, value, to.time_zone()), value);
