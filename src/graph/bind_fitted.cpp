@@ -17,7 +17,7 @@ namespace graphynx {
 
 namespace {
 
-// It takes a value and its place in the vocabulary, and gives the value.
+// This function takes a value and its place in the vocabulary, and gives the value.
 Value lower_known(Call& call) {
   call.fault_if(call.code().apply(Op::equal, {call[1], call.code().integer(0)}), 1,
                 "{} is not among the values that were learned", "give the step `unseen: other` or `unseen: ignore`");

@@ -117,7 +117,7 @@ class FilterPusher {
     return Pushed{nodes_[id].inputs.size() - 1, std::move(moved)};
   }
 
-  // Changes the condition to what it is there.
+  // Rewrites the condition in the columns that the destination has.
   std::optional<Destination> destination_of(ExprPtr& condition, NodeId filter) {
     std::optional<Destination> furthest;
     Pushed at{0, condition};

@@ -11,7 +11,7 @@
 namespace graphynx {
 namespace {
 
-// Two reads can be one if they find the same bad rows. Columns that are merely guessed find none.
+// Two reads can be shared if they find the same bad rows. A column whose type is only guessed finds no bad rows.
 std::optional<std::string> signature_of(const Read& read) {
   const Source& source = *read.source;
   if (!source.rejects.empty()) return {};

@@ -140,6 +140,20 @@ TEST(RegexKernels, AgreeWithRe2OnOddSyntax) {
   EXPECT_GT(try_patterns(random, 2000, [&] { return random.soup(); }), 300);
 }
 
+TEST(RegexKernels, KnowTheNamedClasses) {
+  std::vector<std::string> characters{"é", "ſ"};
+  for (int code = 0; code < 128; ++code) characters.emplace_back(1, static_cast<char>(code));
+  for (const std::string name : {"\\d", "\\D", "\\w", "\\W", "\\s", "\\S", "[:digit:]", "[:word:]", "[:space:]",
+                                 "[:alpha:]", "[:alnum:]", "[:lower:]", "[:upper:]", "[:xdigit:]", "[:punct:]"}) {
+    for (const char* options : {"", "i"}) {
+      SCOPED_TRACE(name + options);
+      const regex::Pattern& pattern = regex::compiled("[" + name + "]", options);
+      EXPECT_NE(pattern.automaton(false), nullptr);
+      expect_all_as_re2(pattern, characters);
+    }
+  }
+}
+
 TEST(RegexKernels, TakeFullBlocksOfAnyLength) {
   RandomRegexes random(regex_seed());
   for (const char* source : {"(\\d+) (a|é)*", "^([^ ]*) .*?(ab)", "€𝄞€", "\\bk+$", "x*"}) {

@@ -74,7 +74,7 @@ class LikePieces {
   // Whether the pattern has a `_`, which `are_in` takes for a `%`.
   bool counts_characters() const { return counts_characters_; }
 
-  // The longest of those that must be searched for.
+  // The longest piece that must be searched for.
   GxText longest_inner() const {
     GxText longest = empty_text();
     for (const GxText piece : inner()) longest = piece.n > longest.n ? piece : longest;

@@ -176,7 +176,7 @@ std::optional<Signature> type_make_timestamp(Arguments arguments) {
                  {{DType::i64, DType::i64, DType::i64, DType::i64, DType::i64, DType::f64}, local_timestamp()});
 }
 
-// It gives 0 for what does not fit.
+// The result is 0 for a value that does not fit.
 Value micros_of(Assembler& code, Value seconds) {
   return code.apply(Op::to_i64, {code.apply(Op::round_half_even,
                                             {code.apply(Op::multiply, {seconds, code.number(Kind::f64, 1e6)})})});

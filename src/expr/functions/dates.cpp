@@ -24,7 +24,7 @@ Value lower_date_part(Call& call) {
   return call.code().apply(op, {days_of(call)});
 }
 
-// It decides the ISO week and year.
+// A week's Thursday decides its ISO week and year.
 Value thursday_of(Call& call) {
   Assembler& code = call.code();
   return code.apply(Op::add,

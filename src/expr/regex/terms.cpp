@@ -10,6 +10,22 @@ namespace {
 
 using Codes = std::vector<CodeRange>;
 
+struct NamedClass {
+  std::string_view perl;
+  std::string_view negated_perl;
+  std::string_view posix;
+  // The first and the last character of each range.
+  std::string_view ranges;
+};
+
+constexpr NamedClass named_classes[] = {
+    {"\\d", "\\D", "[:digit:]", "09"}, {"\\w", "\\W", "[:word:]", "09AZ__az"},
+    {"\\s", "\\S", "", "\t\n\f\r  "},  {"", "", "[:space:]", "\t\r  "},
+    {"", "", "[:alpha:]", "AZaz"},     {"", "", "[:alnum:]", "09AZaz"},
+    {"", "", "[:lower:]", "az"},       {"", "", "[:upper:]", "AZ"},
+    {"", "", "[:xdigit:]", "09AFaf"},  {"", "", "[:punct:]", "!/:@[`{~"},
+};
+
 // The pattern is left to RE2.
 struct Unsupported : std::exception {};
 
@@ -135,7 +151,7 @@ class TermParser {
     if (take("^") || take("\\A")) return Term{Term::Kind::text_start};
     if (take("$") || take("\\z")) return Term{Term::Kind::text_end};
     if (take("\\b")) return Term{Term::Kind::word_boundary};
-    if (std::optional<Codes> codes = perl_class()) return character(std::move(*codes));
+    if (std::optional<Codes> codes = named_class(false)) return character(std::move(*codes));
     require(std::string_view("*+?{").find(rest_[0]) == std::string_view::npos);
     return character(one(literal_code()));
   }
@@ -177,16 +193,17 @@ class TermParser {
     return repeat;
   }
 
-  std::optional<Codes> perl_class() {
-    if (rest_.size() < 2 || rest_[0] != '\\') return {};
-    const char letter = rest_[1];
-    Codes codes;
-    if (letter == 'd' || letter == 'D') codes = {{'0', '9'}};
-    if (letter == 's' || letter == 'S') codes = {{'\t', '\n'}, {'\f', '\r'}, {' ', ' '}};
-    if (letter == 'w' || letter == 'W') codes = {{'0', '9'}, {'A', 'Z'}, {'_', '_'}, {'a', 'z'}};
-    if (codes.empty()) return {};
-    rest_.remove_prefix(2);
-    return letter >= 'a' ? folded(codes) : negated(folded(codes));
+  // `\d`, or between brackets also `[:digit:]`.
+  std::optional<Codes> named_class(bool is_in_brackets) {
+    for (const auto& [perl, negated_perl, posix, ranges] : named_classes) {
+      const bool is_negated = !perl.empty() && take(negated_perl);
+      if (!is_negated && (perl.empty() || !take(perl)) && (!is_in_brackets || posix.empty() || !take(posix))) continue;
+      Codes codes;
+      for (std::size_t at = 0; at < ranges.size(); at += 2)
+        codes.push_back({static_cast<u8>(ranges[at]), static_cast<u8>(ranges[at + 1])});
+      return is_negated ? negated(folded(codes)) : folded(codes);
+    }
+    return {};
   }
 
   u32 literal_code() {
@@ -204,9 +221,9 @@ class TermParser {
     const bool is_negated = take("^");
     Codes codes;
     for (bool is_first = true; is_first || !take("]"); is_first = false) {
-      require(!rest_.starts_with("[:"));
-      std::optional<Codes> item = perl_class();
+      std::optional<Codes> item = named_class(true);
       if (!item) {
+        require(!rest_.starts_with("[:"));
         const u32 first = literal_code();
         const u32 last = !rest_.starts_with("-]") && take("-") ? literal_code() : first;
         require(first <= last);

@@ -32,7 +32,7 @@ struct Term {
   u32 group = 0;
 };
 
-// Parses the everyday part of RE2's syntax, and gives nothing for the rest: Unicode and POSIX classes, case folding
+// Parses the everyday part of RE2's syntax, and gives nothing for the rest: Unicode classes, case folding
 // beyond ASCII, the flags `m` and `U`, and loops that can match nothing. RE2 must have accepted the pattern.
 std::optional<Term> parse_terms(std::string_view source, std::string_view options);
 

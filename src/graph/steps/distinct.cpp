@@ -12,7 +12,8 @@ Step::Action parse_distinct(const Item& step, const StepContext& /*context*/) {
                       keep != nullptr ? pipeline::named<Keep>(*keep, {"first", "last"}) : Keep::first};
 }
 
-// An aggregate that keeps one row's values, and its origin too, so that the row can still be a bad one.
+// The step is an aggregate that keeps one row's values. It keeps that row's origin too, so that a later fault can name
+// the row's line.
 void bind_step(StepBinder& binder, const DistinctStep& step) {
   Aggregate groups;
   std::map<ColumnId, ColumnId> as_keys;
