@@ -46,9 +46,10 @@ GroupPartitions& Aggregation::partitions() {
 }
 
 void Aggregation::add(const PartialGroups& groups) {
-  if (groups.entries.size() / layout().stride() * resources_.threads > most_merged_groups &&
-      !layout().key_order.empty())
-    return partitions().add(groups);
+  const std::size_t count = groups.entries.size() / layout().stride();
+  const bool are_few =
+      count * resources_.threads <= most_merged_groups || (added_groups_ += count) <= most_merged_groups / 2;
+  if (!are_few && !layout().key_order.empty()) return partitions().add(groups);
   std::unique_lock lock = lock_soon(mutex_);
   merge_groups(merged_, groups);
   if (merged_.bytes() <= worker_table_bytes_ || merged_.size() <= 1) return;

@@ -50,6 +50,7 @@ class Aggregation {
   Resources resources_;
   std::size_t worker_table_bytes_;
   std::size_t worker_buffer_bytes_;
+  std::atomic<std::size_t> added_groups_ = 0;
   SortedGroups sorted_;
   std::once_flag has_partitions_;
   std::optional<GroupPartitions> partitions_;

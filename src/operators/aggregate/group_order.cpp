@@ -1,10 +1,10 @@
 #include "operators/aggregate/group_order.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <numeric>
 
 #include "operators/partitioning.hpp"
+#include "operators/sort/packed_sort.hpp"
 
 namespace graphynx {
 namespace {
@@ -12,7 +12,7 @@ namespace {
 constexpr std::size_t least_range_rows = std::size_t{4} << 10;
 constexpr std::size_t most_range_rows = std::size_t{32} << 10;
 constexpr std::size_t most_range_bytes = std::size_t{4} << 20;
-constexpr int digit_bits = 10;
+constexpr std::size_t least_fragment_rows = 12;
 
 }  // namespace
 
@@ -23,28 +23,8 @@ Vector first_positions(const GroupTable& groups) {
   return builder.finish();
 }
 
-// By radix, over only the bits in which the positions differ.
 Buffer<u32> order_by_position(const Vector& positions) {
-  const std::span<const u64> words(positions.values<u64>(), positions.rows);
-  Buffer<u32> order(words.size());
-  std::iota(order.data(), order.data() + words.size(), 0);
-  if (std::ranges::is_sorted(words)) return order;
-  u64 varying = 0;
-  for (const u64 word : words) varying |= word ^ words[0];
-  Buffer<u32> next(words.size());
-  const Buffer<u16> digits(words.size());
-  constexpr u64 mask = (1U << digit_bits) - 1;
-  while (varying != 0) {
-    const int shift = std::countr_zero(varying);
-    varying &= ~(mask << shift);
-    u32 starts[mask + 1]{};
-    for (std::size_t i = 0; i < words.size(); ++i) digits[i] = words[i] >> shift & mask;
-    for (const u16 digit : digits.view()) ++starts[digit];
-    std::exclusive_scan(std::begin(starts), std::end(starts), starts, u32{0});
-    for (const u32 row : order.view()) next[starts[digits[row]]++] = row;
-    std::swap(order, next);
-  }
-  return order;
+  return packed_sort({{positions}, positions.rows}, leading_keys(1));
 }
 
 void GroupOrder::choose_ranges(const GroupTable& sample, const Vector& positions, double share) {
@@ -54,7 +34,8 @@ void GroupOrder::choose_ranges(const GroupTable& sample, const Vector& positions
   const std::size_t row_bytes = sample.layout().stride() * sizeof(u64) + sample.texts().size() / sample.size();
   const std::size_t rows = std::min(std::clamp(total / (4 * threads), least_range_rows, most_range_rows),
                                     std::max(bytes, resources_.batch_bytes / 8) / row_bytes + 1);
-  const std::size_t ranges = std::min({total / rows + 1, sample.size(), most_partitions});
+  const std::size_t ranges = total / rows + 1;
+  if (ranges > std::min(sample.size() / least_fragment_rows + 1, most_partitions)) return;
   const Buffer<u32> order = order_by_position(positions);
   bounds_.assign(ranges + 1, 0);
   for (std::size_t i = 1; i < ranges; ++i) bounds_[i] = positions.values<u64>()[order[i * sample.size() / ranges]];
@@ -67,8 +48,19 @@ void GroupOrder::add(const GroupTable& groups, double share, const Tabulate& tab
     choose_ranges(groups, positions, share);
     Chunk shape = tabulate({});
     shape.columns.emplace_back(DType::u64);
-    store_.emplace(std::move(shape), resources_.spill_settings(), bounds_.size() - 1);
+    if (bounds_.empty()) {
+      sorter_.emplace(shape, std::vector<SortKey>{{shape.columns.size() - 1}}, resources_);
+    } else {
+      store_.emplace(shape, resources_.spill_settings(), bounds_.size() - 1);
+    }
   });
+  if (sorter_) {
+    Buffer<u32> all(positions.rows);
+    std::iota(all.data(), all.data() + all.size(), 0);
+    Chunk rows = tabulate(all.view());
+    rows.columns.push_back(positions);
+    return sorter_->add({positions.values<u64>()[0]}, std::move(rows));
+  }
   const Buffer<u16> range_of(positions.rows);
   // Fragments are combined roughly in order, so a group is mostly in the range of the one before.
   for (std::size_t i = 0, range = 0; i < positions.rows; ++i) {
@@ -84,13 +76,18 @@ void GroupOrder::add(const GroupTable& groups, double share, const Tabulate& tab
 }
 
 std::size_t GroupOrder::seal() {
-  if (!store_) return 0;
+  if (sorter_) sorter_->combine();
+  if (!store_) return sorter_ ? sorter_->most_chunks() : 0;
   store_->seal();
   return store_->partitions();
 }
 
 Chunk GroupOrder::range(std::size_t number) const {
   resources_.check_stop();
+  if (sorter_) {
+    const Chunk rows = sorter_->sorted_chunk(number);
+    return rows.pick(0, rows.columns.size() - 1);
+  }
   Chunk rows = store_->gather(number);
   const Buffer<u32> order = order_by_position(rows.columns.back());
   rows.columns.pop_back();

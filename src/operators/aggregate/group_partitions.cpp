@@ -18,6 +18,12 @@ constexpr std::size_t prefetched_words = 1024;
 // Only keys whose hashes are all equal could need more levels.
 constexpr u32 deepest_level = 6;
 
+// A table may have twice the room that it uses, and its groups are copied when they leave it.
+std::size_t table_bytes_within(const Resources& resources) {
+  return std::clamp<std::size_t>(resources.memory->available() / (6 * std::size_t{resources.threads}),
+                                 std::size_t{128} << 10, largest_table_bytes);
+}
+
 // Calls `take` with each fragment of some partitions. They lie far apart, so the next one is fetched meanwhile.
 template <class Take>
 void for_each_fragment(const RowStore& store, std::size_t first, std::size_t count, const Take& take) {
@@ -48,8 +54,7 @@ GroupPartitions::GroupPartitions(const GroupLayout& layout, const Resources& res
     : layout_(layout),
       resources_(resources),
       split_(split),
-      most_table_bytes_(std::clamp<std::size_t>(resources.memory->available() / (6 * std::size_t{resources.threads}),
-                                                std::size_t{128} << 10, largest_table_bytes)),
+      most_table_bytes_(table_bytes_within(resources)),
       store_(new_store()),
       folded_(split.partitions()),
       folded_bytes_(resources.memory) {}
@@ -139,7 +144,11 @@ void GroupPartitions::combine_some(std::size_t first, std::size_t count, std::si
     resources_.check_stop();
     reader.add_to(*table, fragment);
     if (table->bytes() <= most_table_bytes_ || table->size() <= 2 || split_.level == deepest_level) return;
-    if (!next_level) next_level.emplace(layout_, resources_, HashSplit{4, split_.level + 1});
+    if (!next_level) {
+      const std::size_t tables = count * likely_table_bytes() / table_bytes_within(resources_);
+      next_level.emplace(layout_, resources_,
+                         HashSplit{std::clamp<u32>(std::bit_width(tables + tables / 2), 2, 6), split_.level + 1});
+    }
     next_level->add(table->groups());
     table->clear();
   });

@@ -9,10 +9,10 @@ namespace graphynx {
 namespace {
 
 constexpr std::size_t first_review_bytes = std::size_t{512} << 10;
-// A closed table is judged after this many rows.
-constexpr u64 trial_rows = u64{16} << 10;
+// A table is judged after at least this many rows, so a small input is never partitioned.
+constexpr u64 trial_rows = u64{12} << 10;
 // A closed table stays for this many rows for each of its groups, so that filling it anew costs little.
-constexpr u64 closed_rows_per_group = 128;
+constexpr u64 closed_rows_per_group = 64;
 
 std::size_t count_alive(const u8* alive, std::size_t rows) {
   return std::accumulate(alive, alive + rows, u16{0}, std::plus<u16>());
@@ -57,7 +57,8 @@ void PreAggregator::review_open_table() {
   const double hit_rate = 1 - ratio(table_.size() - reviewed_groups_, rows_ - reviewed_rows_);
   const double mean_bytes =
       static_cast<double>(table_.bytes()) * ratio(table_.size() + reviewed_groups_, 2 * table_.size());
-  if (is_full || mean_bytes > hit_rate * static_cast<double>(aggregation_.worker_table_bytes())) {
+  const bool would_not_fit = mean_bytes > hit_rate * static_cast<double>(aggregation_.worker_table_bytes());
+  if (is_full || (would_not_fit && rows_ >= trial_rows)) {
     mode_ = Mode::closed;
     rows_ = reviewed_rows_ = reviewed_groups_ = 0;
     review_bytes_ = std::min(first_review_bytes, aggregation_.worker_table_bytes());
