@@ -16,7 +16,15 @@ namespace {
 
 // About the serial work between two parallel loops of one run.
 constexpr std::chrono::microseconds spin_time(200);
+constexpr std::chrono::microseconds time_between_yields(5);
 constexpr std::chrono::seconds idle_life(10);
+
+// The thread that is awaited may be queued on this very core, where plain spinning would keep it waiting.
+template <class Condition>
+bool yield_until(const Condition& condition) {
+  return spin_until([&] { return spin_until(condition, time_between_yields) || (std::this_thread::yield(), false); },
+                    spin_time);
+}
 
 class Scheduler {
  public:
@@ -38,7 +46,7 @@ class Scheduler {
     if (std::erase(jobs_, &job) != 0) offers_ -= job.threads - job.started;
     lock.unlock();
     const auto is_done = [&] { return job.running == 0; };
-    if (spin_until(is_done, spin_time)) return;
+    if (yield_until(is_done)) return;
     lock.lock();
     job_done_.wait(lock, is_done);
   }
@@ -75,7 +83,7 @@ class Scheduler {
   void serve() {
     const auto has_offer = [&] { return offers_ != 0; };
     for (;;) {
-      if (!spin_until(has_offer, spin_time)) pool::flush_thread_cache();
+      if (!yield_until(has_offer)) pool::flush_thread_cache();
       std::unique_lock lock = lock_soon(mutex_);
       ++sleeping_;
       const bool is_needed = offered_.wait_for(lock, idle_life, has_offer);
