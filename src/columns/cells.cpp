@@ -4,6 +4,7 @@
 #include <utf8proc.h>
 
 #include <algorithm>
+#include <array>
 #include <graphynx/file_options.hpp>
 #include <span>
 
@@ -37,11 +38,16 @@ std::string_view take_digits(std::string_view& text) {
 // The size of the currency that a text starts with: `€`, `US$`, or a well-known name. Any three capitals would take in
 // codes such as `INV 12`.
 std::size_t currency_size(std::string_view text) {
-  constexpr std::string_view names[] = {"USD", "EUR", "GBP", "CHF", "JPY", "CNY", "INR", "CAD",
-                                        "AUD", "NZD", "SEK", "NOK", "DKK", "PLN", "CZK", "BRL",
-                                        "MXN", "Rs.", "Rs",  "円",  "元",  "kr",  "zł",  "Kč"};
+  static constexpr std::string_view names[] = {"USD", "EUR", "GBP", "CHF", "JPY", "CNY", "INR", "CAD",
+                                               "AUD", "NZD", "SEK", "NOK", "DKK", "PLN", "CZK", "BRL",
+                                               "MXN", "Rs.", "Rs",  "円",  "元",  "kr",  "zł",  "Kč"};
   if (text.empty() || (text[0] >= '0' && text[0] <= '9')) return 0;
-  const bool may_be_name = text.size() > 1 && static_cast<u8>(text[1]) > '9';
+  static constexpr auto starts_a_name = [] {
+    std::array<bool, 256> table{};
+    for (const std::string_view name : names) table[static_cast<u8>(name[0])] = true;
+    return table;
+  }();
+  const bool may_be_name = text.size() > 1 && static_cast<u8>(text[1]) > '9' && starts_a_name[static_cast<u8>(text[0])];
   for (const std::string_view name : may_be_name ? std::span(names) : std::span<const std::string_view>()) {
     if (text[0] == name[0] && text.starts_with(name)) return name.size();
   }

@@ -114,7 +114,7 @@ class DialectGuess {
     if (has_only_returns(head, best_.quote)) best_.newline = '\r';
   }
 
-  CsvDialect run(char usual) && {
+  std::pair<CsvDialect, Sample> run(char usual) && {
     if (options_.delimiter) {
       try_delimiter(*options_.delimiter, options_.trim == true);
     } else {
@@ -123,9 +123,9 @@ class DialectGuess {
       for (const char delimiter : {'\t', ';', ',', '|'}) try_delimiter(delimiter, options_.trim == true);
       if (merit_ < 0.8) try_delimiter(' ', options_.trim != false);
       if (merit_ < 0.35 && options_.trim != true) try_delimiter(' ', false);
-      if (best_.delimiter == ',' && is_column_of_decimals(sample_of(best_))) best_.delimiter = ';';
+      if (best_.delimiter == ',' && is_column_of_decimals(best_sample())) best_.delimiter = ';';
     }
-    const Sample sample = sample_of(best_);
+    const Sample& sample = best_sample();
     if (!options_.trim && best_.delimiter != ' ') best_.trims = best_.trims || is_padded(sample);
     if (!options_.quote && has_single_quotes(sample)) best_.quote = '\'';
     if (sample.width == 1 && may_lack_quoting(best_.delimiter) && !options_.quote) best_.unquoted_fields = 1;
@@ -136,11 +136,15 @@ class DialectGuess {
              record[0][1] != '#';
     };
     if (best_.is_comment_guessed && std::ranges::count_if(sample.records, is_row_with_hash) > 1) best_.comment = 0;
-    return best_;
+    return {best_, std::move(best_sample())};
   }
 
  private:
   Sample sample_of(const CsvDialect& dialect) const { return {head_, is_all_, dialect}; }
+  Sample& best_sample() {
+    if (!kept_ || kept_->first != best_) kept_.emplace(best_, sample_of(best_));
+    return kept_->second;
+  }
   bool has(std::string_view bytes) const { return head_.find(bytes) != none; }
 
   void try_delimiter(char delimiter, bool trims) {
@@ -166,12 +170,13 @@ class DialectGuess {
     if (!options_.escape && (has(std::string{'\\', trial.quote}) || has("\\'") || has(std::string{'\\', delimiter})))
       vary([](CsvDialect& dialect) { dialect.escape = '\\'; });
     for (const CsvDialect& dialect : trials) {
-      const Sample sample = sample_of(dialect);
+      Sample sample = sample_of(dialect);
       const double merit =
           dialect.quote == trial.quote || has_single_quotes(sample, true) ? merit_of(sample, dialect) : 0;
       if (merit <= merit_) continue;
       merit_ = merit;
       best_ = dialect;
+      kept_.emplace(dialect, std::move(sample));
     }
   }
 
@@ -235,6 +240,7 @@ class DialectGuess {
   const ReadOptions& options_;
   CsvDialect best_;
   double merit_ = 0;
+  std::optional<std::pair<CsvDialect, Sample>> kept_;
 };
 
 }  // namespace
@@ -264,7 +270,8 @@ CsvDialect given_dialect(const ReadOptions& options) {
   return dialect;
 }
 
-CsvDialect guess_dialect(std::string_view head, bool is_all, const ReadOptions& options, char usual) {
+std::pair<CsvDialect, Sample> guess_dialect(std::string_view head, bool is_all, const ReadOptions& options,
+                                            char usual) {
   return DialectGuess(head, is_all, options).run(usual);
 }
 

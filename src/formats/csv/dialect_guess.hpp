@@ -2,7 +2,7 @@
 
 #include <graphynx/file_options.hpp>
 
-#include "graph/source.hpp"
+#include "formats/csv/sample.hpp"
 
 namespace graphynx::csv {
 
@@ -10,7 +10,8 @@ namespace graphynx::csv {
 CsvDialect given_dialect(const ReadOptions& options);
 
 // What the options leave open, from the first bytes of a file. `usual` is the delimiter if they show none.
-CsvDialect guess_dialect(std::string_view head, bool is_all, const ReadOptions& options, char usual);
+// The sample is of those bytes in that dialect.
+std::pair<CsvDialect, Sample> guess_dialect(std::string_view head, bool is_all, const ReadOptions& options, char usual);
 
 // A tab for `.tsv`, and otherwise a comma.
 char usual_delimiter_for(const std::filesystem::path& path);

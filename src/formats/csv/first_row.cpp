@@ -65,7 +65,9 @@ bool is_year(double number) { return number >= 1800 && number <= 2150; }
 
 // The cell comes again below, in a column where other cells do too.
 bool is_category(const SampledRecord& record, std::size_t field, const TableBody& body) {
-  if (record[field].size() < 2) return false;
+  const std::string_view cell = record[field];
+  const auto has_cell = [&](const SampledRecord& row) { return row[field] == cell; };
+  if (cell.size() < 2 || std::ranges::none_of(body.records_below(record), has_cell)) return false;
   std::map<std::string_view, std::size_t> counts;
   std::size_t cells = 0;
   for (const SampledRecord& row : body.records_below(record)) {
@@ -74,7 +76,7 @@ bool is_category(const SampledRecord& record, std::size_t field, const TableBody
     ++counts[row[field]];
     ++cells;
   }
-  return counts.contains(record[field]) && (counts.size() < cells || is_value(body.look(field)));
+  return counts.contains(cell) && (counts.size() < cells || is_value(body.look(field)));
 }
 
 // Among text, one category is enough. Over values, every word must be one.

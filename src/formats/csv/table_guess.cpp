@@ -102,8 +102,8 @@ class Review {
 };
 
 TableGuess first_guess(std::string_view lines, bool is_all, const ReadOptions& options, char usual) {
-  const CsvDialect dialect = guess_dialect(lines, is_all, options, usual);
-  TableGuess guess{dialect, Sample(lines, is_all, dialect)};
+  auto [dialect, sample] = guess_dialect(lines, is_all, options, usual);
+  TableGuess guess{std::move(dialect), std::move(sample)};
   if (!std::ranges::all_of(guess.sample.records, &SampledRecord::is_blank))
     guess.start = guess_table_start(guess.sample, !options.skip);
   return guess;

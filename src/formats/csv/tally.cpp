@@ -66,10 +66,10 @@ class Fitting {
         loose_(std::max(strictness, TypeStrictness::relied_on)),
         origin_(origin) {}
 
-  Fit run() {
+  const Fit& run() {
     const std::optional<std::size_t> decimals = decimals_of_plain_number(text_);
     if (decimals && origin_ != Tally::Origin::folder_name) return of_plain_number(*decimals);
-    if (text_.empty()) return {.traits = Fit::is_placeholder};
+    if (text_.empty()) return fit_ = {.traits = Fit::is_placeholder};
     if (text_.size() <= 5 &&
         std::string_view("tfyn").find(static_cast<char>(text_[0] | 0x20)) != std::string_view::npos)
       tries({DType::boolean});
@@ -84,8 +84,6 @@ class Fitting {
     mark(Fit::is_placeholder, fit_.loosely == 0 && is_placeholder_text(text_));
     return fit_;
   }
-
-  std::size_t width() const { return given_.size(); }
 
   // Its day, if it is read with a year of two digits first, and fits another order too.
   std::optional<i64> day_if_year_first;
@@ -122,7 +120,7 @@ class Fitting {
       *bits |= (*bits & Reading{type}.bit()) != 0 ? in_every_style(type) : 0;
   }
 
-  Fit of_plain_number(std::size_t decimals) {
+  const Fit& of_plain_number(std::size_t decimals) {
     fit_.loosely = decimals == 0 ? in_every_style(DType::i64) | in_every_style(DType::f64)
                                  : Reading{DType::f64, plain_marks}.bit() | Reading{DType::f64, point_marks}.bit();
     const std::string_view size = text_.substr(text_[0] == '-' ? 1 : 0);
@@ -231,6 +229,26 @@ class Fitting {
   Fit fit_;
 };
 
+// The commonest spellings each fit like one example, so one trial serves for all. Null for any other cell.
+const Fit* fit_of_common_spelling(std::string_view text) {
+  const auto fit_of = [](std::string_view example) {
+    return Fitting(example, TypeStrictness::guessed, Tally::Origin::cell).run();
+  };
+  constexpr std::string_view some_date = "2024-01-31";
+  static const struct {
+    Fit whole, negative, fraction, iso_date;
+  } known{fit_of("1"), fit_of("-1"), fit_of("0.5"), fit_of(some_date)};
+  if (const std::optional<std::size_t> decimals = decimals_of_plain_number(text)) {
+    if (*decimals == 0) return text[0] == '-' ? &known.negative : &known.whole;
+    // Three decimals may be thousands, and a long fraction may not fit a float.
+    return *decimals != 3 && text.size() <= 16 ? &known.fraction : nullptr;
+  }
+  i64 day = 0;
+  const bool is_iso_date =
+      text.size() == some_date.size() && text[4] == '-' && text[7] == '-' && gx_parse_date(as_text(text), &day);
+  return is_iso_date ? &known.iso_date : nullptr;
+}
+
 }  // namespace
 
 u16 Reading::bit() const {
@@ -245,19 +263,20 @@ u16 Reading::bit() const {
 }
 
 void Tally::add(std::string_view text, TypeStrictness strictness, Origin origin) {
-  // All dates that are written as in ISO 8601 fit alike, so one trial serves for all.
-  constexpr std::string_view some_date = "2024-01-31";
-  static const Fit of_iso_date = Fitting(some_date, TypeStrictness::guessed, Origin::cell).run();
-  i64 day = 0;
-  const bool is_iso_date = text.size() == some_date.size() && text[4] == '-' && text[7] == '-' &&
-                           origin == Origin::cell && gx_parse_date(as_text(text), &day);
+  const auto count_cell = [&](const Fit& fit) {
+    if (!counts_.empty() && counts_[0].first == fit) {
+      ++counts_[0].second;
+    } else {
+      add(fit, 1);
+    }
+    if (fit.loosely == 0 && !fit.has(Fit::sorts_as_text)) return false;
+    least_width_ = std::min<u32>(least_width_, text.size());
+    most_width_ = std::max<u32>(most_width_, text.size());
+    return true;
+  };
+  if (const Fit* fit = origin == Origin::cell ? fit_of_common_spelling(text) : nullptr) return void(count_cell(*fit));
   Fitting fitting(text, strictness, origin);
-  const Fit fit = is_iso_date ? of_iso_date : fitting.run();
-  add(fit, 1);
-  if (fit.loosely == 0 && !fit.has(Fit::sorts_as_text)) return;
-  least_width_ = std::min<u32>(least_width_, fitting.width());
-  most_width_ = std::max<u32>(most_width_, fitting.width());
-  if (!fitting.day_if_year_first) return;
+  if (!count_cell(fitting.run()) || !fitting.day_if_year_first) return;
   const GxCivil civil = gx_civil(*fitting.day_if_year_first);
   first_parts |= 1U << civil.year % 100 % 32;
   last_parts |= 1U << civil.day;
