@@ -32,8 +32,9 @@ class HeldBatch final : public ScanBatch {
   Chunk rows_;
 };
 
-std::unique_ptr<Scan> make_read_feed(const RunState& run, const Phase& phase, std::size_t batch_bytes,
-                                     const RowDemand* demand) {
+// `planned` is the phase as it was before any join was split from it.
+std::unique_ptr<Scan> make_read_feed(const RunState& run, const Phase& phase, const Phase& planned,
+                                     std::size_t batch_bytes, const RowDemand* demand) {
   const Port& entry = phase.entry;
   const Read& read = *run.plan.graph.nodes[entry.node].as<Read>();
   ScanRequest request{read,
@@ -43,7 +44,7 @@ std::unique_ptr<Scan> make_read_feed(const RunState& run, const Phase& phase, st
                       batch_bytes,
                       run.links.range_for(run.plan.graph, entry.node),
                       run.threads,
-                      conditions_from_joins(run, phase),
+                      conditions_from_joins(run, planned),
                       demand != nullptr};
   if (demand != nullptr && !demand->may_drop_rows()) request.limit = demand->rows_left();
   const Places fields(read.fields, &Read::Field::column);
@@ -171,7 +172,7 @@ class InputFeed final : public Scan {
 std::unique_ptr<Scan> make_feed(RunState& run, const Phase& phase, std::size_t index, const RowDemand* demand) {
   const std::size_t batch_bytes = batch_bytes_for(run, phase);
   if (phase.feed == Phase::Feed::read || phase.feed == Phase::Feed::decoded)
-    return make_read_feed(run, phase, batch_bytes, demand);
+    return make_read_feed(run, phase, run.plan.phases[index], batch_bytes, demand);
   if (phase.feed == Phase::Feed::input) return std::make_unique<InputFeed>(run, phase.entry, batch_bytes);
   if (phase.feed == Phase::Feed::gathered)
     return std::make_unique<SinkFeed>(std::move(run.sinks.at(phase.entry.node)), phase.entry);

@@ -51,10 +51,12 @@ void run_with_partitioned_join(RunState& run, const Phase& phase, std::size_t in
   const Node& node = run.plan.graph.nodes[join];
   const SinkSetup setup = sink_setup(run.plan.graph, node, split.after.entry.columns,
                                      run.resources_for(join, batch_bytes_for(run, split.after)));
-  run.sinks[join] = make_partitioned_join(setup, std::move(run.join_sides.extract(join).mapped()));
+  run.sinks[join] = make_partitioned_join(setup, run.join_sides.at(join));
   if (node.device != run.plan.devices.host)
     run.counts.notes.insert(node.label.name + ": its right side is too large for one table, so the host joined it");
+  // The scan of the left side looks at the range of the right side's keys.
   run_phase(run, split.before, index);
+  run.join_sides.erase(join);
   run_phase(run, split.after, index);
 }
 

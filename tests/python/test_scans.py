@@ -107,3 +107,14 @@ def test_a_large_output_keeps_no_blocks_past_its_end(here):
     status = (here / "out.csv").stat()
     assert status.st_size == len("n\n" + "".join(f"{n}\n" for n in range(1_500_000)))
     assert status.st_blocks * 512 < status.st_size + (1 << 20)
+
+
+def test_a_join_that_spills_skips_the_same_row_groups(rows_of, tmp_path):
+    pq.write_table(pa.table({"k": np.arange(0, 4_000_000, 100)}), tmp_path / "facts.parquet", row_group_size=4000)
+    pq.write_table(pa.table({"k": np.arange(400_000), "w": np.arange(400_000)}), tmp_path / "side.parquet")
+    steps = [{"read": "facts.parquet"}, {"join": {"with": "side", "key": "k"}}]
+    found = rows_of(*steps, side=[{"read": "side.parquet"}], options=["--memory-limit", "4MB"])
+    report = json.loads((tmp_path / "report.json").read_text())
+    assert found == [{"k": k, "w": k} for k in range(0, 400_000, 100)]
+    assert report["notes"] != []
+    assert report["rows_read"] == 400_000 + 4000
