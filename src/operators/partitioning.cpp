@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "columns/vector_access.hpp"
+#include "operators/by_key/key_numbers.hpp"
 
 namespace graphynx {
 
@@ -19,24 +19,11 @@ Grouping::Grouping(std::span<const u16> partition_of, std::size_t partitions)
   starts.pop_back();
 }
 
-Buffer<u64> hash_rows(const Chunk& rows, std::size_t keys) {
-  Buffer<u64> hashes(rows.rows);
-  std::ranges::fill(hashes.view(), 0);
-  for (const Vector& key : std::span(rows.columns).first(keys)) hash_keys(key, 0, rows.rows, hashes.data());
-  return hashes;
-}
-
 Grouping group_by_hash(const Chunk& rows, std::size_t keys, std::size_t partitions, unsigned level) {
   const Buffer<u16> partition_of(rows.rows);
-  constexpr std::size_t step = 512;
-  for (std::size_t first = 0; first < rows.rows; first += step) {
-    const std::size_t count = std::min(step, rows.rows - first);
-    u64 hashes[step];
-    std::fill_n(hashes, count, gx_hash(0, level + 1));
-    for (const Vector& key : std::span(rows.columns).first(keys)) hash_keys(key, first, count, hashes);
-    for (std::size_t i = 0; i < count; ++i)
-      partition_of[first + i] = static_cast<u16>(in_register((hashes[i] >> 32) * partitions >> 32));
-  }
+  const KeyHashes hashes(rows.pick(0, keys), seed_of_level(level));
+  std::ranges::transform(hashes.of_row.view(), partition_of.data(),
+                         [partitions](u64 hash) { return partition_of_hash(hash, partitions); });
   return {partition_of.view(), partitions};
 }
 

@@ -19,11 +19,15 @@ struct Grouping {
   std::vector<u32> starts;
 };
 
-// Of the first `keys` columns, as a KeyIndex would hash them in that order. Null is hashed as a value.
-Buffer<u64> hash_rows(const Chunk& rows, std::size_t keys);
+// Each `level` hashes in a way of its own, unrelated to the others and to the slots of hash tables, so a partition that
+// is too large can be split again.
+inline u64 seed_of_level(unsigned level) { return gx_hash(0, level + 1); }
+// It leaves the high bits of the hash for other uses.
+inline u16 partition_of_hash(u64 hash, std::size_t partitions) {
+  return static_cast<u16>(static_cast<u32>(in_register(hash) >> 16) * partitions >> 32);
+}
 
-// By a hash of the first `keys` columns. Each `level` splits in a way of its own, unrelated to the others and to the
-// slots of hash tables, so a partition that is too large can be split again.
+// By a hash of the first `keys` columns.
 Grouping group_by_hash(const Chunk& rows, std::size_t keys, std::size_t partitions, unsigned level);
 
 }  // namespace graphynx

@@ -1,7 +1,8 @@
 #include "operators/by_key/key_buckets.hpp"
 
 #include <algorithm>
-#include <numeric>
+
+#include "operators/partitioning.hpp"
 
 namespace graphynx {
 namespace {
@@ -31,7 +32,7 @@ Chunk sample_keys(std::span<const RowSequence> sides, std::size_t keys, u64 stri
 }  // namespace
 
 KeyBuckets::KeyBuckets(std::span<const RowSequence> sides, std::size_t keys, const Limits& limits, unsigned level)
-    : seed_(gx_hash(0, level + 1)), frequent_hashes_({}, 0), slots_(std::size_t{1} << slot_bits) {
+    : seed_(seed_of_level(level)), frequent_hashes_({}, 0), slots_(std::size_t{1} << slot_bits) {
   u64 rows = 0;
   u64 bytes = 0;
   for (const RowSequence& side : sides) {
@@ -75,7 +76,7 @@ Buffer<u16> KeyBuckets::buckets_of(const Chunk& keys) const {
   Buffer<u16> result(keys.rows);
   u16* __restrict const buckets = result.data();
   const auto shared_bucket = [first = frequent(), count = shared_](u64 hash) {
-    return static_cast<u16>(first + (static_cast<u32>(in_register(hash) >> 16) * count >> 32));
+    return static_cast<u16>(first + partition_of_hash(hash, count));
   };
   if (frequent() == 0) {
     std::ranges::transform(hashes.of_row.view(), buckets, shared_bucket);
