@@ -41,7 +41,7 @@ class Unsorter {
         first_(numbers.first),
         row_bytes_(row_bytes),
         fitting_bits_(std::bit_width(std::clamp<std::size_t>(workspace.run_bytes() / row_bytes, 2, 64 << 10)) - 1),
-        shift_(std::max<int>(fitting_bits_, std::bit_width((numbers.count - 1) / most_ranges))),
+        shift_(std::max<int>(fitting_bits_, std::bit_width((numbers.count - 1) / most_ranges(workspace)))),
         store_(std::make_shared<RowStore>(std::move(shape), workspace.spill_settings(),
                                           ((numbers.count - 1) >> shift_) + 1)) {}
 
@@ -67,7 +67,8 @@ class Unsorter {
   }
 
  private:
-  static constexpr u64 most_ranges = 1024;
+  // Each range should get a page or more of a run, since that may go to disk.
+  static u64 most_ranges(const Workspace& workspace) { return std::clamp<u64>(workspace.run_bytes() / 4096, 16, 1024); }
 
   static void place(const Chunk& rows, u64 first, const Emit& emit) {
     const Buffer<u32> places(rows.rows);
