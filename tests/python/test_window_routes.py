@@ -139,6 +139,18 @@ def test_sliding_quantiles(key):
     check_window(EVENTS, key, [(function, "t", frame) for frame in frames for function in functions])
 
 
+@pytest.mark.parametrize(
+    "kind", [pa.bool_(), pa.int8(), pa.uint16(), pa.uint64(), pa.float32(), pa.date32(), pa.decimal128(12, 2)], ids=str
+)
+def test_keys_and_values_of_other_types(kind):
+    small = pa.array(np.arange(9000, dtype="i4") * 7 % 100, mask=np.arange(9000) % 11 == 0)
+    table = EVENTS.slice(0, 9000).append_column("v", small.cast(kind))
+    functions = ["min(v)", "first_value(v ignore nulls)", "quantile_disc(v, 0.5)"]
+    calls = [(function, "t", "rows 30 preceding") for function in functions] + [("lag(v)", "v desc", "")]
+    for key in ("", "v"):
+        check_window(table, key, calls)
+
+
 def test_peers_that_span_blocks():
     frames = ["", "range between current row and unbounded following", "range current row exclude current row"]
     calls = [("sum(n)", "few", frame) for frame in frames] + [("rank()", "name", ""), ("dense_rank()", "name", "")]

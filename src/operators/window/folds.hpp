@@ -135,7 +135,7 @@ struct Spread : OfColumn {
   // An infinity has NaN for its squares.
   State of(std::size_t i, i64 /*row*/) const {
     const f64 value = column.values<f64>()[i];
-    return column.is_valid(i) ? State{value, 0, value - value, 1} : State{};
+    return column.is_valid(i) ? State{value, 0, std::fabs(value) * 0, 1} : State{};
   }
   static State join(const State& a, const State& b) {
     if (a.count == 0) return b;

@@ -122,8 +122,7 @@ class WindowSink final : public AppendingSink {
 
   // Drops the columns that no pass takes, and tells the passes the places of the others.
   RowSequence keep_needed(const RowSequence& rows) {
-    std::vector<std::size_t> kept;
-    for (std::size_t key = 0; key < window_.partition_keys; ++key) kept.push_back(key);
+    std::vector<std::size_t> kept = columns_of(leading_keys(window_.partition_keys));
     std::vector<ColumnId> needed;
     Places places(needed);
     for (const WindowPass& pass : passes_) {
