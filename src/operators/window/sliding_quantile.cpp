@@ -96,7 +96,7 @@ class QuantileStep {
       for (Side& side : sides_) side.move_to(i, rank_of, frame);
       const u64 count = frame.size() + left_out_;
       valid[i] = count != 0;
-      found[i] = ~u64{0};
+      found[i] = is_text ? ~u64{0} : 0;
       if (count == 0) continue;
       if (count != std::exchange(placed_count, count)) place = {call_.reduction, call_.fraction, count};
       const u32 rank = frame.select(place.low - below_band_);
