@@ -69,9 +69,10 @@ class MemoryTable final : public StoredTable {
       }
       std::optional<Vector> vector =
           table_.borrowers_[wanted_[index]].borrow(*array, first, rows, wanted.type, wanted.width, batch_);
+      if (!vector) return false;
       // The rest of a stream's batch is then freed, whatever the steps keep.
-      if (vector) append_to.columns.push_back(table_.is_read_once ? flat_copy(*vector) : *std::move(vector));
-      return vector.has_value();
+      append_to.columns.push_back(table_.is_read_once ? flat_copy(*vector) : *std::move(vector));
+      return true;
     }
 
     Column read(std::size_t index, const SourceColumn& wanted, std::vector<Flaw>& flaws) override {

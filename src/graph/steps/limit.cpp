@@ -37,7 +37,7 @@ constinit const StepKind<LimitStep> LimitStep::kind{
                .parse = parse_limit,
                .keys = "rows offset",
                .takes = "A count, or `rows` and `offset`. After a `sort` it is a top-k, which holds only those rows. "
-                        "The input is still read to its end"}},
+                        "Otherwise it [stops the read](csv.md#the-first-rows)"}},
     .bind = bind_step,
     .scope = RowScope::rank,
 };
