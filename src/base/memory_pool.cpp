@@ -28,9 +28,24 @@ constexpr std::size_t huge_page = std::size_t{2} << 20;
 constexpr std::size_t least_pooled_bytes = std::size_t{32} << 10;
 constexpr std::size_t always_kept_bytes = std::size_t{32} << 20;
 constexpr std::size_t thread_cache_bytes = std::size_t{2} << 20;
-constexpr std::align_val_t cache_line{64};
+constexpr std::size_t cache_line = 64;
 
 bool is_pooled(std::size_t bytes) { return bytes >= least_pooled_bytes && !is_sanitized; }
+
+// The system's aligned allocation splits and joins blocks each time, and has no cache for each thread. So a small block
+// is cut from a larger plain one, and the byte before it holds the distance. Sanitizers need the exact bounds.
+void* allocate_small(std::size_t bytes) {
+  if (is_sanitized) return ::operator new(bytes, std::align_val_t{cache_line});
+  auto* const plain = static_cast<u8*>(::operator new(bytes + cache_line));
+  const std::size_t distance = cache_line - reinterpret_cast<std::uintptr_t>(plain) % cache_line;
+  plain[distance - 1] = static_cast<u8>(distance);
+  return plain + distance;
+}
+
+void free_small(void* block) {
+  if (is_sanitized) return ::operator delete(block, std::align_val_t{cache_line});
+  if (auto* const aligned = static_cast<u8*>(block)) ::operator delete(aligned - aligned[-1]);
+}
 
 // Eight sizes to each doubling, so that blocks fit one another's places. The odd cache lines keep arrays that are
 // walked together out of one cache set.
@@ -242,14 +257,14 @@ struct ThreadCacheCloser {
 }  // namespace
 
 void* allocate(std::size_t bytes) {
-  if (!is_pooled(bytes)) return ::operator new(bytes, cache_line);
+  if (!is_pooled(bytes)) return allocate_small(bytes);
   if (bytes >> 48 != 0) throw std::bad_alloc();
   char* const cached = thread_cache.take(size_class(bytes));
   return cached != nullptr ? cached : Heap::get().take(size_class(bytes));
 }
 
 void free(void* block, std::size_t bytes) noexcept {
-  if (!is_pooled(bytes)) return ::operator delete(block, cache_line);
+  if (!is_pooled(bytes)) return free_small(block);
   const Extent extent{static_cast<char*>(block), size_class(bytes)};
   ThreadCache& cache = thread_cache;
   if (extent.bytes > thread_cache_bytes * 3 / 4 || cache.is_closed) return Heap::get().give(extent);

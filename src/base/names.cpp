@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <utf8proc.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <graphynx/error.hpp>
 #include <memory>
@@ -47,6 +48,9 @@ void check_column_count(std::size_t columns, const std::string& file_name) {
 
 std::vector<std::string> distinct_names(const std::vector<std::string>& header, const std::string& file_name) {
   check_column_count(header.size(), file_name);
+  std::vector<std::string_view> sorted(header.begin(), header.end());
+  std::ranges::sort(sorted);
+  if (sorted.empty() || (!sorted[0].empty() && std::ranges::adjacent_find(sorted) == sorted.end())) return header;
   std::vector<std::string> names;
   std::unordered_set<std::string> taken(header.begin(), header.end());
   std::unordered_map<std::string, int> copies{{"", 0}};

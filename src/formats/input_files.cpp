@@ -159,11 +159,11 @@ void ColumnMatcher::add(const std::string& file_name, const std::vector<std::str
         "add `columns: all` to the read step to fill such columns with nulls, or `columns: common` to leave them out");
   };
   const NameIndex known(names_);
-  const NameIndex own(names);
+  const NameIndex own = is_first ? NameIndex() : NameIndex(names);
   const std::size_t known_count = names_.size();
   std::vector<u32>& columns = columns_of_.emplace_back();
   for (const std::string& name : names) {
-    std::optional<std::size_t> column = known.find(name);
+    std::optional<std::size_t> column = is_first ? std::nullopt : known.find(name);
     // Two names that differ only in case cannot both be one column.
     if (column && own.find(names_[*column]) != columns.size()) column.reset();
     if (!column) {

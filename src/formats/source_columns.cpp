@@ -13,6 +13,7 @@
 namespace graphynx {
 
 void add_folder_columns(std::vector<SourceFile>& files, std::vector<std::string>& names) {
+  if (std::ranges::all_of(files, [](const SourceFile& file) { return file.folders.empty(); })) return;
   NameIndex index(names);
   for (SourceFile& file : files) {
     file.folder_values.clear();
@@ -40,6 +41,7 @@ void count_folder_values(csv::TypeStatistics& statistics) {
 }
 
 void add_fixed_names(std::vector<std::string>& names, const ReadOptions& options) {
+  if (options.fixed.empty()) return;
   NameIndex index(names);
   for (const Field& field : options.fixed) {
     if (!index.find(field.name) && index.add(field.name, names.size())) names.push_back(field.name);
@@ -53,7 +55,9 @@ std::vector<SourceColumn> declare_columns(std::vector<std::string> names, const 
   columns.reserve(names.size());
   for (const std::string& name : names)
     columns.push_back({name, DType::text, options.all_text ? TypeStrictness::declared : TypeStrictness::guessed});
-  const NameIndex index(names);
+  const bool names_columns =
+      !(options.fixed.empty() && options.types.empty() && options.decimal.empty() && options.date_order.empty());
+  const NameIndex index = names_columns ? NameIndex(names) : NameIndex();
   const auto for_each_named = [&](std::string_view option, const auto& choices, const auto& choose) {
     for (const auto& [name, choice] : choices) {
       for (SourceColumn& column : name == "*" && !index.find(name) ? std::span(columns) : std::span<SourceColumn>())

@@ -1,5 +1,7 @@
 #include "graph/nodes.hpp"
 
+#include <array>
+
 #include "base/strings.hpp"
 #include "graph/node_kind.hpp"
 
@@ -62,10 +64,19 @@ std::vector<ColumnId> defined_columns(const Node& node) {
 }
 
 bool can_fault(const Node& node) {
+  // Most passes ask, and the answer takes a lowering. An entry counts only while its expression lives.
+  const auto call_can_fault = [](const ExprPtr& expr) {
+    thread_local std::array<std::pair<std::weak_ptr<const Expr>, bool>, 61> known;
+    auto& [owner, answer] = known[std::hash<ExprPtr>()(expr) % known.size()];
+    if (owner.lock() != expr) {
+      answer = facts_of(*expr).can_fault;
+      owner = expr;
+    }
+    return answer;
+  };
   bool faults = node.traits().can_fault;
-  for_each_expression(node, [&](const ExprPtr& expr) {
-    faults = faults || (expr->form == Expr::Form::call && facts_of(*expr).can_fault);
-  });
+  for_each_expression(
+      node, [&](const ExprPtr& expr) { faults = faults || (expr->form == Expr::Form::call && call_can_fault(expr)); });
   return faults;
 }
 

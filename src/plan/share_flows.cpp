@@ -2,8 +2,10 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <map>
 #include <numeric>
 #include <unordered_map>
+#include <utility>
 
 #include "graph/node_kind.hpp"
 #include "plan/passes.hpp"
@@ -51,13 +53,11 @@ class Sharing {
   }
 
   void run() {
-    std::unordered_map<std::string, NodeId> first_with;
     std::vector<NodeId> kept;
     for (NodeId id = 0; id < graph_.nodes.size(); ++id) {
       Node& node = graph_.nodes[id];
-      redirect(node);
-      const std::optional<std::string> signature = signature_of(node);
-      const NodeId first = signature ? first_with.try_emplace(*signature, id).first->second : id;
+      if (kept.size() != id) redirect(node);
+      const NodeId first = first_like(id);
       if (first == id || !absorb(graph_.nodes[first], node)) {
         kept.push_back(id);
         continue;
@@ -66,10 +66,28 @@ class Sharing {
       column_for_[node.origin] = graph_.nodes[first].origin;
       graph_.nodes[first].twins.emplace_back(node.step, node.label);
     }
-    reorder_nodes(graph_, kept);
+    if (kept.size() != graph_.nodes.size()) reorder_nodes(graph_, kept);
   }
 
  private:
+  // Signatures are slow to make, so a node gets one only once another has the same inputs, or starts at the same file.
+  NodeId first_like(NodeId id) {
+    const Node& node = graph_.nodes[id];
+    const Read* read = node.as<Read>();
+    const bool has_file = read != nullptr && !read->source->files.empty();
+    const auto [entry, is_alone] =
+        unsigned_.try_emplace({node.inputs, has_file ? read->source->files[0].path.string() : ""}, id);
+    if (is_alone) return id;
+    if (const std::optional<NodeId> earlier = std::exchange(entry->second, {})) sign(*earlier);
+    return sign(id);
+  }
+
+  // Gives the first node with the same signature.
+  NodeId sign(NodeId id) {
+    const std::optional<std::string> signature = signature_of(graph_.nodes[id]);
+    return signature ? first_with_.try_emplace(*signature, id).first->second : id;
+  }
+
   void redirect(Node& node) const {
     for (NodeId& input : node.inputs) input = node_for_[input];
     node.origin = column_for_[node.origin];
@@ -129,6 +147,9 @@ class Sharing {
   TypedGraph& graph_;
   std::vector<NodeId> node_for_;
   std::vector<ColumnId> column_for_;
+  // By inputs and first file: the only such node so far.
+  std::map<std::pair<std::vector<NodeId>, std::string>, std::optional<NodeId>> unsigned_;
+  std::unordered_map<std::string, NodeId> first_with_;
 };
 
 }  // namespace

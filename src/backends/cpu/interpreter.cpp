@@ -42,8 +42,11 @@ void Interpreter::fill_fixed(Value value) {
   for (std::size_t element = 0; element < instruction.width; ++element) {
     const u64 word = instruction.code == Code::weights ? gx_f32_bits(program_.weights[instruction.detail][element])
                                                        : instruction.constant.word;
-    for (std::size_t row = 0; row < array_rows; ++row)
-      set_element(instruction.kind, array(value, element), row, word, text);
+    set_element(instruction.kind, array(value, element), 0, word, text);
+    with_element(instruction.kind, [&]<class T>(T*) {
+      T* const rows = array<T>(value, element);
+      std::fill_n(rows + 1, array_rows - 1, T(rows[0]));
+    });
   }
 }
 

@@ -60,35 +60,46 @@ class TypeChooser {
       return refuse(fmt::format("{} in {}, which graphynx cannot read", field.lacking, file.name()));
     if (!field.type) return;
     const std::size_t width = width_for(field);
-    const std::string described = fmt::format(
-        "{}{} in {}", field.type->name(), field.width == 1 ? "" : fmt::format("[rows, {}]", field.width), file.name());
-    const bool is_first = first_.empty();
+    const Origin origin{&file, &field};
+    const bool is_first = first_.file == nullptr;
     if (is_first) {
-      first_ = described;
+      first_ = origin;
       column_.width = width;
       if (column_.is_zone_open) column_.type = *field.type == DType::timestamp ? *field.type : local_timestamp();
       if (!is_declared_) std::tie(column_.type, column_.note) = std::pair(*field.type, field.note);
     }
-    if (width != column_.width) return refuse(first_ + ", but " + described);
+    if (width != column_.width) return refuse(describe(first_) + ", but " + describe(origin));
     if (is_declared_) {
       // A kind of timestamp that the user names works as a cast.
       const bool keeps_kind = column_.is_zone_open || (column_.is_fixed && !column_.type.is_plain_timestamp());
       if (keeps_kind && column_.type == DType::timestamp && *field.type == DType::timestamp &&
           column_.type.has_zone() != field.type->has_zone())
-        return refuse((is_first ? column_.type.name() + " in training" : first_) + ", but " + described);
+        return refuse((is_first ? column_.type.name() + " in training" : describe(first_)) + ", but " +
+                      describe(origin));
       if (!can_read_as(field, column_))
-        refuse(described + ", which cannot be read as " + column_.column_type().to_string());
+        refuse(describe(origin) + ", which cannot be read as " + column_.column_type().to_string());
       return;
     }
     const std::optional<DType> both = type_for_both(column_.type, *field.type);
-    if (!both) return refuse(first_ + ", but " + described);
+    if (!both) return refuse(describe(first_) + ", but " + describe(origin));
     if (column_.type != *field.type)
-      column_.note =
-          fmt::format("{} is {} and {}, so it is read as {}", quote(column_.name), first_, described, both->name());
+      column_.note = fmt::format("{} is {} and {}, so it is read as {}", quote(column_.name), describe(first_),
+                                 describe(origin), both->name());
     column_.type = *both;
   }
 
  private:
+  struct Origin {
+    const SourceFile* file = nullptr;
+    const StoredTable::Field* field = nullptr;
+  };
+
+  static std::string describe(const Origin& origin) {
+    const auto& [file, field] = origin;
+    return fmt::format("{}{} in {}", field->type.value().name(),
+                       field->width == 1 ? "" : fmt::format("[rows, {}]", field->width), file->name());
+  }
+
   std::size_t width_for(const StoredTable::Field& field) const {
     if (column_.is_width_fixed) return column_.width;
     return is_declared_ && column_.type.is_variable() ? 1 : field.width;
@@ -100,7 +111,7 @@ class TypeChooser {
 
   SourceColumn& column_;
   bool is_declared_;
-  std::string first_;
+  Origin first_;
 };
 
 std::size_t typical_row_bytes(const Source& source) {
