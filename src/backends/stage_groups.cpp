@@ -11,7 +11,10 @@ AggregateSetup aggregate_of(const Program& program, std::size_t output) {
 }
 
 StageGroups::StageGroups(const Program& program, const StageSetup& setup)
-    : stage_(*program.stage), exchange_(setup.exchange), stores_(setup.context->results) {
+    : stage_(*program.stage),
+      exchange_(setup.exchange),
+      stores_(setup.context->results),
+      spilled_by_last_step_(setup.context->resources.spilled) {
   for (const auto& [output, layout] : program.groups)
     aggregations_.try_emplace(output, aggregate_of(program, output), setup.context->resources, program.groups.size());
 }
@@ -23,7 +26,11 @@ void StageGroups::emit(Results& results) {
     const NodeId node = stage_.outputs[output].node;
     if (exchange_ == nullptr || exchange_->trade(node, groups))
       groups.emit([&](u64 number, Chunk rows) { add_result(output, number, std::move(rows)); });
-    if (groups.spilled_bytes() != 0) results.note(spill_note(stage_.node(node).label.name, groups.spilled_bytes()));
+    if (node == stage_.nodes.back()) {
+      *spilled_by_last_step_ += groups.spilled_bytes();
+    } else if (groups.spilled_bytes() != 0) {
+      results.note(spill_note(stage_.node(node).label.name, groups.spilled_bytes()));
+    }
   }
 }
 

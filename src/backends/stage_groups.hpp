@@ -25,6 +25,8 @@ class StageGroups {
   const Stage& stage_;
   detail::GroupExchange* exchange_;
   std::map<std::size_t, RowStore*> stores_;
+  // The run reports this count together with what the result of that step spills.
+  std::atomic<u64>* spilled_by_last_step_;
   std::map<std::size_t, Aggregation> aggregations_;
 };
 

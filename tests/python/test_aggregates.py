@@ -1,5 +1,8 @@
 """Each route that groups take, and the functions of two values, against DuckDB."""
 
+import math
+from fractions import Fraction
+
 import duckdb
 import graphynx as gx
 import numpy as np
@@ -81,6 +84,16 @@ def test_each_group_is_right_and_in_its_place(rows, keys, settings):
     assert_same(gx.read(rows).filter("id % 10 <> 3").aggregate(values, by=keys.split(", ")), want, settings)
 
 
+@pytest.mark.filterwarnings("error:.*temporary files")
+def test_rows_that_outgrow_the_memory_do_not_spill_if_their_groups_fit(rows):
+    repeated = pa.concat_tables([rows] * 8)
+    values = {"n": "count(*)", "total": "sum(x)", "most": "max(wide)", "least_word": "min(word)"}
+    theirs = ", ".join(f"{value} as {name}" for name, value in values.items())
+    want = duckdb.sql(f"select abs(many) % 15000 as k, {theirs} from repeated group by k order by min(id)")
+    flow = gx.read(repeated).aggregate(values, by="abs(many) % 15000 as k")
+    assert_same(flow, want, {"threads": 8, "memory_limit": "64MB"})
+
+
 @pytest.mark.parametrize("settings", SETTINGS)
 def test_distinct_rows_and_counts(rows, settings):
     want = duckdb.sql("select word, few from rows group by all order by min(id)")
@@ -146,3 +159,23 @@ def test_arg_min_ranks_guessed_cells_by_their_values(tmp_path):
 def test_wrong_calls_are_refused(rows, call, message):
     with pytest.raises(gx.PipelineError, match=message):
         gx.read(rows).aggregate({"v": call}).collect()
+
+
+@pytest.mark.parametrize("groups", [1, 5, 300, 20_000])
+def test_float_sums_and_means_are_rounded_once(groups):
+    random = np.random.default_rng(groups)
+    keys = random.integers(0, groups, 40_000)
+    # Within a group the values span few enough bits for all of them to count.
+    scales = random.integers(-1060, 980, groups) if groups > 5 else np.full(groups, 20)
+    x = np.ldexp(
+        random.uniform(1, 2, keys.size) * random.choice([-1, 1, 1], keys.size),
+        scales[keys] + random.integers(0, 20, keys.size),
+    )
+    flow = gx.read(pa.table({"k": keys, "x": x})).aggregate({"total": "sum(x)", "mean": "avg(x)"}, by="k")
+    values = {}
+    for key, value in zip(keys.tolist(), x.tolist(), strict=True):
+        values.setdefault(key, []).append(value)
+    got = pa.table(flow.collect(device="cpu", threads=3)).to_pydict()
+    assert got["total"] == [math.fsum(each) for each in values.values()]
+    means = [float(Fraction(math.fsum(each)) / len(each)) for each in values.values()]
+    np.testing.assert_allclose(got["mean"], means, rtol=0, atol=5e-324)

@@ -131,6 +131,7 @@ void GroupPartitions::fold(Folding& folding) {
     for_each_fragment(*folding.store, partition, 1, [&](const u64* fragment) { reader.add_to(*table, fragment); });
     folded_bytes_.hold(table->bytes());
     folded_bytes_.release(held);
+    if (++folding.partitions_done == folded_.size()) folding.store.reset();
   }
 }
 

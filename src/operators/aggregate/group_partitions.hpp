@@ -38,6 +38,7 @@ class GroupPartitions {
     std::unique_ptr<RowStore> store;
     std::size_t likely_groups = 0;
     std::atomic<std::size_t> next_partition = 0;
+    std::atomic<std::size_t> partitions_done = 0;
   };
 
   std::unique_ptr<RowStore> new_store() const;
