@@ -37,9 +37,14 @@ HWY_NOINLINE void read_backwards(const Automaton& automaton, RegexLanes& lanes, 
   for (std::size_t lane = 0; lane < lane_count; ++lane) {
     for (std::size_t block = lane * lane_stride; block < lane * lane_stride + size; block += block_bytes) {
       Bits odd = 0;
-      for (std::size_t at = 0; at < block_bytes; at += hn::Lanes(d))
-        odd |= hn::BitsFromMask(d, hn::TestBit(hn::Load(d, lanes.states + block + at), hn::Set(d, 1))) << at;
+      Bits changed = 0;
+      for (std::size_t at = 0; at < block_bytes; at += hn::Lanes(d)) {
+        const u16* const own = lanes.states + block + at;
+        odd |= hn::BitsFromMask(d, hn::TestBit(hn::Load(d, own), hn::Set(d, 1))) << at;
+        changed |= hn::BitsFromMask(d, hn::Ne(hn::Load(d, own), hn::LoadU(d, own + 1))) << at;
+      }
       lanes.starts[block / block_bytes] = odd;
+      lanes.changes[block / block_bytes] = changed;
     }
   }
 }

@@ -22,6 +22,8 @@ struct RegexLanes {
   alignas(word_bits) u16 states[lane_count * lane_stride];
   // A bit for each byte, which is set if a match starts just after it.
   u64 starts[lane_count * lane_stride / word_bits];
+  // And one that is set if the next byte has another state.
+  u64 changes[lane_count * lane_stride / word_bits];
 };
 
 inline RegexLanes& lanes_of_this_thread() {
@@ -37,16 +39,21 @@ struct LaneSearch {
   // Of the separator before the text.
   std::size_t offset;
 
-  // The starts of matches at 64 offsets of the text.
-  GX_FN u64 starts_from(std::size_t at) const {
-    const u64* const words = &lanes.starts[(offset + at) / word_bits];
-    return static_cast<u64>((u128{words[1]} << 64 | words[0]) >> (offset + at) % word_bits);
+  GX_FN static u64 bits_from(const u64* bits, std::size_t first) {
+    const u64* const words = &bits[first / word_bits];
+    return words[0] >> first % word_bits | words[1] << 1 << (word_bits - 1 - first % word_bits);
   }
+  // The starts of matches at 64 offsets of the text.
+  GX_FN u64 starts_from(std::size_t at) const { return bits_from(lanes.starts, offset + at); }
 
   GX_FN bool operator()(std::size_t from, std::span<std::string_view> found) const {
     while (text.size() - from >= word_bits && starts_from(from) == 0) from += word_bits;
     const std::size_t start = from + std::countr_zero(starts_from(from));
-    if (!found.empty() && start <= text.size()) automaton.walk(text, lanes.states + offset + 1, start, found);
+    const auto same_after = [&](std::size_t at) __attribute__((always_inline)) {
+      return std::countr_zero(bits_from(lanes.changes, offset + 1 + at));
+    };
+    if (!found.empty() && start <= text.size())
+      automaton.walk(text, lanes.states + offset + 1, start, found, same_after);
     return start <= text.size();
   }
 };

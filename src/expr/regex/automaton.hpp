@@ -36,16 +36,16 @@ struct Automaton {
   std::array<u16, 256> first_columns;
 
   // Sets `found` to the match that starts at `start`, and then its groups. `states` has the state at each byte of the
-  // text and at its end.
+  // text and at its end. `same_after(at)` may tell how many of the next states equal that one.
   [[gnu::always_inline]] void walk(std::string_view text, const u16* states, std::size_t start,
-                                   std::span<std::string_view> found) const {
+                                   std::span<std::string_view> found, const auto& same_after) const {
     u32 slots[2 * most_groups];
     u32 set_slots = 0;
     std::size_t at = start;
     for (u32 column = first_columns[start == 0 ? separator : static_cast<u8>(text[start - 1])];; ++at) {
       const u32* const moves = table.data() + column;
-      // Within a loop of the pattern, no look-up waits for the one before it.
-      while (moves[states[at]] == column) ++at;
+      // Within a loop of the pattern the state seldom changes, and the same state gives the same move.
+      while (moves[states[at]] == column) at += 1 + same_after(at);
       const u32 move = moves[states[at]];
       for (u32 bits = move >> slots_shift; bits != 0; bits &= bits - 1)
         slots[std::countr_zero(bits)] = static_cast<u32>(at);
