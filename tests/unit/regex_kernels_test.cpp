@@ -180,6 +180,7 @@ TEST(RegexKernels, LeaveToRe2WhatHasNoSmallAutomaton) {
 
 TEST(RegexKernels, ShareAPatternAmongThreads) {
   std::vector<std::jthread> threads;
+  threads.reserve(4);
   for (u64 seed = 0; seed < 4; ++seed) {
     threads.emplace_back([seed] {
       RandomRegexes random(seed);
