@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from graphynx.errors import PipelineError
 
 AGGREGATES = frozenset({
-    "any_value", "avg", "count", "first", "first_value", "last", "last_value", "max", "mean", "median", "min",
-    "quantile", "quantile_avg", "quantile_cont", "quantile_disc", "stddev", "stddev_pop", "stddev_samp", "sum",
-    "var_pop", "var_samp", "variance",
+    "any_value", "arg_max", "arg_min", "avg", "corr", "count", "covar_pop", "covar_samp", "first", "first_value",
+    "last", "last_value", "max", "max_by", "mean", "median", "min", "min_by", "quantile", "quantile_avg",
+    "quantile_cont", "quantile_disc", "stddev", "stddev_pop", "stddev_samp", "sum", "var_pop", "var_samp", "variance",
 })  # fmt: skip
 _WITH_NO_FRAME = frozenset({"bfill", "dense_rank", "ffill", "lag", "lead", "rank", "row_number"})
 _STATEMENTS = frozenset({
