@@ -94,7 +94,7 @@ def as_column(value: Any) -> Expr:
 
 def flat(items: Iterable[Any]) -> list[Any]:
     """Arguments may be given one by one, or in lists."""
-    listed = []
+    listed: list[Any] = []
     for item in items:
         if not isinstance(item, (str, dict)) and isinstance(item, (list, Iterable)):
             listed.extend(item)
