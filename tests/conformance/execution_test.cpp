@@ -166,7 +166,12 @@ TEST_P(Execution, HashesNeverChange) {
 TEST_P(Execution, TheReportListsWhatWasFused) {
   Job job(GetParam());
   if (is_webgpu(GetParam())) GTEST_SKIP() << "it takes neither the read nor the groups";
-  job.read("n\n1\n2\n").filter("n > 1").aggregate({"n"}, {}).filter("n < 3").write(job.output()).as("main");
+  job.read("n\n1\n2\n")
+      .filter("n > 1")
+      .aggregate({"n"}, {{"rows", "count(*)"}})
+      .filter("rows < 3")
+      .write(job.output())
+      .as("main");
   const std::vector<StageReport> stages = job.run().report.stages;
   ASSERT_EQ(stages.size(), 2U);
   EXPECT_EQ(stages[0].device, GetParam());
