@@ -115,7 +115,6 @@ class Job:
         parts: int,
         fits: bool,
         keeps: bool,
-        is_immutable: bool,
         scratch: str | os.PathLike[str] | None,
         options: Options,
         /,
