@@ -32,19 +32,21 @@ class NamedTable {
   NamedTable(Schema fields, Table table)
       : schema(std::move(fields)), whole_(std::make_shared<Table>(std::move(table))) {}
   NamedTable(Schema fields, ChunkedTable table)
-      : schema(std::move(fields)), chunked_(std::move(table)), columns_(schema.size()) {}
+      ;
 
-  std::size_t rows() const { return chunked_ ? chunked_->rows() : whole_->rows; }
+  std::size_t rows() const { return whole_->rows; }
   std::shared_ptr<const Column> column(std::size_t index) const;
-  NamedTable moved_to(const std::string& device) const;
+  std::shared_ptr<const Table> whole() const;
   void export_stream(ArrowArrayStream& stream) const;
 
   Schema schema;
 
  private:
-  mutable std::shared_ptr<const Table> whole_;
+  std::shared_ptr<Table> whole_;
+  // Until all columns of `whole_` are filled.
   mutable std::optional<ChunkedTable> chunked_;
-  mutable std::vector<std::shared_ptr<const Column>> columns_;
+  mutable std::vector<bool> is_filled_;
+  mutable std::size_t filled_count_ = 0;
 };
 
 // An object that any thread may let go of.

@@ -132,30 +132,41 @@ void restore(NamedTable& table, const nb::tuple& state) {
   new (&table) NamedTable(std::move(schema), std::move(rows));
 }
 
-}  // namespace
-
-std::shared_ptr<const Column> NamedTable::column(std::size_t index) const {
-  // A small result is then kept in one form only, which Arrow and NumPy share.
-  if (chunked_ && chunked_->rows() <= 1 << 16)
-    whole_ = std::make_shared<Table>((*std::exchange(chunked_, {})).to_table());
-  if (!chunked_) return {whole_, &whole_->columns.at(index)};
-  if (!columns_.at(index)) columns_[index] = std::make_shared<Column>(chunked_->column(index));
-  return columns_[index];
+Table moved_to(const Table& table, const std::string& device) {
+  Table moved{{}, table.rows};
+  for (const Column& column : table.columns)
+    moved.columns.push_back(column.dtype.is_variable() ? column : on_device(column, device));
+  return moved;
 }
 
-NamedTable NamedTable::moved_to(const std::string& device) const {
-  Table moved = chunked_ ? ChunkedTable(*chunked_).to_table() : *whole_;
-  for (Column& column : moved.columns) {
-    if (!column.dtype.is_variable()) column = on_device(std::move(column), device);
+}  // namespace
+
+NamedTable::NamedTable(Schema fields, ChunkedTable table)
+    : schema(std::move(fields)),
+      whole_(std::make_shared<Table>(std::vector(schema.size(), Column(DType::u8)), table.rows())),
+      chunked_(std::move(table)),
+      is_filled_(schema.size()) {}
+
+std::shared_ptr<const Column> NamedTable::column(std::size_t index) const {
+  if (chunked_ && !is_filled_.at(index)) {
+    whole_->columns[index] = chunked_->column(index);
+    is_filled_[index] = true;
+    if (++filled_count_ == schema.size()) chunked_.reset();
   }
-  return {schema, std::move(moved)};
+  return {whole_, &whole_->columns.at(index)};
+}
+
+std::shared_ptr<const Table> NamedTable::whole() const {
+  for (std::size_t index = 0; index < schema.size(); ++index) column(index);
+  return whole_;
 }
 
 void NamedTable::export_stream(ArrowArrayStream& stream) const {
-  if (chunked_) return graphynx::export_stream(schema, *chunked_, stream);
+  // Once a column has been handed out it may have been written to, so the chunks no longer stand for the table.
+  if (chunked_ && filled_count_ == 0) return graphynx::export_stream(schema, *chunked_, stream);
   const bool is_on_host =
-      std::ranges::none_of(whole_->columns, [](const Column& column) { return column.resident != nullptr; });
-  graphynx::export_stream(schema, is_on_host ? whole_ : moved_to("cpu").whole_, stream);
+      std::ranges::none_of(whole()->columns, [](const Column& column) { return column.resident != nullptr; });
+  graphynx::export_stream(schema, is_on_host ? whole_ : std::make_shared<Table>(moved_to(*whole_, "cpu")), stream);
 }
 
 void bind_tables(nb::module_& module) {
@@ -218,9 +229,9 @@ void bind_tables(nb::module_& module) {
                         std::size_t index) { return NamedColumn{table.schema.at(index), table.column(index)}; })
       .def("to",
            [](const NamedTable& table, const std::string& device) {
-             const NamedTable own = table;
-             const Unlocked unlocked;
-             return own.moved_to(device);
+             const std::shared_ptr<const Table> rows = table.whole();
+ const Unlocked unlocked;
+ return NamedTable(table.schema, moved_to(*rows, device));
            })
       .def("export_schema",
            [](const NamedTable& table) {

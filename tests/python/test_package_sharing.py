@@ -28,6 +28,15 @@ def test_a_result_does_not_change_with_the_array_that_it_came_from(wrap):
     assert result.to_arrow()["a"].to_numpy().sum() == result["a"].to_numpy().sum() == ROWS * (ROWS - 1) // 2
 
 
+def test_a_write_through_dlpack_changes_the_result_and_not_its_input():
+    given = pa.table({"a": np.arange(ROWS), "b": np.arange(ROWS)})
+    result = gx.read(given).collect(device="cpu")
+    np.from_dlpack(result["a"])[-1] = -5
+    assert result.to_arrow()["a"][-1].as_py() == result["a"].to_numpy()[-1] == -5
+    assert result.to_arrow()["b"].equals(given["b"])
+    assert given["a"][-1].as_py() == ROWS - 1
+
+
 def test_a_result_outlives_its_input():
     result = gx.read(pl.DataFrame({"a": range(ROWS)})).collect(device="cpu").to_arrow()
     pl.DataFrame({"b": np.zeros(ROWS, "i8")}).select(pl.col("b") - 1)
