@@ -31,8 +31,7 @@ class NamedTable {
  public:
   NamedTable(Schema fields, Table table)
       : schema(std::move(fields)), whole_(std::make_shared<Table>(std::move(table))) {}
-  NamedTable(Schema fields, ChunkedTable table)
-      ;
+  NamedTable(Schema fields, ChunkedTable table);
 
   std::size_t rows() const { return whole_->rows; }
   std::shared_ptr<const Column> column(std::size_t index) const;

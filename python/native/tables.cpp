@@ -230,8 +230,8 @@ void bind_tables(nb::module_& module) {
       .def("to",
            [](const NamedTable& table, const std::string& device) {
              const std::shared_ptr<const Table> rows = table.whole();
- const Unlocked unlocked;
- return NamedTable(table.schema, moved_to(*rows, device));
+             const Unlocked unlocked;
+             return NamedTable(table.schema, moved_to(*rows, device));
            })
       .def("export_schema",
            [](const NamedTable& table) {

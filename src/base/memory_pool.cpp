@@ -149,8 +149,8 @@ class Heap {
       extent.bytes += next->second;
       remove({next->first, next->second});
     }
-    auto previous = by_start_.lower_bound(extent.start);
-    if (previous != by_start_.begin() && (--previous, previous->first + previous->second == extent.start)) {
+    const auto previous = std::make_reverse_iterator(by_start_.lower_bound(extent.start));
+    if (previous != by_start_.rend() && previous->first + previous->second == extent.start) {
       extent = {previous->first, previous->second + extent.bytes};
       remove({previous->first, previous->second});
     }

@@ -64,22 +64,6 @@ void append_rows(Table& to, const Table& from) {
   to.rows += from.rows;
 }
 
-Table concatenated(std::vector<Table> parts) {
-  if (parts.size() == 1) return std::move(parts[0]);
-  Table whole;
-  for (const Table& part : parts) whole.rows += part.rows;
-  for (std::size_t i = 0; !parts.empty() && i < parts[0].columns.size(); ++i) {
-    Column& column = whole.columns.emplace_back(parts[0].columns[i].dtype, parts[0].columns[i].width);
-    std::size_t bytes = 0;
-    for (const Table& part : parts) bytes += part.columns[i].data.size();
-    column.data.reserve(bytes);
-    column.valid.reserve(whole.rows);
-    column.offsets.reserve(column.dtype.is_variable() ? whole.rows + 1 : 0);
-    for (Table& part : parts) append_rows(column, std::exchange(part.columns[i], Column(DType::u8)), 0, part.rows);
-  }
-  return whole;
-}
-
 Column slice_of(const Column& column, std::size_t first, std::size_t rows) {
   Column slice(column.dtype, column.width);
   append_rows(slice, column, first, rows);
@@ -91,13 +75,6 @@ Table slice_of(const Table& table, std::size_t first, std::size_t rows) {
   slice.columns.reserve(table.columns.size());
   for (const Column& column : table.columns) slice.columns.push_back(slice_of(column, first, rows));
   return slice;
-}
-
-Column numbered_from(u64 first, std::size_t rows) {
-  Column numbers(DType::u64);
-  numbers.resize(rows);
-  for (u64& number : numbers.data_as<u64>()) number = first++;
-  return numbers;
 }
 
 Column take_rows(const Column& from, std::span<const u32> rows) {
@@ -125,18 +102,6 @@ Table take_rows(const Table& table, std::span<const u32> rows) {
   Table taken{.columns = {}, .rows = rows.size()};
   for (const Column& column : table.columns) taken.columns.push_back(take_rows(column, rows));
   return taken;
-}
-
-Table with_room_like(const Table& table) {
-  Table empty;
-  empty.columns.reserve(table.columns.size());
-  for (const Column& full : table.columns) {
-    Column& column = empty.columns.emplace_back(full.dtype, full.width);
-    column.valid.reserve(full.valid.size() * 5 / 4);
-    column.data.reserve(full.data.size() * 5 / 4);
-    column.offsets.reserve(full.offsets.size() * 5 / 4);
-  }
-  return empty;
 }
 
 std::size_t size_in_bytes(const Table& table) {

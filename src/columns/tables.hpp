@@ -11,16 +11,10 @@ inline std::size_t row_bytes(const Column& column) { return column.width * colum
 
 void append_rows(Table& to, const Table& from);
 void append_rows(Column& to, const Column& from, std::size_t first, std::size_t rows);
-// The parts are freed as it goes.
-Table concatenated(std::vector<Table> parts);
 Table slice_of(const Table& table, std::size_t first, std::size_t rows);
 Column take_rows(const Column& from, std::span<const u32> rows);
 Table take_rows(const Table& table, std::span<const u32> rows);
 Column slice_of(const Column& column, std::size_t first, std::size_t rows);
-// Of u64, counting up.
-Column numbered_from(u64 first, std::size_t rows);
-// An empty table that can take a little more than this one without growing.
-Table with_room_like(const Table& table);
 std::size_t size_in_bytes(const Table& table);
 
 }  // namespace graphynx

@@ -70,16 +70,6 @@ void load_keys(const Vector& from, std::size_t first, std::size_t count, u64* ke
   }
 }
 
-void hash_keys(const Vector& from, std::size_t first, std::size_t count, u64* hashes) {
-  u64 keys[512];
-  for (std::size_t done = 0; done < count; done += std::size(keys)) {
-    const std::size_t some = std::min(std::size(keys), count - done);
-    load_keys(from, first + done, some, keys);
-    for (std::size_t i = 0; from.valid != nullptr && i < some; ++i) keys[i] &= u64{0} - from.valid[first + done + i];
-    for (std::size_t i = 0; i < some; ++i) hashes[done + i] = gx_hash(hashes[done + i], in_register(keys[i]));
-  }
-}
-
 u64 text_bytes_in(const Vector& from, std::size_t first, std::size_t count) {
   if (from.codes == nullptr) return from.offset(first + count) - from.offset(first);
   u64 bytes = 0;

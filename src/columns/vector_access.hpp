@@ -20,8 +20,6 @@ void gather_validity(const Vector& from, std::span<const u32> rows, u8* flags);
 
 // Words that are equal exactly when the values are the same key. See `gx_text_key` for long text.
 void load_keys(const Vector& from, std::size_t first, std::size_t count, u64* keys);
-// Folds the key of each row into its hash, as a KeyIndex does. Null counts as the word 0.
-void hash_keys(const Vector& from, std::size_t first, std::size_t count, u64* hashes);
 
 u64 text_bytes_in(const Vector& from, std::size_t first, std::size_t count);
 

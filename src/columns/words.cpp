@@ -150,16 +150,6 @@ void append_value(Column& column, const std::optional<Scalar>& value) {
   if (value) store_words(column, row, 1, 1, &value->word);
 }
 
-void load_keys(const Column& column, std::size_t first, std::size_t count, u64* keys) {
-  if (column.dtype.is_variable()) {
-    for (std::size_t i = 0; i < count; ++i) keys[i] = gx_text_key(as_text(column.text(first + i)));
-    return;
-  }
-  load_words(column, first, 1, count, keys);
-  if (!column.dtype.is_float()) return;
-  for (std::size_t i = 0; i < count; ++i) keys[i] = gx_float_key(float_of_word(column.dtype, keys[i]));
-}
-
 u64 rank_of_word(const DType& type, u64 word) {
   if (type.is_float()) return gx_float_rank(float_of_word(type, word));
   return type == DType::u64 ? word : word ^ GX_SIGN_BIT;

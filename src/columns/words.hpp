@@ -42,9 +42,6 @@ void gather_words(const DType& type, const void* elements, std::size_t stride, s
 Scalar value_at(const Column& column, std::size_t row);
 void append_value(Column& column, const std::optional<Scalar>& value);
 
-// Words that are equal exactly when the values are the same key. See `gx_text_key` for long text.
-void load_keys(const Column& column, std::size_t first, std::size_t count, u64* keys);
-
 // A word whose unsigned order is the order of the values.
 u64 rank_of_word(const DType& type, u64 word);
 u64 word_of_rank(const DType& type, u64 rank);

@@ -91,12 +91,11 @@ struct Join {
   // Not `right` or `full`, which are made of other joins.
   JoinKind how = JoinKind::inner;
   bool many_to_one = false;
-  // Of an as-of join, whose last key is what it is on. The tolerance is a word of that key's type.
+  // The last key is then what it is on, and the tolerance is a word of that key's type.
+  bool is_asof = false;
   bool forward = false;
   bool strict = false;
   std::optional<u64> tolerance = {};
-  // It sorts both sides, and needs no table of the right one in memory.
-  bool is_merged = false;
   // Null is then a key like any other.
   bool nulls_match = false;
 };

@@ -20,9 +20,9 @@ struct KeyBlock {
   std::vector<const GxText*> texts;
 };
 
-// Numbers distinct keys from 1, in order of arrival. GPUs use the same layout, so a table moves by plain copies:
-// slots hold entry numbers and are probed linearly from the high bits of the hash, and an entry is the key's words,
-// a reference for each text, then the owner's own words. Entry 0 is all zeros and stands for "none".
+// A hash table that gives each key the number of its entry, from 1. GPUs use the same layout, so a table moves by plain
+// copies: slots hold entry numbers and are probed linearly from the high bits of the hash, and an entry is the key's
+// words, a reference for each text, then the owner's own words. Entry 0 is all zeros and stands for "none".
 class KeyIndex {
  public:
   // The most rows in one call.
@@ -34,29 +34,6 @@ class KeyIndex {
   static std::size_t slots_for(std::size_t entries);
 
   void find(const KeyBlock& keys, std::size_t rows, u32* entries) const;
-  // Adds the new keys of rows whose `wanted` is not 0. Other rows get entry 0.
-  void insert(const KeyBlock& keys, std::size_t rows, const u8* wanted, u32* entries);
-  // Returns the entry for a key that is laid out as the start of an entry.
-  u32 insert(u64 hash, const u64* key, const u8* key_bytes);
-  // For inserts that are soon to come. Each of these reads what the one before has fetched.
-  [[gnu::always_inline]] void prefetch_slot(u64 hash) const { __builtin_prefetch(&slots_[hash >> slot_shift_]); }
-  [[gnu::always_inline]] void prefetch_entries(u64 hash) const {
-    const u64* home = entry(slots_[hash >> slot_shift_]);
-    __builtin_prefetch(home);
-    __builtin_prefetch(home + stride_ - 1);
-    __builtin_prefetch(entry(slots_[((hash >> slot_shift_) + 1) & (slots_.size() - 1)]));
-  }
-  [[gnu::always_inline]] void prefetch_texts(u64 hash) const {
-    const u64* refs = entry(slots_[hash >> slot_shift_]) + shape_.words;
-    for (u32 i = 0; i < shape_.texts; ++i) __builtin_prefetch(gx_text_at(bytes_.data(), refs[i]).p);
-  }
-  // Forgets every key, but keeps its room.
-  void clear();
-  void reserve(std::size_t keys);
-  // With the slots at their sparsest.
-  std::size_t held_bytes() const {
-    return entries_.size() * sizeof(u64) + bytes_.size() + entry_count_ * 4 * sizeof(u32);
-  }
 
   KeyShape shape() const { return shape_; }
   u32 stride() const { return stride_; }
@@ -72,7 +49,6 @@ class KeyIndex {
   const LargeVector<u64>& entries() const { return entries_; }
   LargeVector<u8>& bytes() { return bytes_; }
   const LargeVector<u8>& bytes() const { return bytes_; }
-  u64 store_text(GxText text);
 
   static u64 hash_of(const u64* key, u32 words) {
     u64 hash = 0;
@@ -82,12 +58,7 @@ class KeyIndex {
 
  private:
   void compare_long_texts(const KeyBlock& keys, std::size_t rows, u32* entries) const;
-  // The slot that holds a key, or the empty one where it belongs.
-  template <class Key>
-  std::size_t slot_for(u64 hash, const Key& key) const;
-  template <class Key>
-  u32 insert_key(u64 hash, const Key& key);
-  void place_entries();
+  u32 find_exactly(const KeyBlock& keys, std::size_t row) const;
 
   KeyShape shape_;
   u32 stride_;

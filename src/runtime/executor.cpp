@@ -93,7 +93,7 @@ void prepare(RunState& run) {
       run.tables.try_emplace(id, empty_chunk(graph, ids_of(write->columns)));
     } else if (write != nullptr) {
       if (!run.links.makes_file || run.links.makes_file(id)) run.outputs.try_emplace(id, *write, run.output_settings());
-    } else if (const auto* join = node.as<Join>(); join != nullptr && !join->is_merged) {
+    } else if (const auto* join = node.as<Join>(); join != nullptr && !join->is_asof) {
       run.join_sides[id] = std::make_shared<RowStore>(empty_chunk(graph, right_side_columns(*join)),
                                                       run.resources_for(id, 0).spill_settings());
     } else if (const auto* read = node.as<Read>()) {

@@ -15,7 +15,14 @@ void Counts::add(const Counts& other) {
   notes.insert(other.notes.begin(), other.notes.end());
 }
 
-unsigned thread_count(const RunOptions& options) { return options.threads != 0 ? options.threads : usable_cores(); }
+unsigned thread_count(const RunOptions& options) {
+  if (options.threads != 0) return options.threads;
+  if (options.memory_limit == 0) return usable_cores();
+  // Each thread has buffers of its own, which would crowd the rows out of a small limit.
+  constexpr std::size_t bytes_per_thread = std::size_t{8} << 20;
+  return static_cast<unsigned>(
+      std::min<std::size_t>(usable_cores(), std::max(4UL, options.memory_limit / bytes_per_thread)));
+}
 
 RunState::RunState(const PhysicalPlan& physical, const RunOptions& run_options, const Tables& given, RunLinks run_links)
     : plan(physical),

@@ -137,7 +137,7 @@ TEST_P(Join, AFlowJoinsWithItsOwnAggregateWithinAnyMemoryLimit) {
   for (const std::size_t memory_limit : {0, 32'768}) {
     SCOPED_TRACE(memory_limit);
     job.options.memory_limit = memory_limit;
-    const Outcome outcome = job.run({.on_cpu = memory_limit != 0 ? Names{"#3"} : Names{}});
+    const Outcome outcome = job.run();
     EXPECT_TRUE(same(outcome.text(), expected));
     EXPECT_EQ(outcome.report.rows_read, rows.rows.size());
   }

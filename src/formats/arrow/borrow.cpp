@@ -88,7 +88,13 @@ bool point_at_texts(Vector& to, std::string_view format, const ArrowArray& array
   if (to.data == nullptr || reinterpret_cast<std::uintptr_t>(to.offsets) % offset_bytes != 0 || !is_sound_text(to))
     return false;
   const char* const end = to.data + to.offset(array.offset + array.length - first);
-  to = with_padding(std::move(to), end);
+  // The pointer of a buffer with no bytes need not point at memory.
+  static constexpr char no_text[text_padding]{};
+  if (end == to.data) {
+    to.data = no_text;
+  } else {
+    to = with_padding(std::move(to), end);
+  }
   return true;
 }
 

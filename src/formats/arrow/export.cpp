@@ -93,10 +93,12 @@ void describe_field(std::string name, const DType& type, std::size_t width, Arro
 }
 
 std::vector<u8> packed_bits(const u8* flags, std::size_t count) {
+  // Only the low bit of a flag is read, since the value under a null may be any byte.
+  constexpr u64 low_bits = 0x0101010101010101UL;
   std::vector<u8> bits(count / 8 + 1);
   for (std::size_t byte = 0; byte < count / 8; ++byte)
-    bits[byte] = static_cast<u8>(load_unaligned<u64>(flags + 8 * byte) * 0x0102040810204080UL >> 56);
-  for (std::size_t at = count / 8 * 8; at < count; ++at) bits.back() |= flags[at] << at % 8;
+    bits[byte] = static_cast<u8>((load_unaligned<u64>(flags + 8 * byte) & low_bits) * 0x0102040810204080UL >> 56);
+  for (std::size_t at = count / 8 * 8; at < count; ++at) bits.back() |= (flags[at] & 1) << at % 8;
   return bits;
 }
 

@@ -86,7 +86,7 @@ void bind_asof(StepBinder& binder, const AsOfOptions& options, BoundFlow& right,
   };
   join.left_keys.push_back(binder.as_column(prepared(left_time), left_casts));
   join.right_keys.push_back(binder.as_column(prepared(right_time), right_casts)->column);
-  join.is_merged = true;
+  join.is_asof = true;
   join.forward = options.forward;
   join.strict = options.strict;
   if (!options.tolerance.empty())
@@ -177,7 +177,7 @@ void bind_step(StepBinder& binder, const JoinStep& step) {
 }
 
 NodeTraits traits_of(const Join& join) {
-  return {.execution = join.is_merged ? NodeExecution::blocking : NodeExecution::fused,
+  return {.execution = join.is_asof ? NodeExecution::blocking : NodeExecution::fused,
           .rows = NodeRows::repeated,
           .in_parts = InParts::independent,
           .commutes_with_filters = true};

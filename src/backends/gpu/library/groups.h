@@ -1,4 +1,4 @@
-// Hash aggregation into one worker's groups, which have the layout of a KeyIndex. The slab's values are the key words,
+// Hash aggregation into one worker's groups, in the layout of a KeyIndex. The slab's values are the key words,
 // the key texts, then a flag and a word for each accumulator. No thread ever waits for another: a new key's slot first
 // names the row that claimed it, and others compare with that row until the next kernel.
 
