@@ -98,10 +98,14 @@ void PipelineWorker::run_stage(std::size_t stage, const Batch& batch) {
 }
 
 void PipelineWorker::run_stage(std::size_t stage, Chunk rows) {
-  const std::size_t bytes = std::max(size_in_bytes(rows), rows.rows * output_row_bytes_[stage]);
+  const std::size_t bytes = size_in_bytes(rows);
+  std::size_t cuts = std::max(bytes, rows.rows * output_row_bytes_[stage]) / (most_chunk_bytes(run_) + 1);
+  // A sink gives a partition at a time, but the batch size is what keeps a run within a small device.
+  if (run_.options.batch_bytes != 0 && phase_.stages[stage].device != run_.plan.devices.host)
+    cuts = std::max(cuts, bytes / 4 / std::max<std::size_t>(run_.options.batch_bytes, 4096));
   const auto is_resident = [](const Vector& each) { return each.column != nullptr && each.column->resident; };
-  if (bytes > most_chunk_bytes(run_) && rows.rows > 1 && std::ranges::none_of(rows.columns, is_resident)) {
-    const std::size_t step = std::max<std::size_t>(rows.rows / (bytes / most_chunk_bytes(run_) + 1), 1);
+  if (cuts != 0 && rows.rows > 1 && std::ranges::none_of(rows.columns, is_resident)) {
+    const std::size_t step = std::max<std::size_t>(rows.rows / (cuts + 1), 1);
     for (std::size_t first = 0; first < rows.rows; first += step)
       run_stage(stage, rows.slice(first, std::min(step, rows.rows - first)));
     return;
