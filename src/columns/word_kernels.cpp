@@ -13,7 +13,7 @@ namespace {
 
 template <class T>
 HWY_INLINE void fetch_ahead(const T* values) {
-  __builtin_prefetch(values + 4096 / sizeof(T), 0, 2);
+  __builtin_prefetch(reinterpret_cast<const char*>(values) + 4096, 0, 2);
 }
 
 template <class T>
