@@ -78,6 +78,8 @@ class Inputs:
 
         database = duckdb.connect(config={"threads": self.threads, "temp_directory": str(self.folder / "duckdb")})
         database.execute("set streaming_buffer_size = '1GB'; set enable_progress_bar = false")
+        # DuckDB takes a CSV file with declared columns for a tiny table, and would join it as-of by a nested loop.
+        database.execute("set asof_loop_join_threshold = 0")
         return database
 
     def duckdb_table(self, name: str) -> str:
