@@ -159,6 +159,7 @@ void merge_groups(GroupTable& table, const PartialGroups& groups) {
   const KeyShape shape = layout.shape;
   const std::size_t stride = layout.stride();
   const std::size_t total = groups.entries.size() / stride;
+  if (total == 0) return;
   const std::size_t room = round_up(std::min(total, most_rows), 8);
   // The keys of a block and its positions, as arrays.
   const Buffer<u64> words((shape.words + 1) * room);
