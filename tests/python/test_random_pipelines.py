@@ -37,9 +37,10 @@ def agree(cell, expected, kind):
 def prepare(seed, folder):
     """Writes the pipeline, and returns the kinds of its columns and DuckDB's rows."""
     generator = Generator(seed)
+    every_row = {"empty_rows": "keep", "total_row": "keep"}
     flows = {
-        "main": [{"read": generator.left.save(folder / "l.csv") | {"empty_rows": "keep"}}],
-        "r": [{"read": generator.right.save(folder / "r.csv") | {"empty_rows": "keep"}}],
+        "main": [{"read": generator.left.save(folder / "l.csv") | every_row}],
+        "r": [{"read": generator.right.save(folder / "r.csv") | every_row}],
     }
     with duckdb.connect(config={"threads": 1}) as database:
         database.execute("pragma disable_optimizer")
